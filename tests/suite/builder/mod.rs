@@ -1,0 +1,1 @@
+//! Short kernels and value kernels.

@@ -1,0 +1,11 @@
+//! The integration tests. They are one binary, which also runs on a machine with no checkout.
+
+// A helper that fails should fail its test, just as the test's own body would.
+#![allow(clippy::unwrap_used)]
+
+mod builder;
+mod plans;
+mod runtime;
+mod safety;
+mod shaders;
+mod shipping;

@@ -1,0 +1,1 @@
+//! Buffers, arguments and the stream.

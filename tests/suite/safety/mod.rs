@@ -1,0 +1,1 @@
+//! What the safe constructors promise.

@@ -1,0 +1,1 @@
+//! Complete shaders in GLSL, WGSL and SPIR-V.

@@ -1,0 +1,1 @@
+//! Saved kernels, shader builds and the disk cache.

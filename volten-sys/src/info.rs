@@ -1,0 +1,101 @@
+//! What a device is and what it can take, as plain data.
+
+use std::fmt;
+
+use crate::{Feature, Features};
+
+/// The name, features and limits of a device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// Its place in the list of devices.
+    pub index: usize,
+    /// The name that its driver gives it.
+    pub name: String,
+    /// Whether it is a card, part of the processor, or software.
+    pub kind: DeviceKind,
+    /// The driver's name and version.
+    pub driver: String,
+    /// The major and minor version of Vulkan that it supports.
+    pub vulkan_version: (u32, u32),
+    /// Its optional abilities.
+    pub features: Features,
+    /// Its limits.
+    pub limits: Limits,
+}
+
+impl DeviceInfo {
+    /// Whether the device has `feature`.
+    #[inline]
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.contains(feature)
+    }
+}
+
+impl fmt::Display for DeviceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({}, {})", self.name, self.kind, self.driver)
+    }
+}
+
+/// The sort of hardware behind a device. Better sorts order first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// A card with memory of its own.
+    Discrete,
+    /// A GPU that shares the host's memory.
+    Integrated,
+    /// A GPU behind a virtual machine.
+    Virtual,
+    /// A device that the driver does not classify.
+    Other,
+    /// A driver that runs on the CPU.
+    Software,
+}
+
+impl fmt::Display for DeviceKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Discrete => "discrete",
+            Self::Integrated => "integrated",
+            Self::Virtual => "virtual",
+            Self::Other => "unclassified",
+            Self::Software => "software",
+        })
+    }
+}
+
+/// The limits of a device that matter to compute work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Bytes in the largest device-local heap.
+    pub memory_bytes: u64,
+    /// Bytes in one buffer.
+    pub max_buffer_bytes: u64,
+    /// Bytes that one storage binding can cover.
+    pub max_storage_range: u64,
+    /// Bytes that one uniform binding can cover.
+    pub max_uniform_range: u64,
+    /// Bytes of push constants.
+    pub max_push_constant_bytes: u32,
+    /// Storage buffers in one kernel.
+    pub max_storage_buffers: u32,
+    /// Uniform blocks in one kernel.
+    pub max_uniform_buffers: u32,
+    /// Bytes of shared memory in one workgroup.
+    pub max_shared_bytes: u32,
+    /// Threads along each axis of a workgroup.
+    pub max_workgroup_size: [u32; 3],
+    /// Threads in a workgroup.
+    pub max_workgroup_threads: u32,
+    /// Workgroups along each axis of one dispatch.
+    pub max_groups: [u32; 3],
+    /// The multiple of bytes at which a storage binding can start.
+    pub storage_alignment: u64,
+    /// The multiple of bytes at which a uniform binding can start.
+    pub uniform_alignment: u64,
+    /// Threads in a subgroup, unless the driver picks another size for a kernel.
+    pub subgroup_size: u32,
+}

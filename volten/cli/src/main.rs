@@ -1,0 +1,3 @@
+//! The `volten` command.
+
+fn main() {}

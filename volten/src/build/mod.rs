@@ -1,0 +1,1 @@
+//! Precompiles shaders, from a build script or a tool.

@@ -1,0 +1,290 @@
+//! The one error type.
+
+use std::path::PathBuf;
+use std::time::Duration;
+use std::{fmt, io};
+
+use crate::Feature;
+
+/// The result of every fallible call in volten.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong. Except after [`Error::DeviceLost`], the `Gpu` stays usable.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The Vulkan loader, a driver or the validation layer is not installed.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    NotInstalled {
+        /// What is missing and how to install it.
+        reason: String,
+    },
+
+    /// No device matches the choice made, or the chosen one is too old.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    NoDevice {
+        /// What was asked for and which devices there are.
+        reason: String,
+    },
+
+    /// An environment variable holds a value that has no meaning.
+    #[error("{variable} is `{value}`; expected {expected}")]
+    #[non_exhaustive]
+    Environment {
+        /// The variable.
+        variable: &'static str,
+        /// Its value.
+        value: String,
+        /// The values that it takes.
+        expected: &'static str,
+    },
+
+    /// The device, the host or the memory budget has no room.
+    #[error("out of memory: {reason}")]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// What was needed and what there is.
+        reason: String,
+    },
+
+    /// A wait ran out. The work is still pending, and a later wait may see it finish.
+    #[error(
+        "the device did not finish within {after:?}; the work is still pending, so wait again, \
+         or raise `GpuBuilder::wait_timeout`"
+    )]
+    #[non_exhaustive]
+    Timeout {
+        /// How long the wait lasted.
+        after: Duration,
+    },
+
+    /// The driver gave the device up, and the contents of its buffers with it.
+    #[error("the device was lost, and its buffers with it; make a new `Gpu`")]
+    DeviceLost,
+
+    /// A Vulkan call failed in a way that no other variant covers.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Driver {
+        /// The call and what it returned.
+        reason: String,
+    },
+
+    /// An argument does not suit its kernel or plan.
+    #[error("`{kernel}`, argument `{argument}`: {reason}")]
+    #[non_exhaustive]
+    Argument {
+        /// The name of the kernel, plan or operation.
+        kernel: String,
+        /// The name of the argument.
+        argument: String,
+        /// The sort of mistake.
+        problem: ArgumentProblem,
+        /// What was expected, what came, and the way out.
+        reason: String,
+    },
+
+    /// The number of threads for a call is unknown or contradictory.
+    #[error("`{kernel}`: {reason}")]
+    #[non_exhaustive]
+    Threads {
+        /// The name of the kernel.
+        kernel: String,
+        /// What is unclear, and the way out.
+        reason: String,
+    },
+
+    /// Two things that must be equally long are not.
+    #[error("{operation} needs {expected} elements and got {found}; pass a slice of that length")]
+    #[non_exhaustive]
+    Length {
+        /// What was being done.
+        operation: &'static str,
+        /// The number of elements needed.
+        expected: usize,
+        /// The number of elements given.
+        found: usize,
+    },
+
+    /// The element type of a buffer has no size.
+    #[error("a buffer cannot hold `{name}`, which has no size")]
+    #[non_exhaustive]
+    ZeroSized {
+        /// The name of the type.
+        name: &'static str,
+    },
+
+    /// Something is larger than the device or volten allows.
+    #[error("{what} is {needed}, over the limit `{limit}` of {allowed}; {advice}")]
+    #[non_exhaustive]
+    Limit {
+        /// What is too large, with its unit.
+        what: String,
+        /// The name of the limit: a field of [`Limits`](crate::Limits) if it is the device's.
+        limit: &'static str,
+        /// The size asked for.
+        needed: u64,
+        /// The largest size allowed.
+        allowed: u64,
+        /// The way out.
+        advice: &'static str,
+    },
+
+    /// A kernel needs a feature that the device lacks.
+    #[error(
+        "`{kernel}` needs {feature}, which {device} lacks; check `gpu.device().has(..)` and \
+         choose another kernel or device"
+    )]
+    #[non_exhaustive]
+    MissingFeature {
+        /// The name of the kernel.
+        kernel: String,
+        /// The first feature that is missing.
+        feature: Feature,
+        /// The name of the device.
+        device: String,
+    },
+
+    /// Shader source does not compile.
+    #[error("{}: {message}{}", Place(file, *line, *column), Excerpt(source_line, *column))]
+    #[non_exhaustive]
+    Compile {
+        /// The file at fault, or the kernel's name if the source came as a string.
+        file: String,
+        /// The line in that file, from 1; 0 if the fault has no place.
+        line: u32,
+        /// The character in that line, from 1; 0 if unknown.
+        column: u32,
+        /// What the compiler said.
+        message: String,
+        /// The text of that line; empty if unknown.
+        source_line: String,
+    },
+
+    /// A kernel's description contradicts itself, or its shader uses what volten cannot bind.
+    #[error("`{kernel}`: {reason}")]
+    #[non_exhaustive]
+    InvalidKernel {
+        /// The name of the kernel.
+        kernel: String,
+        /// What is wrong, and the way out.
+        reason: String,
+    },
+
+    /// A shader does something whose memory accesses volten cannot bound.
+    #[error(
+        "`{kernel}` uses {what}, which volten cannot make safe; it needs an `unsafe` constructor"
+    )]
+    #[non_exhaustive]
+    UnsafeKernel {
+        /// The name of the kernel.
+        kernel: String,
+        /// The capability or instruction.
+        what: String,
+    },
+
+    /// Bytes given as SPIR-V or as a saved kernel are damaged, or are something else.
+    #[error("cannot load the kernel: {reason}")]
+    #[non_exhaustive]
+    Damaged {
+        /// What is wrong with them.
+        reason: String,
+    },
+
+    /// A kernel was saved by a later release.
+    #[error(
+        "the kernel is saved in format {found}, and this release reads formats up to {supported}; \
+         upgrade volten"
+    )]
+    #[non_exhaustive]
+    LaterFormat {
+        /// The version of the bytes.
+        found: u32,
+        /// The latest version that this release reads.
+        supported: u32,
+    },
+
+    /// A file cannot be read or written.
+    #[error("{}: {error}", path.display())]
+    #[non_exhaustive]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        error: io::Error,
+    },
+
+    /// A shader build is set up wrongly, or its output is out of date.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Build {
+        /// What is wrong, and the way out.
+        reason: String,
+    },
+
+    /// A plan cannot be built or run as asked.
+    #[error("plan `{plan}`: {reason}")]
+    #[non_exhaustive]
+    Plan {
+        /// The name of the plan.
+        plan: String,
+        /// What is wrong, and the way out.
+        reason: String,
+    },
+}
+
+/// The sort of mistake behind an [`Error::Argument`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ArgumentProblem {
+    /// The kernel has nothing of that name.
+    Unknown,
+    /// The name fits several things in the kernel.
+    Ambiguous,
+    /// The kernel needs it and the call lacks it.
+    Missing,
+    /// It was given twice.
+    Repeated,
+    /// A value came for a buffer, or the other way round.
+    Kind,
+    /// Its type or layout is not the shader's.
+    Type,
+    /// It has too few or too many elements.
+    Size,
+    /// The kernel writes to it, and it was lent for reading.
+    ReadOnly,
+    /// It belongs to another `Gpu` or another plan.
+    Foreign,
+}
+
+struct Place<'a>(&'a str, u32, u32);
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self(file, 0, _) => f.write_str(file),
+            Self(file, line, 0) => write!(f, "{file}:{line}"),
+            Self(file, line, column) => write!(f, "{file}:{line}:{column}"),
+        }
+    }
+}
+
+/// A line of source with a caret under one column.
+struct Excerpt<'a>(&'a str, u32);
+
+impl fmt::Display for Excerpt<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(line, column) = *self;
+        if line.is_empty() {
+            return Ok(());
+        }
+        write!(f, "\n  | {line}")?;
+        if let Some(before) = (column as usize).checked_sub(1) {
+            let blank = |c| if c == '\t' { c } else { ' ' };
+            write!(f, "\n  | {}^", line.chars().take(before).map(blank).collect::<String>())?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,6 @@
+//! Short kernels and value kernels.
+
+pub(crate) mod fuse;
+
+/// What `volten` exports from this module.
+pub(crate) mod exports {}

@@ -1,0 +1,147 @@
+//! What a caller must know of a kernel: what it binds, what it touches and what it needs.
+//!
+//! Every binding is in descriptor set 0, numbered densely in this order:
+//!
+//! 1. [`Interface::buffers`], as storage buffers;
+//! 2. the uniform blocks of [`Interface::blocks`], as uniform buffers;
+//! 3. the push block as a storage buffer, if [`Variant::spill_push`];
+//! 4. a storage buffer for each bit of [`Variant::redirected`], lowest first.
+
+use crate::Features;
+use crate::types::Type;
+
+/// The most storage buffers that a kernel may have, so that a `u64` holds a set of them.
+pub(crate) const MAX_BUFFERS: usize = 64;
+
+/// The outside of a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Interface {
+    pub buffers: Vec<Storage>,
+    /// The uniform blocks, then the push block if there is one.
+    pub blocks: Vec<Block>,
+    pub workgroup_size: [u32; 3],
+    pub shared_bytes: u64,
+    pub features: Features,
+    pub grid: Grid,
+    /// The buffer whose shape is the default thread count.
+    pub threads: Option<usize>,
+}
+
+impl Interface {
+    /// The members of all blocks, in the order in which [`Variant::redirected`] counts them.
+    pub(crate) fn members(&self) -> impl Iterator<Item = &Member> {
+        self.blocks.iter().flat_map(|block| &block.members)
+    }
+}
+
+/// A storage buffer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Storage {
+    /// The names that it answers to, best first: the instance's, its only member's, the block's.
+    /// Never empty.
+    pub names: Vec<String>,
+    /// What the buffer holds. A block with one member is that member, so mostly an open array.
+    pub ty: Type,
+    pub access: Access,
+    pub role: Role,
+    /// Whether a call must give it. A complete shader's unused bindings are optional.
+    pub required: bool,
+}
+
+/// What the code does with a buffer, whatever its declaration says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Access {
+    /// Nothing, or it asks only for the length.
+    None,
+    Read,
+    /// It writes, and may read as well.
+    Write,
+}
+
+/// How threads map to the elements of a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// Any thread may touch any element.
+    Whole,
+    /// Thread `i`, counted with x fastest, touches element `i` alone.
+    Each,
+    /// Thread `i` overwrites every byte of element `i` and reads nothing. At most one a kernel.
+    Result,
+}
+
+/// A uniform block or the push constants.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Block {
+    /// The names under which it can be given whole, best first. May be empty.
+    pub names: Vec<String>,
+    pub kind: BlockKind,
+    /// The end of its last member, rounded up to 4.
+    pub size: u32,
+    /// A uniform that is no struct, such as WGSL's `var<uniform> k: f32`, is one member.
+    pub members: Vec<Member>,
+}
+
+/// Where a block lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum BlockKind {
+    Uniform,
+    Push,
+}
+
+/// A member of a block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Member {
+    pub name: String,
+    pub offset: u32,
+    pub ty: Type,
+    pub source: Source,
+    /// Whether a call must give it. A complete shader's unused members are optional.
+    pub required: bool,
+}
+
+/// Who supplies a member. What volten supplies is one to three `u32`s, x first: as many as fit
+/// the member's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
+    /// The caller.
+    Argument,
+    /// The thread count.
+    Threads,
+    /// The workgroup count of the whole call.
+    Groups,
+    /// The workgroup at which this dispatch starts. Zero unless a call exceeds the device's group
+    /// limit and is split.
+    FirstGroup,
+    /// The shape of a buffer, by its index, with 1 for each axis that it lacks.
+    Shape(usize),
+    /// How many elements each invocation handles: 1, or the `batch` of [`Grid::Linear`].
+    Batch,
+}
+
+/// How a thread count becomes workgroups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Grid {
+    /// A complete shader: each axis is rounded up to whole workgroups, and it guards itself.
+    Unguarded,
+    /// Each axis is rounded up to whole workgroups, and volten's guard handles the surplus.
+    Tiled,
+    /// All threads in a row along x. A workgroup covers `workgroup_size[0]` of them, times `batch`
+    /// when the call is large.
+    Linear { batch: u32 },
+}
+
+/// What a device or a call changes in a kernel's code. Each variant is a pipeline of its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Variant {
+    /// The device lacks robustBufferAccess2, so the code itself makes out-of-range reads of buffers
+    /// give zero and drops such writes and atomics.
+    pub guard_storage: bool,
+    /// The push block is too large for the device, and is read from a storage buffer.
+    pub spill_push: bool,
+    /// The members, counted as [`Interface::members`] does, that are read from the start of a
+    /// storage buffer of their own, laid out as in their block.
+    pub redirected: u64,
+    /// The buffers whose open array has length 0 whatever is bound. Set only with `guard_storage`,
+    /// for devices that cannot bind nothing.
+    pub empty: u64,
+}
