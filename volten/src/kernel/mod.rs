@@ -5,6 +5,7 @@ pub(crate) mod compile;
 mod identity;
 pub(crate) mod interface;
 mod params;
+mod shader;
 pub(crate) mod spirv;
 
 use std::fmt;

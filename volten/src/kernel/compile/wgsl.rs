@@ -1,0 +1,205 @@
+//! WGSL → SPIR-V, with naga.
+//!
+//! The output has one entry point, no override left, and every buffer and block that the source
+//! declares. It has no bounds checks and zeroes nothing: the SPIR-V pass does both.
+
+use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
+use naga::back::{PipelineConstants, spv};
+use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
+use naga::valid::{ModuleInfo, ValidationError, ValidationFlags, Validator};
+use naga::{
+    AddressSpace, Expression, GlobalVariable, Handle, Module, ScalarKind, ShaderStage, Span,
+    TypeInner, WithSpan,
+};
+
+use super::Request;
+use crate::kernel::spirv::ConstantValue;
+use crate::{Error, Result};
+
+/// Makes the error for a message at a byte of the compiled source, if it has a place.
+type Locate<'a> = &'a dyn Fn(Option<usize>, String) -> Error;
+
+pub(super) fn compile(request: &Request<'_>, source: &str, locate: Locate<'_>) -> Result<Vec<u32>> {
+    let invalid = |reason| Error::InvalidKernel { kernel: request.name.to_owned(), reason };
+    let mut module = naga::front::wgsl::parse_str(source).map_err(|e| syntax(&e, locate))?;
+    let info = validate(&module, locate)?;
+    let entry = entry_point(&module, request.entry_point).map_err(invalid)?;
+    let constants = overrides(&module, request.constants).map_err(invalid)?;
+
+    pin_bindings(&mut module, &info, entry);
+    let info = validate(&module, locate)?;
+    let entry = (ShaderStage::Compute, module.entry_points[entry].name.as_str());
+    let (fixed, info) =
+        process_overrides(&module, &info, Some(entry), &constants).map_err(|e| match e {
+            PipelineConstantError::ValidationError(error) => semantic(&error, locate),
+            PipelineConstantError::MissingValue(key) => {
+                let name = find_override(&module, &key).and_then(|found| found.name.clone());
+                let name = name.unwrap_or(key);
+                invalid(format!(
+                    "the override `{name}` has no default; set it with `Shader::constant`"
+                ))
+            }
+            other => invalid(format!("its overrides cannot take these values: {}", chain(&other))),
+        })?;
+
+    let unchecked = BoundsCheckPolicy::Unchecked;
+    let options = spv::Options {
+        lang_version: (1, 3),
+        flags: spv::WriterFlags::DEBUG,
+        bounds_check_policies: BoundsCheckPolicies {
+            index: unchecked,
+            buffer: unchecked,
+            image_load: unchecked,
+            binding_array: unchecked,
+        },
+        zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
+        force_loop_bounding: false,
+        ..spv::Options::default()
+    };
+    // Naming the entry point here would drop the bindings that it does not use.
+    spv::write_vec(&fixed, &info, &options, None).map_err(|error| locate(None, chain(&error)))
+}
+
+/// Accepts all that SPIR-V can express. What volten or the device cannot run is refused later.
+fn validate(module: &Module, locate: Locate<'_>) -> Result<ModuleInfo> {
+    Validator::new(ValidationFlags::all(), spv::supported_capabilities())
+        .validate(module)
+        .map_err(|error| semantic(&error, locate))
+}
+
+/// The index of the entry point that was asked for, else of the only one, else of `main`.
+fn entry_point(module: &Module, wanted: Option<&str>) -> Result<usize, String> {
+    let entries = module.entry_points.iter().enumerate();
+    let compute: Vec<_> = entries.filter(|(_, e)| e.stage == ShaderStage::Compute).collect();
+    let name = match (wanted, compute.as_slice()) {
+        (_, []) => {
+            return Err("it has no compute entry point; mark a function with \
+                        `@compute @workgroup_size(..)`"
+                .to_owned());
+        }
+        (None, [(index, _)]) => return Ok(*index),
+        (name, _) => name.unwrap_or("main"),
+    };
+    let found = compute.iter().find(|(_, entry)| entry.name == name);
+    found.map(|&(index, _)| index).ok_or_else(|| {
+        let names = list(compute.iter().map(|(_, entry)| entry.name.as_str()));
+        format!(
+            "it has no compute entry point named `{name}`; choose one of {names} with \
+             `Shader::entry_point`"
+        )
+    })
+}
+
+fn find_override<'a>(module: &'a Module, key: &str) -> Option<&'a naga::Override> {
+    module.overrides.iter().map(|(_, found)| found).find(|found| {
+        found.name.as_deref() == Some(key) || found.id.is_some_and(|id| key.parse() == Ok(id))
+    })
+}
+
+/// Checks the values against their overrides, as naga would round and wrap them without a word.
+fn overrides(
+    module: &Module,
+    constants: &[(String, ConstantValue)],
+) -> Result<PipelineConstants, String> {
+    let mut values = PipelineConstants::default();
+    for (key, value) in constants {
+        let found = find_override(module, key).ok_or_else(|| {
+            let names = list(module.overrides.iter().filter_map(|(_, o)| o.name.as_deref()));
+            format!("it has no override `{key}`; it has {names}")
+        })?;
+        let scalar = module.types[found.ty].inner.scalar().unwrap_or(naga::Scalar::BOOL);
+        let number = fit(*value, scalar).ok_or_else(|| {
+            let bits = u32::from(scalar.width) * 8;
+            let ty = match scalar.kind {
+                ScalarKind::Bool => "bool".to_owned(),
+                ScalarKind::Uint => format!("u{bits}"),
+                ScalarKind::Sint => format!("i{bits}"),
+                _ => format!("f{bits}"),
+            };
+            let value = match value {
+                ConstantValue::Bool(value) => value.to_string(),
+                ConstantValue::Int(value) => value.to_string(),
+                ConstantValue::Float(value) => format!("{value:?}"),
+            };
+            format!("the override `{key}` is of type {ty} and cannot take the value {value}")
+        })?;
+        // naga knows an override that has an id by that id alone.
+        let key = found.id.map_or_else(|| key.clone(), |id| id.to_string());
+        values.insert(key, number);
+    }
+    Ok(values)
+}
+
+/// `value` as the `f64` in which naga carries it, if it suits `scalar`.
+fn fit(value: ConstantValue, scalar: naga::Scalar) -> Option<f64> {
+    let span = 1i128 << (scalar.width * 8);
+    let largest = match scalar.width {
+        2 => 65504.0,
+        4 => f32::MAX.into(),
+        _ => f64::MAX,
+    };
+    let exact = |int: i128| Some(int as f64).filter(|&float| float as i128 == int);
+    match (value, scalar.kind) {
+        (ConstantValue::Bool(value), ScalarKind::Bool) => Some(u8::from(value).into()),
+        (ConstantValue::Int(int), ScalarKind::Uint) if (0..span).contains(&int) => exact(int),
+        (ConstantValue::Int(int), ScalarKind::Sint) if (-span / 2..span / 2).contains(&int) => {
+            exact(int)
+        }
+        (ConstantValue::Int(int), ScalarKind::Float) => exact(int).filter(|x| x.abs() <= largest),
+        (ConstantValue::Float(float), ScalarKind::Float) if float.abs() <= largest => Some(float),
+        _ => None,
+    }
+}
+
+/// Names each unused buffer and block in the entry point, which costs no code and keeps naga from
+/// dropping it when it fixes the overrides.
+fn pin_bindings(module: &mut Module, info: &ModuleInfo, entry: usize) {
+    let is_used = |handle: Handle<GlobalVariable>| !info.get_entry_point(entry)[handle].is_empty();
+    let globals = &module.global_variables;
+    let mut has_push =
+        globals.iter().any(|(h, g)| g.space == AddressSpace::Immediate && is_used(h));
+    let function = &mut module.entry_points[entry].function;
+    for (handle, global) in globals.iter().filter(|&(handle, _)| !is_used(handle)) {
+        let keep = match global.space {
+            AddressSpace::Storage { .. } | AddressSpace::Uniform => {
+                !matches!(module.types[global.ty].inner, TypeInner::BindingArray { .. })
+            }
+            // A kernel has one push block at most.
+            AddressSpace::Immediate => !std::mem::replace(&mut has_push, true),
+            _ => false,
+        };
+        if keep {
+            let pin = Expression::GlobalVariable(handle);
+            let pin = function.expressions.append(pin, Span::UNDEFINED);
+            function.named_expressions.insert(pin, global.name.clone().unwrap_or_default());
+        }
+    }
+}
+
+fn syntax(error: &naga::front::wgsl::ParseError, locate: Locate<'_>) -> Error {
+    let mut message = error.message().to_owned();
+    let place = error.labels().find_map(|(span, label)| Some((span.to_range()?.start, label)));
+    for detail in place.map(|(_, label)| label).into_iter().chain(error.notes()) {
+        if !message.contains(detail) {
+            message = format!("{message}; {detail}");
+        }
+    }
+    locate(place.map(|(offset, _)| offset), message)
+}
+
+fn semantic(error: &WithSpan<ValidationError>, locate: Locate<'_>) -> Error {
+    // The spans run from the function inwards, and the narrowest is nearest to the fault.
+    let spans = error.spans().filter_map(|(span, _)| span.to_range());
+    locate(spans.min_by_key(|span| span.len()).map(|span| span.start), chain(error.as_inner()))
+}
+
+/// An error and its causes on one line.
+fn chain(error: &dyn std::error::Error) -> String {
+    let causes = std::iter::successors(Some(error), |error| error.source());
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let names: Vec<_> = names.map(|name| format!("`{name}`")).collect();
+    if names.is_empty() { "none".to_owned() } else { names.join(", ") }
+}
