@@ -1,3 +1,68 @@
-//! Workspace tasks.
+//! The workspace's commands. Each installs what it needs first, and none links shaderc or Vulkan.
+//!
+//! Progress goes to stderr, so that stdout holds only what the program being run prints.
 
-fn main() {}
+mod lint;
+mod precompiled;
+mod setup;
+mod shaders;
+mod test;
+mod workspace;
+
+use std::env;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+use setup::Need;
+use workspace::Workspace;
+
+const USAGE: &str = "\
+usage: cargo xtask COMMAND
+
+  demo [LAYER ...] [-o OUT.png]   composite PNG and JPEG files on the GPU, bottom layer first
+  test [FILTER ...]               run the tests and examples under the validation layer
+  lint                            check formatting, clippy, feature sets, docs and shaders
+  shaders [--check | --force]     compile shaders/, or check that its output is current
+  bench [ARG ...]                 run the benchmarks; `bench --help` lists their options";
+
+fn main() -> ExitCode {
+    let args: Vec<OsString> = env::args_os().skip(1).collect();
+    run(&args).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run(args: &[OsString]) -> Result<ExitCode> {
+    let Some((command, args)) = args.split_first() else { bail!("no command\n\n{USAGE}") };
+    let owned: Vec<_> = args.iter().map(|arg| arg.to_string_lossy()).collect();
+    let words: Vec<&str> = owned.iter().map(AsRef::as_ref).collect();
+    match (&*command.to_string_lossy(), &words[..]) {
+        ("demo", _) => return launch(&["--package", "volten", "--example", "compositor"], args),
+        ("bench", _) => {
+            return launch(&["--package", "volten-benches", "--bin", "volten-bench"], args);
+        }
+        ("help" | "--help" | "-h", _) | (_, ["--help" | "-h"]) => println!("{USAGE}"),
+        ("test", filters) => test::run(filters)?,
+        ("lint", []) => lint::run()?,
+        ("shaders", []) => shaders::compile(&[])?,
+        ("shaders", ["--force"]) => shaders::compile(&["--force"])?,
+        ("shaders", ["--check"]) => shaders::check_alone()?,
+        (command @ ("lint" | "shaders"), _) => {
+            bail!("`{command}` does not take `{}`\n\n{USAGE}", words.join(" "))
+        }
+        (command, _) => bail!("`{command}` is not a command\n\n{USAGE}"),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Runs an optimised program in the user's own folder, and ends as it does.
+fn launch(target: &[&str], args: &[OsString]) -> Result<ExitCode> {
+    let workspace = Workspace::prepare(&[Need::Loader, Need::Driver])?;
+    let mut cargo = workspace.cargo("run");
+    cargo.current_dir(env::current_dir()?).arg("--release").args(target);
+    let status = cargo.arg("--").args(args).status()?;
+    Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, Into::into))
+}
