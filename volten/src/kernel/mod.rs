@@ -5,6 +5,7 @@ pub(crate) mod compile;
 mod identity;
 pub(crate) mod interface;
 mod params;
+mod saved;
 mod shader;
 pub(crate) mod spirv;
 
@@ -77,4 +78,7 @@ impl fmt::Debug for Kernel {
 /// What `volten` exports from this module.
 pub(crate) mod exports {
     pub use super::Kernel;
+    #[cfg(feature = "serde-1")]
+    pub use super::saved::SavedKernel;
+    pub use super::shader::{Shader, ShaderConstant, ShaderDefine};
 }

@@ -1,12 +1,13 @@
 //! Source text in the one form that the compilers see, and errors that point into it.
 //!
-//! A [`Text`] has no byte-order mark and no NUL, ends its lines with `\n` alone, and is within
-//! [`MAX_SOURCE_BYTES`]. Its lines and columns are those that an editor shows for the original.
+//! A [`Text`] has no byte-order mark and ends its lines with `\n` alone. Its lines and columns are
+//! those that an editor shows for the original.
 
+use std::borrow::Cow;
+use std::iter::repeat_n;
+
+use super::Syntax;
 use crate::{Error, Result};
-
-/// The most source that one kernel may have, with its includes and WGSL defines expanded.
-pub(crate) const MAX_SOURCE_BYTES: usize = 4 << 20;
 
 /// Longer lines are generated, and would bury the message that quotes them.
 const MAX_QUOTED_BYTES: usize = 1000;
@@ -17,17 +18,40 @@ pub(super) struct Text {
     /// What errors call it.
     pub name: String,
     pub body: String,
+    /// The body with a space for each byte of each comment, so that offsets are the same in both.
+    pub code: String,
+    /// Where a block comment starts that never ends.
+    open_comment: Option<usize>,
 }
 
 impl Text {
-    pub(super) fn new(name: &str, source: &str) -> Result<Self> {
-        check_size(name, source.len())?;
+    pub(super) fn new(syntax: Syntax, name: &str, source: &str) -> Self {
         let body = source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        let text = Self { name: name.to_owned(), body };
-        match text.body.find('\0') {
-            Some(at) => Err(text.error_at(at, "the source has a NUL byte; save it as UTF-8 text")),
-            None => Ok(text),
+        let (code, open_comment) = blank_comments(syntax, &body);
+        Self { name: name.to_owned(), body, code, open_comment }
+    }
+
+    /// Refuses what no compiler may see.
+    pub(super) fn check(&self) -> Result<()> {
+        match (self.body.find('\0'), self.open_comment) {
+            (Some(at), _) => Err(self.error_at(at, "the source has a NUL byte; save it as UTF-8")),
+            (_, Some(at)) => Err(self.error_at(at, "this comment never ends; close it with `*/`")),
+            _ => Ok(()),
         }
+    }
+
+    /// Each line of the code, without its end, and the offset at which it starts.
+    pub(super) fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.code.split('\n').map(|line| (self.offset_of(line), line))
+    }
+
+    pub(super) fn directives(&self) -> impl Iterator<Item = Directive<'_>> {
+        self.lines().filter_map(|(_, line)| Directive::parse(line))
+    }
+
+    /// Where a slice of the code starts.
+    pub(super) fn offset_of(&self, part: &str) -> usize {
+        part.as_ptr().addr() - self.code.as_ptr().addr()
     }
 
     /// An error at a byte of the body.
@@ -35,55 +59,54 @@ impl Text {
         let before = (0..=offset.min(self.body.len())).rev().find_map(|at| self.body.get(..at));
         let before = before.unwrap_or_default();
         let start = before.rfind('\n').map_or(0, |at| at + 1);
-        let line = before.matches('\n').count() + 1;
-        self.error_in(line as u32, before[start..].chars().count() as u32 + 1, message)
-    }
-
-    /// An error at a line and a column, both from 1, or 0 if unknown.
-    pub(super) fn error_in(&self, line: u32, column: u32, message: impl Into<String>) -> Error {
-        let quoted = self.line(line).filter(|line| line.len() <= MAX_QUOTED_BYTES);
+        let line = self.body[start..].lines().next().filter(|line| line.len() <= MAX_QUOTED_BYTES);
         Error::Compile {
             file: self.name.clone(),
-            line,
-            column,
+            line: before.matches('\n').count() as u32 + 1,
+            column: before[start..].chars().count() as u32 + 1,
             message: message.into(),
-            source_line: quoted.unwrap_or_default().to_owned(),
+            source_line: line.unwrap_or_default().replace('\0', " "),
         }
     }
+}
 
-    /// A line by its number, from 1.
-    pub(super) fn line(&self, number: u32) -> Option<&str> {
-        self.body.split('\n').nth((number as usize).checked_sub(1)?)
+/// An error that has no column, nor a line if `line` is 0.
+pub(super) fn error_in(file: &str, line: u32, message: impl Into<String>) -> Error {
+    let (file, message) = (file.to_owned(), message.into());
+    Error::Compile { file, line, column: 0, message, source_line: String::new() }
+}
+
+/// The text of a file in UTF-8, in UTF-16, or in an 8-bit encoding, which is read as Latin-1.
+pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
+        char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+    };
+    // Source starts in ASCII, so that its first bytes give UTF-16 away even with no mark.
+    match bytes {
+        [0xff, 0xfe, ..] | [1..128, 0, 1..128, 0, ..] => utf16(u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1..128, 0, 1..128, ..] => utf16(u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, ..] => String::from_utf8_lossy(bytes),
+        _ => str::from_utf8(bytes)
+            .map_or_else(|_| bytes.iter().map(|&byte| char::from(byte)).collect(), Cow::Borrowed),
     }
 }
 
-pub(super) fn check_size(name: &str, bytes: usize) -> Result<()> {
-    if bytes <= MAX_SOURCE_BYTES {
-        return Ok(());
-    }
-    Err(Error::Limit {
-        what: format!("the size in bytes of the source of `{name}`"),
-        limit: "max_source_bytes",
-        needed: bytes as u64,
-        allowed: MAX_SOURCE_BYTES as u64,
-        advice: "pass large tables in a buffer, and guard files that are included many times",
-    })
-}
-
-/// `source` with a space for each byte of each comment, so that offsets stay as they are.
-/// Block comments `nest` in WGSL, and do not in GLSL.
-pub(super) fn blank_comments(source: &str, nest: bool) -> String {
+/// Block comments nest in WGSL alone, and a backslash carries a line comment on in GLSL alone.
+fn blank_comments(syntax: Syntax, source: &str) -> (String, Option<usize>) {
     let mut code = String::with_capacity(source.len());
-    let (mut depth, mut in_line, mut in_quotes) = (0usize, false, false);
+    let (mut depth, mut opened, mut in_line, mut in_quotes) = (0usize, 0, false, false);
     let mut chars = source.chars().peekable();
     while let Some(c) = chars.next() {
         let active = !in_line && !in_quotes;
         match (c, chars.peek()) {
             ('\n', _) => {
-                (in_line, in_quotes) = (false, false);
+                in_line &= syntax == Syntax::Glsl && source[..code.len()].ends_with('\\');
+                in_quotes = false;
                 code.push(c);
             }
-            ('/', Some('*')) if active && (nest || depth == 0) => {
+            ('/', Some('*')) if active && (depth == 0 || syntax == Syntax::Wgsl) => {
+                opened = if depth == 0 { code.len() } else { opened };
                 depth += 1;
                 chars.next();
                 code.push_str("  ");
@@ -97,28 +120,95 @@ pub(super) fn blank_comments(source: &str, nest: bool) -> String {
                 in_line = true;
                 code.push(' ');
             }
-            _ if in_line || depth > 0 => code.extend(std::iter::repeat_n(' ', c.len_utf8())),
+            _ if in_line || depth > 0 => code.extend(repeat_n(' ', c.len_utf8())),
             _ => {
                 in_quotes ^= c == '"';
                 code.push(c);
             }
         }
     }
-    code
+    (code, (depth > 0).then_some(opened))
 }
 
-/// Whether `c` can be part of a name or a number.
+/// A line such as `# define A 1`, as slices of it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Directive<'a> {
+    /// From the `#` on.
+    pub whole: &'a str,
+    pub name: &'a str,
+    pub rest: &'a str,
+}
+
+impl<'a> Directive<'a> {
+    /// `line` must have its comments blank.
+    pub(super) fn parse(line: &'a str) -> Option<Self> {
+        let whole = line.trim();
+        let (name, rest) = split_word(whole.strip_prefix('#')?.trim_start());
+        Some(Self { whole, name, rest: rest.trim_start() })
+    }
+}
+
+/// Whether `c` can be part of a name.
 pub(super) fn is_word(c: char) -> bool {
     c == '_' || c.is_alphanumeric()
 }
 
-/// The name and the rest of a line such as `# define A 1`, whose comments are blank.
-pub(super) fn directive(line: &str) -> Option<(&str, &str)> {
-    let (name, rest) = split_word(line.trim_start().strip_prefix('#')?.trim_start());
-    Some((name, rest.trim()))
+pub(super) fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| !c.is_numeric()) && text.chars().all(is_word)
 }
 
 /// The word at the start of `text`, which may be empty, and what follows it.
 pub(super) fn split_word(text: &str) -> (&str, &str) {
     text.split_at(text.find(|c| !is_word(c)).unwrap_or(text.len()))
+}
+
+/// The names, numbers and operators of code whose comments are blank, as slices of it.
+pub(super) fn tokens(mut code: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        code = code.trim_start();
+        let first = code.chars().next()?;
+        let len = match code.as_bytes() {
+            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number_len(code),
+            _ if is_word(first) => split_word(code).0.len(),
+            [b'<', b'<', b'=', ..] | [b'>', b'>', b'=', ..] => 3,
+            [a, b'=', ..] if b"+-*/%&|^<>=!".contains(a) => 2,
+            [a, b, ..] if a == b && b"+-&|^<>:#".contains(a) => 2,
+            _ => first.len_utf8(),
+        };
+        let token;
+        (token, code) = code.split_at(len);
+        Some(token)
+    })
+}
+
+fn number_len(code: &str) -> usize {
+    let is_hex = code.starts_with("0x") || code.starts_with("0X");
+    let exponent = if is_hex { ['p', 'P'] } else { ['e', 'E'] };
+    let ends = |&(at, c): &(usize, char)| match c {
+        '+' | '-' => !code[..at].ends_with(exponent),
+        _ => c != '.' && !is_word(c),
+    };
+    code.char_indices().find(ends).map_or(code.len(), |(at, _)| at)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_follow_their_language() {
+        let code = |syntax, source| Text::new(syntax, "t", source).code;
+        assert_eq!(code(Syntax::Wgsl, "a/*/*é*/*/b"), "a          b");
+        assert_eq!(code(Syntax::Glsl, "a/*/*é*/b"), "a        b");
+        assert_eq!(code(Syntax::Wgsl, "//\\\na"), "   \na");
+        assert_eq!(code(Syntax::Glsl, "//\\\na\nb"), "   \n \nb");
+        assert_eq!(code(Syntax::Glsl, "\"a//b\" // /*\nc"), "\"a//b\"      \nc");
+    }
+
+    #[test]
+    fn tokens_keep_numbers_and_operators_whole() {
+        let found: Vec<_> = tokens("a.x<<=1.5e-3f+.5- 0xe+é_1>=b++").collect();
+        let right = ["a", ".", "x", "<<=", "1.5e-3f", "+", ".5", "-", "0xe", "+", "é_1", ">=", "b"];
+        assert_eq!(found, [&right[..], &["++"]].concat());
+    }
 }

@@ -3,6 +3,8 @@
 //! The output has one entry point, no override left, and every buffer and block that the source
 //! declares. It has no bounds checks and zeroes nothing: the SPIR-V pass does both.
 
+mod preprocess;
+
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
 use naga::back::{PipelineConstants, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
@@ -13,25 +15,26 @@ use naga::{
 };
 
 use super::Request;
+use super::limits::check_nesting;
 use crate::kernel::spirv::ConstantValue;
 use crate::{Error, Result};
+use preprocess::{Expanded, expand};
 
-/// Makes the error for a message at a byte of the compiled source, if it has a place.
-type Locate<'a> = &'a dyn Fn(Option<usize>, String) -> Error;
-
-pub(super) fn compile(request: &Request<'_>, source: &str, locate: Locate<'_>) -> Result<Vec<u32>> {
-    let invalid = |reason| Error::InvalidKernel { kernel: request.name.to_owned(), reason };
-    let mut module = naga::front::wgsl::parse_str(source).map_err(|e| syntax(&e, locate))?;
-    let info = validate(&module, locate)?;
+pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
+    let invalid = |reason| request.invalid(reason);
+    let source = &expand(request.sources, request.defines())?;
+    check_nesting(request.name, &source.code)?;
+    let mut module = naga::front::wgsl::parse_str(&source.code).map_err(|e| syntax(&e, source))?;
+    let info = validate(&module, source)?;
     let entry = entry_point(&module, request.entry_point).map_err(invalid)?;
     let constants = overrides(&module, request.constants).map_err(invalid)?;
 
     pin_bindings(&mut module, &info, entry);
-    let info = validate(&module, locate)?;
+    let info = validate(&module, source)?;
     let entry = (ShaderStage::Compute, module.entry_points[entry].name.as_str());
     let (fixed, info) =
         process_overrides(&module, &info, Some(entry), &constants).map_err(|e| match e {
-            PipelineConstantError::ValidationError(error) => semantic(&error, locate),
+            PipelineConstantError::ValidationError(error) => semantic(&error, source),
             PipelineConstantError::MissingValue(key) => {
                 let name = find_override(&module, &key).and_then(|found| found.name.clone());
                 let name = name.unwrap_or(key);
@@ -57,14 +60,14 @@ pub(super) fn compile(request: &Request<'_>, source: &str, locate: Locate<'_>) -
         ..spv::Options::default()
     };
     // Naming the entry point here would drop the bindings that it does not use.
-    spv::write_vec(&fixed, &info, &options, None).map_err(|error| locate(None, chain(&error)))
+    spv::write_vec(&fixed, &info, &options, None).map_err(|error| source.error(None, chain(&error)))
 }
 
 /// Accepts all that SPIR-V can express. What volten or the device cannot run is refused later.
-fn validate(module: &Module, locate: Locate<'_>) -> Result<ModuleInfo> {
+fn validate(module: &Module, source: &Expanded<'_>) -> Result<ModuleInfo> {
     Validator::new(ValidationFlags::all(), spv::supported_capabilities())
         .validate(module)
-        .map_err(|error| semantic(&error, locate))
+        .map_err(|error| semantic(&error, source))
 }
 
 /// The index of the entry point that was asked for, else of the only one, else of `main`.
@@ -176,7 +179,7 @@ fn pin_bindings(module: &mut Module, info: &ModuleInfo, entry: usize) {
     }
 }
 
-fn syntax(error: &naga::front::wgsl::ParseError, locate: Locate<'_>) -> Error {
+fn syntax(error: &naga::front::wgsl::ParseError, source: &Expanded<'_>) -> Error {
     let mut message = error.message().to_owned();
     let place = error.labels().find_map(|(span, label)| Some((span.to_range()?.start, label)));
     for detail in place.map(|(_, label)| label).into_iter().chain(error.notes()) {
@@ -184,13 +187,14 @@ fn syntax(error: &naga::front::wgsl::ParseError, locate: Locate<'_>) -> Error {
             message = format!("{message}; {detail}");
         }
     }
-    locate(place.map(|(offset, _)| offset), message)
+    source.error(place.map(|(offset, _)| offset), message)
 }
 
-fn semantic(error: &WithSpan<ValidationError>, locate: Locate<'_>) -> Error {
+fn semantic(error: &WithSpan<ValidationError>, source: &Expanded<'_>) -> Error {
     // The spans run from the function inwards, and the narrowest is nearest to the fault.
     let spans = error.spans().filter_map(|(span, _)| span.to_range());
-    locate(spans.min_by_key(|span| span.len()).map(|span| span.start), chain(error.as_inner()))
+    source
+        .error(spans.min_by_key(|span| span.len()).map(|span| span.start), chain(error.as_inner()))
 }
 
 /// An error and its causes on one line.

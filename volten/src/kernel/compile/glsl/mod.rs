@@ -1,0 +1,161 @@
+//! GLSL → SPIR-V, with shaderc.
+//!
+//! The optimiser stays off, because it strips the names that arguments bind by. shaderc knows each
+//! text by a label made of its index, so that no file name can confuse the reading of its log.
+
+mod fault;
+mod macros;
+
+use std::cell::{Cell, RefCell};
+
+use fault::{Fault, Spread};
+use shaderc::{
+    CompilationArtifact, CompileOptions, Compiler, EnvVersion, GlslProfile, IncludeType,
+    ResolvedInclude, ShaderKind, TargetEnv,
+};
+
+use super::Request;
+use super::include::Includes;
+use super::limits::{check_nesting, check_size};
+use super::sources::Target;
+use super::text::{Text, error_in, tokens};
+use crate::{Error, Result};
+
+const LABEL: &str = "volten-unit-";
+
+/// What `main` becomes when another function is the entry point.
+const OTHER_MAIN: &str = "volten_other_main";
+
+pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
+    let texts = || request.sources.units.iter().map(|unit| &unit.text);
+    check_size(request.name, macros::expanded_tokens(texts(), request.defines()))?;
+    texts().try_for_each(|text| check_nesting(request.name, &text.code))?;
+
+    let compiler = Compiler::new().map_err(|error| broken(request, &error))?;
+    let session = Session { request, compiler };
+    let expanded = session.finish(Stage::Preprocess)?;
+    check_size(request.name, expanded.len() as u64)?;
+    let code = expanded.as_text();
+    check_nesting(request.name, &code)?;
+    if let Some(entry) = session.other_entry() {
+        let code: Vec<_> = tokens(&code).collect();
+        if !code.windows(3).any(|three| three == ["void", entry, "("]) {
+            let reason = format!("it has no function `void {entry}()` to be its entry point");
+            return Err(request.invalid(reason));
+        }
+    }
+    Ok(session.finish(Stage::Compile)?.as_binary().to_vec())
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Preprocess,
+    Compile,
+}
+
+struct Session<'a> {
+    request: &'a Request<'a>,
+    compiler: Compiler,
+}
+
+impl Session<'_> {
+    fn finish(&self, stage: Stage) -> Result<CompilationArtifact> {
+        self.run(stage, None)?.map_err(|fault| {
+            fault.explain(self.request.sources, |spread| self.run(stage, Some(spread)).ok()?.err())
+        })
+    }
+
+    /// One pass of shaderc. The outer error is volten's, and the inner is shaderc's.
+    fn run(
+        &self,
+        stage: Stage,
+        spread: Option<&Spread>,
+    ) -> Result<Result<CompilationArtifact, Fault>> {
+        let sources = self.request.sources;
+        let body = |unit: usize| match spread {
+            Some(spread) if spread.unit == unit => spread.body.clone(),
+            _ => sources.units[unit].text.body.clone(),
+        };
+        let includes = RefCell::new(Includes::new(sources)?);
+        let refusal = Cell::new(None);
+        let mut options = self.options()?;
+        options.set_include_callback(|name, kind, from, depth| {
+            let target = Target { name: name.to_owned(), quoted: kind == IncludeType::Relative };
+            let fail = |reason| error_in(name, 0, reason);
+            let unit = match refusal.take() {
+                Some(earlier) => Err(earlier),
+                None => includes.borrow_mut().follow(depth, &target, fail),
+            };
+            match unit {
+                Ok(Some(unit)) => {
+                    Ok(ResolvedInclude { resolved_name: label(unit), content: body(unit) + "\n" })
+                }
+                Ok(None) => {
+                    Ok(ResolvedInclude { resolved_name: from.to_owned(), content: "\n".to_owned() })
+                }
+                Err(error) => {
+                    refusal.set(Some(error));
+                    Err("refused".to_owned())
+                }
+            }
+        });
+
+        let mut source = body(0) + "\n";
+        if let Some(entry) = self.other_entry() {
+            source += &format!("#undef main\nvoid main() {{ {entry}(); }}\n");
+        }
+        let (compiler, name, options) = (&self.compiler, label(0), Some(&options));
+        let outcome = match stage {
+            Stage::Preprocess => compiler.preprocess(&source, &name, "main", options),
+            Stage::Compile => {
+                compiler.compile_into_spirv(&source, ShaderKind::Compute, &name, "main", options)
+            }
+        };
+        let log = match outcome {
+            Ok(artifact) => return refusal.take().map_or(Ok(Ok(artifact)), Err),
+            Err(shaderc::Error::CompilationError(_, log)) => log,
+            Err(other) => return Err(broken(self.request, &other)),
+        };
+        let fault = Fault::parse(&log);
+        match refusal.take() {
+            // Only shaderc knows which line it was on.
+            Some(Error::Compile { line: 0, message, .. }) => Ok(Err(fault.of_include(message))),
+            Some(error) => Err(error),
+            None => Ok(Err(fault)),
+        }
+    }
+
+    fn options<'b>(&self) -> Result<CompileOptions<'b>> {
+        let mut options = CompileOptions::new().map_err(|error| broken(self.request, &error))?;
+        options.set_target_env(TargetEnv::Vulkan, EnvVersion::Vulkan1_2 as u32);
+        options.set_auto_bind_uniforms(true);
+        options.set_suppress_warnings();
+        if !has_directive(&self.request.sources.units[0].text, "version") {
+            options.set_forced_version_profile(460, GlslProfile::None);
+        }
+        for (name, value) in self.request.defines() {
+            options.add_macro_definition(name, Some(value));
+        }
+        if self.other_entry().is_some() {
+            options.add_macro_definition("main", Some(OTHER_MAIN));
+        }
+        Ok(options)
+    }
+
+    /// GLSL starts at `main` alone, so any other entry point is called from a new one.
+    fn other_entry(&self) -> Option<&str> {
+        self.request.entry_point.filter(|&name| name != "main")
+    }
+}
+
+fn label(unit: usize) -> String {
+    format!("{LABEL}{unit}")
+}
+
+fn has_directive(text: &Text, name: &str) -> bool {
+    text.directives().any(|directive| directive.name == name)
+}
+
+fn broken(request: &Request<'_>, error: &shaderc::Error) -> Error {
+    error_in(request.name, 0, format!("shaderc failed: {error}"))
+}
