@@ -1,9 +1,30 @@
 //! Reading and rewriting SPIR-V.
+//!
+//! [`parse`] checks a module's structure, so that no later pass can panic or loop on it, but does
+//! not validate it: that is the compiler's job, or the promise of an `unsafe` caller. [`prepare`]
+//! brings every module to one form: SPIR-V 1.5, one entry point, storage buffers in the
+//! `StorageBuffer` class, and nothing that the entry point does not reach. So a binding that the
+//! code never mentions is in the interface but has no variable. Passes are written on [`Editor`].
+
+mod bindings;
+mod code;
+mod constants;
+mod editor;
+mod entry;
+pub(crate) mod features;
+mod layout;
+mod parse;
+mod query;
+mod usage;
 
 use rspirv::dr::Module;
 
+pub(crate) use self::code::{Code, id_operands};
+pub(crate) use self::editor::{Editor, InstructionExt, instruction};
+pub(crate) use self::parse::parse;
+pub(crate) use self::query::{Path, is_access_chain, is_atomic};
 use super::Program;
-use super::interface::Variant;
+use super::interface::{Grid, Interface, Variant};
 use crate::Result;
 
 /// Who answers for a module's memory accesses.
@@ -35,18 +56,30 @@ pub(crate) struct Options<'a> {
     pub trust: Trust,
 }
 
-/// Parses a module, in either byte order.
-pub(crate) fn parse(words: &[u32]) -> Result<Module> {
-    todo!("{words:?}")
-}
-
 /// Chooses the entry point, fixes the constants, renumbers the bindings, reflects and hardens.
 /// The interface is a complete shader's.
 pub(crate) fn prepare(module: Module, options: &Options<'_>) -> Result<Program> {
-    todo!("{module:?} {options:?}")
+    let mut editor = Editor::new(module, options.name);
+    entry::choose(&mut editor, options.entry_point)?;
+    constants::freeze(&mut editor, options.constants)?;
+    let workgroup_size = entry::fix_workgroup_size(&mut editor)?;
+    entry::modernise(&mut editor);
+    let (buffers, blocks) = bindings::flatten(&mut editor)?;
+    editor.prune();
+    let interface = Interface {
+        buffers,
+        blocks,
+        workgroup_size,
+        shared_bytes: layout::shared_bytes(&editor),
+        features: features::settle(&mut editor)?,
+        grid: Grid::Unguarded,
+        threads: None,
+    };
+    Ok(Program { name: options.name.to_owned(), spirv: editor.assemble(), interface })
 }
 
 /// The code that a driver gets for one variant of a program.
 pub(crate) fn lower(program: &Program, variant: Variant) -> Result<Vec<u32>> {
-    todo!("{program:?} {variant:?}")
+    let _ = variant;
+    Ok(program.spirv.clone())
 }
