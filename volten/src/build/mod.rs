@@ -1,1 +1,15 @@
-//! Precompiles shaders, from a build script or a tool.
+//! Compiles shaders ahead of time, and gives each a typed Rust function.
+//!
+//! A build script or the `volten` command does the compiling, through `Build`, which needs the
+//! feature `build`. The program includes the result with [`include_kernels!`], and links no
+//! shader compiler.
+//!
+//! [`include_kernels!`]: crate::include_kernels
+
+#[doc(hidden)]
+pub mod embed;
+#[cfg(feature = "build")]
+mod tool;
+
+#[cfg(feature = "build")]
+pub use tool::{Build, Report, SpirvVal, describe};
