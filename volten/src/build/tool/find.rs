@@ -40,7 +40,7 @@ pub(super) fn jobs(build: &Build) -> Result<Vec<Job>> {
     let mut jobs = BTreeMap::new();
     for source in &build.sources {
         let mut found = Vec::new();
-        if source.is_dir() {
+        if fs::metadata(source).map_err(io_error(source))?.is_dir() {
             for path in files_under(source, &mut Vec::new())? {
                 let relative = path.strip_prefix(source).unwrap_or(&path);
                 found.extend(jobs_of(build, &path, relative, true)?);
@@ -116,7 +116,7 @@ fn mentions(source: &str, word: &str) -> bool {
     code.map(|line| line.split_whitespace().collect::<String>()).any(|line| line.contains(word))
 }
 
-pub(super) fn extension(path: &Path) -> String {
+fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
