@@ -1,20 +1,50 @@
 //! Rust types that know their shader type.
+//!
+//! A [`Layout`] says where the host keeps each number. Shaders are made to fit it, never the other
+//! way round.
 
+#[cfg(feature = "glam-0_34")]
+mod glam;
 mod layout;
+mod linear;
 
 use bytemuck::Pod;
 
+use crate::types::Scalar;
 pub use layout::{FieldLayout, Layout};
+pub use linear::{Matrix, Vector};
 
 /// Plain data that knows its shader type.
+///
+/// | Rust | Shader |
+/// |---|---|
+/// | `u8` to `u64`, `i8` to `i64`, `f32`, `f64` | the same number (WGSL has no 8-bit ones) |
+/// | `half::f16`, with feature `half-2` | `f16`, `float16_t` |
+/// | `[T; N]` | an array, with no padding |
+/// | [`Vector`], [`Matrix`] | a vector, a matrix |
+/// | glam's vectors, `Quat` and matrices, with feature `glam-0_34` | a vector, a matrix |
+/// | a struct with `#[derive(Element)]` | a struct of the same name and fields |
+///
+/// The shader reads each number where Rust put it, so a struct needs no padding for its sake.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no shader type",
+    note = "use a number of a fixed size, an array, `volten::Vector`, `volten::Matrix`, or a \
+            struct with `#[derive(Element)]`"
+)]
 pub trait Element: Pod {
     /// Where each number of the type lies.
     #[doc(hidden)]
     const LAYOUT: &'static Layout;
 }
 
-/// The layout of `T` if it is one of volten's own element types, for code that knows only that
-/// `T` is `Pod`. Folds to a constant in an optimised build.
+/// An element that is one number.
+pub trait Number: Element {
+    /// Its type.
+    const SCALAR: Scalar;
+}
+
+/// The layout of `T` if it is a common one of volten's own element types, for code that knows only
+/// that `T` is `Pod`. Folds to a constant in an optimised build.
 #[inline]
 pub(crate) fn known_layout<T: Pod>() -> Option<&'static Layout> {
     use std::any::TypeId;
@@ -25,33 +55,54 @@ pub(crate) fn known_layout<T: Pod>() -> Option<&'static Layout> {
             }
         )*};
     }
+    macro_rules! find_groups {
+        ($($ty:ty),*) => {$(
+            find!([$ty; 2], [$ty; 3], [$ty; 4], Vector<$ty, 2>, Vector<$ty, 3>, Vector<$ty, 4>);
+        )*};
+    }
     find!(f32, u32, i32, f64, u64, i64, u16, i16, u8, i8);
+    #[cfg(feature = "half-2")]
+    find!(half::f16);
+    find_groups!(f32, u32, i32);
+    #[cfg(feature = "glam-0_34")]
+    find!(::glam::Vec2, ::glam::Vec3, ::glam::Vec4, ::glam::Quat, ::glam::Mat4);
     None
 }
 
-macro_rules! scalars {
+macro_rules! numbers {
     ($($ty:ty => $scalar:ident),*) => {$(
         impl Element for $ty {
-            const LAYOUT: &'static Layout = &Layout::Scalar(crate::types::Scalar::$scalar);
+            const LAYOUT: &'static Layout = &Layout::Scalar(Scalar::$scalar);
+        }
+
+        impl Number for $ty {
+            const SCALAR: Scalar = Scalar::$scalar;
         }
     )*};
 }
 
-scalars!(u8 => U8, i8 => I8, u16 => U16, i16 => I16, u32 => U32, i32 => I32);
-scalars!(u64 => U64, i64 => I64, f32 => F32, f64 => F64);
+numbers!(u8 => U8, i8 => I8, u16 => U16, i16 => I16, u32 => U32, i32 => I32);
+numbers!(u64 => U64, i64 => I64, f32 => F32, f64 => F64);
+#[cfg(feature = "half-2")]
+numbers!(half::f16 => F16);
 
 impl<T: Element, const N: usize> Element for [T; N] {
-    const LAYOUT: &'static Layout =
-        &Layout::Array { element: T::LAYOUT, len: N as u32, stride: size_of::<T>() as u32 };
+    const LAYOUT: &'static Layout = {
+        assert!(size_of::<Self>() <= u32::MAX as usize, "an element must be smaller than 4 GiB");
+        &Layout::Array { element: T::LAYOUT, len: N as u32, stride: size_of::<T>() as u32 }
+    };
 }
 
 /// What `volten` exports from this module.
 pub(crate) mod exports {
-    pub use super::Element;
+    pub use super::{Element, Matrix, Vector};
+    #[cfg(feature = "derive")]
+    pub use volten_derive::Element;
 }
 
 /// What the derive macro needs, as `volten::__private`.
 pub(crate) mod private {
     pub use super::{FieldLayout, Layout};
     pub use crate::types::Scalar;
+    pub use bytemuck::Pod;
 }

@@ -1,6 +1,21 @@
 //! Joins value kernels that feed each other element by element into one kernel.
+//!
+//! This works on their SPIR-V, so it needs no compiler and mixes languages.
 
-use crate::{Kernel, Result};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use super::link::{Body, Outline, Part, link};
+use crate::kernel::interface::{Access, Grid, Role, Source, Storage};
+use crate::kernel::spirv::Trust;
+use crate::types::Type;
+use crate::{Error, Kernel, Result};
+
+/// Names that go in the name of a fused kernel, at most.
+const MAX_NAMES: usize = 4;
+
+#[cfg(all(test, feature = "wgsl", feature = "glsl", feature = "derive", feature = "half-2"))]
+mod tests;
 
 /// Kernels of one family can be stages of one fused kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,8 +42,8 @@ pub(crate) struct Stage<'a> {
 
 /// `None` for a kernel that cannot be fused.
 pub(crate) fn family(kernel: &Kernel) -> Option<Family> {
-    let _ = kernel;
-    None
+    let is_linear = matches!(kernel.interface().grid, Grid::Linear { .. });
+    (is_linear && Body::is_in(kernel.program())).then_some(Family(0))
 }
 
 /// One kernel that does what `stages` do in turn on one thread count, with the same rounding.
@@ -38,5 +53,99 @@ pub(crate) fn family(kernel: &Kernel) -> Option<Family> {
 /// of the fused kernel are those of the stages, in order, with their types unchanged. The shape
 /// of a buffer wired to a stage is the thread count.
 pub(crate) fn fuse(stages: &[Stage<'_>]) -> Result<Kernel> {
-    todo!("{stages:?}")
+    let name = name(stages);
+    let invalid = |reason: &str| Error::InvalidKernel {
+        kernel: name.clone(),
+        reason: format!("its stages cannot be fused: {reason}"),
+    };
+    let last = stages.last().ok_or_else(|| invalid("there are none"))?;
+    let buffers = buffers(stages).map_err(invalid)?;
+
+    let mut bodies = HashMap::new();
+    for Stage { kernel, .. } in stages {
+        if let Entry::Vacant(entry) = bodies.entry(kernel.id()) {
+            entry.insert(Body::recover(kernel.program())?);
+        }
+    }
+    let (mut parts, mut arguments, mut threads) = (Vec::new(), Vec::new(), None);
+    for &Stage { kernel, wires } in stages {
+        parts.push(Part { body: &bodies[&kernel.id()], wires, first_argument: arguments.len() });
+        let interface = kernel.interface();
+        for member in interface.members().filter(|member| member.source == Source::Argument) {
+            arguments.push((numbered(&member.name, arguments.len()), member.ty.clone()));
+        }
+        if let Some(Wire::Buffer(buffer)) = interface.threads.map(|index| wires[index]) {
+            threads.get_or_insert(buffer);
+        }
+    }
+    let outline = Outline {
+        name: &name,
+        buffers,
+        arguments,
+        threads,
+        workgroup_size: last.kernel.interface().workgroup_size,
+        is_linear: true,
+        // Each body is hardened already, and the entry point indexes only buffers.
+        trust: Trust::Unchecked,
+    };
+    Ok(Kernel::new(link(outline, &parts)?))
+}
+
+/// The fused kernel's buffers, or how the wires break the contract of [`fuse`].
+fn buffers(stages: &[Stage<'_>]) -> Result<Vec<Storage>, &'static str> {
+    let (mut buffers, mut results) = (HashMap::<usize, Storage>::new(), HashMap::<_, &Type>::new());
+    for (place, Stage { kernel, wires }) in stages.iter().enumerate() {
+        let own = &kernel.interface().buffers;
+        if own.len() != wires.len() {
+            return Err("a stage needs one wire for each buffer");
+        }
+        for (buffer, &wire) in own.iter().zip(*wires) {
+            let writes = buffer.access == Access::Write;
+            match wire {
+                Wire::Internal if buffer.role == Role::Result => {
+                    results.insert(place, &buffer.ty);
+                }
+                Wire::Stage(earlier)
+                    if (buffer.role, writes) == (Role::Each, false)
+                        && earlier < place
+                        && results.get(&earlier) == Some(&&buffer.ty) => {}
+                Wire::Internal | Wire::Stage(_) => {
+                    return Err("a wire must lead from a result to a later `each` of its type");
+                }
+                Wire::Buffer(_) if writes && place + 1 < stages.len() => {
+                    return Err("only the last may write to a buffer");
+                }
+                Wire::Buffer(index) => match buffers.entry(index) {
+                    Entry::Vacant(entry) => {
+                        let names = vec![numbered(&buffer.names[0], index)];
+                        entry.insert(Storage { names, ..buffer.clone() });
+                    }
+                    Entry::Occupied(mut entry) => {
+                        let shared = entry.get_mut();
+                        shared.access = shared.access.max(buffer.access);
+                        if shared.access == Access::Write
+                            || (shared.role, &shared.ty) != (buffer.role, &buffer.ty)
+                        {
+                            return Err("a shared buffer must be read, and in one way");
+                        }
+                    }
+                },
+            }
+        }
+    }
+    let dense: Option<_> = (0..buffers.len()).map(|index| buffers.remove(&index)).collect();
+    dense.ok_or("the indices of its buffers have a gap")
+}
+
+/// Tells apart what stages call by one name.
+fn numbered(name: &str, index: usize) -> String {
+    format!("{name}#{index}")
+}
+
+fn name(stages: &[Stage<'_>]) -> String {
+    let names: Vec<_> = stages.iter().take(MAX_NAMES).map(|stage| stage.kernel.name()).collect();
+    match stages.len() - names.len() {
+        0 => names.join(" + "),
+        more => format!("{} + {more} more", names.join(" + ")),
+    }
 }

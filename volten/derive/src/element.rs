@@ -1,0 +1,64 @@
+//! `#[derive(Element)]`: describes a struct's fields at the offsets that the compiler gave them.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Error, Field, Member, Result, parse_quote};
+
+pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
+    let ident = &input.ident;
+    let Data::Struct(data) = &input.data else {
+        let message = "only a struct can derive `Element`; shaders have no enums or unions, so \
+                       store a number";
+        return Err(Error::new(ident.span(), message));
+    };
+    let layout = match data.fields.iter().collect::<Vec<_>>()[..] {
+        [] => return Err(Error::new(ident.span(), "an `Element` needs at least one field")),
+        [field] if is_transparent(input) => layout_of(field),
+        _ => {
+            let name = ident.unraw().to_string();
+            let fields = data.fields.iter().zip(data.fields.members()).map(|(field, member)| {
+                let name = match &member {
+                    Member::Named(name) => name.unraw().to_string(),
+                    Member::Unnamed(place) => format!("_{}", place.index),
+                };
+                let layout = layout_of(field);
+                quote!((#name, ::core::mem::offset_of!(Self, #member) as u32, #layout))
+            });
+            quote!(&::volten::__private::Layout::Struct { name: #name, fields: &[#(#fields),*] })
+        }
+    };
+
+    let mut generics = input.generics.clone();
+    if !generics.params.is_empty() {
+        let bounds = &mut generics.make_where_clause().predicates;
+        bounds.push(parse_quote!(Self: ::volten::__private::Pod));
+        for Field { ty, .. } in &data.fields {
+            bounds.push(parse_quote!(#ty: ::volten::Element));
+        }
+    }
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    Ok(quote! {
+        #[automatically_derived]
+        impl #parameters ::volten::Element for #ident #arguments #bounds {
+            const LAYOUT: &'static ::volten::__private::Layout = {
+                ::core::assert!(
+                    ::core::mem::size_of::<Self>() <= u32::MAX as usize,
+                    "an element must be smaller than 4 GiB",
+                );
+                #layout
+            };
+        }
+    })
+}
+
+/// Carries the field's span, so that a type that is no element is reported there.
+fn layout_of(Field { ty, .. }: &Field) -> TokenStream {
+    quote_spanned!(ty.span()=> <#ty as ::volten::Element>::LAYOUT)
+}
+
+fn is_transparent(input: &DeriveInput) -> bool {
+    let mut reprs = input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
+    reprs.any(|repr| repr.parse_args::<syn::Ident>().is_ok_and(|word| word == "transparent"))
+}

@@ -1,0 +1,154 @@
+//! The public builder. It only collects: every check waits for the source.
+
+use super::compile::compile;
+use super::declaration::{Data, Declaration, Kind, Named};
+use crate::kernel::compile::Language;
+use crate::{Element, Kernel, Result};
+
+impl Kernel {
+    /// Starts a short kernel or a value kernel, for which volten writes the bindings, the workgroup
+    /// size and the bounds guard.
+    ///
+    /// ```
+    /// # #[cfg(feature = "wgsl")] {
+    /// use volten::{Gpu, Kernel, args};
+    ///
+    /// let double = Kernel::builder().each::<f32>("x").returns::<f32>().wgsl("return x * 2.0;")?;
+    ///
+    /// let gpu = Gpu::new()?;
+    /// let x = gpu.upload(&[1.0f32, 2.0])?;
+    /// assert_eq!(gpu.call::<f32>(&double, args! { x: &x })?.read()?, [2.0, 4.0]);
+    /// # }
+    /// # Ok::<(), volten::Error>(())
+    /// ```
+    pub fn builder() -> KernelBuilder {
+        KernelBuilder(Declaration::default())
+    }
+}
+
+/// Declares what a kernel takes and gives, and then compiles its source.
+///
+/// Source that has a `main` function is a *short kernel*. Any other source is the body of a *value
+/// kernel*: statements that return this thread's element of the result, or that only write to
+/// [`each_mut`](Self::each_mut) and [`output`](Self::output) buffers.
+///
+/// Besides the declared names, the source can use these. All but `in_range` are three `u32`s.
+///
+/// | Name | Meaning |
+/// |---|---|
+/// | `gid` | this thread's place among all threads |
+/// | `thread_count` | the number of threads on each axis |
+/// | `NAME_shape` | the shape of the buffer `NAME`, with 1 for each axis that it lacks |
+/// | `lid`, `wid`, `nwg` | short kernels: the place in the workgroup, the workgroup's place, and the number of workgroups |
+/// | `in_range` | short kernels: false in a surplus thread, which runs only if there are barriers |
+#[derive(Clone, Debug)]
+#[must_use = "a builder does nothing until it is given source"]
+pub struct KernelBuilder(Declaration);
+
+impl KernelBuilder {
+    /// Sets the name that errors and debugging tools show.
+    pub fn name(mut self, name: impl Into<String>) -> Self {
+        self.0.name = name.into();
+        self
+    }
+
+    /// Declares a buffer that any thread may read anywhere. A read out of range gives zero.
+    pub fn input<T: Element>(self, name: impl Into<String>) -> Self {
+        self.with::<T>(name.into(), Kind::Input)
+    }
+
+    /// Declares a buffer that any thread may read, write and apply atomics to anywhere. A write out
+    /// of range is dropped.
+    pub fn output<T: Element>(self, name: impl Into<String>) -> Self {
+        self.with::<T>(name.into(), Kind::Output)
+    }
+
+    /// Declares a buffer of which each thread gets a copy of its own element.
+    pub fn each<T: Element>(self, name: impl Into<String>) -> Self {
+        self.with::<T>(name.into(), Kind::Each)
+    }
+
+    /// Declares a buffer of which each thread updates its own element, by assigning to `name`.
+    pub fn each_mut<T: Element>(self, name: impl Into<String>) -> Self {
+        self.with::<T>(name.into(), Kind::EachMut)
+    }
+
+    /// Declares a value that each call gives, either itself or as a buffer of one element.
+    pub fn scalar<T: Element>(self, name: impl Into<String>) -> Self {
+        self.with::<T>(name.into(), Kind::Scalar)
+    }
+
+    /// Declares a value that is fixed now. Unless it holds an infinity, a NaN or a subnormal float,
+    /// it is a constant expression, so it can size an array.
+    pub fn constant<T: Element>(self, name: impl Into<String>, value: T) -> Self {
+        self.with::<T>(name.into(), Kind::Constant(bytemuck::bytes_of(&value).to_vec()))
+    }
+
+    /// Declares the type that a value kernel returns.
+    ///
+    /// `Gpu::call` makes the buffer for it. `Gpu::run` takes one as the argument `result`, with as
+    /// many `_` added as it takes to differ from the declared names.
+    pub fn returns<T: Element>(mut self) -> Self {
+        self.0.returns = Some(Data::of::<T>());
+        self
+    }
+
+    /// Declares the struct `T` in the shader although no argument has that type.
+    pub fn declare<T: Element>(mut self) -> Self {
+        self.0.types.push(Data::of::<T>());
+        self
+    }
+
+    /// Adds functions, structs and constants in the kernel's language, which can use all that the
+    /// kernel declares. A compile error in them has `name` as its file.
+    pub fn helper(mut self, name: impl Into<String>, source: impl Into<String>) -> Self {
+        let helper = (name.into(), source.into());
+        if !self.0.helpers.contains(&helper) {
+            self.0.helpers.push(helper);
+        }
+        self
+    }
+
+    /// Makes the shape of the buffer `name` the thread count of a call that gives none.
+    pub fn threads(mut self, name: impl Into<String>) -> Self {
+        self.0.threads = Some(name.into());
+        self
+    }
+
+    /// Sets the threads in a workgroup. The default is `[128, 1, 1]`, which every device allows.
+    pub fn workgroup_size(mut self, size: [u32; 3]) -> Self {
+        self.0.workgroup_size = size;
+        self
+    }
+
+    /// Compiles WGSL.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Compile`](crate::Error::Compile), with a place in `source` or in a helper;
+    /// [`Error::InvalidKernel`](crate::Error::InvalidKernel) if the declarations contradict each
+    /// other or the source; [`Error::UnsafeKernel`](crate::Error::UnsafeKernel) and
+    /// [`Error::Limit`](crate::Error::Limit) as for a complete shader.
+    #[cfg(feature = "wgsl")]
+    pub fn wgsl(&self, source: &str) -> Result<Kernel> {
+        compile(&self.0, Language::Wgsl, source)
+    }
+
+    /// Compiles GLSL. The version is 460 unless the source has a `#version` line.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Compile`](crate::Error::Compile), with a place in `source` or in a helper;
+    /// [`Error::InvalidKernel`](crate::Error::InvalidKernel) if the declarations contradict each
+    /// other or the source; [`Error::UnsafeKernel`](crate::Error::UnsafeKernel) and
+    /// [`Error::Limit`](crate::Error::Limit) as for a complete shader.
+    #[cfg(feature = "glsl")]
+    pub fn glsl(&self, source: &str) -> Result<Kernel> {
+        compile(&self.0, Language::Glsl, source)
+    }
+
+    fn with<T: Element>(mut self, name: String, kind: Kind) -> Self {
+        self.0.named.push(Named { name, kind, data: Data::of::<T>() });
+        self
+    }
+}

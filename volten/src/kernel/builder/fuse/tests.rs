@@ -1,0 +1,1 @@
+//! Fused kernels against their stages run one by one.

@@ -1,0 +1,145 @@
+//! A body: the code for one thread, and the variables through which it meets the entry point.
+//!
+//! A value kernel that can be fused keeps its body findable in its SPIR-V, by debug names. These
+//! are part of saved kernels, so a change to what they mean must change [`STEP`].
+
+use rspirv::dr::{Instruction, Operand};
+use rspirv::spirv::{Decoration, ExecutionMode, MemoryModel, Op, StorageClass, Word};
+
+use super::import::Stage;
+use crate::Result;
+use crate::kernel::Program;
+use crate::kernel::interface::Role;
+use crate::kernel::spirv::{self, Editor, InstructionExt, instruction};
+
+/// The name of the body's function.
+const STEP: &str = "volten.step";
+
+/// What a variable of a body stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// Only source can ask for what short kernels have.
+#[cfg_attr(not(any(feature = "wgsl", feature = "glsl")), allow(dead_code))]
+pub(in super::super) enum Port {
+    /// The buffer of this index if the variable is a binding, or else the thread's element of it.
+    Buffer(usize),
+    /// The scalar of this index.
+    Argument(usize),
+    /// The shape of the buffer of this index.
+    Shape(usize),
+    Threads,
+    Gid,
+    Lid,
+    Wid,
+    Nwg,
+    InRange,
+}
+
+impl Port {
+    fn label(self) -> Option<String> {
+        Some(match self {
+            Self::Buffer(index) => format!("volten.element.{index}"),
+            Self::Argument(index) => format!("volten.argument.{index}"),
+            Self::Shape(index) => format!("volten.shape.{index}"),
+            Self::Threads => "volten.threads".to_owned(),
+            Self::Gid => "volten.gid".to_owned(),
+            Self::Lid | Self::Wid | Self::Nwg | Self::InRange => return None,
+        })
+    }
+
+    fn from_label(label: &str) -> Option<Self> {
+        let index = label.rsplit('.').next()?.parse().unwrap_or(0);
+        [Self::Buffer(index), Self::Argument(index), Self::Shape(index), Self::Threads, Self::Gid]
+            .into_iter()
+            .find(|port| port.label().as_deref() == Some(label))
+    }
+}
+
+/// A module whose entry point runs one thread, and which holds nothing else.
+#[derive(Debug)]
+pub(in super::super) struct Body {
+    pub editor: Editor,
+    /// The variables that the code uses. Several may stand for one port.
+    pub ports: Vec<(Word, Port)>,
+}
+
+impl Body {
+    /// `ports` may list variables that the entry point does not reach.
+    pub(in super::super) fn new(mut editor: Editor, mut ports: Vec<(Word, Port)>) -> Self {
+        editor.prune();
+        ports.retain(|&(variable, _)| editor.def(variable).op() == Op::Variable);
+        Self { editor, ports }
+    }
+
+    /// Whether [`Body::recover`] will find a body.
+    pub(in super::super) fn is_in(program: &Program) -> bool {
+        let name = [STEP.as_bytes(), &[0]].concat();
+        let name: Vec<_> =
+            name.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+        program.spirv.windows(name.len()).any(|words| words[0] == name[0] && words == name)
+    }
+
+    /// The body of a value kernel.
+    pub(in super::super) fn recover(program: &Program) -> Result<Self> {
+        let mut editor = Editor::new(spirv::parse(&program.spirv)?, &program.name);
+        let mut functions = editor.module.functions.iter().filter_map(|f| f.def_id());
+        let step = functions.find(|&function| editor.name(function) == Some(STEP));
+        let step = step.ok_or_else(|| editor.invalid("it is no value kernel that can be fused"))?;
+        editor.module.execution_modes.clear();
+        for entry in &mut editor.module.entry_points {
+            entry.operands[1] = Operand::IdRef(step);
+        }
+
+        let labelled = |id| Some((id, Port::from_label(editor.name(id)?)?));
+        let whole = |id| {
+            let index = editor.decoration(id, Decoration::Binding)? as usize;
+            (program.interface.buffers.get(index)?.role == Role::Whole)
+                .then_some((id, Port::Buffer(index)))
+        };
+        let private = editor.variables(StorageClass::Private).into_iter().filter_map(labelled);
+        let bound = editor.variables(StorageClass::StorageBuffer).into_iter().filter_map(whole);
+        let ports = private.chain(bound).collect();
+        Ok(Self::new(editor, ports))
+    }
+
+    /// Names the copy of this body in `editor` so that it can be recovered, if it can be fused.
+    pub(super) fn label(&self, editor: &mut Editor, stage: &Stage<'_>) {
+        let model =
+            self.editor.module.memory_model.as_ref().and_then(|model| model.operands.get(1));
+        if model != Some(&MemoryModel::GLSL450.into()) || self.modes().next().is_some() {
+            return;
+        }
+        let ports = stage.ports.iter().filter_map(|&(id, port)| Some((id, port.label()?)));
+        for (id, label) in ports.chain([(stage.step, STEP.to_owned())]) {
+            let notes = editor.notes_mut(id);
+            notes.retain(|note| note.op() != Op::Name);
+            notes.push(instruction(Op::Name, [Operand::IdRef(id), label.into()]));
+        }
+    }
+
+    /// The execution modes other than the workgroup size.
+    pub(super) fn modes(&self) -> impl Iterator<Item = &Instruction> {
+        self.editor.module.execution_modes.iter().filter(|mode| {
+            mode.op() == Op::ExecutionMode
+                && !mode.operands.contains(&ExecutionMode::LocalSize.into())
+        })
+    }
+
+    /// Whether a thread waits for others or trades values with them, so that none may leave early.
+    pub(in super::super) fn is_collective(&self) -> bool {
+        self.editor.code().any(|inst| {
+            let families = ["ControlBarrier", "Group", "Subgroup", "Cooperative"];
+            families.iter().any(|family| inst.class.opname.starts_with(family))
+        })
+    }
+
+    /// About how many operations it has, or `None` if it has a loop.
+    pub(super) fn work(&self) -> Option<usize> {
+        let cost = |inst: &Instruction| match inst.op() {
+            Op::LoopMerge => None,
+            Op::Load | Op::Variable | Op::AccessChain | Op::CompositeExtract => Some(0),
+            Op::Function | Op::FunctionParameter | Op::FunctionCall => Some(0),
+            _ => Some(usize::from(inst.result_type.is_some())),
+        };
+        self.editor.code().map(cost).sum()
+    }
+}

@@ -1,0 +1,131 @@
+//! Makes a kernel of one body or several: merges their SPIR-V and writes the entry point.
+//!
+//! The entry point owns all that depends on a thread's place: the guard, the push block, and the
+//! loads and stores of `each` and result elements. A body sees those only through its [`Port`]s.
+
+mod body;
+mod entry;
+mod import;
+mod memory;
+mod threads;
+
+use rspirv::dr::{Module, Operand};
+use rspirv::spirv::{ExecutionMode, ExecutionModel, Op, StorageClass, Word};
+
+use super::fuse::Wire;
+use crate::Result;
+use crate::kernel::Program;
+use crate::kernel::interface::{Grid, Member, Role, Source, Storage};
+use crate::kernel::spirv::{self, Editor, InstructionExt, Options, Trust, instruction, is_atomic};
+use crate::types::Type;
+pub(super) use body::{Body, Port};
+#[cfg(any(feature = "wgsl", feature = "glsl"))]
+pub(super) use memory::{numbers, parts};
+
+/// The most threads that every device allows in a workgroup.
+#[cfg(any(feature = "wgsl", feature = "glsl"))]
+pub(super) const DEFAULT_WORKGROUP: [u32; 3] = [128, 1, 1];
+
+/// The elements that an invocation handles in a large call, so that enough loads are in flight.
+const BATCH: u32 = 4;
+
+/// Bodies with more operations than this are not bound by memory, and are not worth repeating.
+const MAX_BATCHED_WORK: usize = 256;
+
+/// The outside of the kernel to make.
+#[derive(Debug)]
+pub(super) struct Outline<'a> {
+    pub name: &'a str,
+    /// Each is an open array. Its access is the most that the bodies may have.
+    pub buffers: Vec<Storage>,
+    pub arguments: Vec<(String, Type)>,
+    pub threads: Option<usize>,
+    pub workgroup_size: [u32; 3],
+    /// Whether the threads are laid in one row, and not in tiles.
+    pub is_linear: bool,
+    pub trust: Trust,
+}
+
+/// A body and its connections.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Part<'a> {
+    pub body: &'a Body,
+    /// One for each buffer of the body.
+    pub wires: &'a [Wire],
+    /// The index in [`Outline::arguments`] of the body's first.
+    pub first_argument: usize,
+}
+
+/// One kernel in which each thread runs `parts` in turn.
+pub(super) fn link(outline: Outline<'_>, parts: &[Part<'_>]) -> Result<Program> {
+    let mut editor = Editor::new(Module::new(), outline.name);
+    let stages: Vec<_> = parts.iter().map(|part| import::import(&mut editor, *part)).collect();
+    let work = parts.iter().map(|part| part.body.work()).sum::<Option<usize>>();
+    let grid = match work {
+        _ if !outline.is_linear => Grid::Tiled,
+        Some(..=MAX_BATCHED_WORK) => Grid::Linear { batch: BATCH },
+        _ => Grid::Linear { batch: 1 },
+    };
+    let in_range = parts.iter().any(|part| part.body.is_collective()).then(|| {
+        let bool = editor.bool_type();
+        editor.add_variable(StorageClass::Private, bool)
+    });
+    if let Some(in_range) = in_range {
+        drop_surplus_writes(&mut editor, in_range);
+    }
+    if let ([part], [stage], true) = (parts, &stages[..], outline.is_linear) {
+        part.body.label(&mut editor, stage);
+    }
+
+    let (main, members) = entry::write(&mut editor, &outline, &stages, grid, in_range);
+    let entry = [ExecutionModel::GLCompute.into(), Operand::IdRef(main), "main".into()];
+    editor.module.entry_points.push(instruction(Op::EntryPoint, entry));
+    let mut size = vec![Operand::IdRef(main), ExecutionMode::LocalSize.into()];
+    size.extend(outline.workgroup_size.map(Operand::LiteralBit32));
+    editor.module.execution_modes.push(instruction(Op::ExecutionMode, size));
+    for mut mode in parts.iter().flat_map(|part| part.body.modes()).cloned() {
+        mode.operands[0] = Operand::IdRef(main);
+        editor.module.execution_modes.push(mode);
+    }
+
+    let options = Options { name: outline.name, trust: outline.trust, ..Options::default() };
+    let mut program = spirv::prepare(editor.finish(), &options)?;
+    describe(&mut program, outline, grid, members);
+    Ok(program)
+}
+
+/// Makes every write to a buffer depend on the variable `in_range`.
+fn drop_surplus_writes(editor: &mut Editor, in_range: Word) {
+    editor.reindex();
+    editor.rewrite(|code, inst| {
+        let is_stored = |id| code.class_of(id) == Some(StorageClass::StorageBuffer);
+        let writes = match inst.op() {
+            Op::Store | Op::CopyMemory => is_stored(inst.word(0)),
+            // `modf` and `frexp` write through a pointer.
+            Op::ExtInst => inst.ids().any(is_stored),
+            op => is_atomic(op) && op != Op::AtomicLoad && is_stored(inst.word(0)),
+        };
+        if writes {
+            let bool = code.bool_type();
+            let condition = code.emit(Op::Load, bool, &[in_range]);
+            code.predicate(condition, inst);
+        } else {
+            code.push(inst);
+        }
+    });
+}
+
+/// Puts what was declared in the place of what was reflected, but for the buffers' access.
+fn describe(program: &mut Program, outline: Outline<'_>, grid: Grid, members: Vec<Member>) {
+    let interface = &mut program.interface;
+    debug_assert_eq!(interface.buffers.len(), outline.buffers.len());
+    for (reflected, declared) in interface.buffers.iter_mut().zip(outline.buffers) {
+        let access = if declared.role == Role::Whole { reflected.access } else { declared.access };
+        *reflected = Storage { access, ..declared };
+    }
+    debug_assert!(members.iter().any(|member| member.source == Source::Threads));
+    if let Some(block) = interface.blocks.last_mut() {
+        (block.names, block.members) = (Vec::new(), members);
+    }
+    (interface.grid, interface.threads) = (grid, outline.threads);
+}
