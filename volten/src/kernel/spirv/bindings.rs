@@ -1,8 +1,8 @@
 //! Reflects buffers and blocks, and renumbers them into one dense descriptor set.
 //!
 //! Variables that the entry point uses at one set and binding are views of one buffer, which
-//! answers to all their names. A variable that it does not use gets an optional binding of its
-//! own, since it may belong to another entry point.
+//! answers to all their names. A variable that it does not use may belong to another entry point,
+//! so unless it has the type of such a view it gets an optional binding of its own.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -39,20 +39,27 @@ pub(super) fn flatten(editor: &mut Editor) -> Result<(Vec<Storage>, Vec<Block>)>
             editor.name(opaque).map_or_else(|| place(editor, opaque), str::to_owned),
         )));
     }
-    // By set and binding, and then 0 for the used views or an unused variable's id.
-    let (mut slots, mut pushes) = (BTreeMap::<_, Vec<View>>::new(), Vec::new());
+    let mut all = Vec::new();
     for class in [StorageClass::StorageBuffer, StorageClass::Uniform, StorageClass::PushConstant] {
         for variable in editor.variables(class) {
             match view(editor, variable, class, reached.contains(&variable)) {
-                Ok(view) if class == StorageClass::PushConstant => pushes.push(view),
-                Ok(view) => {
-                    let key = (address(editor, variable), if view.is_used { 0 } else { variable });
-                    slots.entry(key).or_default().push(view);
-                }
+                Ok(view) => all.push(view),
                 Err(error) if reached.contains(&variable) => return Err(error),
                 Err(_) => {}
             }
         }
+    }
+    all.sort_by_key(|view| !view.is_used);
+    let (mut pushes, bound): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|view| view.class == StorageClass::PushConstant);
+    // By set and binding, and then 0 for the views in use or the id of a variable on its own.
+    let mut slots = BTreeMap::<_, Vec<View>>::new();
+    for view in bound {
+        let address = address(editor, view.variable);
+        let mut in_use = slots.get(&(address, 0)).into_iter().flatten();
+        let joins = view.is_used
+            || in_use.any(|other| (other.class, other.content()) == (view.class, view.content()));
+        slots.entry((address, if joins { 0 } else { view.variable })).or_default().push(view);
     }
     let (mut storage, mut uniform) = (Vec::new(), Vec::new());
     for mut views in slots.into_values() {
@@ -76,7 +83,7 @@ pub(super) fn flatten(editor: &mut Editor) -> Result<(Vec<Storage>, Vec<Block>)>
             advice: "join some buffers, or split the kernel",
         });
     }
-    pushes.sort_by_key(|view| !view.is_used);
+
     if pushes.get(1).is_some_and(|view| view.is_used) {
         return Err(editor.invalid("it uses several push-constant blocks; join them into one"));
     }
@@ -87,7 +94,9 @@ pub(super) fn flatten(editor: &mut Editor) -> Result<(Vec<Storage>, Vec<Block>)>
             editor.decorate(view.variable, Decoration::DescriptorSet, Some(0));
             editor.decorate(view.variable, Decoration::Binding, Some(binding));
             // Without this, a driver may assume that a write through one view misses the others.
-            if views.len() > 1 && view.class == StorageClass::StorageBuffer {
+            if views.iter().filter(|view| view.is_used).count() > 1
+                && view.class == StorageClass::StorageBuffer
+            {
                 mark_aliased(editor, view.variable);
             }
         }
@@ -171,6 +180,11 @@ impl View {
         }
     }
 
+    /// What it holds: a block with one member is that member.
+    fn content(&self) -> &Type {
+        self.only_field().map_or(&self.ty, |field| &field.ty)
+    }
+
     fn only_field(&self) -> Option<&Field> {
         if let [field @ Field { offset: 0, .. }] = self.fields() { Some(field) } else { None }
     }
@@ -197,7 +211,7 @@ fn buffer(views: &[View], usages: &HashMap<Word, Usage>) -> Storage {
         views.iter().filter_map(|view| usages.get(&view.variable)).map(|usage| usage.access);
     Storage {
         names: names(views, candidates),
-        ty: views[0].only_field().map_or(&views[0].ty, |field| &field.ty).clone(),
+        ty: views[0].content().clone(),
         access: accesses.max().unwrap_or(Access::None),
         role: Role::Whole,
         required: views[0].is_used,

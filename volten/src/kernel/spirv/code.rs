@@ -30,7 +30,7 @@ pub(crate) struct Code<'a> {
 impl Editor {
     /// Replaces each instruction of each block with what `pass` writes; `code.push(inst)` keeps it.
     /// A merge instruction and the branch after it are kept without asking, so that nothing comes
-    /// between them, unless they are all that follows the function's variables.
+    /// between them, except that `pass` sees a merge instruction that is [`Code::at_entry`].
     pub(crate) fn rewrite(&mut self, mut pass: impl FnMut(&mut Code<'_>, Instruction)) {
         let mut functions = std::mem::take(&mut self.module.functions);
         for function in &mut functions {
@@ -207,19 +207,8 @@ impl Code<'_> {
         let Some(tail) = self.done.last_mut().map(|block| &mut block.instructions) else { return };
         let Some(at) = tail.iter().position(|inst| inst.op() == Op::LoopMerge) else { return };
         let mut merge = tail.remove(at);
-        let exits = [merge.word(0), merge.word(1)];
-        let forks = tail.get(at).is_some_and(|branch| {
-            branch.op() == Op::BranchConditional && !branch.ids().any(|id| exits.contains(&id))
-        });
-        if forks {
-            // The branch relied on the loop's merge instruction, and now needs one of its own.
-            let unreached = self.editor.fresh_id();
-            tail.insert(at, selection_merge(unreached));
-            let block = self.block(unreached, vec![instruction(Op::Unreachable, [])]);
-            self.done.push(block);
-        }
         let (header, body) = (self.done[first].label_id().unwrap_or(0), self.fresh_id());
-        if exits[1] == header {
+        if merge.word(1) == header {
             merge.operands[1] = Operand::IdRef(body);
         }
         let pieces = self.done[first + 1..].iter_mut().flat_map(|block| &mut block.instructions);

@@ -1,8 +1,8 @@
 //! Turns specialisation constants into plain ones.
 //!
-//! Operations on integers, booleans and composites are evaluated, since array lengths and the
-//! workgroup size may depend on them. The rest (float conversions, the length of a cooperative
-//! matrix) stay for the driver to fold, but nothing is left that a pipeline could specialise.
+//! Operations on them are evaluated, since array lengths and the workgroup size may depend on them.
+//! One that only a driver can fold, such as the length of a cooperative matrix, stays, but nothing
+//! is left that a pipeline could specialise.
 
 use std::collections::HashMap;
 
@@ -147,6 +147,19 @@ fn half_bits(value: f64) -> Option<u64> {
     (bits < INFINITY).then_some(sign | bits)
 }
 
+/// The value of a float's bits, except for a half that is not finite.
+fn float(bits: u64, width: u32) -> Option<f64> {
+    let (exponent, fraction) = ((bits >> 10 & 0x1f) as i32, (bits & 0x3ff) as f64);
+    let sign = if bits >> 15 == 1 { -1.0 } else { 1.0 };
+    match (width, exponent) {
+        (64, _) => Some(f64::from_bits(bits)),
+        (32, _) => Some(f32::from_bits(bits as u32).into()),
+        (_, 0) => Some(sign * fraction * 2f64.powi(-24)),
+        (_, 1..31) => Some(sign * (1024.0 + fraction) * 2f64.powi(exponent - 25)),
+        _ => None,
+    }
+}
+
 fn evaluate(editor: &mut Editor, inst: &Instruction) -> Option<Constant> {
     let Some(&Operand::LiteralSpecConstantOpInteger(op)) = inst.operands.first() else {
         return None;
@@ -178,11 +191,11 @@ fn evaluate(editor: &mut Editor, inst: &Instruction) -> Option<Constant> {
             for lane in 0..editor.len(inst.ty())? as usize {
                 let ids =
                     vectors.iter().map(|v| v.get(lane).copied()).collect::<Option<Vec<_>>>()?;
-                components.push(editor.constant(ty, scalar(editor, op, &ids)?));
+                components.push(editor.constant(ty, scalar(editor, op, ty, &ids)?));
             }
             return Some((Op::ConstantComposite, id_operands(&components)));
         }
-        _ => return Some(editor.scalar_literal(inst.ty(), scalar(editor, op, &ids)?)),
+        _ => return Some(editor.scalar_literal(inst.ty(), scalar(editor, op, inst.ty(), &ids)?)),
     };
     let result = editor.def(result);
     result.op().is_constant().then(|| (result.op(), result.operands.clone()))
@@ -216,7 +229,7 @@ fn insert(editor: &mut Editor, composite: Word, indices: &[usize], part: Word) -
 }
 
 /// An operation on scalars. Where SPIR-V leaves the result open, it is what hardened code gives.
-fn scalar(editor: &Editor, op: Op, ids: &[Word]) -> Option<u64> {
+fn scalar(editor: &Editor, op: Op, ty: Word, ids: &[Word]) -> Option<u64> {
     let operand = |index: usize| {
         let id = *ids.get(index).or(ids.first())?;
         let (bits, width) = (editor.value(id)?, editor.width(editor.type_of(id)).unwrap_or(64));
@@ -226,6 +239,7 @@ fn scalar(editor: &Editor, op: Op, ids: &[Word]) -> Option<u64> {
     let (divisor, signed_divisor) = if b == 0 { (1, 1) } else { (b, signed_b) };
     let shift = b % u64::from(width);
     Some(match op {
+        Op::FConvert => convert(editor, ty, ConstantValue::Float(float(a, width)?))?,
         Op::UConvert => a,
         Op::SConvert => signed_a as u64,
         Op::SNegate => a.wrapping_neg(),

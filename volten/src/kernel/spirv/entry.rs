@@ -1,6 +1,6 @@
 //! The entry point: which one, its workgroup size, and the functions that it calls.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rspirv::dr::{Function, Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass, Word};
@@ -46,7 +46,27 @@ pub(super) fn choose(editor: &mut Editor, wanted: Option<&str>) -> Result<()> {
     editor.module.execution_modes.retain(|mode| mode.word(0) == main);
     let reached = editor.reached();
     editor.module.functions.retain(|f| f.def_id().is_some_and(|id| reached.contains(&id)));
+    drop_idle_pointers(editor);
     callees_first(editor).map(drop)
+}
+
+/// Drops pointers that nothing uses, which would make their variables look used.
+fn drop_idle_pointers(editor: &mut Editor) {
+    let mut used = HashSet::new();
+    let blocks = editor.module.functions.iter().flat_map(|function| &function.blocks);
+    // Only a phi can come before what it uses.
+    let phis = blocks.flat_map(|block| &block.instructions).filter(|inst| inst.op() == Op::Phi);
+    used.extend(phis.flat_map(InstructionExt::ids));
+    for block in editor.module.functions.iter_mut().flat_map(|function| &mut function.blocks).rev()
+    {
+        block.instructions.reverse();
+        block.instructions.retain(|inst| {
+            let is_kept = !is_access_chain(inst.op()) || used.contains(&inst.id());
+            used.extend(inst.ids().filter(|_| is_kept));
+            is_kept
+        });
+        block.instructions.reverse();
+    }
 }
 
 /// The functions that `function` calls or passes on, once for each mention.
@@ -123,15 +143,15 @@ pub(super) fn modernise(editor: &mut Editor) {
         editor.undecorate(editor.pointee(variable), Decoration::BufferBlock);
         editor.decorate(editor.pointee(variable), Decoration::Block, None);
     }
-    move_to_storage(editor, &old);
+    if !old.is_empty() {
+        move_to_storage(editor, &old);
+    }
 }
 
-/// Changes the class of `variables`, and of all pointers into them, to `StorageBuffer`.
+/// Changes the class of `variables` to `StorageBuffer`, and gives that class to every pointer that
+/// is derived from one that has it.
 pub(super) fn move_to_storage(editor: &mut Editor, variables: &[Word]) {
     const CLASS: StorageClass = StorageClass::StorageBuffer;
-    if variables.is_empty() {
-        return;
-    }
     for &variable in variables {
         let ty = editor.pointer_type(CLASS, editor.pointee(variable));
         editor.redeclare(Instruction::new(

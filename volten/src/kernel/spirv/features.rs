@@ -12,8 +12,9 @@ use super::layout::{self, Rules};
 use super::{Editor, InstructionExt, instruction, is_atomic};
 use crate::{Feature as F, Features, Result};
 
-/// Extensions that are part of SPIR-V 1.5, or whose instructions [`parse`](super::parse()) drops.
+/// Extensions that are part of SPIR-V 1.5, or that mean nothing to a driver.
 const NEEDLESS_EXTENSIONS: &[&str] = &[
+    super::parse::INTRINSICS,
     "SPV_EXT_descriptor_indexing",
     "SPV_EXT_physical_storage_buffer",
     "SPV_GOOGLE_decorate_string",
@@ -114,6 +115,12 @@ pub(crate) fn settle(editor: &mut Editor) -> Result<Features> {
             .ok_or_else(|| refuse(format!("the capability {capability:?}")))?;
         features.extend(found.iter().copied());
     }
+    if needed.contains(&C::CooperativeMatrixKHR) && !needed.contains(&C::VulkanMemoryModel) {
+        return Err(editor.invalid(
+            "it has cooperative matrices without the Vulkan memory model; in GLSL add \
+             `#pragma use_vulkan_memory_model`, and in WGSL declare a `var` of a matrix type",
+        ));
+    }
     let extensions_of = |capabilities: &BTreeSet<C>| -> BTreeSet<&str> {
         capabilities.iter().flat_map(|&c| Operand::Capability(c).required_extensions()).collect()
     };
@@ -161,6 +168,12 @@ fn needed(editor: &Editor, declared: &BTreeSet<C>) -> BTreeSet<C> {
         if declared.contains(&capability) || !is_stored {
             needed.insert(capability);
         }
+    }
+    // Compilers forget this one.
+    let mut operands = editor.code().flat_map(|inst| &inst.operands);
+    let is_device = |operand: &Operand| matches!(*operand, Operand::IdScope(id) if editor.value(id) == Some(Scope::Device as u64));
+    if declared.contains(&C::VulkanMemoryModel) && operands.any(is_device) {
+        needed.insert(C::VulkanMemoryModelDeviceScope);
     }
     let mentioned = mentioned(editor);
     let is_kept = |c: &C| mentioned.contains(c) || !is_evident(*c);

@@ -12,19 +12,23 @@ mod constants;
 mod editor;
 mod entry;
 pub(crate) mod features;
+mod harden;
 mod layout;
+mod lower;
 mod parse;
 mod query;
+mod unlay;
 mod usage;
 
 use rspirv::dr::Module;
 
 pub(crate) use self::code::{Code, id_operands};
 pub(crate) use self::editor::{Editor, InstructionExt, instruction};
+pub(crate) use self::lower::{MAX_BINDING_BYTES, lower};
 pub(crate) use self::parse::parse;
 pub(crate) use self::query::{Path, is_access_chain, is_atomic};
 use super::Program;
-use super::interface::{Grid, Interface, Variant};
+use super::interface::{Grid, Interface};
 use crate::Result;
 
 /// Who answers for a module's memory accesses.
@@ -60,26 +64,31 @@ pub(crate) struct Options<'a> {
 /// The interface is a complete shader's.
 pub(crate) fn prepare(module: Module, options: &Options<'_>) -> Result<Program> {
     let mut editor = Editor::new(module, options.name);
+    if options.trust == Trust::Harden {
+        harden::check_source(&editor)?;
+    }
     entry::choose(&mut editor, options.entry_point)?;
     constants::freeze(&mut editor, options.constants)?;
     let workgroup_size = entry::fix_workgroup_size(&mut editor)?;
     entry::modernise(&mut editor);
     let (buffers, blocks) = bindings::flatten(&mut editor)?;
     editor.prune();
+    unlay::unlay(&mut editor);
+    let mut features = features::settle(&mut editor)?;
+    if options.trust == Trust::Harden {
+        harden::harden(&mut editor, workgroup_size, &mut features)?;
+    }
     let interface = Interface {
         buffers,
         blocks,
         workgroup_size,
         shared_bytes: layout::shared_bytes(&editor),
-        features: features::settle(&mut editor)?,
+        features,
         grid: Grid::Unguarded,
         threads: None,
     };
     Ok(Program { name: options.name.to_owned(), spirv: editor.assemble(), interface })
 }
 
-/// The code that a driver gets for one variant of a program.
-pub(crate) fn lower(program: &Program, variant: Variant) -> Result<Vec<u32>> {
-    let _ = variant;
-    Ok(program.spirv.clone())
-}
+#[cfg(all(test, feature = "wgsl", feature = "glsl"))]
+mod tests;

@@ -15,6 +15,10 @@ use rspirv::spirv::{MAGIC_NUMBER, Op, Word};
 use super::InstructionExt;
 use crate::{Error, Result};
 
+/// The extension with which GLSL can write any instruction. Where a module says that its source
+/// used it, that becomes an `OpExtension`, which outlives linking and which `prepare` takes out.
+pub(super) const INTRINSICS: &str = "GL_EXT_spirv_intrinsics";
+
 const HEADER_WORDS: usize = 5;
 /// SPIR-V's universal limit on ids.
 const MAX_BOUND: Word = 0x3f_ffff;
@@ -109,6 +113,11 @@ impl Consumer for Reader {
             |name: &str| name.starts_with("NonSemantic.") || name.contains("DebugInfo");
         match inst.op() {
             Op::ExecutionModeId => self.modes.push(inst),
+            Op::SourceExtension if inst.text(0) == INTRINSICS => {
+                inst.set_op(Op::Extension);
+                return self.loader.consume_instruction(inst);
+            }
+            Op::SourceExtension => {}
             Op::ExtInstImport if is_debug_set(inst.text(0)) => self.ignored.extend(inst.result_id),
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR if self.ignored.contains(&inst.word(0)) => {
             }
