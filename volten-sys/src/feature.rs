@@ -113,8 +113,7 @@ features! {
     VariablePointers = "variablePointers",
     /// Raw device addresses in shaders.
     DeviceAddress = "bufferDeviceAddress",
-    /// Out-of-range reads of a buffer give zero and such writes are dropped. Null descriptors
-    /// come with it.
+    /// Out-of-range reads of a buffer give zero and such writes are dropped.
     RobustAccess2 = "robustBufferAccess2",
     /// Descriptors that are recorded straight into a command buffer.
     PushDescriptors = "VK_KHR_push_descriptor",

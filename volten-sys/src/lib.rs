@@ -1,7 +1,63 @@
-//! A thin layer over ash for Vulkan compute.
+//! A thin layer over [ash] for Vulkan compute: one device, its queues, fences, command and
+//! descriptor pools, pipelines and suballocated buffers.
+//!
+//! Each type owns its Vulkan objects and keeps its [`Device`] alive. None holds policy: what to
+//! synchronise and when to free is the caller's to decide, so recording and submitting are
+//! `unsafe`. The `volten` crate is the safe layer above.
+//!
+//! ```
+//! use std::time::Duration;
+//! use volten_sys::*;
+//!
+//! let instance = Instance::new(InstanceOptions::default())?;
+//! let device = instance.adapters()?[0].open(DeviceOptions::default())?;
+//! let buffer = Buffer::new(&device, 16, Location::Readback)?;
+//! let mut pool = CommandPool::new(&device, QueueKind::Compute)?;
+//! let fence = Fence::new(&device)?;
+//!
+//! // SAFETY: the range is in bounds, and everything outlives the wait.
+//! let word = unsafe {
+//!     let mut encoder = pool.begin(Reuse::Once)?;
+//!     encoder.fill(buffer.span(0, 16), 7);
+//!     encoder.barrier(Stage::Transfer.into(), Stage::Host.into());
+//!     device.submit(QueueKind::Compute, &[encoder.end()?], &fence)?;
+//!     assert!(fence.wait(Duration::MAX)?);
+//!     buffer.mapped().expect("readback memory is mapped").cast::<u32>().read()
+//! };
+//! assert_eq!(word, 7);
+//! # Ok::<(), Error>(())
+//! ```
 
+mod adapter;
+mod buffer;
+mod command;
+mod descriptor;
+mod device;
+mod error;
+#[cfg(feature = "faults")]
+mod faults;
 mod feature;
+mod feature_chain;
+mod fence;
 mod info;
+mod instance;
+mod pipeline;
+mod stage;
+mod validation;
 
+pub use adapter::Adapter;
+/// The release of ash whose types appear in this crate's API.
+pub use ash;
+pub use buffer::{Buffer, Location, Span};
+pub use command::{CommandPool, Encoder, Reuse};
+pub use device::{Device, DeviceOptions, QueueKind};
+pub use error::{Error, Result};
+#[cfg(feature = "faults")]
+pub use faults::{Fault, Faults};
 pub use feature::{Feature, Features};
+pub use fence::Fence;
 pub use info::{DeviceInfo, DeviceKind, Limits};
+pub use instance::{Instance, InstanceOptions};
+pub use pipeline::{BindingKind, Pipeline, PipelineCache, PipelineOptions};
+pub use stage::{Stage, Stages};
+pub use validation::MessageHandler;

@@ -1,0 +1,207 @@
+//! A physical device, and what it says of itself.
+
+use std::ffi::{CStr, FromBytesUntilNulError};
+use std::sync::Arc;
+
+use ash::{khr, vk};
+
+use crate::feature_chain::{EXTENSIONS, FeatureChain, subgroup_features};
+use crate::instance::lists;
+use crate::{
+    Device, DeviceInfo, DeviceKind, DeviceOptions, Error, Feature, Features, Instance, Limits,
+    Result,
+};
+
+/// A device that can be opened.
+#[derive(Clone, Debug)]
+pub struct Adapter {
+    pub(crate) instance: Arc<Instance>,
+    pub(crate) raw: vk::PhysicalDevice,
+    pub(crate) info: DeviceInfo,
+    pub(crate) extensions: Vec<&'static CStr>,
+    pub(crate) memory: vk::PhysicalDeviceMemoryProperties,
+    pub(crate) max_push_descriptors: u32,
+    pub(crate) cache_identity: Vec<u8>,
+    pub(crate) compute_family: Option<u32>,
+    pub(crate) transfer_family: Option<u32>,
+}
+
+/// The property structures beyond Vulkan 1.0. Those that the device lacks stay zero.
+#[derive(Default)]
+struct Properties {
+    driver: vk::PhysicalDeviceDriverProperties<'static>,
+    subgroup: vk::PhysicalDeviceSubgroupProperties<'static>,
+    maintenance3: vk::PhysicalDeviceMaintenance3Properties<'static>,
+    maintenance4: vk::PhysicalDeviceMaintenance4Properties<'static>,
+    push: vk::PhysicalDevicePushDescriptorPropertiesKHR<'static>,
+}
+
+impl Adapter {
+    pub(crate) fn new(
+        instance: &Arc<Instance>,
+        index: usize,
+        raw: vk::PhysicalDevice,
+    ) -> Result<Self> {
+        let functions = instance.raw();
+        // SAFETY: `raw` belongs to the instance.
+        let (core, memory, families, offered) = unsafe {
+            (
+                functions.get_physical_device_properties(raw),
+                functions.get_physical_device_memory_properties(raw),
+                functions.get_physical_device_queue_family_properties(raw),
+                functions.enumerate_device_extension_properties(raw),
+            )
+        };
+        let offered = offered.map_err(Error::of("vkEnumerateDeviceExtensionProperties"))?;
+        let layer_version = instance.validation.as_ref().map_or(u32::MAX, |layer| layer.version);
+        let extensions: Vec<_> = EXTENSIONS
+            .iter()
+            .filter(|&&(_, patch)| {
+                patch == 0 || layer_version >= vk::make_api_version(0, 1, 3, patch)
+            })
+            .map(|&(name, _)| name)
+            .filter(|name| lists(&offered, name))
+            .collect();
+
+        let mut more = Properties::default();
+        let mut features = Features::default();
+        if core.api_version >= vk::API_VERSION_1_2 {
+            more.query(functions, raw, &extensions);
+            features = FeatureChain::query(functions, raw, &extensions).features();
+            features.extend(subgroup_features(&more.subgroup));
+            if extensions.contains(&khr::push_descriptor::NAME) {
+                features.insert(Feature::PushDescriptors);
+            }
+        }
+
+        let version = core.api_version;
+        let info = DeviceInfo {
+            index,
+            name: text(core.device_name_as_c_str()),
+            kind: kind(core.device_type),
+            driver: [more.driver.driver_name_as_c_str(), more.driver.driver_info_as_c_str()]
+                .map(text)
+                .join(" "),
+            vulkan_version: (vk::api_version_major(version), vk::api_version_minor(version)),
+            features,
+            limits: limits(&core.limits, &more, &memory),
+        };
+        let family = |with, without| {
+            let fits = |flags: vk::QueueFlags| flags.contains(with) && !flags.intersects(without);
+            families.iter().position(|family| fits(family.queue_flags)).map(|index| index as u32)
+        };
+        let ids = [core.vendor_id, core.device_id, core.driver_version].map(u32::to_le_bytes);
+        Ok(Self {
+            instance: instance.clone(),
+            raw,
+            extensions,
+            memory,
+            max_push_descriptors: more.push.max_push_descriptors,
+            cache_identity: [ids.as_flattened(), &core.pipeline_cache_uuid, info.driver.as_bytes()]
+                .concat(),
+            compute_family: family(vk::QueueFlags::COMPUTE, vk::QueueFlags::empty()),
+            transfer_family: family(
+                vk::QueueFlags::TRANSFER,
+                vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS,
+            ),
+            info,
+        })
+    }
+
+    /// Its name, features and limits.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    /// The physical device.
+    pub fn raw(&self) -> vk::PhysicalDevice {
+        self.raw
+    }
+
+    /// Whether it has Vulkan 1.2 and a compute queue, which [`Self::open`] needs.
+    pub fn is_suitable(&self) -> bool {
+        self.info.vulkan_version >= (1, 2) && self.compute_family.is_some()
+    }
+
+    /// Makes a logical device, with all its features on but those that `options` leave out.
+    ///
+    /// # Errors
+    ///
+    /// If the device is not [suitable](Self::is_suitable), or the driver fails.
+    pub fn open(&self, options: DeviceOptions) -> Result<Arc<Device>> {
+        Device::new(self.clone(), options).map(Arc::new)
+    }
+}
+
+impl Properties {
+    fn query(
+        &mut self,
+        instance: &ash::Instance,
+        device: vk::PhysicalDevice,
+        extensions: &[&CStr],
+    ) {
+        let mut head = vk::PhysicalDeviceProperties2::default()
+            .push_next(&mut self.driver)
+            .push_next(&mut self.subgroup)
+            .push_next(&mut self.maintenance3);
+        let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceProperties2); 2] = [
+            (khr::maintenance4::NAME, &mut self.maintenance4),
+            (khr::push_descriptor::NAME, &mut self.push),
+        ];
+        for (extension, structure) in optional {
+            if extensions.contains(&extension) {
+                head = head.push_next(structure);
+            }
+        }
+        // SAFETY: the device supports every structure in the chain.
+        unsafe { instance.get_physical_device_properties2(device, &mut head) };
+    }
+}
+
+fn text(name: Result<&CStr, FromBytesUntilNulError>) -> String {
+    name.unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn kind(device_type: vk::PhysicalDeviceType) -> DeviceKind {
+    match device_type {
+        vk::PhysicalDeviceType::DISCRETE_GPU => DeviceKind::Discrete,
+        vk::PhysicalDeviceType::INTEGRATED_GPU => DeviceKind::Integrated,
+        vk::PhysicalDeviceType::VIRTUAL_GPU => DeviceKind::Virtual,
+        vk::PhysicalDeviceType::CPU => DeviceKind::Software,
+        _ => DeviceKind::Other,
+    }
+}
+
+fn limits(
+    core: &vk::PhysicalDeviceLimits,
+    more: &Properties,
+    memory: &vk::PhysicalDeviceMemoryProperties,
+) -> Limits {
+    let heaps = memory.memory_heaps_as_slice().iter();
+    let local = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+    let memory_bytes = local.map(|heap| heap.size).max().unwrap_or(0);
+    let stated = [more.maintenance3.max_memory_allocation_size, more.maintenance4.max_buffer_size];
+    Limits {
+        memory_bytes,
+        max_buffer_bytes: stated
+            .into_iter()
+            .filter(|&bytes| bytes > 0)
+            .fold(memory_bytes, u64::min),
+        max_storage_range: core.max_storage_buffer_range.into(),
+        max_uniform_range: core.max_uniform_buffer_range.into(),
+        max_push_constant_bytes: core.max_push_constants_size,
+        max_storage_buffers: core
+            .max_per_stage_descriptor_storage_buffers
+            .min(core.max_descriptor_set_storage_buffers),
+        max_uniform_buffers: core
+            .max_per_stage_descriptor_uniform_buffers
+            .min(core.max_descriptor_set_uniform_buffers),
+        max_shared_bytes: core.max_compute_shared_memory_size,
+        max_workgroup_size: core.max_compute_work_group_size,
+        max_workgroup_threads: core.max_compute_work_group_invocations,
+        max_groups: core.max_compute_work_group_count,
+        storage_alignment: core.min_storage_buffer_offset_alignment,
+        uniform_alignment: core.min_uniform_buffer_offset_alignment,
+        subgroup_size: more.subgroup.subgroup_size,
+    }
+}

@@ -1,0 +1,257 @@
+//! The logical device and its queues.
+
+use std::ffi::CString;
+use std::fmt;
+use std::mem::ManuallyDrop;
+
+use ash::prelude::VkResult;
+use ash::{ext, khr, vk};
+use gpu_allocator::AllocationSizes;
+use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
+use parking_lot::Mutex;
+
+use crate::feature_chain::FeatureChain;
+use crate::instance::loader_lock;
+use crate::{Adapter, DeviceInfo, Error, Feature, Features, Fence, Result};
+
+/// How to open a [`Device`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct DeviceOptions {
+    /// Features to leave off although the device has them.
+    pub without: Features,
+    /// The most memory that is taken from the driver at once to be shared out among buffers.
+    /// A larger buffer gets memory of its own.
+    pub max_chunk_bytes: u64,
+}
+
+impl Default for DeviceOptions {
+    fn default() -> Self {
+        Self { without: Features::default(), max_chunk_bytes: 256 << 20 }
+    }
+}
+
+/// One of a device's queues.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum QueueKind {
+    /// The queue for dispatches, which takes transfers too.
+    Compute,
+    /// The queue of a copy engine. Where the device has none, this is the compute queue.
+    Transfer,
+}
+
+pub(crate) struct Queue {
+    pub family: u32,
+    raw: Mutex<vk::Queue>,
+}
+
+/// A logical device with its queues and its memory allocator.
+pub struct Device {
+    raw: ash::Device,
+    /// The adapter, listing only the features that are on.
+    pub(crate) adapter: Adapter,
+    /// The compute queue, then the transfer queue if it is another.
+    pub(crate) queues: Vec<Queue>,
+    pub(crate) allocator: ManuallyDrop<Mutex<Allocator>>,
+    pub(crate) push_descriptor: khr::push_descriptor::Device,
+    debug_utils: Option<ext::debug_utils::Device>,
+    #[cfg(feature = "faults")]
+    faults: crate::Faults,
+}
+
+impl Device {
+    pub(crate) fn new(mut adapter: Adapter, options: DeviceOptions) -> Result<Self> {
+        let lacks = |missing| Error::Unsuitable { device: adapter.info.name.clone(), missing };
+        let compute_family = adapter.compute_family.ok_or_else(|| lacks("a compute queue"))?;
+        if !adapter.is_suitable() {
+            return Err(lacks("Vulkan 1.2"));
+        }
+        options.without.iter().for_each(|feature| adapter.info.features.remove(feature));
+        if !adapter.info.has(Feature::PushDescriptors) {
+            adapter.max_push_descriptors = 0;
+        }
+
+        let instance = adapter.instance.raw();
+        let families: Vec<_> =
+            [compute_family].into_iter().chain(adapter.transfer_family).collect();
+        let queues: Vec<_> = families
+            .iter()
+            .map(|&family| {
+                vk::DeviceQueueCreateInfo::default()
+                    .queue_family_index(family)
+                    .queue_priorities(&[1.0])
+            })
+            .collect();
+        let extensions: Vec<_> = adapter.extensions.iter().map(|name| name.as_ptr()).collect();
+        let _lock = loader_lock();
+        let mut chain = FeatureChain::query(instance, adapter.raw, &adapter.extensions)
+            .request(adapter.info.features);
+        let mut features = chain.link(&adapter.extensions);
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&extensions)
+            .push_next(&mut features);
+        // SAFETY: `info` asks only for what the adapter offers.
+        let raw = unsafe { instance.create_device(adapter.raw, &info, None) }
+            .map_err(Error::of("vkCreateDevice"))?;
+
+        const FIRST_CHUNK_BYTES: u64 = 8 << 20;
+        let max_chunk = options.max_chunk_bytes.clamp(FIRST_CHUNK_BYTES, 256 << 20);
+        let max_chunk = 1 << max_chunk.ilog2();
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: instance.clone(),
+            device: raw.clone(),
+            physical_device: adapter.raw,
+            debug_settings: Default::default(),
+            buffer_device_address: false,
+            allocation_sizes: AllocationSizes::new(FIRST_CHUNK_BYTES, FIRST_CHUNK_BYTES)
+                .with_max_device_memblock_size(max_chunk)
+                .with_max_host_memblock_size(max_chunk.min(64 << 20)),
+        });
+        let Ok(allocator) = allocator else {
+            // SAFETY: the device has no children yet.
+            unsafe { raw.destroy_device(None) };
+            return Err(Error::new("Allocator::new", vk::Result::ERROR_INITIALIZATION_FAILED));
+        };
+        let queue = |family| {
+            // SAFETY: the device was made with one queue of each of these families.
+            let queue = unsafe { raw.get_device_queue(family, 0) };
+            Queue { family, raw: Mutex::new(queue) }
+        };
+        Ok(Self {
+            queues: families.into_iter().map(queue).collect(),
+            allocator: ManuallyDrop::new(Mutex::new(allocator)),
+            push_descriptor: khr::push_descriptor::Device::new(instance, &raw),
+            debug_utils: (adapter.instance.has_debug_utils)
+                .then(|| ext::debug_utils::Device::new(instance, &raw)),
+            #[cfg(feature = "faults")]
+            faults: Default::default(),
+            raw,
+            adapter,
+        })
+    }
+
+    /// Its name, its limits and the features that are on.
+    #[inline]
+    pub fn info(&self) -> &DeviceInfo {
+        &self.adapter.info
+    }
+
+    /// The ash device. It stays this object's to destroy.
+    #[inline]
+    pub fn raw(&self) -> &ash::Device {
+        &self.raw
+    }
+
+    /// Whether [`QueueKind::Transfer`] is a queue of its own.
+    pub fn has_transfer_queue(&self) -> bool {
+        self.queues.len() > 1
+    }
+
+    /// The bytes taken from the driver, including the parts of chunks that no buffer occupies.
+    pub fn allocated_bytes(&self) -> u64 {
+        self.allocator.lock().capacity()
+    }
+
+    /// Bytes that differ between any two drivers that cannot share a
+    /// [`PipelineCache`](crate::PipelineCache)'s data.
+    pub fn cache_identity(&self) -> &[u8] {
+        &self.adapter.cache_identity
+    }
+
+    /// Submits `commands`, to signal `fence` when they are done. If that fails for lack of memory,
+    /// nothing was submitted.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out or the device is lost.
+    ///
+    /// # Safety
+    ///
+    /// The commands were recorded for `queue` of this device, and may be submitted now as their
+    /// [`Reuse`](crate::Reuse) says. `fence` is this device's, unsignalled and not pending. Until it
+    /// signals, the fence, the commands' pools and all that the commands use are neither dropped
+    /// nor reset.
+    pub unsafe fn submit(
+        &self,
+        queue: QueueKind,
+        commands: &[vk::CommandBuffer],
+        fence: &Fence,
+    ) -> Result<()> {
+        let submits = [vk::SubmitInfo::default().command_buffers(commands)];
+        let queue = self.queue(queue).raw.lock();
+        // SAFETY: the queue is locked, and the caller answers for the rest.
+        self.call("vkQueueSubmit", || unsafe {
+            self.raw.queue_submit(*queue, &submits, fence.raw())
+        })
+    }
+
+    /// Blocks until every queue is idle.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out or the device is lost.
+    pub fn wait_idle(&self) -> Result<()> {
+        let _queues: Vec<_> = self.queues.iter().map(|queue| queue.raw.lock()).collect();
+        // No fault is injected here: callers free memory on the strength of this wait.
+        // SAFETY: every queue is locked.
+        unsafe { self.raw.device_wait_idle() }.map_err(Error::of("vkDeviceWaitIdle"))
+    }
+
+    /// The switches that make this device's calls fail.
+    #[cfg(feature = "faults")]
+    pub fn faults(&self) -> &crate::Faults {
+        &self.faults
+    }
+
+    pub(crate) fn queue(&self, kind: QueueKind) -> &Queue {
+        match kind {
+            QueueKind::Compute => &self.queues[0],
+            QueueKind::Transfer => &self.queues[self.queues.len() - 1],
+        }
+    }
+
+    /// Makes the fallible call `name`.
+    #[inline]
+    pub(crate) fn call<T>(
+        &self,
+        name: &'static str,
+        call: impl FnOnce() -> VkResult<T>,
+    ) -> Result<T> {
+        #[cfg(feature = "faults")]
+        self.faults.before_call().map_err(Error::of(name))?;
+        call().map_err(Error::of(name))
+    }
+
+    /// Names an object for debugging tools, if there can be any.
+    ///
+    /// # Safety
+    ///
+    /// `object` is a live child of this device that no other thread is using.
+    pub(crate) unsafe fn set_name(&self, object: impl vk::Handle, name: &str) {
+        let (Some(functions), Ok(name)) = (&self.debug_utils, CString::new(name)) else { return };
+        let info =
+            vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object).object_name(&name);
+        let _lock = loader_lock();
+        // SAFETY: the caller answers for the object. A name that cannot be set is no loss.
+        let _ = unsafe { functions.set_debug_utils_object_name(&info) };
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(&self.info().name).finish()
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        // SAFETY: this is the last use of the allocator, which must go before the device.
+        unsafe { ManuallyDrop::drop(&mut self.allocator) };
+        let _lock = loader_lock();
+        // SAFETY: every child keeps the device alive, so none is left; and a pending submission
+        // would have a fence.
+        unsafe { self.raw.destroy_device(None) };
+    }
+}

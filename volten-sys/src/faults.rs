@@ -1,0 +1,95 @@
+//! Makes a device's calls fail or stall, so that tests reach the paths that a healthy driver hides.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use ash::prelude::VkResult;
+use ash::vk;
+use parking_lot::{Condvar, Mutex};
+
+/// A way for a Vulkan call to fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// One call finds no host memory.
+    OutOfHostMemory,
+    /// One call finds no device memory.
+    OutOfDeviceMemory,
+    /// One call, and all after it, find the device lost.
+    DeviceLost,
+}
+
+/// The switches of one device.
+#[derive(Debug, Default)]
+pub struct Faults {
+    /// A fault, and the calls that succeed before it.
+    planned: Mutex<Option<(u64, Fault)>>,
+    stall: Mutex<Stall>,
+    released: Condvar,
+    without_barriers: AtomicBool,
+}
+
+#[derive(Debug, Default)]
+struct Stall {
+    on: bool,
+    waiters: usize,
+}
+
+impl Faults {
+    /// Lets `calls` fallible calls succeed, and makes the next one fail.
+    pub fn fail_after(&self, calls: u64, fault: Fault) {
+        *self.planned.lock() = Some((calls, fault));
+    }
+
+    /// Withdraws a planned fault, and says whether it was still to come.
+    pub fn cancel(&self) -> bool {
+        self.planned.lock().take().is_some()
+    }
+
+    /// While this is on, no fence appears to signal.
+    pub fn stall_fences(&self, on: bool) {
+        self.stall.lock().on = on;
+        self.released.notify_all();
+    }
+
+    /// How many threads are blocked on a stalled fence.
+    pub fn stalled_threads(&self) -> usize {
+        self.stall.lock().waiters
+    }
+
+    /// From now on, records no barriers. The validation layer should notice.
+    pub fn drop_barriers(&self) {
+        self.without_barriers.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn drops_barriers(&self) -> bool {
+        self.without_barriers.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn before_call(&self) -> VkResult<()> {
+        let mut planned = self.planned.lock();
+        let result = match &mut *planned {
+            None => return Ok(()),
+            Some((0, Fault::DeviceLost)) => return Err(vk::Result::ERROR_DEVICE_LOST),
+            Some((0, Fault::OutOfHostMemory)) => vk::Result::ERROR_OUT_OF_HOST_MEMORY,
+            Some((0, Fault::OutOfDeviceMemory)) => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
+            Some((calls, _)) => {
+                *calls -= 1;
+                return Ok(());
+            }
+        };
+        *planned = None;
+        Err(result)
+    }
+
+    /// Whether fences are still stalled after waiting up to `timeout` for them not to be.
+    pub(crate) fn stalls_for(&self, timeout: Duration) -> bool {
+        let mut stall = self.stall.lock();
+        if stall.on && !timeout.is_zero() {
+            stall.waiters += 1;
+            self.released.wait_while_for(&mut stall, |stall| stall.on, timeout);
+            stall.waiters -= 1;
+        }
+        stall.on
+    }
+}

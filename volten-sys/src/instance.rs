@@ -1,0 +1,152 @@
+//! The connection to the Vulkan loader.
+
+use std::ffi::CStr;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use ash::{ext, khr, vk};
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::validation::{self, Validation};
+use crate::{Adapter, Error, MessageHandler, Result};
+
+/// Loaders and drivers race when instances and devices are made, listed, named or destroyed on
+/// several threads. Whoever does one of these holds this lock, and takes no other under it.
+pub(crate) fn loader_lock() -> MutexGuard<'static, ()> {
+    static LOCK: Mutex<()> = Mutex::new(());
+    LOCK.lock()
+}
+
+/// The loader, which stays in the process once it is there.
+fn entry() -> Result<&'static ash::Entry> {
+    static ENTRY: OnceLock<ash::Entry> = OnceLock::new();
+    if let Some(entry) = ENTRY.get() {
+        return Ok(entry);
+    }
+    // SAFETY: the system's Vulkan loader is trusted, and the static keeps it loaded.
+    let entry = unsafe { ash::Entry::load() };
+    let entry = entry.map_err(|error| Error::NoLoader { reason: error.to_string() })?;
+    Ok(ENTRY.get_or_init(|| entry))
+}
+
+pub(crate) fn lists(extensions: &[vk::ExtensionProperties], name: &CStr) -> bool {
+    extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
+}
+
+/// How to make an [`Instance`].
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct InstanceOptions {
+    /// Switches the validation layer on, synchronisation checks included, and takes its warnings
+    /// and errors.
+    pub validation: Option<MessageHandler>,
+}
+
+impl fmt::Debug for InstanceOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("InstanceOptions").field("validation", &self.validation.is_some()).finish()
+    }
+}
+
+/// A Vulkan instance.
+pub struct Instance {
+    raw: ash::Instance,
+    pub(crate) has_debug_utils: bool,
+    pub(crate) validation: Option<Validation>,
+}
+
+impl Instance {
+    /// Loads Vulkan and makes an instance.
+    ///
+    /// # Errors
+    ///
+    /// If the loader, a driver or a validation layer that was asked for is not installed.
+    pub fn new(options: InstanceOptions) -> Result<Arc<Self>> {
+        let entry = entry()?;
+        let lock = loader_lock();
+        // SAFETY: the call has no preconditions.
+        let version = unsafe { entry.try_enumerate_instance_version() }
+            .map_err(Error::of("vkEnumerateInstanceVersion"))?
+            .filter(|&version| version >= vk::API_VERSION_1_2)
+            .ok_or_else(|| Error::NoLoader { reason: "it is older than Vulkan 1.2".into() })?
+            .min(vk::API_VERSION_1_3);
+        // SAFETY: the call has no preconditions.
+        let offered = unsafe { entry.enumerate_instance_extension_properties(None) }
+            .map_err(Error::of("vkEnumerateInstanceExtensionProperties"))?;
+        let validation = options.validation.map(|to| Validation::find(entry, to)).transpose()?;
+
+        let mut extensions = Vec::new();
+        let mut flags = vk::InstanceCreateFlags::empty();
+        if lists(&offered, khr::portability_enumeration::NAME) {
+            extensions.push(khr::portability_enumeration::NAME.as_ptr());
+            flags |= vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
+        }
+        let has_debug_utils = validation.is_some() || lists(&offered, ext::debug_utils::NAME);
+        if has_debug_utils {
+            extensions.push(ext::debug_utils::NAME.as_ptr());
+        }
+        extensions.extend(validation.as_ref().map(|layer| layer.settings_extension().as_ptr()));
+        let application =
+            vk::ApplicationInfo::default().engine_name(c"volten").api_version(version);
+        let info = vk::InstanceCreateInfo::default()
+            .flags(flags)
+            .application_info(&application)
+            .enabled_extension_names(&extensions);
+        let create = |info: &vk::InstanceCreateInfo<'_>| {
+            // SAFETY: `info` is valid, and names only what the loader or the layer offers.
+            unsafe { entry.create_instance(info, None) }.map_err(Error::of("vkCreateInstance"))
+        };
+        let raw = match &validation {
+            Some(layer) => {
+                layer.configure(info.enabled_layer_names(&[validation::LAYER.as_ptr()]), create)
+            }
+            None => create(&info),
+        }?;
+        drop(lock);
+
+        let mut instance = Self { raw, has_debug_utils, validation };
+        if let Some(layer) = &mut instance.validation {
+            layer.listen(entry, &instance.raw)?;
+        }
+        Ok(Arc::new(instance))
+    }
+
+    /// The devices, in the loader's order. Never empty.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoDriver`] if there is none.
+    pub fn adapters(self: &Arc<Self>) -> Result<Vec<Adapter>> {
+        let _lock = loader_lock();
+        // SAFETY: the instance is alive.
+        let devices = match unsafe { self.raw.enumerate_physical_devices() } {
+            Ok(devices) if !devices.is_empty() => devices,
+            // The loader gives this result when each driver that it has finds no hardware.
+            Ok(_) | Err(vk::Result::ERROR_INITIALIZATION_FAILED) => return Err(Error::NoDriver),
+            Err(result) => return Err(Error::new("vkEnumeratePhysicalDevices", result)),
+        };
+        devices.into_iter().enumerate().map(|(index, raw)| Adapter::new(self, index, raw)).collect()
+    }
+
+    /// The ash instance. It stays this object's to destroy.
+    pub fn raw(&self) -> &ash::Instance {
+        &self.raw
+    }
+}
+
+impl fmt::Debug for Instance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Instance").field(&self.raw.handle()).finish()
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        let _lock = loader_lock();
+        if let Some(layer) = &mut self.validation {
+            layer.stop_listening();
+        }
+        // SAFETY: every child keeps the instance alive, so none is left.
+        unsafe { self.raw.destroy_instance(None) };
+    }
+}

@@ -1,0 +1,209 @@
+//! Compute pipelines, and the driver's cache of them.
+
+use std::sync::Arc;
+
+use ash::vk;
+
+use crate::{Device, Result};
+
+/// What a binding holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BindingKind {
+    /// A storage buffer.
+    Storage,
+    /// A uniform buffer.
+    Uniform,
+}
+
+impl BindingKind {
+    pub(crate) const ALL: [Self; 2] = [Self::Storage, Self::Uniform];
+
+    #[inline]
+    pub(crate) fn raw(self) -> vk::DescriptorType {
+        match self {
+            Self::Storage => vk::DescriptorType::STORAGE_BUFFER,
+            Self::Uniform => vk::DescriptorType::UNIFORM_BUFFER,
+        }
+    }
+}
+
+/// How to make a [`Pipeline`].
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct PipelineOptions<'a> {
+    /// A name for debugging tools.
+    pub name: &'a str,
+    /// Bindings 0, 1, 2 and so on of descriptor set 0.
+    pub bindings: &'a [BindingKind],
+    /// The size of the push constants, a multiple of 4.
+    pub push_constant_bytes: u32,
+    /// Where the driver looks for the compiled code, and leaves it.
+    pub cache: Option<&'a PipelineCache>,
+}
+
+/// A compute pipeline with its layout.
+#[derive(Debug)]
+pub struct Pipeline {
+    pub(crate) raw: vk::Pipeline,
+    pub(crate) layout: vk::PipelineLayout,
+    pub(crate) set_layout: vk::DescriptorSetLayout,
+    pub(crate) bindings: Box<[BindingKind]>,
+    /// Whether its descriptors are pushed, rather than taken from a pool.
+    pub(crate) pushes_descriptors: bool,
+    device: Arc<Device>,
+}
+
+impl Pipeline {
+    /// Compiles the entry point `main` of `spirv`.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out or the driver cannot compile the code.
+    ///
+    /// # Safety
+    ///
+    /// `spirv` is a valid module for this device, `main` is a compute entry point that uses no more
+    /// than `options` declare, all of that is within the device's limits, and the cache is this
+    /// device's.
+    pub unsafe fn new(
+        device: &Arc<Device>,
+        spirv: &[u32],
+        options: PipelineOptions<'_>,
+    ) -> Result<Self> {
+        let functions = device.raw();
+        let count = options.bindings.len();
+        // Dropping it destroys whatever has been made so far.
+        let mut pipeline = Self {
+            raw: vk::Pipeline::null(),
+            layout: vk::PipelineLayout::null(),
+            set_layout: vk::DescriptorSetLayout::null(),
+            bindings: options.bindings.into(),
+            pushes_descriptors: (1..=device.adapter.max_push_descriptors as usize).contains(&count),
+            device: device.clone(),
+        };
+
+        let binding = |(number, kind): (u32, &BindingKind)| {
+            vk::DescriptorSetLayoutBinding::default()
+                .binding(number)
+                .descriptor_type(kind.raw())
+                .descriptor_count(1)
+                .stage_flags(vk::ShaderStageFlags::COMPUTE)
+        };
+        let bindings: Vec<_> = (0..).zip(options.bindings).map(binding).collect();
+        let mut info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        if pipeline.pushes_descriptors {
+            info = info.flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);
+        }
+        // SAFETY: the caller keeps the bindings within the limits.
+        pipeline.set_layout = device.call("vkCreateDescriptorSetLayout", || unsafe {
+            functions.create_descriptor_set_layout(&info, None)
+        })?;
+
+        let sets = [pipeline.set_layout];
+        let range = vk::PushConstantRange::default()
+            .stage_flags(vk::ShaderStageFlags::COMPUTE)
+            .size(options.push_constant_bytes);
+        let range = Some(range).filter(|range| range.size > 0);
+        let info = vk::PipelineLayoutCreateInfo::default()
+            .set_layouts(&sets)
+            .push_constant_ranges(range.as_slice());
+        // SAFETY: the caller keeps the push constants within the limit.
+        pipeline.layout = device.call("vkCreatePipelineLayout", || unsafe {
+            functions.create_pipeline_layout(&info, None)
+        })?;
+
+        let info = vk::ShaderModuleCreateInfo::default().code(spirv);
+        // SAFETY: the caller answers for the code.
+        let module = device.call("vkCreateShaderModule", || unsafe {
+            functions.create_shader_module(&info, None)
+        })?;
+        let stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(vk::ShaderStageFlags::COMPUTE)
+            .module(module)
+            .name(c"main");
+        let infos = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(pipeline.layout)];
+        let cache = options.cache.map_or(vk::PipelineCache::null(), |cache| cache.raw);
+        let made = device.call("vkCreateComputePipelines", || {
+            // SAFETY: the caller answers for the code, its layout and the cache.
+            unsafe { functions.create_compute_pipelines(cache, &infos, None) }
+                .map_err(|(_, result)| result)
+        });
+        // SAFETY: a pipeline does not need its module once it is made.
+        unsafe { functions.destroy_shader_module(module, None) };
+        pipeline.raw = made?[0];
+        // SAFETY: no one else has the pipeline yet.
+        unsafe { device.set_name(pipeline.raw, options.name) };
+        Ok(pipeline)
+    }
+
+    /// The handle. It stays this object's to destroy.
+    pub fn raw(&self) -> vk::Pipeline {
+        self.raw
+    }
+
+    /// Its bindings.
+    #[inline]
+    pub fn bindings(&self) -> &[BindingKind] {
+        &self.bindings
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        let functions = self.device.raw();
+        // SAFETY: each handle is ours or null, and `Device::submit` forbids a drop while in use.
+        unsafe {
+            functions.destroy_pipeline(self.raw, None);
+            functions.destroy_pipeline_layout(self.layout, None);
+            functions.destroy_descriptor_set_layout(self.set_layout, None);
+        }
+    }
+}
+
+/// Code that the driver has compiled, in a form that can be kept between processes.
+#[derive(Debug)]
+pub struct PipelineCache {
+    raw: vk::PipelineCache,
+    device: Arc<Device>,
+}
+
+impl PipelineCache {
+    /// Makes a cache that starts with `data`.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out.
+    ///
+    /// # Safety
+    ///
+    /// `data` is empty, or is exactly what [`Self::data`] gave on a device with the same
+    /// [`Device::cache_identity`].
+    pub unsafe fn new(device: &Arc<Device>, data: &[u8]) -> Result<Self> {
+        let info = vk::PipelineCacheCreateInfo::default().initial_data(data);
+        // SAFETY: the caller answers for the data.
+        let raw = device.call("vkCreatePipelineCache", || unsafe {
+            device.raw().create_pipeline_cache(&info, None)
+        })?;
+        Ok(Self { raw, device: device.clone() })
+    }
+
+    /// Its contents.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out.
+    pub fn data(&self) -> Result<Vec<u8>> {
+        // SAFETY: the cache is alive, and the driver synchronises access to it.
+        self.device.call("vkGetPipelineCacheData", || unsafe {
+            self.device.raw().get_pipeline_cache_data(self.raw)
+        })
+    }
+}
+
+impl Drop for PipelineCache {
+    fn drop(&mut self) {
+        // SAFETY: a cache is used only during calls that borrow it.
+        unsafe { self.device.raw().destroy_pipeline_cache(self.raw, None) };
+    }
+}

@@ -1,0 +1,159 @@
+//! The validation layer: finding it, switching its synchronisation checks on, and hearing it.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
+use std::sync::Arc;
+
+use ash::{ext, vk};
+
+use crate::instance::lists;
+use crate::{Error, Result};
+
+pub(crate) const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+
+/// Takes each warning and error of the validation layer, on the thread and inside the Vulkan call
+/// that caused it. It must make no Vulkan call.
+pub type MessageHandler = Arc<dyn Fn(&str) + Send + Sync>;
+
+pub(crate) struct Validation {
+    /// The Vulkan version that the layer was built for. It reports later structures as errors.
+    pub version: u32,
+    has_layer_settings: bool,
+    /// Boxed to give the callback a thin pointer that does not move.
+    handler: Box<MessageHandler>,
+    messenger: Option<(ext::debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
+}
+
+impl Validation {
+    pub(crate) fn find(entry: &ash::Entry, handler: MessageHandler) -> Result<Self> {
+        // SAFETY: the call has no preconditions.
+        let layers = unsafe { entry.enumerate_instance_layer_properties() }
+            .map_err(Error::of("vkEnumerateInstanceLayerProperties"))?;
+        let layer = layers.iter().find(|layer| layer.layer_name_as_c_str() == Ok(LAYER));
+        let version = layer.ok_or(Error::NoValidationLayer)?.spec_version;
+        // SAFETY: the layer exists.
+        let offered = unsafe { entry.enumerate_instance_extension_properties(Some(LAYER)) }
+            .map_err(Error::of("vkEnumerateInstanceExtensionProperties"))?;
+        let has_layer_settings = lists(&offered, ext::layer_settings::NAME);
+        Ok(Self { version, has_layer_settings, handler: Box::new(handler), messenger: None })
+    }
+
+    /// The instance extension that [`Self::configure`] relies on.
+    pub(crate) fn settings_extension(&self) -> &'static CStr {
+        match self.has_layer_settings {
+            true => ext::layer_settings::NAME,
+            false => ext::validation_features::NAME,
+        }
+    }
+
+    /// Calls `create` with `info`, which has no chain yet, extended so that hazards are reported,
+    /// in shaders and between submissions too.
+    pub(crate) fn configure<T>(
+        &self,
+        info: vk::InstanceCreateInfo<'_>,
+        create: impl FnOnce(&vk::InstanceCreateInfo<'_>) -> T,
+    ) -> T {
+        if self.has_layer_settings {
+            let on = |name| vk::LayerSettingEXT {
+                value_count: 1,
+                p_values: ptr::from_ref(&vk::TRUE).cast(),
+                ..vk::LayerSettingEXT::default()
+                    .layer_name(LAYER)
+                    .setting_name(name)
+                    .ty(vk::LayerSettingTypeEXT::BOOL32)
+            };
+            let settings = [on(c"validate_sync"), on(c"syncval_shader_accesses_heuristic")];
+            let mut settings = vk::LayerSettingsCreateInfoEXT::default().settings(&settings);
+            return create(&info.push_next(&mut settings));
+        }
+        let enabled = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
+        let mut features =
+            vk::ValidationFeaturesEXT::default().enabled_validation_features(&enabled);
+        let setting = DraftSetting::enable_checks_between_submissions();
+        let settings = DraftSettings::new(&setting);
+        features.p_next = ptr::from_ref(&settings).cast();
+        create(&vk::InstanceCreateInfo { p_next: ptr::from_ref(&features).cast(), ..info })
+    }
+
+    pub(crate) fn listen(&mut self, entry: &ash::Entry, instance: &ash::Instance) -> Result<()> {
+        use vk::{
+            DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Type,
+        };
+        let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
+            .message_severity(Severity::WARNING | Severity::ERROR)
+            .message_type(Type::VALIDATION | Type::PERFORMANCE)
+            .pfn_user_callback(Some(on_message))
+            .user_data(ptr::from_ref(&*self.handler).cast_mut().cast());
+        let functions = ext::debug_utils::Instance::new(entry, instance);
+        // SAFETY: the extension is enabled, and the handler outlives the messenger.
+        let messenger = unsafe { functions.create_debug_utils_messenger(&info, None) }
+            .map_err(Error::of("vkCreateDebugUtilsMessengerEXT"))?;
+        self.messenger = Some((functions, messenger));
+        Ok(())
+    }
+
+    /// To be called before the instance is destroyed.
+    pub(crate) fn stop_listening(&mut self) {
+        if let Some((functions, messenger)) = self.messenger.take() {
+            // SAFETY: the instance is alive, and its owner is making no other call.
+            unsafe { functions.destroy_debug_utils_messenger(messenger, None) };
+        }
+    }
+}
+
+unsafe extern "system" fn on_message(
+    _: vk::DebugUtilsMessageSeverityFlagsEXT,
+    _: vk::DebugUtilsMessageTypeFlagsEXT,
+    data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
+    handler: *mut c_void,
+) -> vk::Bool32 {
+    // SAFETY: the layer passes valid data, and the pointer that `listen` gave it.
+    let (message, handler) =
+        unsafe { ((*data).message_as_c_str(), &*handler.cast::<MessageHandler>()) };
+    let message = message.unwrap_or_default().to_string_lossy();
+    // A panic cannot cross the driver, and its hook has already reported it.
+    let _ = catch_unwind(AssertUnwindSafe(|| handler(&message)));
+    vk::FALSE
+}
+
+/// Layers older than `VK_EXT_layer_settings` read a draft of it, which no header of today has. It
+/// is the only way, short of changing the environment, to make them look across submissions.
+#[repr(C)]
+struct DraftSettings<'a> {
+    s_type: u32,
+    p_next: *const c_void,
+    count: u32,
+    settings: &'a DraftSetting,
+}
+
+impl<'a> DraftSettings<'a> {
+    fn new(setting: &'a DraftSetting) -> Self {
+        Self { s_type: 3_000_300_003, p_next: ptr::null(), count: 1, settings: setting }
+    }
+}
+
+#[repr(C)]
+struct DraftSetting {
+    name: [u8; vk::MAX_EXTENSION_NAME_SIZE],
+    value_type: u32,
+    value: DraftString,
+}
+
+#[repr(C, align(8))]
+struct DraftString(*const c_char, u32);
+
+impl DraftSetting {
+    fn enable_checks_between_submissions() -> Self {
+        const STRING: u32 = 4;
+        const NAME: &[u8] = b"enables";
+        let check = c"VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT";
+        let mut name = [0; vk::MAX_EXTENSION_NAME_SIZE];
+        name[..NAME.len()].copy_from_slice(NAME);
+        Self {
+            name,
+            value_type: STRING,
+            value: DraftString(check.as_ptr(), check.count_bytes() as u32),
+        }
+    }
+}
