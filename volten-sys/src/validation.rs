@@ -70,8 +70,16 @@ impl Validation {
         let enabled = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
         let mut features =
             vk::ValidationFeaturesEXT::default().enabled_validation_features(&enabled);
-        let setting = DraftSetting::enable_checks_between_submissions();
-        let settings = DraftSettings::new(&setting);
+        let list = [
+            DraftSetting::new(
+                "enables",
+                c"VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT",
+            ),
+            // The type and size of `DraftSettings`, which the layer would otherwise report.
+            DraftSetting::new("custom_stype_list", c"3000300003,32"),
+        ];
+        let settings =
+            DraftSettings { s_type: 3_000_300_003, p_next: ptr::null(), count: 2, settings: &list };
         features.p_next = ptr::from_ref(&settings).cast();
         create(&vk::InstanceCreateInfo { p_next: ptr::from_ref(&features).cast(), ..info })
     }
@@ -124,13 +132,7 @@ struct DraftSettings<'a> {
     s_type: u32,
     p_next: *const c_void,
     count: u32,
-    settings: &'a DraftSetting,
-}
-
-impl<'a> DraftSettings<'a> {
-    fn new(setting: &'a DraftSetting) -> Self {
-        Self { s_type: 3_000_300_003, p_next: ptr::null(), count: 1, settings: setting }
-    }
+    settings: &'a [DraftSetting; 2],
 }
 
 #[repr(C)]
@@ -144,16 +146,11 @@ struct DraftSetting {
 struct DraftString(*const c_char, u32);
 
 impl DraftSetting {
-    fn enable_checks_between_submissions() -> Self {
+    fn new(key: &str, value: &'static CStr) -> Self {
         const STRING: u32 = 4;
-        const NAME: &[u8] = b"enables";
-        let check = c"VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT";
         let mut name = [0; vk::MAX_EXTENSION_NAME_SIZE];
-        name[..NAME.len()].copy_from_slice(NAME);
-        Self {
-            name,
-            value_type: STRING,
-            value: DraftString(check.as_ptr(), check.count_bytes() as u32),
-        }
+        name[..key.len()].copy_from_slice(key.as_bytes());
+        let value = DraftString(value.as_ptr(), value.count_bytes() as u32);
+        Self { name, value_type: STRING, value }
     }
 }

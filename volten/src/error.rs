@@ -235,6 +235,46 @@ pub enum Error {
     },
 }
 
+impl Error {
+    #[cold]
+    pub(crate) fn argument(
+        kernel: &str,
+        argument: &str,
+        problem: ArgumentProblem,
+        reason: impl Into<String>,
+    ) -> Self {
+        Self::Argument {
+            kernel: kernel.into(),
+            argument: argument.into(),
+            problem,
+            reason: reason.into(),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn foreign(kernel: &str, argument: &str) -> Self {
+        let reason = "it belongs to another `Gpu` or another plan; move data between two `Gpu`s with \
+                      `read` and `upload`, and into a plan as one of its inputs";
+        Self::argument(kernel, argument, ArgumentProblem::Foreign, reason)
+    }
+
+    /// Not a `From`, which would make volten-sys's error, and ash with it, part of the API.
+    #[cold]
+    pub(crate) fn from_sys(error: volten_sys::Error) -> Self {
+        use volten_sys::Error as Sys;
+        let reason = error.to_string();
+        match error {
+            Sys::NoLoader { .. } | Sys::NoDriver | Sys::NoValidationLayer => {
+                Self::NotInstalled { reason }
+            }
+            Sys::Unsuitable { .. } => Self::NoDevice { reason },
+            Sys::OutOfMemory { .. } => Self::OutOfMemory { reason },
+            Sys::DeviceLost => Self::DeviceLost,
+            _ => Self::Driver { reason },
+        }
+    }
+}
+
 /// The sort of mistake behind an [`Error::Argument`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

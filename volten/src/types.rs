@@ -75,6 +75,15 @@ pub(crate) struct Field {
 }
 
 impl Type {
+    /// The element and stride of the array of open length that it is or ends in.
+    pub(crate) fn open_array(&self) -> Option<(&Self, u32)> {
+        match self {
+            Self::Array { element, len: None, stride } => Some((element, *stride)),
+            Self::Struct { fields, .. } => fields.iter().find_map(|field| field.ty.open_array()),
+            _ => None,
+        }
+    }
+
     /// The bytes from its start to the end of its last number. An array of open length has none.
     pub(crate) fn size(&self) -> u32 {
         match *self {

@@ -28,6 +28,15 @@ pub(crate) struct Interface {
 }
 
 impl Interface {
+    /// The size of the push block, or 0.
+    #[inline]
+    pub(crate) fn push_bytes(&self) -> u32 {
+        self.blocks
+            .last()
+            .filter(|block| block.kind == BlockKind::Push)
+            .map_or(0, |block| block.size)
+    }
+
     /// The members of all blocks, in the order in which [`Variant::redirected`] counts them.
     pub(crate) fn members(&self) -> impl Iterator<Item = &Member> {
         self.blocks.iter().flat_map(|block| &block.members)

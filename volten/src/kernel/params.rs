@@ -1,11 +1,158 @@
-//! The table that leads from an argument's name to its place in a kernel.
+//! Tables that are worked out once for a kernel, so that a call need not search its interface.
 
-use super::interface::Interface;
+use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
 
-pub(crate) struct Params;
+use super::interface::{Interface, Role, Source};
+use crate::types::Type;
+
+#[derive(Debug)]
+pub(crate) struct Params {
+    /// Every name that a call can use, best first.
+    pub names: Vec<Param>,
+    /// For each storage buffer.
+    pub extents: Vec<Extent>,
+    /// Where each block lies in a call's data, which holds them all in a row.
+    pub blocks: Vec<Range<usize>>,
+    /// For each member, counted through all blocks.
+    pub members: Vec<Place>,
+    /// What a call must give, the result aside.
+    pub required: Vec<Target>,
+    /// The members that volten supplies.
+    pub supplied: Vec<(usize, Source)>,
+    /// The buffer that a value kernel returns.
+    pub result: Option<usize>,
+}
+
+/// A name and what it stands for.
+#[derive(Debug)]
+pub(crate) struct Param {
+    pub name: String,
+    pub target: Target,
+    /// Whether another target has as good a claim to the name.
+    pub is_ambiguous: bool,
+    /// The keys of the host types that last passed the type check, as a buffer and as a value.
+    pub accepted: [AtomicUsize; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    Buffer(usize),
+    Block(usize),
+    Member(usize),
+}
+
+/// The sizes that a storage buffer's type allows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extent {
+    /// The bytes before its open array, or all of them if it has none.
+    pub fixed: u64,
+    /// The stride of its open array, or 0.
+    pub stride: u64,
+}
+
+/// Where a member is.
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    pub block: usize,
+    /// Its index in that block.
+    pub index: usize,
+    /// Its bytes in a call's data.
+    pub bytes: Range<usize>,
+}
 
 impl Params {
-    pub(crate) fn new(_: &Interface) -> Self {
-        Self
+    pub(crate) fn new(interface: &Interface) -> Self {
+        // A lower rank wins a name. Members rank just below the first name of a buffer or block.
+        let rank = |position: usize| position * 2;
+        const MEMBER: usize = 1;
+        let mut claims = Vec::new();
+        let (mut blocks, mut members) = (Vec::<Range<usize>>::new(), Vec::new());
+        let (mut required, mut supplied) = (Vec::new(), Vec::new());
+
+        for (i, buffer) in interface.buffers.iter().enumerate() {
+            for (position, name) in buffer.names.iter().enumerate() {
+                claims.push(((rank(position), !buffer.required), name.clone(), Target::Buffer(i)));
+            }
+            if buffer.required && buffer.role != Role::Result {
+                required.push(Target::Buffer(i));
+            }
+        }
+        for (b, block) in interface.blocks.iter().enumerate() {
+            let start = blocks.last().map_or(0, |last| last.end);
+            blocks.push(start..start + block.size as usize);
+            if block.members.iter().all(|member| member.source == Source::Argument) {
+                let is_unused = !block.members.iter().any(|member| member.required);
+                for (position, name) in block.names.iter().enumerate() {
+                    claims.push(((rank(position), is_unused), name.clone(), Target::Block(b)));
+                }
+            }
+            for (index, member) in block.members.iter().enumerate() {
+                let (m, start) = (members.len(), start + member.offset as usize);
+                members.push(Place {
+                    block: b,
+                    index,
+                    bytes: start..start + member.ty.size() as usize,
+                });
+                if member.source != Source::Argument {
+                    supplied.push((m, member.source));
+                    continue;
+                }
+                claims.push(((MEMBER, !member.required), member.name.clone(), Target::Member(m)));
+                for name in &block.names {
+                    let qualified = format!("{name}.{}", member.name);
+                    claims.push(((usize::MAX, false), qualified, Target::Member(m)));
+                }
+                if member.required {
+                    required.push(Target::Member(m));
+                }
+            }
+        }
+
+        Self {
+            names: settle(claims),
+            extents: interface.buffers.iter().map(|buffer| Extent::of(&buffer.ty)).collect(),
+            result: interface.buffers.iter().position(|buffer| buffer.role == Role::Result),
+            blocks,
+            members,
+            required,
+            supplied,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn find(&self, name: &str) -> Option<&Param> {
+        // Names are short, and a call of `memcmp` costs more than comparing them here.
+        let same =
+            |a: &str| a.len() == name.len() && a.bytes().zip(name.bytes()).all(|(a, b)| a == b);
+        self.names.iter().find(|param| same(&param.name))
+    }
+
+    /// The size of a call's data.
+    #[inline]
+    pub(crate) fn data_bytes(&self) -> usize {
+        self.blocks.last().map_or(0, |last| last.end)
+    }
+}
+
+/// Gives each name to the claim of the lowest rank.
+fn settle<Rank: Ord + Copy>(mut claims: Vec<(Rank, String, Target)>) -> Vec<Param> {
+    claims.sort_by(|a, b| (&a.1, a.0).cmp(&(&b.1, b.0)));
+    let mut winners: Vec<_> = claims
+        .chunk_by(|a, b| a.1 == b.1)
+        .map(|rivals| {
+            let (rank, ref name, target) = rivals[0];
+            let is_ambiguous = rivals.iter().any(|rival| rival.0 == rank && rival.2 != target);
+            (rank, Param { name: name.clone(), target, is_ambiguous, accepted: Default::default() })
+        })
+        .collect();
+    winners.sort_by_key(|&(rank, _)| rank);
+    winners.into_iter().map(|(_, param)| param).collect()
+}
+
+impl Extent {
+    fn of(ty: &Type) -> Self {
+        let stride = ty.open_array().map_or(0, |(_, stride)| stride.into());
+        Self { fixed: ty.size().into(), stride }
     }
 }

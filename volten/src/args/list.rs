@@ -1,0 +1,95 @@
+//! Arguments with their types and lifetimes erased. Ordinary ones need no heap.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::{HostType, Lent, Loan};
+use crate::Shape;
+
+#[derive(Debug, Default)]
+pub(crate) struct List {
+    entries: SmallVec<[Entry; 12]>,
+    /// Values, and names that are not static.
+    bytes: SmallVec<[u8; 256]>,
+    pub size: Option<Size>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Entry {
+    name: Name,
+    pub ty: HostType,
+    contents: Contents,
+}
+
+#[derive(Debug)]
+pub(crate) enum Name {
+    Static(&'static str),
+    Kept(Range<usize>),
+}
+
+#[derive(Debug)]
+enum Contents {
+    Buffer(Loan),
+    Value(Range<usize>),
+}
+
+/// How many threads a call asks for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Size {
+    Threads(Shape),
+    Groups([u32; 3]),
+    Indirect(Loan, Unit),
+}
+
+/// What the numbers in a buffer count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unit {
+    Threads,
+    Groups,
+}
+
+impl List {
+    #[inline]
+    pub(crate) fn push(&mut self, name: Name, ty: HostType, lent: Lent<'_>) {
+        let contents = match lent {
+            Lent::Buffer(loan) => Contents::Buffer(loan),
+            Lent::Value(bytes) => Contents::Value(self.keep(bytes)),
+        };
+        self.entries.push(Entry { name, ty, contents });
+    }
+
+    #[inline]
+    pub(crate) fn keep_name(&mut self, name: &str) -> Name {
+        Name::Kept(self.keep(name.as_bytes()))
+    }
+
+    #[inline]
+    fn keep(&mut self, bytes: &[u8]) -> Range<usize> {
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(bytes);
+        start..self.bytes.len()
+    }
+
+    #[inline]
+    pub(crate) fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    #[inline]
+    pub(crate) fn name(&self, entry: &Entry) -> &str {
+        match &entry.name {
+            Name::Static(name) => name,
+            // It was a `str` when it was kept.
+            Name::Kept(range) => str::from_utf8(&self.bytes[range.clone()]).unwrap_or_default(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn contents(&self, entry: &Entry) -> Lent<'_> {
+        match &entry.contents {
+            Contents::Buffer(loan) => Lent::Buffer(*loan),
+            Contents::Value(range) => Lent::Value(&self.bytes[range.clone()]),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The wording of what can be wrong with a call.
+
+use crate::kernel::Target;
+use crate::kernel::interface::Role;
+use crate::types::Type;
+use crate::{ArgumentProblem as Problem, Error, Kernel, Shape};
+
+#[cold]
+pub(super) fn unknown(kernel: &Kernel, name: &str) -> Error {
+    let params = kernel.params();
+    let (problem, opening) = match params.find(name) {
+        Some(_) => (Problem::Ambiguous, "several things in the kernel have that name; it takes"),
+        None => (Problem::Unknown, "the kernel has nothing of that name; it takes"),
+    };
+    let buffers = (0..params.extents.len()).map(Target::Buffer);
+    let targets = buffers.chain((0..params.members.len()).map(Target::Member));
+    let names: Vec<_> = targets
+        .filter_map(|target| best_name(kernel, target))
+        .map(|name| format!("`{name}`"))
+        .collect();
+    let names = if names.is_empty() { "no arguments".into() } else { names.join(", ") };
+    Error::argument(kernel.name(), name, problem, format!("{opening} {names}"))
+}
+
+#[cold]
+pub(super) fn missing(kernel: &Kernel, target: Target) -> Error {
+    let interface = kernel.interface();
+    let reason = match target {
+        Target::Buffer(index) if interface.buffers[index].role == Role::Result => {
+            "the kernel returns a value; use `call`, or pass a buffer for it under this name".into()
+        }
+        Target::Buffer(index) => {
+            format!("missing; pass a buffer of {}", interface.buffers[index].ty)
+        }
+        Target::Member(index) | Target::Block(index) => {
+            let place = &kernel.params().members[index];
+            format!(
+                "missing; pass a value of {}",
+                interface.blocks[place.block].members[place.index].ty
+            )
+        }
+    };
+    Error::argument(
+        kernel.name(),
+        best_name(kernel, target).unwrap_or("?"),
+        Problem::Missing,
+        reason,
+    )
+}
+
+#[cold]
+pub(super) fn repeated(kernel: &Kernel, name: &str) -> Error {
+    let reason =
+        "given twice, under this name, another of its names or that of its block; give it once";
+    Error::argument(kernel.name(), name, Problem::Repeated, reason)
+}
+
+#[cold]
+pub(super) fn wrong_size(kernel: &Kernel, name: &str, expected: &Type, bytes: u64) -> Error {
+    let needed = match (expected.size(), expected.open_array()) {
+        (0, Some((_, stride))) => format!("a multiple of {stride}"),
+        (size, _) => format!("at least {size}"),
+    };
+    let reason =
+        format!("{expected} takes {needed} bytes, and the buffer has {bytes}; pad the buffer");
+    Error::argument(kernel.name(), name, Problem::Size, reason)
+}
+
+#[cold]
+pub(super) fn returns_nothing(kernel: &Kernel) -> Error {
+    let reason = "`call` needs a value kernel, and this one returns nothing; use `run`, or declare `returns`";
+    Error::InvalidKernel { kernel: kernel.name().into(), reason: reason.into() }
+}
+
+#[cold]
+pub(super) fn result_of_unknown_size(kernel: &Kernel) -> Error {
+    let reason = "`call` must know the size of its result, which a count in a buffer hides; \
+                  use `run`, and pass a buffer for the result";
+    threads(kernel, reason.into())
+}
+
+#[cold]
+pub(super) fn no_thread_count(kernel: &Kernel, buffers: usize) -> Error {
+    let reason = format!(
+        "the thread count is unknown, since the call binds {buffers} buffers and none is marked to \
+         set it; add `.threads(n)` to the arguments"
+    );
+    threads(kernel, reason)
+}
+
+#[cold]
+pub(super) fn shapes_differ(
+    kernel: &Kernel,
+    first: (Option<usize>, Shape),
+    second: (usize, Shape),
+) -> Error {
+    let name = |index: usize| format!("`{}`", kernel.interface().buffers[index].names[0]);
+    let reason = format!(
+        "{} has shape {} and {} has shape {}; each thread takes one element, so slice or reshape \
+         them to agree",
+        first.0.map_or("the grid of threads".into(), name),
+        first.1,
+        name(second.0),
+        second.1,
+    );
+    threads(kernel, reason)
+}
+
+fn threads(kernel: &Kernel, reason: String) -> Error {
+    Error::Threads { kernel: kernel.name().into(), reason }
+}
+
+fn best_name(kernel: &Kernel, target: Target) -> Option<&str> {
+    let mut names = kernel.params().names.iter();
+    names.find(|param| param.target == target && !param.is_ambiguous).map(|param| &*param.name)
+}

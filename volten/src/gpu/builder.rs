@@ -1,0 +1,228 @@
+//! Opening a device.
+
+use std::fmt;
+use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use volten_sys::{DeviceOptions, Instance, InstanceOptions, MessageHandler};
+
+use super::{DeviceChoice, Gpu};
+use crate::stream::{Context, Settings};
+use crate::{DeviceInfo, DeviceKind, Error, Feature, Result};
+
+/// A slower way of working that volten takes by itself on devices that need it. Forcing one tests
+/// a program as it would run there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Fallback {
+    /// Every read and write goes through staging memory. `staging` in `VOLTEN_FALLBACKS`.
+    Staging,
+    /// Descriptors come from pools and are not pushed. `descriptor-pools` there.
+    DescriptorPools,
+    /// Kernels check their own storage indices, and robustBufferAccess2 is off. `storage-guards`.
+    StorageGuards,
+}
+
+const FALLBACKS: [(&str, Fallback); 3] = [
+    ("staging", Fallback::Staging),
+    ("descriptor-pools", Fallback::DescriptorPools),
+    ("storage-guards", Fallback::StorageGuards),
+];
+
+/// Describes a [`Gpu`].
+///
+/// ```
+/// let gpu = volten::Gpu::builder()
+///     .memory_budget(512 << 20)
+///     .wait_timeout(std::time::Duration::from_secs(30))
+///     .build()?;
+/// println!("running on {}", gpu.device());
+/// # Ok::<(), volten::Error>(())
+/// ```
+///
+/// | Variable | Effect |
+/// |---|---|
+/// | `VOLTEN_DEVICE` | The device, by index or by part of its name in any case, unless [`Self::device`] names one |
+/// | `VOLTEN_VALIDATION=1` | As [`Self::validation`], unless that was called |
+/// | `VOLTEN_FALLBACKS` | `all`, or [`Fallback`]s to force, separated by commas |
+#[derive(Clone, Default)]
+#[must_use = "a builder does nothing until `build` is called"]
+pub struct GpuBuilder {
+    device: DeviceChoice,
+    memory_budget: Option<u64>,
+    wait_timeout: Option<Duration>,
+    validation: Option<bool>,
+    fallbacks: Vec<Fallback>,
+    on_message: Option<MessageHandler>,
+}
+
+impl GpuBuilder {
+    /// Chooses the device.
+    pub fn device(mut self, choice: impl Into<DeviceChoice>) -> Self {
+        self.device = choice.into();
+        self
+    }
+
+    /// Bounds [`Stats::bytes_reserved`](crate::Stats::bytes_reserved): a buffer that cannot fit is
+    /// an error. By default the bound is the device's memory.
+    pub fn memory_budget(mut self, bytes: u64) -> Self {
+        self.memory_budget = Some(bytes);
+        self
+    }
+
+    /// Makes any wait for the device fail after this long. By default a wait has no end.
+    pub fn wait_timeout(mut self, timeout: Duration) -> Self {
+        self.wait_timeout = Some(timeout);
+        self
+    }
+
+    /// Switches the Vulkan validation layer on or off, synchronisation checks included. Its messages
+    /// go to standard error, and [`Stats::validation_errors`](crate::Stats::validation_errors)
+    /// counts them.
+    pub fn validation(mut self, on: bool) -> Self {
+        self.validation = Some(on);
+        self
+    }
+
+    /// Forces a fallback.
+    pub fn fallback(mut self, fallback: Fallback) -> Self {
+        self.fallbacks.push(fallback);
+        self
+    }
+
+    /// Sends validation messages to `handler`, which must not use volten. For volten's own tests.
+    #[cfg(feature = "faults")]
+    #[doc(hidden)]
+    pub fn on_validation_message(mut self, handler: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.on_message = Some(Arc::new(handler));
+        self
+    }
+
+    /// Opens the device.
+    ///
+    /// # Errors
+    ///
+    /// If the loader, a driver or a validation layer that was asked for is not installed, no device
+    /// with Vulkan 1.2 matches the choice, or a variable has a value with no meaning.
+    pub fn build(mut self) -> Result<Gpu> {
+        self.fallbacks.extend(fallbacks_from_environment()?);
+        let messages = Arc::new(AtomicU64::new(0));
+        let mut options = InstanceOptions::default();
+        if self.validation.map_or_else(validation_from_environment, Ok)? {
+            options.validation = Some(counting(messages.clone(), self.on_message.take()));
+        }
+        let adapters = Instance::new(options)
+            .and_then(|instance| instance.adapters())
+            .map_err(Error::from_sys)?;
+        if let (DeviceChoice::Best, Some(text)) = (&self.device, variable("VOLTEN_DEVICE")) {
+            self.device = DeviceChoice::parse(&text, adapters.len());
+        }
+        let adapter = self.device.pick(&adapters)?;
+        announce(adapter.info());
+
+        let budget = adapter.info().limits.memory_bytes.min(self.memory_budget.unwrap_or(u64::MAX));
+        let mut options = DeviceOptions::default();
+        options.max_chunk_bytes = budget / 8;
+        for fallback in &self.fallbacks {
+            match fallback {
+                Fallback::Staging => {}
+                Fallback::DescriptorPools => options.without.insert(Feature::PushDescriptors),
+                Fallback::StorageGuards => options.without.insert(Feature::RobustAccess2),
+            }
+        }
+        let device = adapter.open(options).map_err(Error::from_sys)?;
+        let always_stages = self.fallbacks.contains(&Fallback::Staging);
+        let settings = Settings {
+            budget,
+            timeout: self.wait_timeout.unwrap_or(Duration::MAX),
+            always_stages,
+            maps_device_memory: device.can_map() && !always_stages,
+        };
+        Ok(Gpu(Arc::new(Context::new(device, settings, messages)?)))
+    }
+}
+
+impl fmt::Debug for GpuBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GpuBuilder")
+            .field("device", &self.device)
+            .field("memory_budget", &self.memory_budget)
+            .field("wait_timeout", &self.wait_timeout)
+            .field("validation", &self.validation)
+            .field("fallbacks", &self.fallbacks)
+            .finish_non_exhaustive()
+    }
+}
+
+fn counting(count: Arc<AtomicU64>, handler: Option<MessageHandler>) -> MessageHandler {
+    Arc::new(move |message| {
+        count.fetch_add(1, Ordering::Relaxed);
+        match &handler {
+            Some(handler) => handler(message),
+            // Whoever asks for validation wants to see it, with or without a logger.
+            None => drop(writeln!(std::io::stderr(), "volten: {message}")),
+        }
+    })
+}
+
+fn announce(device: &DeviceInfo) {
+    tracing::info!("using {device}");
+    if device.kind == DeviceKind::Software {
+        tracing::warn!("{} runs on the CPU, and is far slower than a GPU", device.name);
+    }
+    if cuts_loops_short(&device.driver) {
+        tracing::warn!(
+            "{} may silently end a thread's loops after about 65,535 turns in all; use Mesa 26 or later for longer ones",
+            device.driver
+        );
+    }
+}
+
+fn cuts_loops_short(driver: &str) -> bool {
+    let major = driver.strip_prefix("llvmpipe Mesa ").and_then(|version| version.split('.').next());
+    major.and_then(|major| major.parse::<u32>().ok()).is_some_and(|major| major < 26)
+}
+
+/// The value of a variable, unless it is unset or blank.
+fn variable(name: &str) -> Option<String> {
+    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
+    (!value.is_empty()).then_some(value)
+}
+
+fn validation_from_environment() -> Result<bool> {
+    const NAME: &str = "VOLTEN_VALIDATION";
+    let Some(value) = variable(NAME) else { return Ok(false) };
+    match &*value.to_lowercase() {
+        "1" | "on" | "true" | "yes" => Ok(true),
+        "0" | "off" | "false" | "no" => Ok(false),
+        _ => Err(Error::Environment { variable: NAME, value, expected: "1 or 0" }),
+    }
+}
+
+fn fallbacks_from_environment() -> Result<Vec<Fallback>> {
+    const NAME: &str = "VOLTEN_FALLBACKS";
+    let Some(value) = variable(NAME) else { return Ok(Vec::new()) };
+    let mut fallbacks = Vec::new();
+    for word in value.split(',').map(|word| word.trim().to_lowercase()) {
+        let before = fallbacks.len();
+        let named = FALLBACKS.into_iter().filter(|&(name, _)| word == name || word == "all");
+        fallbacks.extend(named.map(|(_, fallback)| fallback));
+        if fallbacks.len() == before {
+            let expected = "`all`, or some of `staging`, `descriptor-pools` and `storage-guards` with commas between";
+            return Err(Error::Environment { variable: NAME, value, expected });
+        }
+    }
+    Ok(fallbacks)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_old_lavapipe_is_suspected_of_cutting_loops() {
+        assert!(super::cuts_loops_short("llvmpipe Mesa 22.3.6 (LLVM 15.0.6)"));
+        assert!(!super::cuts_loops_short("llvmpipe Mesa 26.2.3 (LLVM 23.1.0)"));
+        assert!(!super::cuts_loops_short("radv Mesa 22.3.6"));
+    }
+}

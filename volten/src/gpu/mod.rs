@@ -1,0 +1,209 @@
+//! The handle to a device and its stream.
+
+mod builder;
+mod choice;
+
+use std::fmt;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+pub use builder::{Fallback, GpuBuilder};
+pub use choice::DeviceChoice;
+
+use crate::backend::{Backend, BackendId, FirstWriter, MemoryId, Region};
+use crate::call::{Call, adapt};
+use crate::stream::Context;
+use crate::{Args, Buffer, DeviceInfo, Element, Kernel, Recorder, Result, Slice, SliceMut, Stats};
+
+/// One device, with one ordered stream of work.
+///
+/// Dispatches, writes, copies and reads behave as if each finished before the next began, in the
+/// order of the calls. Clones share the device and the stream, and any thread may use them. The
+/// device closes when the last clone and the last of its buffers are dropped.
+#[derive(Clone)]
+pub struct Gpu(Arc<Context>);
+
+impl Gpu {
+    /// Opens the best device: a discrete one, else an integrated one, else software.
+    ///
+    /// The environment can change that; see [`GpuBuilder`].
+    ///
+    /// # Errors
+    ///
+    /// As for [`GpuBuilder::build`].
+    pub fn new() -> Result<Self> {
+        Self::builder().build()
+    }
+
+    /// Starts to describe a `Gpu`.
+    pub fn builder() -> GpuBuilder {
+        GpuBuilder::default()
+    }
+
+    /// Lists the devices, in the order of their indices.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotInstalled`](crate::Error::NotInstalled) if there is no Vulkan loader or driver.
+    pub fn devices() -> Result<Vec<DeviceInfo>> {
+        choice::list()
+    }
+
+    /// The device's name, features and limits.
+    #[inline]
+    pub fn device(&self) -> &DeviceInfo {
+        self.0.info()
+    }
+
+    /// A new buffer that holds a copy of `data`.
+    ///
+    /// # Errors
+    ///
+    /// If `T` has no size, memory runs out or the device is lost.
+    pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+        Recorder::upload(self, data)
+    }
+
+    /// A new buffer of `len` elements whose bytes are all zero.
+    ///
+    /// # Errors
+    ///
+    /// If `T` has no size, memory runs out or the device is lost.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        Recorder::zeros(self, len)
+    }
+
+    /// Queues a dispatch of `kernel`. It blocks only to compile a pipeline, or while the most work
+    /// that may be in flight is.
+    ///
+    /// The thread count is that of `args`, else the shape of the kernel's `threads` buffer, else
+    /// that of its `each` buffers, which must agree, else that of the only buffer.
+    ///
+    /// # Errors
+    ///
+    /// If an argument does not suit the kernel, the thread count is unclear, the device lacks a
+    /// feature or a limit is exceeded, memory runs out, or the device is lost. Nothing is queued then.
+    pub fn run(&self, kernel: &Kernel, args: Args<'_>) -> Result<()> {
+        let mut call = Call::default();
+        call.bind(kernel, args.list(), self.id(), &self.device().limits)?;
+        match call.needs_adapting {
+            false => self.0.dispatch(kernel, &call),
+            true => adapt(self, kernel, &mut call),
+        }
+    }
+
+    /// Queues a dispatch of a value kernel, and gives a new buffer with the element that each thread
+    /// returns, in the shape of the threads.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::run`], and if the kernel does not return a `T`.
+    pub fn call<T: Element>(&self, kernel: &Kernel, args: Args<'_>) -> Result<Buffer<T>> {
+        Recorder::call(self, kernel, args)
+    }
+
+    /// Queues a copy between two buffers or slices.
+    ///
+    /// # Errors
+    ///
+    /// If their lengths differ, one belongs to another `Gpu`, or the device is lost.
+    pub fn copy<'a, T: Pod>(
+        &self,
+        from: impl Into<Slice<'a, T>>,
+        to: impl Into<SliceMut<'a, T>>,
+    ) -> Result<()> {
+        Recorder::copy(self, from, to)
+    }
+
+    /// Submits what is queued. Only this, [`Self::wait`] and reads guarantee that work starts.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out, in which case the work stays queued, or the device is lost.
+    pub fn flush(&self) -> Result<()> {
+        self.0.flush()
+    }
+
+    /// Submits what is queued, and waits for it to finish.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::flush`], and if the wait times out.
+    pub fn wait(&self) -> Result<()> {
+        self.0.wait()
+    }
+
+    /// Waits, then gives all cached memory back to the driver. A `Gpu` that is in use does so by
+    /// itself after some seconds; call this before leaving one idle.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::wait`].
+    pub fn trim(&self) -> Result<()> {
+        self.0.trim()
+    }
+
+    /// What it has done so far, and the memory that it holds now.
+    pub fn stats(&self) -> Stats {
+        self.0.stats()
+    }
+
+    /// The switches that make the driver seem to fail. For volten's own tests.
+    #[cfg(feature = "faults")]
+    #[doc(hidden)]
+    pub fn faults(&self) -> &volten_sys::Faults {
+        self.0.device().faults()
+    }
+
+    #[inline]
+    pub(crate) fn context(&self) -> &Arc<Context> {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Gpu").field(&self.device().name).finish()
+    }
+}
+
+impl Recorder for Gpu {}
+
+impl Backend for Gpu {
+    #[inline]
+    fn id(&self) -> BackendId {
+        BackendId(Arc::as_ptr(&self.0).addr())
+    }
+
+    #[inline]
+    fn info(&self) -> &DeviceInfo {
+        self.0.info()
+    }
+
+    #[inline]
+    fn allocate(&self, bytes: u64, writer: FirstWriter) -> Result<MemoryId> {
+        self.0.allocate(bytes, writer)
+    }
+
+    #[inline]
+    fn release(&self, memory: MemoryId) {
+        self.0.release(memory);
+    }
+
+    fn write_bytes(&self, to: Region, bytes: &[u8]) -> Result<()> {
+        self.0.write(to, bytes)
+    }
+
+    fn fill_words(&self, to: Region, word: u32) -> Result<()> {
+        self.0.fill(to, word)
+    }
+
+    fn copy_bytes(&self, from: Region, to: Region) -> Result<()> {
+        self.0.copy(from, to)
+    }
+
+    fn dispatch(&self, kernel: &Kernel, call: &Call) -> Result<()> {
+        self.0.dispatch(kernel, call)
+    }
+}

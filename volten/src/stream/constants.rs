@@ -1,0 +1,72 @@
+//! Small data that the host writes once for the device to read: uniform blocks and short writes.
+//!
+//! They are packed one after another into an upload block. No byte of it is written twice, so it
+//! needs no barrier, and a full block is reused only when it is idle.
+
+use std::ops::Range;
+
+use volten_sys::Span;
+
+use super::allocate::MAPPED_BYTES;
+use super::pool::Purpose;
+use super::{Step, Stream};
+use crate::backend::{FirstWriter, Region};
+
+/// The largest alignment that Vulkan lets a device ask of a binding.
+const ALIGNMENT: u64 = 256;
+
+impl Stream {
+    /// Sets `bytes`, a result of [`Constants::room_for`], aside for the batch being recorded.
+    pub(super) fn reserve_constants(&mut self, bytes: u64) -> Step<Region> {
+        let free = match self.constants.filter(|free| free.bytes >= bytes) {
+            Some(free) => free,
+            None => {
+                let size = bytes.max(MAPPED_BYTES);
+                let block = self.allocate(Purpose::Upload, size, FirstWriter::Host)?;
+                if let Some(full) = self.constants {
+                    self.release(full.memory);
+                }
+                Region::whole(block, size)
+            }
+        };
+        self.constants = Some(free.part(bytes, free.bytes - bytes));
+        self.stamp(free, None);
+        Ok(free.part(0, bytes))
+    }
+}
+
+/// Writes constants into room that has been reserved.
+pub(super) struct Constants<'a> {
+    buffer: &'a volten_sys::Buffer,
+    free: Range<u64>,
+}
+
+impl<'a> Constants<'a> {
+    #[inline]
+    pub(super) fn room_for(bytes: u64) -> u64 {
+        bytes.next_multiple_of(ALIGNMENT)
+    }
+
+    /// # Safety
+    ///
+    /// Nothing else, on the host or the device, uses the range `free` of `buffer`.
+    pub(super) unsafe fn new(buffer: &'a volten_sys::Buffer, free: Range<u64>) -> Self {
+        Self { buffer, free }
+    }
+
+    pub(super) fn put(&mut self, bytes: &[u8]) -> Span {
+        let (offset, len) = (self.free.start, bytes.len() as u64);
+        self.free.start += Self::room_for(len);
+        assert!(self.free.start <= self.free.end, "too little room was reserved for constants");
+        let span = self.buffer.span(offset, len);
+        let start = self.buffer.mapped().expect("upload memory is mapped");
+        // SAFETY: `span` has checked the bounds, and the range is this writer's alone.
+        unsafe {
+            start
+                .add(offset as usize)
+                .as_ptr()
+                .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+        };
+        span
+    }
+}

@@ -1,0 +1,196 @@
+//! Recording a dispatch.
+
+use volten_sys::{Span, Stage};
+
+use super::batch::{Batch, Command, PipelineIndex, Workgroups};
+use super::constants::Constants;
+use super::hazard::{Barrier, Use};
+use super::{Context, Step, Stream, pipelines};
+use crate::backend::Region;
+use crate::call::{Call, Groups, put_words};
+use crate::kernel::interface::{Access, BlockKind, Source, Variant};
+use crate::{DeviceInfo, Feature, Kernel, Limits, Result};
+
+/// A dispatch of this many threads counts as much towards a full batch as one more command.
+const THREADS_PER_WEIGHT: u64 = 1 << 16;
+
+impl Context {
+    #[inline]
+    pub(crate) fn dispatch(&self, kernel: &Kernel, call: &Call) -> Result<()> {
+        let dispatch = Dispatch::new(kernel, call, self.info());
+        while !self.record(|stream| stream.dispatch(&dispatch))? {
+            self.compile(kernel, dispatch.variant)?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    pub(super) fn compile(
+        &self,
+        kernel: &Kernel,
+        variant: Variant,
+    ) -> Result<std::sync::Arc<volten_sys::Pipeline>> {
+        let compiled = pipelines::compile(&self.device, kernel, variant);
+        let mut stream = self.stream.lock();
+        let pipeline = stream.note(compiled)?;
+        stream.pipelines.insert(kernel.id(), variant, pipeline.clone());
+        Ok(pipeline)
+    }
+}
+
+impl Stream {
+    /// Whether it was recorded, which it is unless the pipeline has yet to be compiled.
+    #[inline]
+    fn dispatch(&mut self, dispatch: &Dispatch<'_>) -> Step<bool> {
+        let Dispatch { kernel, call, variant, .. } = *dispatch;
+        let serial = self.queue.recording();
+        let Some(pipeline) = self.pipelines.retain(kernel.id(), variant, &mut self.batch, serial)
+        else {
+            return Ok(false);
+        };
+        let constants = match dispatch.constant_bytes() {
+            0 => None,
+            bytes => Some(self.reserve_constants(bytes)?),
+        };
+
+        let mut barrier = Barrier::default();
+        uses(kernel, call, |region, what| self.check(region, what, &mut barrier));
+        self.pass(barrier);
+        uses(kernel, call, |region, what| self.stamp(region, what));
+
+        let pool = &self.pool;
+        // SAFETY: the region has just been reserved for this dispatch.
+        let constants = constants
+            .map(|region| unsafe { Constants::new(&pool[region.memory].buffer, region.range()) });
+        dispatch.add_to(
+            &mut self.batch,
+            pipeline,
+            |region| pool.span(region),
+            self.unused,
+            constants,
+        );
+        self.dispatches += 1;
+        self.weight += dispatch.weight();
+        Ok(true)
+    }
+}
+
+/// Tells `visit` each region that a call binds, and how it uses it if it does.
+#[inline]
+pub(crate) fn uses(kernel: &Kernel, call: &Call, mut visit: impl FnMut(Region, Option<Use>)) {
+    call.accesses(kernel, |region, access| {
+        let what = Use { stage: Stage::Compute, writes: access == Access::Write };
+        visit(region, (access != Access::None).then_some(what));
+    });
+    if let Groups::Indirect(counts) = call.launch.groups {
+        visit(counts, Some(Use::read(Stage::Indirect)));
+    }
+}
+
+/// A call, with what follows from it on one device.
+pub(super) struct Dispatch<'a> {
+    kernel: &'a Kernel,
+    call: &'a Call,
+    limits: &'a Limits,
+    pub variant: Variant,
+    /// How many Vulkan dispatches it takes.
+    pieces: u64,
+}
+
+impl<'a> Dispatch<'a> {
+    #[inline]
+    pub(super) fn new(kernel: &'a Kernel, call: &'a Call, device: &'a DeviceInfo) -> Self {
+        let limits = &device.limits;
+        let variant = Variant {
+            guard_storage: call.empty != 0 || !device.has(Feature::RobustAccess2),
+            spill_push: kernel.interface().push_bytes() > limits.max_push_constant_bytes,
+            redirected: call.redirects.iter().fold(0, |set, (member, _)| set | 1 << member),
+            empty: call.empty,
+        };
+        Self { kernel, call, limits, variant, pieces: call.launch.pieces(limits.max_groups) }
+    }
+
+    /// The room that its blocks need in memory that the host writes.
+    #[inline]
+    pub(super) fn constant_bytes(&self) -> u64 {
+        let blocks = self.kernel.interface().blocks.iter();
+        let in_memory =
+            blocks.filter(|block| block.kind == BlockKind::Uniform || self.variant.spill_push);
+        in_memory.map(|block| Constants::room_for(block.size.into())).sum::<u64>() * self.pieces
+    }
+
+    #[inline]
+    pub(super) fn weight(&self) -> u64 {
+        let [x, y, z] = self.call.launch.threads.map(u64::from);
+        1 + (x * y).saturating_mul(z) / THREADS_PER_WEIGHT
+    }
+
+    /// Adds its commands to `batch`. `unused` is bound where the kernel takes no buffer.
+    #[inline]
+    pub(super) fn add_to(
+        &self,
+        batch: &mut Batch,
+        pipeline: PipelineIndex,
+        span: impl Fn(Region) -> Span,
+        unused: Span,
+        mut constants: Option<Constants<'_>>,
+    ) {
+        let Self { kernel, call, .. } = *self;
+        let mut add_piece = |data: &[u8], groups| {
+            batch.descriptors.extend(call.buffers.iter().enumerate().map(|(index, view)| {
+                view.as_ref().map_or(unused, |view| span(Call::bound_region(kernel, index, view)))
+            }));
+            let mut push_bytes = 0;
+            for (index, (block, bytes)) in
+                kernel.interface().blocks.iter().zip(&kernel.params().blocks).enumerate()
+            {
+                let bytes = &data[bytes.clone()];
+                if block.kind == BlockKind::Push && !self.variant.spill_push {
+                    batch.push_constants.extend_from_slice(bytes);
+                    push_bytes = block.size;
+                } else if let Some((_, view)) =
+                    call.uniforms.iter().find(|(given, _)| *given == index)
+                {
+                    batch
+                        .descriptors
+                        .push(span(Region { bytes: block.size.into(), ..view.region }));
+                } else {
+                    batch
+                        .descriptors
+                        .push(constants.as_mut().expect("room was reserved").put(bytes));
+                }
+            }
+            batch.descriptors.extend(call.redirects.iter().map(|(_, view)| span(view.in_words())));
+            batch.commands.push(Command::Dispatch { pipeline, push_bytes, groups });
+        };
+        match call.launch.groups {
+            Groups::Direct(groups) if self.pieces == 1 => {
+                add_piece(&call.data, Workgroups::Direct(groups))
+            }
+            Groups::Direct(groups) => self.split(groups, &mut add_piece),
+            Groups::Indirect(counts) => add_piece(&call.data, Workgroups::Indirect(span(counts))),
+            Groups::Unclamped(..) => unreachable!("a backend gets only adapted calls"),
+        }
+    }
+
+    /// Covers `groups` with dispatches within the device's limit, telling each where it starts.
+    #[cold]
+    fn split(&self, groups: [u32; 3], add_piece: &mut dyn FnMut(&[u8], Workgroups)) {
+        let (params, max) = (self.kernel.params(), self.limits.max_groups);
+        let starts = |axis: usize| (0..groups[axis]).step_by(max[axis] as usize);
+        let mut data = self.call.data.clone();
+        for first in
+            starts(2).flat_map(|z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z])))
+        {
+            for &(member, _) in
+                params.supplied.iter().filter(|(_, source)| *source == Source::FirstGroup)
+            {
+                put_words(&mut data[params.members[member].bytes.clone()], first);
+            }
+            add_piece(
+                &data,
+                Workgroups::Direct([0, 1, 2].map(|axis| max[axis].min(groups[axis] - first[axis]))),
+            );
+        }
+    }
+}

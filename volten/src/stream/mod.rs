@@ -1,0 +1,298 @@
+//! The one ordered stream of work of a `Gpu`: recording, hazards and retirement.
+//!
+//! - One lock guards all of it. It is never held during a wait, a compilation or user code.
+//! - An operation gets all that it needs before it adds a command, so one that fails adds none.
+//! - A block is stamped with the serial of each batch that refers to it, and is destroyed or
+//!   written by the host only when that has finished.
+//! - Once the device is lost every operation says so, and nothing is freed until the end.
+
+mod allocate;
+mod batch;
+mod constants;
+mod dispatch;
+pub(crate) mod hazard;
+mod pipelines;
+mod pool;
+mod queue;
+mod read;
+mod stats;
+mod transfer;
+mod wait;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Mutex, MutexGuard};
+use volten_sys::{Device, Location, Span};
+
+use batch::{Batch, Command};
+use hazard::{Barrier, Tracker, Use};
+use pipelines::Pipelines;
+use pool::{Pool, Purpose};
+use queue::{Queue, Serial};
+pub(crate) use read::Snapshot;
+pub use stats::Stats;
+use wait::Ticket;
+
+use crate::backend::{FirstWriter, MemoryId, Region};
+use crate::{DeviceInfo, Error, Result};
+
+/// The weight at which the first batch after a flush is submitted, so that the device starts early.
+/// Each further batch is twice as heavy, up to the last, since a submission has its cost.
+const FIRST_BATCH: u64 = 16;
+const LAST_BATCH: u64 = 512;
+
+/// What the stream is told when it is made.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    /// The most bytes of device blocks.
+    pub budget: u64,
+    pub timeout: Duration,
+    /// Never touch a buffer's own memory from the host.
+    pub always_stages: bool,
+    /// Put small blocks in device memory that the host can write.
+    pub maps_device_memory: bool,
+}
+
+/// A device with its stream.
+#[derive(Debug)]
+pub(crate) struct Context {
+    stream: Mutex<Stream>,
+    device: Arc<Device>,
+    timeout: Duration,
+    validation_errors: Arc<AtomicU64>,
+}
+
+#[derive(Debug)]
+struct Stream {
+    batch: Batch,
+    /// How much work the batch holds, in small commands, and how much it may.
+    weight: u64,
+    max_weight: u64,
+    tracker: Tracker,
+    queue: Queue,
+    pipelines: Pipelines,
+    pool: Pool,
+    /// What is left of the block that takes constants.
+    constants: Option<Region>,
+    /// Bound where a kernel has a buffer that it never uses.
+    unused: Span,
+    _unused_buffer: volten_sys::Buffer,
+    last_submission: Ticket,
+    /// The time of the last submission or wait.
+    clock: Instant,
+    last_trim: Instant,
+    is_lost: bool,
+    dispatches: u64,
+    barriers: u64,
+    settings: Settings,
+    device: Arc<Device>,
+}
+
+/// Why an operation cannot be recorded now.
+#[derive(Debug)]
+enum Stall {
+    /// It can be tried again when this submission has finished.
+    Until(Serial),
+    Failed(Box<Error>),
+}
+
+type Step<T> = Result<T, Stall>;
+
+impl From<Error> for Stall {
+    fn from(error: Error) -> Self {
+        Self::Failed(Box::new(error))
+    }
+}
+
+impl From<volten_sys::Error> for Stall {
+    fn from(error: volten_sys::Error) -> Self {
+        Error::from_sys(error).into()
+    }
+}
+
+impl Context {
+    pub(crate) fn new(
+        device: Arc<Device>,
+        settings: Settings,
+        validation_errors: Arc<AtomicU64>,
+    ) -> Result<Self> {
+        let unused =
+            volten_sys::Buffer::new(&device, 256, Location::Device).map_err(Error::from_sys)?;
+        let stream = Stream {
+            batch: Batch::default(),
+            weight: 0,
+            max_weight: FIRST_BATCH,
+            tracker: Tracker::default(),
+            queue: Queue::new(device.clone()),
+            pipelines: Pipelines::default(),
+            pool: Pool::default(),
+            constants: None,
+            unused: unused.span(0, unused.size()),
+            _unused_buffer: unused,
+            last_submission: Ticket::default(),
+            clock: Instant::now(),
+            last_trim: Instant::now(),
+            is_lost: false,
+            dispatches: 0,
+            barriers: 0,
+            settings,
+            device: device.clone(),
+        };
+        Ok(Self {
+            stream: Mutex::new(stream),
+            device,
+            timeout: settings.timeout,
+            validation_errors,
+        })
+    }
+
+    #[inline]
+    pub(crate) fn info(&self) -> &DeviceInfo {
+        self.device.info()
+    }
+
+    #[cfg(feature = "faults")]
+    pub(crate) fn device(&self) -> &Device {
+        &self.device
+    }
+
+    #[inline]
+    pub(crate) fn allocate(&self, bytes: u64, writer: FirstWriter) -> Result<MemoryId> {
+        self.record(|stream| stream.allocate(Purpose::Device, bytes, writer))
+    }
+
+    #[inline]
+    pub(crate) fn release(&self, id: MemoryId) {
+        self.stream.lock().release(id);
+    }
+
+    pub(crate) fn stats(&self) -> Stats {
+        let stream = self.stream.lock();
+        let [device, upload, readback] = Purpose::ALL.map(|purpose| *stream.pool.accounts(purpose));
+        Stats {
+            dispatches: stream.dispatches,
+            barriers: stream.barriers,
+            submissions: stream.queue.submitted().count(),
+            bytes_in_use: device.requested,
+            bytes_reserved: device.reserved,
+            bytes_staging: upload.reserved + readback.reserved,
+            pipelines: stream.pipelines.len() as u64,
+            validation_errors: self.validation_errors.load(Ordering::Relaxed),
+        }
+    }
+
+    /// Runs `operation` under the lock once there is room for more work, waiting as it asks.
+    #[inline]
+    fn record<T>(&self, mut operation: impl FnMut(&mut Stream) -> Step<T>) -> Result<T> {
+        loop {
+            let mut stream = self.lock()?;
+            match stream.make_room().and_then(|()| operation(&mut stream)) {
+                Ok(value) => {
+                    if stream.weight >= stream.max_weight {
+                        // The operation is accepted. A failure comes up again in `make_room`.
+                        let submitted = stream.submit().map_err(Error::from_sys);
+                        let _ = stream.note(submitted);
+                    }
+                    return Ok(value);
+                }
+                Err(Stall::Failed(error)) => return stream.note(Err(*error)),
+                Err(Stall::Until(serial)) => {
+                    drop(stream);
+                    self.block_until(serial)?;
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn lock(&self) -> Result<MutexGuard<'_, Stream>> {
+        let stream = self.stream.lock();
+        if stream.is_lost { Err(Error::DeviceLost) } else { Ok(stream) }
+    }
+}
+
+impl AsRef<Self> for Context {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // What was never submitted can no longer be seen, and is dropped unrun. On a lost device
+        // nothing is running; any other failure is a shortage, which passes.
+        while let Err(volten_sys::Error::OutOfMemory { .. }) = self.device.wait_idle() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+}
+
+impl Stream {
+    #[inline]
+    fn make_room(&mut self) -> Step<()> {
+        if self.weight >= self.max_weight {
+            self.submit()?;
+        }
+        if self.queue.overload().is_some() {
+            self.queue.poll()?;
+        }
+        self.queue.overload().map_or(Ok(()), |serial| Err(Stall::Until(serial)))
+    }
+
+    /// Submits the batch, if it has commands.
+    fn submit(&mut self) -> volten_sys::Result<()> {
+        if self.batch.len() > 0 {
+            // SAFETY: commands come from checked calls and regions, and their blocks are stamped
+            // with this batch's serial.
+            unsafe { self.queue.submit(&mut self.batch) }?;
+            self.last_submission =
+                Ticket { serial: self.queue.submitted(), epoch: self.tracker.end_epoch() };
+            (self.weight, self.max_weight) = (0, LAST_BATCH.min(self.max_weight * 2));
+            self.tick();
+        }
+        Ok(())
+    }
+
+    /// Submits because the user asked, and gives the end of all work so far.
+    fn flush(&mut self) -> volten_sys::Result<Ticket> {
+        self.submit()?;
+        self.max_weight = FIRST_BATCH;
+        Ok(self.last_submission)
+    }
+
+    /// Remembers a lost device.
+    fn note<T>(&mut self, result: Result<T>) -> Result<T> {
+        self.is_lost |= matches!(result, Err(Error::DeviceLost));
+        result
+    }
+
+    /// Widens `barrier` for one use of an operation. `None` binds the region without touching it.
+    #[inline]
+    fn check(&self, region: Region, what: Option<Use>, barrier: &mut Barrier) {
+        if let Some(what) = what {
+            self.tracker.check(&self.pool[region.memory].history, region.range(), what, barrier);
+        }
+    }
+
+    /// Records `barrier`, if it is one.
+    #[inline]
+    fn pass(&mut self, barrier: Barrier) {
+        if barrier.is_needed() {
+            self.tracker.pass(barrier);
+            self.batch.commands.push(Command::Barrier(barrier));
+            self.barriers += 1;
+        }
+    }
+
+    /// Notes a use by a command that is about to be added to the batch.
+    #[inline]
+    fn stamp(&mut self, region: Region, what: Option<Use>) {
+        let block = &mut self.pool[region.memory];
+        block.last_use = self.queue.recording();
+        if let Some(what) = what {
+            self.tracker.stamp(&mut block.history, region.range(), what);
+        }
+    }
+}

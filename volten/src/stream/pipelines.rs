@@ -1,0 +1,211 @@
+//! A device's pipelines: checking a kernel against the device, compiling it, and finding it again.
+
+use std::sync::Arc;
+
+use volten_sys::{BindingKind, Device, Pipeline, PipelineCache, PipelineOptions};
+
+use super::batch::{Batch, PipelineIndex};
+use super::queue::Serial;
+use crate::kernel::interface::{BlockKind, Interface, Variant};
+use crate::kernel::{KernelId, spirv};
+use crate::{DeviceInfo, Error, Kernel, Result, cache};
+
+#[derive(Debug)]
+struct Entry {
+    kernel: KernelId,
+    variant: Variant,
+    pipeline: Arc<Pipeline>,
+    /// The last batch that retained it, and where.
+    retained: Option<(Serial, PipelineIndex)>,
+}
+
+/// The pipelines of live kernels. Batches hold their own references, so an entry can go any time.
+#[derive(Debug, Default)]
+pub(super) struct Pipelines {
+    /// By the kernel's slot.
+    slots: Vec<Vec<Entry>>,
+    deaths: u64,
+}
+
+impl Pipelines {
+    /// Has `batch`, whose serial is `serial`, retain a pipeline if it has been compiled.
+    #[inline]
+    pub(super) fn retain(
+        &mut self,
+        kernel: KernelId,
+        variant: Variant,
+        batch: &mut Batch,
+        serial: Serial,
+    ) -> Option<PipelineIndex> {
+        let entry = self.entry(kernel, variant)?;
+        match entry.retained {
+            Some((last, index)) if last == serial => Some(index),
+            _ => Some(entry.retained.insert((serial, batch.retain(entry.pipeline.clone()))).1),
+        }
+    }
+
+    pub(super) fn get(&mut self, kernel: KernelId, variant: Variant) -> Option<Arc<Pipeline>> {
+        self.entry(kernel, variant).map(|entry| entry.pipeline.clone())
+    }
+
+    #[inline]
+    fn entry(&mut self, kernel: KernelId, variant: Variant) -> Option<&mut Entry> {
+        self.slots
+            .get_mut(kernel.slot)?
+            .iter_mut()
+            .find(|entry| entry.kernel == kernel && entry.variant == variant)
+    }
+
+    /// Keeps `pipeline`, unless another thread was first.
+    pub(super) fn insert(&mut self, kernel: KernelId, variant: Variant, pipeline: Arc<Pipeline>) {
+        self.sweep();
+        if self.entry(kernel, variant).is_none() {
+            self.slots.resize_with(self.slots.len().max(kernel.slot + 1), Vec::new);
+            self.slots[kernel.slot].push(Entry { kernel, variant, pipeline, retained: None });
+        }
+    }
+
+    /// Forgets the pipelines of dropped kernels.
+    pub(super) fn sweep(&mut self) {
+        let deaths = KernelId::deaths();
+        if std::mem::replace(&mut self.deaths, deaths) != deaths {
+            self.slots
+                .iter_mut()
+                .for_each(|entries| entries.retain(|entry| entry.kernel.is_alive()));
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.slots.iter().map(Vec::len).sum()
+    }
+}
+
+/// Makes a pipeline, through the disk cache. It takes long, so the caller holds no lock.
+pub(super) fn compile(
+    device: &Arc<Device>,
+    kernel: &Kernel,
+    variant: Variant,
+) -> Result<Arc<Pipeline>> {
+    let interface = kernel.interface();
+    let bindings = bindings(interface, variant);
+    check(device.info(), kernel, &bindings)?;
+    let code = spirv::lower(kernel.program(), variant)?;
+    let mut options = PipelineOptions::default();
+    options.name = kernel.name();
+    options.bindings = &bindings;
+    options.push_constant_bytes = if variant.spill_push { 0 } else { interface.push_bytes() };
+
+    let mut stored = None;
+    if cache::is_on() {
+        let settings = format!("{:?} {options:?}", device.info().features);
+        let key = cache::Key::new(&[
+            device.cache_identity(),
+            settings.as_bytes(),
+            bytemuck::cast_slice(&code),
+        ]);
+        let data = cache::load(key).unwrap_or_default();
+        // SAFETY: the cache gives back, whole, only what was stored below under this device's identity.
+        let driver_cache = unsafe { PipelineCache::new(device, &data) }.map_err(Error::from_sys)?;
+        stored = Some((driver_cache, data.is_empty().then_some(key)));
+    }
+    options.cache = stored.as_ref().map(|(driver_cache, _)| driver_cache);
+    // SAFETY: a kernel's code is valid, by its compiler or by the contract of an unsafe constructor.
+    // It uses what its interface says, which `check` has compared with the device.
+    let pipeline =
+        unsafe { Pipeline::new(device, &code, options) }.map_err(|error| match Error::from_sys(
+            error,
+        ) {
+            Error::Driver { reason } => Error::Driver {
+                reason: format!("the driver cannot compile `{}`: {reason}", kernel.name()),
+            },
+            other => other,
+        })?;
+    if let Some((driver_cache, Some(key))) = &stored {
+        cache::store(*key, &driver_cache.data().map_err(Error::from_sys)?);
+    }
+    Ok(Arc::new(pipeline))
+}
+
+fn bindings(interface: &Interface, variant: Variant) -> Vec<BindingKind> {
+    let mut kinds = vec![BindingKind::Storage; interface.buffers.len()];
+    kinds.extend(interface.blocks.iter().filter_map(|block| match block.kind {
+        BlockKind::Uniform => Some(BindingKind::Uniform),
+        BlockKind::Push => variant.spill_push.then_some(BindingKind::Storage),
+    }));
+    kinds.extend((0..variant.redirected.count_ones()).map(|_| BindingKind::Storage));
+    kinds
+}
+
+/// Compares all that a kernel needs with what the device has, so that the driver never has to.
+fn check(device: &DeviceInfo, kernel: &Kernel, bindings: &[BindingKind]) -> Result<()> {
+    let (interface, limits) = (kernel.interface(), &device.limits);
+    if let Some(feature) = interface.features.iter().find(|&feature| !device.has(feature)) {
+        return Err(Error::MissingFeature {
+            kernel: kernel.name().into(),
+            feature,
+            device: device.name.clone(),
+        });
+    }
+    let within = |what: &str, needed: u64, limit, allowed: u64, advice| match needed <= allowed {
+        true => Ok(()),
+        false => Err(Error::Limit {
+            what: format!("`{}`: {what}", kernel.name()),
+            limit,
+            needed,
+            allowed,
+            advice,
+        }),
+    };
+    let size = interface.workgroup_size.map(u64::from);
+    let smaller = "use a smaller workgroup";
+    for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
+        let what = format!("the workgroup size along {name}");
+        within(
+            &what,
+            size[axis],
+            "max_workgroup_size",
+            limits.max_workgroup_size[axis].into(),
+            smaller,
+        )?;
+    }
+    let threads = size.into_iter().fold(1, u64::saturating_mul);
+    within(
+        "the number of threads in a workgroup",
+        threads,
+        "max_workgroup_threads",
+        limits.max_workgroup_threads.into(),
+        smaller,
+    )?;
+    within(
+        "the size in bytes of shared memory",
+        interface.shared_bytes,
+        "max_shared_bytes",
+        limits.max_shared_bytes.into(),
+        "use smaller shared arrays",
+    )?;
+
+    let count = |kind| bindings.iter().filter(|&&other| other == kind).count() as u64;
+    let fewer = "merge some, or split the kernel";
+    within(
+        "the number of storage buffers",
+        count(BindingKind::Storage),
+        "max_storage_buffers",
+        limits.max_storage_buffers.into(),
+        fewer,
+    )?;
+    within(
+        "the number of uniform blocks",
+        count(BindingKind::Uniform),
+        "max_uniform_buffers",
+        limits.max_uniform_buffers.into(),
+        fewer,
+    )?;
+    let largest = interface.blocks.iter().map(|block| block.size).max().unwrap_or(0);
+    within(
+        "the size in bytes of a block of constants",
+        largest.into(),
+        "max_uniform_range",
+        limits.max_uniform_range,
+        "use a storage buffer",
+    )
+}

@@ -1,0 +1,265 @@
+//! The books of every block of memory: which are in use, and which are cached for reuse.
+//!
+//! A released block joins the queue of its size class at once, with its hazard history and the
+//! serial of its last use. It is destroyed only when that submission has finished.
+
+use std::collections::VecDeque;
+use std::ops::{Index, IndexMut};
+use std::time::Instant;
+
+use volten_sys::Span;
+
+use super::hazard::History;
+use super::queue::Serial;
+use crate::backend::{MemoryId, Region};
+
+/// What a block is for. Each purpose has its own cache and its own accounts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// A user's buffer, or a temporary.
+    Device,
+    /// Staging that the host writes.
+    Upload,
+    /// Staging that the host reads.
+    Readback,
+}
+
+impl Purpose {
+    pub(super) const ALL: [Self; 3] = [Self::Device, Self::Upload, Self::Readback];
+}
+
+/// Block sizes that are interchangeable. There are eight classes to each doubling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Class(u32);
+
+impl Class {
+    const SMALLEST: u64 = 256;
+
+    /// The smallest class whose blocks hold `bytes`.
+    #[inline]
+    pub(super) fn holding(bytes: u64) -> Self {
+        if bytes <= Self::SMALLEST { Self(0) } else { Self(Self::within(bytes - 1).0 + 1) }
+    }
+
+    /// The largest class that a block of `bytes`, at least the smallest size, can serve.
+    #[inline]
+    fn within(bytes: u64) -> Self {
+        let log = bytes.ilog2();
+        Self((log - Self::SMALLEST.ilog2()) * 8 + (bytes >> (log - 3) & 7) as u32)
+    }
+
+    #[inline]
+    pub(super) fn bytes(self) -> u64 {
+        (Self::SMALLEST / 8 * u64::from(8 + self.0 % 8)) << (self.0 / 8)
+    }
+
+    /// The size of a block for `bytes` when there is no room to round up to a class.
+    pub(super) fn tight(bytes: u64) -> u64 {
+        bytes.next_multiple_of(Self::SMALLEST).max(Self::SMALLEST)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Block {
+    pub buffer: volten_sys::Buffer,
+    pub history: History,
+    /// The last submission that uses it, perhaps the one being recorded.
+    pub last_use: Serial,
+    /// Unlike its `MemoryId`, never given to another block.
+    pub number: u64,
+    pub purpose: Purpose,
+    state: State,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum State {
+    /// For an owner who asked for this many bytes.
+    Taken(u64),
+    /// Since this time.
+    Cached(Instant),
+}
+
+/// The bytes of the blocks of one purpose.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Accounts {
+    /// What the owners of blocks asked for.
+    pub requested: u64,
+    /// The most that `requested` has been.
+    pub peak: u64,
+    /// All blocks.
+    pub reserved: u64,
+    /// The blocks with no owner.
+    pub cached: u64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Pool {
+    blocks: Vec<Option<Block>>,
+    vacant: Vec<MemoryId>,
+    /// By purpose and class, in the order of their release.
+    queues: [Vec<VecDeque<MemoryId>>; 3],
+    accounts: [Accounts; 3],
+    made: u64,
+}
+
+impl Pool {
+    #[inline]
+    pub(super) fn accounts(&self, purpose: Purpose) -> &Accounts {
+        &self.accounts[purpose as usize]
+    }
+
+    #[inline]
+    pub(super) fn span(&self, region: Region) -> Span {
+        self[region.memory].buffer.span(region.offset, region.bytes)
+    }
+
+    /// Adds a new block, for an owner who asked for `bytes`.
+    pub(super) fn add(
+        &mut self,
+        buffer: volten_sys::Buffer,
+        purpose: Purpose,
+        bytes: u64,
+    ) -> MemoryId {
+        let id = self.vacant.pop().unwrap_or_else(|| {
+            self.blocks.push(None);
+            MemoryId(self.blocks.len() as u32 - 1)
+        });
+        self.made += 1;
+        self.accounts[purpose as usize].reserved += buffer.size();
+        self.accounts[purpose as usize].lend(bytes);
+        let (history, last_use, state) =
+            (History::default(), Serial::default(), State::Taken(bytes));
+        self.blocks[id.index()] =
+            Some(Block { buffer, history, last_use, number: self.made, purpose, state });
+        id
+    }
+
+    /// The cached blocks of a class, oldest first.
+    #[inline]
+    pub(super) fn queue(&self, purpose: Purpose, class: Class) -> &VecDeque<MemoryId> {
+        static EMPTY: VecDeque<MemoryId> = VecDeque::new();
+        self.queues[purpose as usize].get(class.0 as usize).unwrap_or(&EMPTY)
+    }
+
+    /// The oldest cached block of each class.
+    pub(super) fn oldest(&self, purpose: Purpose) -> impl Iterator<Item = MemoryId> {
+        self.queues[purpose as usize].iter().filter_map(|queue| queue.front().copied())
+    }
+
+    /// Whether the block with this id and number still exists, and is cached.
+    pub(super) fn is_cached(&self, id: MemoryId, number: u64) -> bool {
+        let block = self.blocks[id.index()].as_ref();
+        block.is_some_and(|block| block.number == number && block.cached_since().is_some())
+    }
+
+    /// Gives the cached block `id` to an owner who asks for `bytes`.
+    #[inline]
+    pub(super) fn take(&mut self, id: MemoryId, bytes: u64) {
+        self.dequeue(id).lend(bytes);
+        self[id].state = State::Taken(bytes);
+    }
+
+    #[inline]
+    pub(super) fn release(&mut self, id: MemoryId, now: Instant) {
+        let block = &mut self[id];
+        let State::Taken(bytes) = std::mem::replace(&mut block.state, State::Cached(now)) else {
+            unreachable!("a block has one owner");
+        };
+        let (purpose, size) = (block.purpose as usize, block.buffer.size());
+        self.accounts[purpose].requested -= bytes;
+        self.accounts[purpose].cached += size;
+        let (queues, class) = (&mut self.queues[purpose], Class::within(size).0 as usize);
+        if queues.len() <= class {
+            queues.resize_with(class + 1, VecDeque::new);
+        }
+        queues[class].push_back(id);
+    }
+
+    /// Destroys each cached block for which `is_doomed` holds, and says whether there was one. It
+    /// must not hold for a block that the device may still use.
+    pub(super) fn evict(
+        &mut self,
+        purpose: Purpose,
+        mut is_doomed: impl FnMut(&Block, &Accounts) -> bool,
+    ) -> bool {
+        let accounts = &mut self.accounts[purpose as usize];
+        let before = accounts.cached;
+        for queue in self.queues[purpose as usize].iter_mut().rev() {
+            queue.retain(|id| {
+                let Some(block) =
+                    self.blocks[id.index()].take_if(|block| is_doomed(block, accounts))
+                else {
+                    return true;
+                };
+                accounts.cached -= block.buffer.size();
+                accounts.reserved -= block.buffer.size();
+                self.vacant.push(*id);
+                false
+            });
+        }
+        accounts.cached < before
+    }
+
+    #[inline]
+    fn dequeue(&mut self, id: MemoryId) -> &mut Accounts {
+        let (purpose, size) = (self[id].purpose as usize, self[id].buffer.size());
+        let queue = &mut self.queues[purpose][Class::within(size).0 as usize];
+        if queue.front() == Some(&id) {
+            queue.pop_front();
+        } else if let Some(at) = queue.iter().rposition(|&other| other == id) {
+            queue.remove(at);
+        }
+        self.accounts[purpose].cached -= size;
+        &mut self.accounts[purpose]
+    }
+}
+
+impl Block {
+    pub(super) fn cached_since(&self) -> Option<Instant> {
+        match self.state {
+            State::Cached(since) => Some(since),
+            State::Taken(_) => None,
+        }
+    }
+}
+
+impl Accounts {
+    #[inline]
+    fn lend(&mut self, bytes: u64) {
+        self.requested += bytes;
+        self.peak = self.peak.max(self.requested);
+    }
+}
+
+impl Index<MemoryId> for Pool {
+    type Output = Block;
+
+    #[inline]
+    fn index(&self, id: MemoryId) -> &Block {
+        self.blocks[id.index()].as_ref().expect("an id is used only while its block exists")
+    }
+}
+
+impl IndexMut<MemoryId> for Pool {
+    #[inline]
+    fn index_mut(&mut self, id: MemoryId) -> &mut Block {
+        self.blocks[id.index()].as_mut().expect("an id is used only while its block exists")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Class;
+
+    #[test]
+    fn a_class_holds_its_requests_and_wastes_at_most_an_eighth() {
+        let near_powers = (9..60).flat_map(|log| [(1u64 << log) - 1, 1 << log, (1 << log) + 1]);
+        for bytes in (256..5000).chain(near_powers) {
+            let class = Class::holding(bytes);
+            assert!((bytes..=bytes + bytes / 8).contains(&class.bytes()), "{bytes}");
+            assert_eq!(Class::within(class.bytes()), class);
+            assert!(Class::within(Class::tight(bytes)).bytes() <= Class::tight(bytes));
+        }
+        assert_eq!(Class::holding(0).bytes(), 256);
+    }
+}

@@ -1,0 +1,174 @@
+//! Submissions in flight, each with a serial number and a fence.
+//!
+//! A submission keeps alive what its commands need until its fence has been seen to signal.
+//! Nothing counts as finished on a timeout or on a lost device.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use volten_sys::{CommandPool, Device, Fence, QueueKind, Result};
+
+use super::batch::{Batch, Retained};
+
+/// The bounds on work in flight.
+const MAX_SUBMISSIONS: usize = 128;
+const MAX_COMMANDS: usize = 32 << 10;
+
+/// Numbers submissions from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Serial(u64);
+
+/// What one submission needs. It is reused once that has finished.
+#[derive(Debug)]
+struct Frame {
+    pool: CommandPool,
+    /// Shared with the threads that wait on it.
+    fence: Arc<Fence>,
+    retained: Retained,
+    commands: usize,
+}
+
+#[derive(Debug)]
+pub(super) struct Queue {
+    device: Arc<Device>,
+    /// Oldest first, from the serial after `completed` on.
+    in_flight: VecDeque<Frame>,
+    commands_in_flight: usize,
+    completed: Serial,
+    finished: Vec<Frame>,
+    /// A frame that has been reset.
+    ready: Option<Frame>,
+}
+
+impl Queue {
+    pub(super) fn new(device: Arc<Device>) -> Self {
+        let (in_flight, finished) = (VecDeque::new(), Vec::new());
+        Self {
+            device,
+            in_flight,
+            commands_in_flight: 0,
+            completed: Serial(0),
+            finished,
+            ready: None,
+        }
+    }
+
+    /// The last submission that is known to have finished, as have all before it.
+    #[inline]
+    pub(super) fn completed(&self) -> Serial {
+        self.completed
+    }
+
+    #[inline]
+    pub(super) fn submitted(&self) -> Serial {
+        Serial(self.completed.0 + self.in_flight.len() as u64)
+    }
+
+    /// The serial of the batch that is being recorded.
+    #[inline]
+    pub(super) fn recording(&self) -> Serial {
+        Serial(self.submitted().0 + 1)
+    }
+
+    /// The submission to wait for before more work is taken, if there is too much in flight.
+    #[inline]
+    pub(super) fn overload(&self) -> Option<Serial> {
+        let is_full =
+            self.in_flight.len() >= MAX_SUBMISSIONS || self.commands_in_flight >= MAX_COMMANDS;
+        is_full.then_some(Serial(self.completed.0 + 1))
+    }
+
+    /// The fence of a submission that has been made, unless it is known to have finished.
+    pub(super) fn fence(&self, serial: Serial) -> Option<Arc<Fence>> {
+        let index = serial.0.checked_sub(self.completed.0 + 1)?;
+        Some(self.in_flight[index as usize].fence.clone())
+    }
+
+    /// Retires the submissions that have finished.
+    pub(super) fn poll(&mut self) -> Result<()> {
+        while self.in_flight.front().map_or(Ok(false), |frame| frame.fence.is_signalled())? {
+            self.retire(Serial(self.completed.0 + 1));
+        }
+        Ok(())
+    }
+
+    /// Retires all up to `serial`, whose fence has signalled. A fence covers all earlier work too.
+    pub(super) fn retire(&mut self, serial: Serial) {
+        let count = serial.0.saturating_sub(self.completed.0) as usize;
+        for mut frame in self.in_flight.drain(..count) {
+            self.commands_in_flight -= frame.commands;
+            frame.retained.clear();
+            self.finished.push(frame);
+        }
+        self.completed = self.completed.max(serial);
+    }
+
+    /// Has a frame ready for the next submission. Called while the device is busy, this takes the
+    /// resets off the path from one wait to the next.
+    pub(super) fn prepare(&mut self) -> Result<()> {
+        if self.ready.is_none() {
+            self.ready = Some(self.fresh_frame()?);
+        }
+        Ok(())
+    }
+
+    /// Submits `batch` and empties it. On failure it stays as it is, and nothing was submitted.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Batch::encode`], until the submission is retired.
+    pub(super) unsafe fn submit(&mut self, batch: &mut Batch) -> Result<()> {
+        let mut frame = self.ready.take().map_or_else(|| self.fresh_frame(), Ok)?;
+        // SAFETY: the caller answers for the buffers. The frame retains the rest, and stays in
+        // flight until its fence, which was reset, has signalled.
+        let submitted = unsafe {
+            batch.encode(&mut frame.pool, volten_sys::Reuse::Once).and_then(|commands| {
+                self.device.submit(QueueKind::Compute, &commands, &frame.fence)
+            })
+        };
+        if submitted.is_err() {
+            // On a lost device it may count as pending, so it is kept rather than destroyed.
+            self.finished.push(frame);
+            return submitted;
+        }
+        frame.commands = batch.len();
+        self.commands_in_flight += frame.commands;
+        batch.clear_into(&mut frame.retained);
+        self.in_flight.push_back(frame);
+        Ok(())
+    }
+
+    /// Destroys the frames that are not in flight.
+    pub(super) fn trim(&mut self) {
+        self.finished.clear();
+    }
+
+    fn fresh_frame(&mut self) -> Result<Frame> {
+        if self.finished.is_empty() {
+            self.poll()?;
+        }
+        let new_fence = || Fence::new(&self.device).map(Arc::new);
+        let Some(mut frame) = self.finished.pop() else {
+            let pool = CommandPool::new(&self.device, QueueKind::Compute)?;
+            return Ok(Frame {
+                pool,
+                fence: new_fence()?,
+                retained: Retained::default(),
+                commands: 0,
+            });
+        };
+        frame.pool.reset()?;
+        match Arc::get_mut(&mut frame.fence) {
+            Some(fence) => fence.reset()?,
+            // A thread has yet to see that it signalled.
+            None => frame.fence = new_fence()?,
+        }
+        Ok(frame)
+    }
+}
+
+impl Serial {
+    pub(super) fn count(self) -> u64 {
+        self.0
+    }
+}
