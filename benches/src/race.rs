@@ -1,0 +1,233 @@
+//! Times the contenders of a workload against each other.
+//!
+//! Each contender is checked and warmed up, then takes one turn a round, in an order that rotates.
+//! A turn is an untimed run, which wakes the contender's queue and refills the caches after its
+//! rivals, and then timed runs for a few milliseconds. The first contender takes a second turn in
+//! each round as the control: how far that is from 1.0× shows how far to trust the other ratios.
+
+use std::ops::RangeInclusive;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use crate::stopwatch::Sample;
+use crate::target::{Bound, Target, Verdict};
+use crate::{Contender, Effort};
+
+const CONTROL: &str = "control";
+
+/// The contenders of a workload, volten first, and its targets.
+#[derive(Debug)]
+pub struct Race<'a> {
+    work: String,
+    contenders: Vec<Contender<'a>>,
+    targets: Vec<Target>,
+    operations: usize,
+    bytes: Option<u64>,
+    slow: bool,
+}
+
+/// How one contender did.
+#[derive(Debug)]
+pub(crate) struct Timing {
+    pub name: &'static str,
+    /// For one operation: the median over the rounds of each turn's median.
+    pub seconds: f64,
+    /// The interquartile range over the rounds, as a share of `seconds`.
+    pub spread: f64,
+    /// A named part of `seconds`.
+    pub part: Option<(&'static str, f64)>,
+    /// The median for a whole run.
+    pub allocations: f64,
+}
+
+/// How a race went.
+#[derive(Debug)]
+pub(crate) struct Outcome {
+    pub work: String,
+    /// The memory traffic of one operation, where bandwidth is the point.
+    pub bytes: Option<u64>,
+    pub rounds: usize,
+    pub timings: Vec<Timing>,
+    pub control: Verdict,
+    pub verdicts: Vec<Verdict>,
+}
+
+struct Pace {
+    warm_up: bool,
+    /// As many as fit in `budget`, within these bounds.
+    rounds: RangeInclusive<usize>,
+    budget: Duration,
+    turn: Duration,
+}
+
+impl<'a> Race<'a> {
+    /// `work` says what a reported time covers.
+    pub(crate) fn new(
+        work: impl Into<String>,
+        contenders: impl Into<Vec<Contender<'a>>>,
+        targets: impl Into<Vec<Target>>,
+    ) -> Self {
+        let (work, contenders, targets) = (work.into(), contenders.into(), targets.into());
+        Self { work, contenders, targets, operations: 1, bytes: None, slow: false }
+    }
+
+    /// A run is this many operations, and times are given for one.
+    pub(crate) fn per(self, operations: usize) -> Self {
+        Self { operations, ..self }
+    }
+
+    /// An operation reads and writes this many bytes in all.
+    pub(crate) fn moving(self, bytes: u64) -> Self {
+        Self { bytes: Some(bytes), ..self }
+    }
+
+    /// A run takes about a second and needs no warm-up, so a turn is one run and rounds are few.
+    pub(crate) fn slow(self) -> Self {
+        Self { slow: true, ..self }
+    }
+
+    /// The contenders, to time some other way.
+    pub fn contenders_mut(&mut self) -> &mut [Contender<'a>] {
+        &mut self.contenders
+    }
+
+    fn pace(&self, effort: Effort) -> Pace {
+        let (rounds, turn, budget) = match effort {
+            Effort::Quick => (1..=5, 2, 1),
+            Effort::Full => (3..=21, 8, 5),
+        };
+        let (turn, budget) = (Duration::from_millis(turn), Duration::from_secs(budget));
+        if self.slow {
+            Pace { warm_up: false, rounds, turn: Duration::ZERO, budget: Duration::ZERO }
+        } else {
+            Pace { warm_up: true, rounds, turn, budget }
+        }
+    }
+
+    pub(crate) fn run(mut self, effort: Effort) -> Result<Outcome> {
+        let pace = self.pace(effort);
+        self.contenders.iter_mut().try_for_each(Contender::check)?;
+        if pace.warm_up {
+            self.contenders.iter_mut().try_for_each(|it| take_turn(it, &pace).map(drop))?;
+        }
+
+        // The last lane is the control, which wraps round to the first contender.
+        let count = self.contenders.len();
+        let mut lanes: Vec<Vec<Vec<Sample>>> = vec![Vec::new(); count + 1];
+        let start = Instant::now();
+        for round in 0..*pace.rounds.end() {
+            if round >= *pace.rounds.start() && start.elapsed() >= pace.budget {
+                break;
+            }
+            for lane in (0..=count).map(|place| (place + round) % (count + 1)) {
+                lanes[lane].push(take_turn(&mut self.contenders[lane % count], &pace)?);
+            }
+        }
+
+        // The steady state may take other paths than a first run. Check it too, unless that
+        // means reading gigabytes again.
+        if !self.slow && self.bytes.is_none_or(|bytes| bytes <= 1 << 30) {
+            self.contenders.iter_mut().try_for_each(Contender::check)?;
+        }
+
+        let names = self.contenders.iter().map(Contender::name).chain([CONTROL]);
+        let timings: Vec<_> = names
+            .zip(&lanes)
+            .map(|(name, turns)| summarise(name, turns, self.operations))
+            .collect();
+        Ok(Outcome {
+            control: Target::Time(CONTROL, Bound::Between(0.9, 1.1)).judge(&timings)?,
+            verdicts: self.targets.iter().map(|it| it.judge(&timings)).collect::<Result<_>>()?,
+            work: self.work,
+            bytes: self.bytes,
+            rounds: lanes[0].len(),
+            timings,
+        })
+    }
+}
+
+fn take_turn(contender: &mut Contender<'_>, pace: &Pace) -> Result<Vec<Sample>> {
+    if pace.warm_up {
+        contender.sample()?;
+    }
+    let start = Instant::now();
+    let mut samples = vec![contender.sample()?];
+    while start.elapsed() < pace.turn {
+        samples.push(contender.sample()?);
+    }
+    Ok(samples)
+}
+
+fn summarise(name: &'static str, turns: &[Vec<Sample>], operations: usize) -> Timing {
+    let over_rounds = |value: &dyn Fn(&Sample) -> f64| {
+        quartiles(turns.iter().map(|turn| quartiles(turn.iter().map(value))[1]))
+    };
+    let each = |time: Duration| time.as_secs_f64() / operations as f64;
+    let [low, seconds, high] = over_rounds(&|sample| each(sample.time));
+    let part = over_rounds(&|sample| each(sample.part.unwrap_or_default().1))[1];
+    Timing {
+        name,
+        seconds,
+        spread: (high - low) / seconds,
+        part: turns[0][0].part.map(|(name, _)| (name, part)),
+        allocations: over_rounds(&|sample| sample.allocations as f64)[1],
+    }
+}
+
+/// The lower quartile, median and upper quartile of at least one value.
+fn quartiles(values: impl Iterator<Item = f64>) -> [f64; 3] {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    [0.25, 0.5, 0.75].map(|share| {
+        let at = share * (values.len() - 1) as f64;
+        let (below, above) = (values[at.floor() as usize], values[at.ceil() as usize]);
+        below + (above - below) * at.fract()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+    use std::rc::Rc;
+
+    use super::*;
+
+    fn taking(seconds: u64) -> Result<Sample> {
+        Ok(Sample { time: Duration::from_secs(seconds), ..Sample::default() })
+    }
+
+    #[test]
+    fn quartiles_interpolate() {
+        assert_eq!(quartiles([5.0, 1.0, 3.0, 100.0, 2.0].into_iter()), [2.0, 3.0, 5.0]);
+        assert_eq!(quartiles([2.0, 4.0].into_iter()), [2.5, 3.0, 3.5]);
+        assert_eq!(quartiles([7.0].into_iter()), [7.0; 3]);
+    }
+
+    #[test]
+    fn the_order_rotates_and_the_first_contender_is_the_control() {
+        let order = &RefCell::new(String::new());
+        let contenders = [("a", 2), ("b", 6)].map(|(name, seconds)| {
+            Contender::self_checking(name, move || {
+                order.borrow_mut().push_str(name);
+                taking(seconds)
+            })
+        });
+        let outcome = Race::new("", contenders, []).per(2).slow().run(Effort::Full).unwrap();
+        assert_eq!(*order.borrow(), ["ab", "aba", "baa", "aab"].concat());
+        let times: Vec<_> = outcome.timings.iter().map(|it| (it.name, it.seconds)).collect();
+        assert_eq!(times, [("a", 1.0), ("b", 3.0), ("control", 1.0)]);
+        assert!(outcome.control.met());
+    }
+
+    #[test]
+    fn a_contender_that_works_only_once_fails_the_race() {
+        let mut answer = Some(7);
+        let lazy = Contender::new("lazy", &Rc::new(vec![7]), vec![0], |output| {
+            output[0] = answer.take().unwrap_or(output[0]);
+            taking(1)
+        });
+        let error = Race::new("", [lazy], []).run(Effort::Quick).unwrap_err();
+        assert_eq!(format!("{error:#}"), "checking lazy: word 0 was never written");
+    }
+}

@@ -1,0 +1,94 @@
+//! The workloads. To add one, write a function that sets up its [`Race`] and list it here.
+
+mod add;
+mod chains;
+mod dispatch;
+mod fresh;
+mod small_io;
+pub(crate) mod startup;
+
+use anyhow::Result;
+
+use crate::{Bench, Race};
+
+/// Every workload, in the order of the table.
+pub const WORKLOADS: &[Workload] = &[
+    Workload("record", dispatch::record),
+    Workload("record/barrier", dispatch::record_barrier),
+    Workload("chain", dispatch::chain),
+    Workload("independent", dispatch::independent),
+    Workload("fresh", fresh::fresh),
+    Workload("round_trip", dispatch::round_trip),
+    Workload("small_io", small_io::small_io),
+    Workload("add", add::add),
+    Workload("startup", startup::startup),
+];
+
+/// A named piece of work to compare contenders on.
+#[derive(Debug)]
+pub struct Workload(&'static str, fn(&Bench) -> Result<Race<'_>>);
+
+impl Workload {
+    /// Its name on the command line and in the table.
+    pub fn name(&self) -> &'static str {
+        self.0
+    }
+
+    /// Makes its inputs, kernels and contenders.
+    ///
+    /// # Errors
+    /// If the device cannot hold them.
+    pub fn set_up<'a>(&self, bench: &'a Bench) -> Result<Race<'a>> {
+        self.1(bench)
+    }
+}
+
+/// The words in 4 KiB.
+const SMALL: usize = 1024;
+
+/// Random words, none of them zero, different on every call.
+fn random(len: usize) -> Vec<u32> {
+    let mut rng = fastrand::Rng::new();
+    (0..len).map(|_| rng.u32(1..)).collect()
+}
+
+/// A peer's shader that sets `out[i] = value`, where `value` may use `a[i]`, `b[i]` and `params.k`.
+struct Shader {
+    wgsl: String,
+    groups: [u32; 2],
+}
+
+impl Shader {
+    /// Runs one thread for each of `threads` elements, a power of two of at least 256.
+    fn new(element: &str, value: &str, threads: usize) -> Self {
+        // Rows keep a large dispatch within the 65,535 groups an axis that wgpu allows.
+        let row = threads.min(1 << 22);
+        let params = "struct Params { k: u32 } var<immediate> params: Params;";
+        let params = if value.contains("params") { params } else { "" };
+        let wgsl = format!(
+            "{params}
+            @group(0) @binding(0) var<storage, read> a: array<{element}>;
+            @group(0) @binding(1) var<storage, read> b: array<{element}>;
+            @group(0) @binding(2) var<storage, read_write> out: array<{element}>;
+
+            @compute @workgroup_size(256)
+            fn main(@builtin(global_invocation_id) gid: vec3u) {{
+                let i = gid.y * {row}u + gid.x;
+                out[i] = {value};
+            }}"
+        );
+        Self { wgsl, groups: [row / 256, threads / row].map(|count| count as u32) }
+    }
+
+    /// `out = a * k + b` on `words` integers: one a thread, or four where bandwidth matters.
+    fn multiply_add(words: usize) -> Self {
+        let (element, threads) = if words > SMALL { ("vec4u", words / 4) } else { ("u32", words) };
+        Self::new(element, "a[i] * params.k + b[i]", threads)
+    }
+}
+
+/// What [`Shader::multiply_add`] computes. With an odd `k` it loses no bit of `a`, so a mistake
+/// anywhere in a chain of them reaches the end.
+fn multiply_add(a: &[u32], k: u32, b: &[u32]) -> Vec<u32> {
+    a.iter().zip(b).map(|(a, b)| a.wrapping_mul(k).wrapping_add(*b)).collect()
+}
