@@ -41,12 +41,9 @@ void main() {
         groups = uvec3(min(divide_up(uvec3(total), group).x, max_groups.x), 1u, 1u);
         // Whole planes go first and then whole rows, so the threads that stay keep their ids.
         uint room = times(groups.x, group.x);
-        if (total != 0u) {
-            threads.x = min(threads.x, room);
-            threads.y = min(threads.y, room / max(threads.x, 1u));
-            threads.z = min(threads.z, room / max(threads.x * threads.y, 1u));
-        } else {
-            threads = uvec3(0u);
+        for (uint axis = 0u; axis < 3u; axis++) {
+            threads[axis] = min(threads[axis], room);
+            room /= max(threads[axis], 1u);
         }
     } else {
         // A count of workgroups stays exact where the count of their threads saturates.

@@ -19,7 +19,7 @@ pub(crate) fn folder(workspace: &Workspace) -> Result<PathBuf> {
 /// Builds the program, and makes sure that it holds no shader compiler.
 pub(crate) fn build(workspace: &Workspace) -> Result<(String, PathBuf)> {
     let folder = folder(workspace)?;
-    let program = programs(&mut workspace.cargo_in(&folder, "build"))?.pop();
+    let program = programs(&mut workspace.cargo_in(&folder, "build"), "bin")?.pop();
     let tree =
         workspace.cargo_in(&folder, "tree").args(["--edges=normal", "--prefix=none"]).read()?;
     let links = |name: &str| tree.lines().any(|line| line.split(' ').next() == Some(name));

@@ -1,4 +1,4 @@
-//! `cargo xtask shaders`: compiles `shaders/` with the `volten` command.
+//! `cargo xtask shaders`: compiles the committed shaders with the `volten` command.
 //!
 //! That command is built from volten, which embeds the output. So an output that does not exist yet
 //! is stood in for by an empty file while the command is built, and no empty file is left behind.
@@ -12,7 +12,14 @@ use anyhow::{Context, Result, bail};
 use crate::setup::Need;
 use crate::workspace::{Run, TESTED, Workspace, programs};
 
-const ADVICE: &str = "the built-in kernels are out of date; run `cargo xtask shaders`";
+const ADVICE: &str = "compiled shaders are out of date; run `cargo xtask shaders`";
+
+/// The arguments of `volten compile` for each output that is committed: the built-in kernels, and
+/// the generated code that the command's tests run.
+const BUILDS: [&[&str]; 2] = [
+    &["shaders/glsl", "--out", "shaders/compiled", "--no-rust"],
+    &["volten/cli/tests/cli/shaders", "--out", "volten/cli/tests/cli/compiled"],
+];
 
 /// Compiles what has changed. `options` go to `volten compile`.
 pub(crate) fn compile(options: &[&str]) -> Result<()> {
@@ -20,8 +27,8 @@ pub(crate) fn compile(options: &[&str]) -> Result<()> {
     let missing = missing_outputs(&workspace)?;
     fs::create_dir_all(workspace.root.join("shaders/compiled"))?;
     missing.iter().try_for_each(|output| fs::write(output, []))?;
-    let compiled = command(&workspace, &["--package", "volten-cli", "--features", "glsl"])
-        .and_then(|mut volten| volten.arg("--require-spirv-val").args(options).run());
+    let build = ["--package", "volten-cli", "--features", "glsl"];
+    let compiled = run(&workspace, &build, &[&["--require-spirv-val"], options].concat());
     for output in missing {
         if fs::metadata(&output).is_ok_and(|file| file.len() == 0) {
             fs::remove_file(output)?;
@@ -48,17 +55,20 @@ fn check(workspace: &Workspace, build: &[&str]) -> Result<()> {
     if let Some(output) = missing_outputs(workspace)?.first() {
         bail!("{ADVICE}: {} is missing", output.display());
     }
-    command(workspace, build)?.arg("--check").run().context(ADVICE)
+    run(workspace, build, &["--check"])
 }
 
-/// Builds the `volten` command and aims it at `shaders/`.
-fn command(workspace: &Workspace, build: &[&str]) -> Result<Command> {
-    let mut built = programs(workspace.cargo("build").args(build))?.into_iter();
+/// Makes the `volten` command with the cargo arguments `build`, and runs it on each of [`BUILDS`].
+fn run(workspace: &Workspace, build: &[&str], options: &[&str]) -> Result<()> {
+    let mut built = programs(workspace.cargo("build").args(build), "bin")?.into_iter();
     let (_, volten) = built.find(|(name, _)| name == "volten").context("no `volten` was built")?;
-    let mut volten = Command::new(volten);
-    volten.current_dir(&workspace.root);
-    volten.args(["compile", "shaders/glsl", "--out", "shaders/compiled", "--no-rust"]);
-    Ok(volten)
+    for args in BUILDS {
+        let mut command = Command::new(&volten);
+        let done =
+            command.current_dir(&workspace.root).arg("compile").args(args).args(options).run();
+        if options == ["--check"] { done.context(ADVICE)? } else { done? }
+    }
+    Ok(())
 }
 
 /// The files that the crate embeds and that do not exist.

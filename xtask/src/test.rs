@@ -53,7 +53,8 @@ pub(crate) fn run(args: &[&str]) -> Result<()> {
         Session { workspace, args, scratch, counts: Counts::default(), failures: Vec::new() };
 
     heading("Building");
-    let mut examples = programs(session.workspace.cargo("build").args(TESTED).arg("--examples"))?;
+    let mut build = session.workspace.cargo("build");
+    let mut examples = programs(build.args(TESTED).args(["--tests", "--examples"]), "example")?;
     if session.selects("precompiled") {
         let built = precompiled::build(&session.workspace).map(|program| examples.push(program));
         session.record("the precompiled project builds with no compiler linked", built);
@@ -106,7 +107,7 @@ impl Session<'_> {
         let runs: &[(&[&str], &[&str])] = match pass {
             Pass::AsIs => &[(&["--tests", "--example", "compositor"], &[]), (&["--doc"], &[])],
             Pass::Fallbacks => {
-                &[(&["--test", "suite", "--example", "compositor"], &["--skip", "checkout"])]
+                &[(&["--test", "*", "--example", "compositor"], &["--skip", "checkout"])]
             }
         };
         for &(targets, options) in runs {

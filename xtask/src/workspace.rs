@@ -76,10 +76,13 @@ fn cargo() -> Command {
     Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
 }
 
-/// Runs a `cargo build`, and gives the name and path of each program that it makes.
-pub(crate) fn programs(build: &mut Command) -> Result<Vec<(String, PathBuf)>> {
+/// Runs a `cargo build`, and gives the name and path of each `bin` or `example` that it makes.
+pub(crate) fn programs(build: &mut Command, kind: &str) -> Result<Vec<(String, PathBuf)>> {
     let program = |line: &str| {
         let message: Value = serde_json::from_str(line).ok()?;
+        if message["target"]["kind"][0] != kind || message["profile"]["test"] == true {
+            return None;
+        }
         Some((message["target"]["name"].as_str()?.into(), message["executable"].as_str()?.into()))
     };
     let messages = build.arg("--message-format=json-render-diagnostics").read()?;

@@ -1,6 +1,7 @@
 //! The `volten` command: compiles shaders ahead of time, inspects kernels and lists devices.
 
 mod compile;
+mod devices;
 mod inspect;
 
 use std::io::{self, Write};
@@ -16,6 +17,8 @@ enum Command {
     Compile(compile::Options),
     /// Shows a kernel's arguments, workgroup size and needed features.
     Inspect(inspect::Options),
+    /// Lists the Vulkan devices.
+    Devices(devices::Options),
 }
 
 /// How shader source is preprocessed.
@@ -39,6 +42,7 @@ fn main() -> ExitCode {
     let text = match Command::parse() {
         Command::Compile(options) => compile::run(&options),
         Command::Inspect(options) => inspect::run(&options),
+        Command::Devices(options) => devices::run(&options),
     };
     let print = |text| match writeln!(io::stdout(), "{text}") {
         // A reader such as `head` has had enough.

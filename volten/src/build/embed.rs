@@ -14,7 +14,7 @@ use crate::{Kernel, Result};
 /// For a shader `scale.comp` it defines a struct `Scale`, with a field for each argument and a
 /// method `run`, and a function `scale` that gives the [`Kernel`].
 ///
-/// ```ignore
+/// ```text
 /// mod kernels {
 ///     volten::include_kernels!();
 /// }

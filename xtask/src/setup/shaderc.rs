@@ -18,7 +18,7 @@ use crate::workspace::{Run, Workspace};
 pub(crate) const VARIABLE: &str = "SHADERC_LIB_DIR";
 const ARCHIVE: &str = "libshaderc_combined.a";
 const PACKAGES: [&str; 3] = ["libshaderc-dev", "glslang-dev", "spirv-tools"];
-/// Later releases keep SPIRV-Tools' archives here, and glslang-dev depends on it.
+/// Holds SPIRV-Tools' archives on a release that splits them from the programs.
 const SPLIT_PACKAGE: &str = "spirv-tools-dev";
 
 fn user_has_chosen() -> bool {

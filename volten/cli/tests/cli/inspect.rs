@@ -1,4 +1,4 @@
-//! `volten inspect` on each sort of file.
+//! `volten inspect` on each sort of file, and `volten devices`.
 
 use super::{ADD_ONE, Project, assert_mentions};
 
@@ -57,4 +57,13 @@ fn a_bad_file_is_named() {
     for file in ["notes.txt", "empty", "out", "missing.kernel", "missing.wgsl"] {
         project.fails(&format!("inspect {file}"), &[file]);
     }
+}
+
+#[test]
+fn devices_lists_the_one_that_the_tests_use() {
+    let (project, gpu) = (Project::new(&[]), volten_tests::gpu());
+    let device = gpu.device();
+    assert_mentions(&project.ok("devices"), &[&format!("{}: {device}", device.index)]);
+    let groups = format!("    max_groups: {:?}\n", device.limits.max_groups);
+    assert_mentions(&project.ok("devices --verbose"), &[&groups, "Subgroup"]);
 }

@@ -2,7 +2,9 @@
 
 #![allow(clippy::unwrap_used)] // A panic in a test's helper is that test's failure.
 
+mod built_in;
 mod compile;
+mod generated;
 mod inspect;
 
 use std::fs;

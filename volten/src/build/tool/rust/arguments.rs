@@ -3,7 +3,8 @@
 use super::names::identifier;
 use super::types::{Rust, Types};
 use crate::Kernel;
-use crate::kernel::interface::{Access, Source};
+use crate::kernel::Target;
+use crate::kernel::interface::Access;
 
 /// One field.
 pub(super) struct Argument {
@@ -22,19 +23,39 @@ pub(super) enum Kind {
     Value,
 }
 
-/// The buffers and the members of blocks that the kernel's code uses.
+/// The buffers and the members of blocks that the kernel's code uses, each under the best name
+/// that means it alone.
 pub(super) fn of(kernel: &Kernel, types: &mut Types) -> Result<Vec<Argument>, String> {
-    let interface = kernel.interface();
+    let (interface, params) = (kernel.interface(), kernel.params());
     let mut arguments = Vec::new();
-    let mut add = |name: &String, kind, ty| {
+    for &target in &params.required {
+        let (names, alias, kind, ty) = match target {
+            Target::Buffer(index) => {
+                let buffer = &interface.buffers[index];
+                let kind = if buffer.access == Access::Write { Kind::Write } else { Kind::Read };
+                (buffer.names.clone(), None, kind, types.element(&buffer.ty, kernel.name())?)
+            }
+            Target::Member(index) => {
+                let place = &params.members[index];
+                let block = &interface.blocks[place.block];
+                let member = &block.members[place.index];
+                let qualified = block.names.iter().map(|block| format!("{block}.{}", member.name));
+                let names = [member.name.clone()].into_iter().chain(qualified).collect();
+                // A uniform that is no struct is a block and its only member, under one name.
+                let is_block = block.members.len() == 1 && member.offset == 0;
+                let alias = is_block.then_some(Target::Block(place.block));
+                (names, alias, Kind::Value, types.value(&member.ty, kernel.name())?)
+            }
+            Target::Block(_) => continue,
+        };
+        let means_it = |name: &&String| {
+            let param = params.find(name).filter(|param| !param.is_ambiguous);
+            param.is_some_and(|param| param.target == target || Some(param.target) == alias)
+        };
+        let Some(name) = names.iter().find(means_it) else {
+            return Err(format!("two of its arguments are named `{}`; rename one", names[0]));
+        };
         arguments.push(Argument { name: name.clone(), field: identifier(name), kind, ty });
-    };
-    for buffer in interface.buffers.iter().filter(|buffer| buffer.required) {
-        let kind = if buffer.access == Access::Write { Kind::Write } else { Kind::Read };
-        add(&buffer.names[0], kind, types.element(&buffer.ty, kernel.name())?);
-    }
-    for member in interface.members().filter(|m| m.required && m.source == Source::Argument) {
-        add(&member.name, Kind::Value, types.value(&member.ty, kernel.name())?);
     }
     match super::repeated(arguments.iter().map(|argument| &argument.field)) {
         Some(field) => Err(format!("two of its arguments are `{field}` in Rust; rename one")),

@@ -63,7 +63,7 @@ impl Types {
         match ty {
             Type::Array { element, stride, .. } => self.exactly(element, *stride, kernel),
             // No Rust element describes a header and then an array.
-            _ if is_open(ty) => Ok(Rust::Number(only_scalar(ty).unwrap_or(Scalar::U32))),
+            _ if is_open(ty) => Ok(Rust::Number(only_scalar(ty).unwrap_or(Scalar::U8))),
             _ => self.value(ty, kernel),
         }
     }

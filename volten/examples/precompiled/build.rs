@@ -1,0 +1,3 @@
+fn main() {
+    volten::build::Build::new().source("shaders").build_script();
+}
