@@ -11,11 +11,14 @@ use crate::{Error, Result};
 /// The most source that one kernel may have, before and after includes and macros are expanded.
 pub(super) const MAX_SOURCE_BYTES: u64 = 4 << 20;
 
-/// The most operators, brackets and `else`s that may be pending at one point of the source.
+/// How deep operators, brackets and `else`s may go.
 const MAX_NESTING: u64 = 4096;
 
+/// A comma may be GLSL's operator. At this weight, the longest list that SPIR-V can hold passes.
+const COMMAS_A_LEVEL: u64 = 32;
+
 /// Address space, of which only what a compiler touches is ever memory.
-const STACK_BYTES: usize = if usize::BITS < 64 { 128 << 20 } else { 1 << 30 };
+const STACK_BYTES: usize = if usize::BITS < 64 { 512 << 20 } else { 1 << 30 };
 
 pub(super) fn check_size(name: &str, bytes: u64) -> Result<()> {
     if bytes <= MAX_SOURCE_BYTES {
@@ -30,29 +33,51 @@ pub(super) fn check_size(name: &str, bytes: u64) -> Result<()> {
     })
 }
 
-/// Bounds the depth of any syntax tree for `code`, whose comments are blank.
+/// What has been read inside one pair of brackets.
+#[derive(Default)]
+struct Level {
+    /// The operators and brackets since the last comma, and the height of the tallest of those.
+    operators: u64,
+    inner: u64,
+    /// The commas of this statement, and the height of the tallest item between them.
+    commas: u64,
+    item: u64,
+    /// The height of the tallest statement that has ended.
+    statement: u64,
+}
+
+impl Level {
+    fn height(&self) -> u64 {
+        let item = self.item.max(self.operators + self.inner);
+        self.statement.max(item + self.commas / COMMAS_A_LEVEL)
+    }
+
+    fn around(self, inside: &Self) -> Self {
+        Self { operators: self.operators + 1, inner: self.inner.max(inside.height()), ..self }
+    }
+}
+
+/// Bounds the height of any syntax tree for `code`, whose comments are blank.
 pub(super) fn check_nesting(name: &str, code: &str) -> Result<()> {
-    // The depth at each open bracket, to which the end of a statement or of an argument returns.
-    let mut open = Vec::new();
-    let (mut depth, mut deepest) = (0, 0);
+    let (mut level, mut outer) = (Level::default(), Vec::new());
     let mut tokens = tokens(code).peekable();
-    while let Some(token) = tokens.next() {
+    while let Some(token) = tokens.next().filter(|_| outer.len() as u64 <= MAX_NESTING) {
         match token {
-            "(" | "[" | "{" => {
-                depth += 1;
-                open.push(depth);
+            "(" | "[" | "{" => outer.push(std::mem::take(&mut level)),
+            ")" | "]" | "}" => level = outer.pop().unwrap_or_default().around(&level),
+            "," => {
+                let item = level.item.max(level.operators + level.inner);
+                level = Level { operators: 0, inner: 0, commas: level.commas + 1, item, ..level };
             }
-            ")" | "]" | "}" => depth = open.pop().unwrap_or(depth),
-            "," | ";" => {}
-            _ if token.contains(is_word) => {}
-            _ => depth += 1,
+            // A `#` is left only by `#line` and the like, of which there may be any number.
+            ";" | "#" => {}
+            _ => level.operators += u64::from(!token.contains(is_word)),
         }
-        deepest = deepest.max(depth);
-        let ends = token == "}" || token == ";" || token == ",";
-        if ends && tokens.peek() != Some(&"else") {
-            depth = open.last().copied().unwrap_or(0);
+        if matches!(token, "}" | ";") && tokens.peek() != Some(&"else") {
+            level = Level { statement: level.height(), ..Level::default() };
         }
     }
+    let deepest = outer.into_iter().rfold(level, |inside, level| level.around(&inside)).height();
     if deepest <= MAX_NESTING {
         return Ok(());
     }
@@ -105,5 +130,14 @@ mod tests {
         {
             assert!(check_nesting("k", &deep.repeat(10_000)).is_err(), "{deep}");
         }
+        check_nesting("k", &"-1.5, ".repeat(65_535)).unwrap();
+        check_nesting("k", &"a, ".repeat(200_000)).unwrap_err();
+    }
+
+    #[test]
+    fn a_chain_adds_to_the_depth_of_its_first_operand() {
+        let chain = " + a".repeat(1500);
+        check_nesting("k", &format!("(a{chain}){chain}")).unwrap();
+        check_nesting("k", &format!("((a{chain}){chain}){chain}")).unwrap_err();
     }
 }

@@ -7,12 +7,14 @@ use super::Syntax;
 
 /// The code around the compilers, which can change in a git dependency with no new version.
 const FRONT_END: u64 = fnv(&[
+    include_bytes!("glsl/bindings.rs"),
     include_bytes!("glsl/mod.rs"),
     include_bytes!("include.rs"),
     include_bytes!("sources.rs"),
     include_bytes!("text.rs"),
     include_bytes!("wgsl/mod.rs"),
     include_bytes!("wgsl/preprocess.rs"),
+    include_bytes!("wgsl/unused.rs"),
 ]);
 
 /// Bytes that change when the compiler of `syntax` does. `None` if it is absent or unknown.

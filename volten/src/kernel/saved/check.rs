@@ -49,7 +49,6 @@ fn buffer(buffer: &Storage) -> Verdict {
     require(!buffer.names.is_empty(), "has no name")?;
     let is_open = matches!(buffer.ty, Type::Array { len: None, .. });
     require(buffer.role == Role::Whole || is_open, "has no element for each thread")?;
-    require(buffer.role == Role::Whole || buffer.required, "is both optional and per thread")?;
     size(&buffer.ty, true).map(drop)
 }
 

@@ -85,7 +85,7 @@ fn format_1_never_changes() {
 fn an_interface_that_contradicts_itself_is_refused() {
     type Case = (fn(&mut Interface), &'static str);
     const BYTE: Type = Type::Scalar(Scalar::U8);
-    let cases: [Case; 20] = [
+    let cases: [Case; 19] = [
         (|i| i.workgroup_size[2] = 0, "no threads"),
         (|i| i.workgroup_size[1] = 2, "not in a row"),
         (|i| i.grid = Grid::Linear { batch: 0 }, "batch size"),
@@ -94,7 +94,6 @@ fn an_interface_that_contradicts_itself_is_refused() {
         (|i| i.buffers.resize(MAX_BUFFERS + 1, i.buffers[0].clone()), "too many buffers"),
         (|i| i.buffers[1].role = Role::Result, "several results"),
         (|i| i.buffers[1].names.clear(), "buffer 1 has no name"),
-        (|i| i.buffers[1].required = false, "optional"),
         (|i| i.buffers[1].ty = BYTE, "no element for each thread"),
         (|i| i.buffers[1].ty = array(BYTE, None, 0), "overlap"),
         (|i| i.buffers[0].ty = array(BYTE, Some(0), 1), "empty array"),

@@ -105,7 +105,14 @@ impl ReadShader<'_> {
                 advice: "pass large tables in a buffer",
             });
         }
-        spirv::prepare(spirv::parse(words)?, &options).map(Kernel::new)
+        let module = spirv::parse(words).map_err(|error| match (error, &self.input) {
+            // A compiler's output is whole, but can be past the bounds that volten sets on types.
+            (Error::Damaged { reason }, Input::Source(..)) => {
+                Error::InvalidKernel { kernel: self.name.clone(), reason }
+            }
+            (error, _) => error,
+        })?;
+        spirv::prepare(module, &options).map(Kernel::new)
     }
 
     fn request<'a>(&'a self, syntax: Syntax, sources: &'a Sources) -> Request<'a> {

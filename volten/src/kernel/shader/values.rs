@@ -24,10 +24,13 @@ macro_rules! from {
 }
 
 from!(ShaderConstant: bool => |value| ConstantValue::Bool(value));
-from!(ShaderConstant: u8, i8, u16, i16, u32, i32, u64, i64 => |value| ConstantValue::Int(value.into()));
+from!(ShaderConstant: u8, u16, u32, u64 => |value| ConstantValue::Int(value.into()));
+from!(ShaderConstant: i8, i16, i32, i64 => |value| ConstantValue::Int(value.into()));
 from!(ShaderConstant: usize, isize => |value| ConstantValue::Int(value as i128));
-from!(ShaderConstant: f32, f64 => |value| ConstantValue::Float(value.into()));
+from!(ShaderConstant: f32 => |value| ConstantValue::Float(value.into()));
+from!(ShaderConstant: f64 => |value| ConstantValue::Float(value));
 
-from!(ShaderDefine: &str, &String, String => |value| value.into());
+from!(ShaderDefine: String => |value| value);
+from!(ShaderDefine: &str, &String => |value| value.into());
 from!(ShaderDefine: u8, i8, u16, i16, u32, i32, u64, i64, usize, isize => |value| value.to_string());
 from!(ShaderDefine: f32, f64 => |value| format!("{value:?}"));

@@ -107,8 +107,11 @@ impl Fault {
         let index = again.and_then(|again| again.line.checked_sub(self.line));
         let is_quoted = |token: &&&str| **token == self.token;
         match index.filter(|&index| index < tokens.len()) {
-            // glslang may have read on past the token that it quotes, to the end of a call.
-            Some(index) => tokens[..=index].iter().rfind(is_quoted).unwrap_or(&tokens[index]),
+            // glslang points at the name before an initialiser's `=`, and at the end of a call.
+            Some(index) => {
+                let mut near = tokens[index..].iter().take(2).chain(tokens[..index].iter().rev());
+                near.find(is_quoted).unwrap_or(&tokens[index])
+            }
             None => tokens.iter().find(is_quoted).unwrap_or(&tokens[0]),
         }
     }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use crate::kernel::compile::text::{Directive, Text, split_word, tokens};
 
-/// About how many tokens `texts` have once their macros are expanded.
+/// About how many tokens glslang makes as it expands the macros of `texts`.
 pub(super) fn expanded_tokens<'a>(
     texts: impl Iterator<Item = &'a Text>,
     defines: impl Iterator<Item = (&'a str, &'a str)>,
@@ -53,25 +53,30 @@ struct Macros<'a> {
 impl Macros<'_> {
     fn measure(&mut self, parameters: &[&str], body: &str) -> Size {
         let mut size = Size { own: 0, uses: vec![0; parameters.len()] };
-        // For each open bracket: the weight outside it, and the uses of the arguments to come.
-        let mut open: Vec<(u64, std::vec::IntoIter<u64>)> = Vec::new();
-        let (mut weight, mut callee) = (1u64, Vec::new());
+        // For each open bracket: the state outside it, and the uses of the arguments to come.
+        let mut open: Vec<((u64, u64), std::vec::IntoIter<u64>)> = Vec::new();
+        // How often this token is in the result, and how many macro calls around it copy it first.
+        let (mut weight, mut copies, mut callee) = (1u64, 0u64, Vec::new());
         for token in tokens(body) {
             let uses = std::mem::take(&mut callee);
             let parameter = parameters.iter().position(|&parameter| parameter == token);
             let mut cost = 1;
             match (token, parameter) {
                 (_, Some(index)) => size.uses[index] = size.uses[index].saturating_add(weight),
-                ("(", _) => open.push((weight, uses.into_iter())),
-                (")", _) => weight = open.pop().map_or(weight, |(outside, _)| outside),
+                ("(", _) => {
+                    let outside = (weight, copies);
+                    copies += u64::from(!uses.is_empty());
+                    open.push((outside, uses.into_iter()));
+                }
+                (")", _) => (weight, copies) = open.pop().map_or((1, 0), |(outside, _)| outside),
                 _ => {
                     if let Some(found) = self.size_of(token) {
                         (cost, callee) = (found.own.max(1), found.uses.clone());
                     }
                 }
             }
-            size.own = size.own.saturating_add(weight.saturating_mul(cost));
-            if let ("(" | ",", Some((outside, uses))) = (token, open.last_mut()) {
+            size.own = size.own.saturating_add(weight.saturating_mul(cost)).saturating_add(copies);
+            if let ("(" | ",", Some(((outside, _), uses))) = (token, open.last_mut()) {
                 weight = outside.saturating_mul(uses.next().unwrap_or(1));
             }
         }
@@ -104,7 +109,7 @@ mod tests {
             let define = "#define F(once, thrice) once + thrice * \\\n thrice * thrice";
             estimate(&format!("{define}\n{}x{}", open.repeat(20), close.repeat(20)))
         };
-        assert!(nest("F(", ", y)") < 1000);
+        assert!(nest("F(", ", y)") < 2000);
         assert!(nest("F(y, ", ")") > 3u64.pow(20));
     }
 

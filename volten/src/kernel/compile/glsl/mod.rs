@@ -3,10 +3,12 @@
 //! The optimiser stays off, because it strips the names that arguments bind by. shaderc knows each
 //! text by a label made of its index, so that no file name can confuse the reading of its log.
 
+mod bindings;
 mod fault;
 mod macros;
 
 use std::cell::{Cell, RefCell};
+use std::sync::LazyLock;
 
 use fault::{Fault, Spread};
 use shaderc::{
@@ -29,9 +31,12 @@ const OTHER_MAIN: &str = "volten_other_main";
 pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
     let texts = || request.sources.units.iter().map(|unit| &unit.text);
     check_size(request.name, macros::expanded_tokens(texts(), request.defines()))?;
-    texts().try_for_each(|text| check_nesting(request.name, &text.code))?;
+    let mut conditions = texts().flat_map(Text::directives).filter(|d| d.name.ends_with("if"));
+    conditions.try_for_each(|condition| check_nesting(request.name, condition.rest))?;
 
-    let compiler = Compiler::new().map_err(|error| broken(request, &error))?;
+    // glslang throws its tables of built-ins away with its last compiler, and is slow to make them.
+    static COMPILER: LazyLock<shaderc::Result<Compiler>> = LazyLock::new(Compiler::new);
+    let compiler = COMPILER.as_ref().map_err(|error| broken(request, error))?;
     let session = Session { request, compiler };
     let expanded = session.finish(Stage::Preprocess)?;
     check_size(request.name, expanded.len() as u64)?;
@@ -44,7 +49,7 @@ pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
             return Err(request.invalid(reason));
         }
     }
-    Ok(session.finish(Stage::Compile)?.as_binary().to_vec())
+    Ok(bindings::settle(session.finish(Stage::Compile)?.as_binary().to_vec()))
 }
 
 #[derive(Clone, Copy)]
@@ -55,7 +60,7 @@ enum Stage {
 
 struct Session<'a> {
     request: &'a Request<'a>,
-    compiler: Compiler,
+    compiler: &'a Compiler,
 }
 
 impl Session<'_> {
@@ -104,7 +109,7 @@ impl Session<'_> {
         if let Some(entry) = self.other_entry() {
             source += &format!("#undef main\nvoid main() {{ {entry}(); }}\n");
         }
-        let (compiler, name, options) = (&self.compiler, label(0), Some(&options));
+        let (compiler, name, options) = (self.compiler, label(0), Some(&options));
         let outcome = match stage {
             Stage::Preprocess => compiler.preprocess(&source, &name, "main", options),
             Stage::Compile => {
@@ -128,7 +133,7 @@ impl Session<'_> {
     fn options<'b>(&self) -> Result<CompileOptions<'b>> {
         let mut options = CompileOptions::new().map_err(|error| broken(self.request, &error))?;
         options.set_target_env(TargetEnv::Vulkan, EnvVersion::Vulkan1_2 as u32);
-        options.set_auto_bind_uniforms(true);
+        bindings::request(&mut options);
         options.set_suppress_warnings();
         if !has_directive(&self.request.sources.units[0].text, "version") {
             options.set_forced_version_profile(460, GlslProfile::None);

@@ -4,15 +4,15 @@
 //! declares. It has no bounds checks and zeroes nothing: the SPIR-V pass does both.
 
 mod preprocess;
+mod unused;
+
+use std::borrow::Cow;
 
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
 use naga::back::{PipelineConstants, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ModuleInfo, ValidationError, ValidationFlags, Validator};
-use naga::{
-    AddressSpace, Expression, GlobalVariable, Handle, Module, ScalarKind, ShaderStage, Span,
-    TypeInner, WithSpan,
-};
+use naga::{Module, ScalarKind, ShaderStage, WithSpan};
 
 use super::Request;
 use super::limits::check_nesting;
@@ -24,16 +24,14 @@ pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
     let invalid = |reason| request.invalid(reason);
     let source = &expand(request.sources, request.defines())?;
     check_nesting(request.name, &source.code)?;
-    let mut module = naga::front::wgsl::parse_str(&source.code).map_err(|e| syntax(&e, source))?;
+    let module = naga::front::wgsl::parse_str(&source.code).map_err(|e| syntax(&e, source))?;
     let info = validate(&module, source)?;
     let entry = entry_point(&module, request.entry_point).map_err(invalid)?;
     let constants = overrides(&module, request.constants).map_err(invalid)?;
 
-    pin_bindings(&mut module, &info, entry);
-    let info = validate(&module, source)?;
     let entry = (ShaderStage::Compute, module.entry_points[entry].name.as_str());
-    let (fixed, info) =
-        process_overrides(&module, &info, Some(entry), &constants).map_err(|e| match e {
+    let (mut fixed, mut info) = process_overrides(&module, &info, Some(entry), &constants)
+        .map_err(|e| match e {
             PipelineConstantError::ValidationError(error) => semantic(&error, source),
             PipelineConstantError::MissingValue(key) => {
                 let name = find_override(&module, &key).and_then(|found| found.name.clone());
@@ -44,6 +42,10 @@ pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
             }
             other => invalid(format!("its overrides cannot take these values: {}", chain(&other))),
         })?;
+    if let Cow::Owned(fixed) = &mut fixed {
+        unused::restore(&module, fixed);
+        info = Cow::Owned(validate(fixed, source)?);
+    }
 
     let unchecked = BoundsCheckPolicy::Unchecked;
     let options = spv::Options {
@@ -127,8 +129,11 @@ fn overrides(
             format!("the override `{key}` is of type {ty} and cannot take the value {value}")
         })?;
         // naga knows an override that has an id by that id alone.
-        let key = found.id.map_or_else(|| key.clone(), |id| id.to_string());
-        values.insert(key, number);
+        let known_as = found.id.map_or_else(|| key.clone(), |id| id.to_string());
+        if values.insert(known_as, number).is_some() {
+            let name = found.name.as_ref().unwrap_or(key);
+            return Err(format!("the override `{name}` is given two values, by name and by id"));
+        }
     }
     Ok(values)
 }
@@ -154,37 +159,12 @@ fn fit(value: ConstantValue, scalar: naga::Scalar) -> Option<f64> {
     }
 }
 
-/// Names each unused buffer and block in the entry point, which costs no code and keeps naga from
-/// dropping it when it fixes the overrides.
-fn pin_bindings(module: &mut Module, info: &ModuleInfo, entry: usize) {
-    let is_used = |handle: Handle<GlobalVariable>| !info.get_entry_point(entry)[handle].is_empty();
-    let globals = &module.global_variables;
-    let mut has_push =
-        globals.iter().any(|(h, g)| g.space == AddressSpace::Immediate && is_used(h));
-    let function = &mut module.entry_points[entry].function;
-    for (handle, global) in globals.iter().filter(|&(handle, _)| !is_used(handle)) {
-        let keep = match global.space {
-            AddressSpace::Storage { .. } | AddressSpace::Uniform => {
-                !matches!(module.types[global.ty].inner, TypeInner::BindingArray { .. })
-            }
-            // A kernel has one push block at most.
-            AddressSpace::Immediate => !std::mem::replace(&mut has_push, true),
-            _ => false,
-        };
-        if keep {
-            let pin = Expression::GlobalVariable(handle);
-            let pin = function.expressions.append(pin, Span::UNDEFINED);
-            function.named_expressions.insert(pin, global.name.clone().unwrap_or_default());
-        }
-    }
-}
-
 fn syntax(error: &naga::front::wgsl::ParseError, source: &Expanded<'_>) -> Error {
     let mut message = error.message().to_owned();
     let place = error.labels().find_map(|(span, label)| Some((span.to_range()?.start, label)));
     for detail in place.map(|(_, label)| label).into_iter().chain(error.notes()) {
         if !message.contains(detail) {
-            message = format!("{message}; {detail}");
+            message = format!("{}; {detail}", message.trim_end_matches('.'));
         }
     }
     source.error(place.map(|(offset, _)| offset), message)
