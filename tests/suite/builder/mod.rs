@@ -1,1 +1,30 @@
-//! Short kernels and value kernels.
+//! Short kernels, value kernels and element types, in both languages.
+
+mod checkout;
+mod elements;
+mod errors;
+mod names;
+mod short;
+mod value;
+
+use volten::{Kernel, KernelBuilder};
+
+/// One kernel in each language.
+#[track_caller]
+fn both(builder: &KernelBuilder, wgsl: &str, glsl: &str) -> [Kernel; 2] {
+    [builder.clone().name("wgsl").wgsl(wgsl), builder.clone().name("glsl").glsl(glsl)]
+        .map(|kernel| kernel.unwrap_or_else(|error| panic!("{error}")))
+}
+
+/// Compares long buffers, and shows only the first difference.
+#[track_caller]
+fn assert_each<T: PartialEq + std::fmt::Debug>(got: &[T], len: usize, right: impl Fn(usize) -> T) {
+    assert_eq!(got.len(), len);
+    for (index, got) in got.iter().enumerate() {
+        assert_eq!(*got, right(index), "element {index} of {len}");
+    }
+}
+
+fn count(len: usize) -> Vec<u32> {
+    (0..len as u32).collect()
+}

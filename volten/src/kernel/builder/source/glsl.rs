@@ -75,6 +75,13 @@ impl Dialect for Glsl {
         }
     }
 
+    fn starts_function(&self, text: &Text, at: usize) -> bool {
+        let is_name = |word| is_identifier(word) && !self.is_indispensable(word);
+        [at, at + 1].into_iter().all(|at| is_name(text.word(at)))
+            && text.word(at + 2) == "("
+            && text.next(at + 2, ")").is_some_and(|close| text.word(close + 1) == "{")
+    }
+
     fn type_name(&self, mut ty: &Type) -> String {
         let mut sizes = String::new();
         loop {

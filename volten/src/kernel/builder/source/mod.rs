@@ -11,7 +11,7 @@ mod glsl;
 mod literal;
 mod names;
 mod output;
-mod returns;
+mod statements;
 mod text;
 #[cfg(feature = "wgsl")]
 mod wgsl;
@@ -77,6 +77,8 @@ trait Dialect {
     fn follows_field(&self, word: &str) -> bool;
     /// Whether the word at `at`, which no bracket encloses, is a name being declared.
     fn is_declared(&self, text: &Text, at: usize) -> bool;
+    /// Whether the word at `at`, which no bracket encloses, starts a function's definition.
+    fn starts_function(&self, text: &Text, at: usize) -> bool;
     fn type_name(&self, ty: &Type) -> String;
     fn literal(&self, scalar: Scalar, literal: Literal) -> String;
     /// Writes the whole shader. It may edit `texts`, the last of which is the kernel's own.
@@ -115,13 +117,13 @@ pub(super) fn compile(
         texts.map(|(name, text)| Text::new(dialect, name, text)).collect::<Result<_>>()?;
     let mut shader = Shader::new(dialect, declaration, &texts)?;
     texts.iter_mut().for_each(|text| shader.names.apply(dialect, text));
-    let no_return = returns::error(dialect, declaration, &texts[texts.len() - 1]);
+    let no_return = statements::no_return(dialect, declaration, &texts[texts.len() - 1]);
     let output = dialect.write(&mut shader, &mut texts)?;
 
     let spirv = match to_spirv(language, &declaration.name, &output.code) {
         Ok(spirv) => spirv,
         Err(Error::Compile { file, line, column, message, .. }) => {
-            let lacks_return = returns::is_complaint(&message, &shader.function);
+            let lacks_return = statements::lacks_return(&message, &shader.function);
             let message = shader.names.restore(message);
             let located = no_return.filter(|_| lacks_return);
             let located = located.or_else(|| output.locate(line, column, &message));
@@ -138,7 +140,7 @@ pub(super) fn compile(
     };
     let editor = Editor::new(parse(&spirv)?, &declaration.name);
     match no_return {
-        Some(error) if returns::falls_through(&editor, &shader.function) => Err(error),
+        Some(error) if statements::falls_through(&editor, &shader.function) => Err(error),
         _ => Ok(Compiled { editor, is_short: shader.main.is_some(), variables: shader.variables }),
     }
 }
@@ -162,6 +164,9 @@ impl<'a> Shader<'a> {
                 "it declares `returns`, and its source has a `main`; give only the statements that \
                  return the value, and put functions in a `helper`",
             ));
+        }
+        if main.is_none() {
+            statements::check(dialect, source)?;
         }
         let mut names = Names::new(dialect, declaration, texts);
         let mut shader = Self {

@@ -84,6 +84,10 @@ impl Dialect for Wgsl {
         }
     }
 
+    fn starts_function(&self, text: &Text, at: usize) -> bool {
+        text.word(at) == "fn" && is_identifier(text.word(at + 1))
+    }
+
     fn type_name(&self, ty: &Type) -> String {
         match ty {
             Type::Scalar(scalar) => scalar.to_string(),
@@ -132,13 +136,6 @@ impl Dialect for Wgsl {
         let source = &texts[last];
         let header = format!("@compute @workgroup_size(1) fn {entry}(");
         if let Some((function, call)) = body {
-            if let Some((at, _)) = source.words().find(|&(at, word)| {
-                word == "fn" && is_identifier(source.word(at + 1)) && source.word(at + 2) == "("
-            }) {
-                let message = "a source with no `main` is the statements of a value kernel; name \
-                               this function `main`, or move it to a `helper`";
-                return Err(source.error_at_token(at, message));
-            }
             let returns = shader.declaration.returns.as_ref();
             let ty = returns.map(|data| format!("-> {}", self.type_name(&data.ty)));
             let signature = format!("fn {function}() {} {{", ty.unwrap_or_default());

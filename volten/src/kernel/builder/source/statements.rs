@@ -1,4 +1,5 @@
-//! One error, in both languages, for a value kernel that can end without returning a value.
+//! The faults of a value kernel's statements that a compiler would miss, or would find only in the
+//! function that volten puts them in.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,23 +7,42 @@ use rspirv::spirv::Op;
 
 use super::Dialect;
 use super::text::Text;
-use crate::Error;
 use crate::kernel::builder::declaration::Declaration;
 use crate::kernel::spirv::{Editor, InstructionExt};
+use crate::{Error, Result};
 
-/// The error, if the kernel has to return something.
-pub(super) fn error(
+/// Checks that `text` has the look of statements.
+pub(super) fn check(dialect: &dyn Dialect, text: &Text) -> Result<()> {
+    let mut code = (0..text.tokens.len()).filter(|&at| text.tokens[at].directive.is_none());
+    let is_function = |&at: &usize| text.tokens[at].depth == 0 && dialect.starts_function(text, at);
+    if let Some(at) = code.clone().find(is_function) {
+        let message = "a source with no `main` is the statements of a value kernel; name this \
+                       function `main`, or move it to a `helper`";
+        return Err(text.error_at_token(at, message));
+    }
+    match code.next_back().map(|at| text.word(at)) {
+        None | Some(";" | "}") => Ok(()),
+        Some(_) => {
+            let message = "expected `;`; a value kernel is statements, such as `return x * 2.0;`";
+            Err(text.error_at(text.end(), message))
+        }
+    }
+}
+
+/// The error for statements that can end without a value, if the kernel has to return one.
+pub(super) fn no_return(
     dialect: &dyn Dialect,
     declaration: &Declaration,
     text: &Text,
 ) -> Option<Error> {
     let ty = dialect.type_name(&declaration.returns.as_ref()?.ty);
-    let message = format!("every path must end by returning a `{ty}`; add a `return` here");
+    let message =
+        format!("every path must end by returning a value of type `{ty}`; add a `return` here");
     Some(text.error_at(text.end(), message))
 }
 
 /// Whether a compiler's `message` says that `function` lacks a `return`.
-pub(super) fn is_complaint(message: &str, function: &str) -> bool {
+pub(super) fn lacks_return(message: &str, function: &str) -> bool {
     message.contains(function)
         && ["expression None", "does not return a value"].iter().any(|said| message.contains(said))
 }
