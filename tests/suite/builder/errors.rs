@@ -206,6 +206,20 @@ fn source_that_contradicts_its_form_is_refused() {
 }
 
 #[test]
+fn what_cannot_be_made_safe_is_refused() {
+    let raw = "#extension GL_EXT_spirv_intrinsics : require
+               spirv_instruction(id = 127) float negate(float x);";
+    let address = "#extension GL_EXT_buffer_reference : require
+                   layout(buffer_reference) buffer Node;
+                   layout(buffer_reference) buffer Node { Node next; float x; };
+                   float negate(float x) { Node node; return node.next.x; }";
+    for helper in [raw, address] {
+        let kernel = value().helper("negate", helper).glsl("return negate(filter);");
+        assert!(matches!(kernel, Err(Error::UnsafeKernel { .. })), "{kernel:?}");
+    }
+}
+
+#[test]
 fn an_input_cannot_be_written() {
     let builder = Kernel::builder().input::<f32>("a");
     for kernel in

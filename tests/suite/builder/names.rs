@@ -36,11 +36,11 @@ fn the_language_keeps_its_own_use_of_a_name() -> Result<()> {
         &builder.scalar::<f32>("step").scalar::<f32>("length").scalar::<f32>("private"),
         "struct Walk { step: f32, length: f32 } // in, out and step
          var<private> walk: Walk;
-         fn twice(p: ptr<private, f32>) -> f32 { return *p * 2.0; }
+         fn twice(p: ptr<private, Walk>) -> f32 { return (*p).step * 2.0; }
          fn main(gid: vec3u) {
              walk = Walk(step, length);
              let length = walk.length + f32(arrayLength(&in));
-             out[gid.x] = in[gid.x] * twice(&walk.step) + step(0.0, private) + length;
+             out[gid.x] = in[gid.x] * twice(&walk) + step(0.0, private) + length;
          }",
         "struct Walk { float step, length; }; // in, out and step
          #define SOURCE in

@@ -84,17 +84,17 @@ fn a_call_past_the_group_limit_is_split() -> Result<()> {
 #[test]
 fn results_inherit_shapes_and_gid_follows_them() -> Result<()> {
     let gpu = gpu();
-    let body = "(gid, x + 1000u * (x_shape.y + thread_count.z));";
-    let builder = Kernel::builder().each::<u32>("x").returns::<Vector<u32, 4>>();
+    let body = "(gid.x + 100u * gid.y, gid.z, x + 1000u * (x_shape.y + thread_count.z));";
+    let builder = Kernel::builder().each::<u32>("x").returns::<Vector<u32, 3>>();
     for size in [[128, 1, 1], [8, 4, 2]] {
         let builder = builder.clone().workgroup_size(size);
-        for kernel in both(&builder, &format!("return vec4u{body}"), &format!("return uvec4{body}"))
+        for kernel in both(&builder, &format!("return vec3u{body}"), &format!("return uvec3{body}"))
         {
             for shape @ [w, h, d] in [[7, 1, 1], [1, 9, 1], [13, 5, 1], [5, 3, 7], [67, 65, 61]] {
                 let x = gpu.upload(&count(w * h * d))?.with_shape(shape)?;
-                let got = gpu.call::<Vector<u32, 4>>(&kernel, args! { x: &x })?;
+                let got = gpu.call::<Vector<u32, 3>>(&kernel, args! { x: &x })?;
                 assert_eq!(got.shape(), x.shape());
-                let right = |i| [i % w, i / w % h, i / w / h, i + 1000 * (h + d)];
+                let right = |i| [i % w + 100 * (i / w % h), i / w / h, i + 1000 * (h + d)];
                 assert_each(&got.read()?, w * h * d, |i| Vector(right(i).map(|n| n as u32)));
             }
         }

@@ -78,8 +78,8 @@ impl KernelBuilder {
         self.with::<T>(name.into(), Kind::Scalar)
     }
 
-    /// Declares a value that is fixed now. Unless it holds an infinity, a NaN or a subnormal float,
-    /// it is a constant expression, so it can size an array.
+    /// Declares a value that is fixed now. It is a constant expression, which can size an array,
+    /// unless it holds an infinity, a NaN, a subnormal float, -0 or, in WGSL, a 64-bit number.
     pub fn constant<T: Element>(self, name: impl Into<String>, value: T) -> Self {
         self.with::<T>(name.into(), Kind::Constant(bytemuck::bytes_of(&value).to_vec()))
     }

@@ -11,7 +11,7 @@ use super::link::{Body, Outline, Part, Port, link};
 use super::source::{self, ATOMIC_SET, BUFFER_SET, Compiled, Content, Variable};
 use crate::kernel::compile::Language;
 use crate::kernel::interface::{Access, Storage};
-use crate::kernel::spirv::{Editor, InstructionExt, Trust, id_operands};
+use crate::kernel::spirv::{Editor, InstructionExt, id_operands};
 use crate::types::Type;
 use crate::{Error, Kernel, Result};
 
@@ -37,7 +37,6 @@ pub(super) fn compile(declaration: &Declaration, language: Language, text: &str)
         threads,
         workgroup_size: declaration.workgroup_size,
         is_linear: !is_short && declaration.workgroup_size[1..] == [1, 1],
-        trust: Trust::Harden,
     };
     Ok(Kernel::new(link(outline, &[Part { body: &body, wires: &wires, first_argument: 0 }])?))
 }

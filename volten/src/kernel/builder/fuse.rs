@@ -7,7 +7,6 @@ use std::collections::hash_map::Entry;
 
 use super::link::{Body, Outline, Part, link};
 use crate::kernel::interface::{Access, Grid, Role, Source, Storage};
-use crate::kernel::spirv::Trust;
 use crate::types::Type;
 use crate::{Error, Kernel, Result};
 
@@ -85,8 +84,6 @@ pub(crate) fn fuse(stages: &[Stage<'_>]) -> Result<Kernel> {
         threads,
         workgroup_size: last.kernel.interface().workgroup_size,
         is_linear: true,
-        // Each body is hardened already, and the entry point indexes only buffers.
-        trust: Trust::Unchecked,
     };
     Ok(Kernel::new(link(outline, &parts)?))
 }

@@ -169,6 +169,7 @@ fn only_value_kernels_in_one_row_have_a_family() -> Result<()> {
         unary::<f32, f32>().workgroup_size([8, 8, 1]).wgsl("return x;")?,
         Kernel::builder().each_mut::<f32>("x").wgsl("fn main() { x = 1.0; }")?,
         Kernel::wgsl("@compute @workgroup_size(1) fn main() {}")?,
+        unary::<u32, u32>().wgsl("var a: array<u32, 999>; a[x] = 1u; return a[1];")?,
         chain(&[&wgsl, &wgsl])?,
     ];
     assert!(others.iter().all(|kernel| family(kernel).is_none()));

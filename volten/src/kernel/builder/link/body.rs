@@ -15,6 +15,10 @@ use crate::kernel::spirv::{self, Editor, InstructionExt, instruction};
 /// The name of the body's function.
 const STEP: &str = "volten.step";
 
+/// The most numbers in the arrays of a body that can be fused. The stages of a fusion must share a
+/// thread's local memory.
+const MAX_FUSED_NUMBERS: usize = 256;
+
 /// What a variable of a body stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 // Only source can ask for what short kernels have.
@@ -105,7 +109,10 @@ impl Body {
     pub(super) fn label(&self, editor: &mut Editor, stage: &Stage<'_>) {
         let model =
             self.editor.module.memory_model.as_ref().and_then(|model| model.operands.get(1));
-        if model != Some(&MemoryModel::GLSL450.into()) || self.modes().next().is_some() {
+        if model != Some(&MemoryModel::GLSL450.into())
+            || self.modes().next().is_some()
+            || self.array_numbers() > MAX_FUSED_NUMBERS
+        {
             return;
         }
         let ports = stage.ports.iter().filter_map(|&(id, port)| Some((id, port.label()?)));
@@ -132,7 +139,20 @@ impl Body {
         })
     }
 
-    /// About how many operations it has, or `None` if it has a loop.
+    /// How many numbers its arrays hold.
+    fn array_numbers(&self) -> usize {
+        let editor = &self.editor;
+        let instructions = editor.module.types_global_values.iter().chain(editor.code());
+        let is_own = |id| {
+            matches!(editor.class_of(id), Some(StorageClass::Private | StorageClass::Function))
+        };
+        let variables = instructions.filter(|inst| inst.op() == Op::Variable && is_own(inst.id()));
+        let types = variables.map(|variable| editor.pointee(variable.id()));
+        let arrays = types.filter(|&ty| editor.contains(ty, &|def| def.op() == Op::TypeArray));
+        arrays.map(|ty| count_numbers(editor, ty)).fold(0, usize::saturating_add)
+    }
+
+    /// About how many operations and array elements it has, or `None` if it has a loop.
     pub(super) fn work(&self) -> Option<usize> {
         let cost = |inst: &Instruction| match inst.op() {
             Op::LoopMerge => None,
@@ -140,6 +160,17 @@ impl Body {
             Op::Function | Op::FunctionParameter | Op::FunctionCall => Some(0),
             _ => Some(usize::from(inst.result_type.is_some())),
         };
-        self.editor.code().map(cost).sum()
+        let operations: Option<usize> = self.editor.code().map(cost).sum();
+        operations?.checked_add(self.array_numbers())
+    }
+}
+
+fn count_numbers(editor: &Editor, ty: Word) -> usize {
+    let parts = editor.parts(ty).map(|part| count_numbers(editor, part));
+    let in_parts = parts.fold(0, usize::saturating_add);
+    match (editor.def(ty).op(), editor.len(ty)) {
+        (Op::TypeStruct, _) => in_parts,
+        (_, Some(len)) => in_parts.saturating_mul(len as usize),
+        (_, None) => 1,
     }
 }

@@ -140,5 +140,7 @@ fn import_global(editor: &mut Editor, from: &Editor, ids: &mut Ids, global: &Ins
     if op != Op::Variable {
         // The workgroup size is the linked kernel's to state.
         editor.undecorate(new, Decoration::BuiltIn);
+        // The interface has the host's types, so nothing needs the names of these.
+        editor.notes_mut(new).retain(|note| !matches!(note.op(), Op::Name | Op::MemberName));
     }
 }

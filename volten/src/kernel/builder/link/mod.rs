@@ -16,7 +16,7 @@ use super::fuse::Wire;
 use crate::Result;
 use crate::kernel::Program;
 use crate::kernel::interface::{Grid, Member, Role, Source, Storage};
-use crate::kernel::spirv::{self, Editor, InstructionExt, Options, Trust, instruction, is_atomic};
+use crate::kernel::spirv::{self, Editor, InstructionExt, Options, instruction, is_atomic};
 use crate::types::Type;
 pub(super) use body::{Body, Port};
 #[cfg(any(feature = "wgsl", feature = "glsl"))]
@@ -29,8 +29,11 @@ pub(super) const DEFAULT_WORKGROUP: [u32; 3] = [128, 1, 1];
 /// The elements that an invocation handles in a large call, so that enough loads are in flight.
 const BATCH: u32 = 4;
 
-/// Bodies with more operations than this are not bound by memory, and are not worth repeating.
+/// Bodies with more work than this are not bound by memory, and are not worth repeating.
 const MAX_BATCHED_WORK: usize = 256;
+
+/// An element of this size keeps as many bytes in flight as a batch of plain numbers does.
+const WIDE_BYTES: u32 = 16;
 
 /// The outside of the kernel to make.
 #[derive(Debug)]
@@ -43,7 +46,6 @@ pub(super) struct Outline<'a> {
     pub workgroup_size: [u32; 3],
     /// Whether the threads are laid in one row, and not in tiles.
     pub is_linear: bool,
-    pub trust: Trust,
 }
 
 /// A body and its connections.
@@ -60,10 +62,15 @@ pub(super) struct Part<'a> {
 pub(super) fn link(outline: Outline<'_>, parts: &[Part<'_>]) -> Result<Program> {
     let mut editor = Editor::new(Module::new(), outline.name);
     let stages: Vec<_> = parts.iter().map(|part| import::import(&mut editor, *part)).collect();
-    let work = parts.iter().map(|part| part.body.work()).sum::<Option<usize>>();
+    let work = parts.iter().try_fold(0usize, |sum, part| sum.checked_add(part.body.work()?));
+    let is_wide = |buffer: &Storage| {
+        buffer.role != Role::Whole && matches!(buffer.ty, Type::Array { stride: WIDE_BYTES.., .. })
+    };
     let grid = match work {
         _ if !outline.is_linear => Grid::Tiled,
-        Some(..=MAX_BATCHED_WORK) => Grid::Linear { batch: BATCH },
+        Some(..=MAX_BATCHED_WORK) if !outline.buffers.iter().any(is_wide) => {
+            Grid::Linear { batch: BATCH }
+        }
         _ => Grid::Linear { batch: 1 },
     };
     let in_range = parts.iter().any(|part| part.body.is_collective()).then(|| {
@@ -88,7 +95,8 @@ pub(super) fn link(outline: Outline<'_>, parts: &[Part<'_>]) -> Result<Program> 
         editor.module.execution_modes.push(mode);
     }
 
-    let options = Options { name: outline.name, trust: outline.trust, ..Options::default() };
+    // Fused bodies are hardened again: the old entry points zeroed their private memory.
+    let options = Options { name: outline.name, ..Options::default() };
     let mut program = spirv::prepare(editor.finish(), &options)?;
     describe(&mut program, outline, grid, members);
     Ok(program)

@@ -102,15 +102,15 @@ impl Dialect for Glsl {
         }
     }
 
-    fn literal(&self, scalar: Scalar, literal: Literal) -> String {
+    fn literal(&self, scalar: Scalar, literal: Literal) -> Option<String> {
         let (name, _) = spelling(scalar);
-        match (literal, scalar.size()) {
+        Some(match (literal, scalar.size()) {
             (Literal::Float(value), _) => format!("{name}({value:e}lf)"),
             (Literal::Signed(value), 8) => format!("{name}({value:#x}ul)"),
             (Literal::Unsigned(value), 8) => format!("{value}ul"),
             (Literal::Signed(value), _) => format!("{name}(int({:#x}u))", value as i32),
             (Literal::Unsigned(value), _) => format!("{name}({value}u)"),
-        }
+        })
     }
 
     fn write<'a>(&self, shader: &mut Shader<'_>, texts: &'a mut [Text]) -> Result<Output<'a>> {
@@ -147,7 +147,8 @@ impl Dialect for Glsl {
 impl Glsl {
     fn declare(&self, shader: &Shader<'_>, output: &mut Output<'_>) {
         let declaration = shader.declaration;
-        let atomics = shader.mentions("atomic");
+        let mentions = |prefix| shader.words.iter().any(|word| word.starts_with(prefix));
+        let atomics = mentions("atomic");
         let is_sized = |scalar| spelling(scalar).0.ends_with("_t");
         let extensions = [
             ("shader_explicit_arithmetic_types", declaration.uses(is_sized)),
@@ -171,7 +172,7 @@ impl Glsl {
             output.line(&format!("struct {name} {{ {}}};", fields.collect::<String>()));
         }
         // A memory barrier orders accesses to coherent buffers alone.
-        let fenced = shader.mentions("memoryBarrier") || shader.mentions("groupMemoryBarrier");
+        let fenced = mentions("memoryBarrier") || mentions("groupMemoryBarrier");
         for (index, name, named) in shader.whole_buffers() {
             let qualifier = match named.kind {
                 Kind::Input => "readonly",

@@ -23,7 +23,7 @@ pub(super) fn bits(ty: &Type, bytes: &[u8]) -> Vec<(Scalar, u64)> {
 
 /// A constant expression for a value, unless some number in it has no literal.
 pub(super) fn expression(dialect: &dyn Dialect, ty: &Type, bytes: &[u8]) -> Option<String> {
-    let spell = |(scalar, bits)| Some(dialect.literal(scalar, literal(scalar, bits)?));
+    let spell = |(scalar, bits)| dialect.literal(scalar, literal(scalar, bits)?);
     let literals: Option<Vec<_>> = bits(ty, bytes).into_iter().map(spell).collect();
     construct(dialect, ty, &mut literals?.into_iter())
 }

@@ -80,7 +80,8 @@ trait Dialect {
     /// Whether the word at `at`, which no bracket encloses, starts a function's definition.
     fn starts_function(&self, text: &Text, at: usize) -> bool;
     fn type_name(&self, ty: &Type) -> String;
-    fn literal(&self, scalar: Scalar, literal: Literal) -> String;
+    /// `None` if the number is better held in a variable.
+    fn literal(&self, scalar: Scalar, literal: Literal) -> Option<String>;
     /// Writes the whole shader. It may edit `texts`, the last of which is the kernel's own.
     fn write<'a>(&self, shader: &mut Shader<'_>, texts: &'a mut [Text]) -> Result<Output<'a>>;
 }
@@ -255,10 +256,6 @@ impl<'a> Shader<'a> {
         (self.declaration.buffers().enumerate())
             .filter(|(_, named)| matches!(named.kind, Kind::Input | Kind::Output))
             .map(|(index, named)| (index, self.names.variable(&named.name), named))
-    }
-
-    fn mentions(&self, prefix: &str) -> bool {
-        self.words.iter().any(|word| word.starts_with(prefix))
     }
 }
 

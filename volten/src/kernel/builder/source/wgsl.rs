@@ -100,14 +100,14 @@ impl Dialect for Wgsl {
         }
     }
 
-    fn literal(&self, scalar: Scalar, literal: Literal) -> String {
-        match literal {
+    fn literal(&self, scalar: Scalar, literal: Literal) -> Option<String> {
+        Some(match literal {
+            // naga cannot convert a constant expression of 64 bits to `f32`.
+            _ if scalar.size() == 8 => return None,
             Literal::Float(value) => format!("{scalar}({value:e})"),
-            Literal::Signed(i64::MIN) => format!("{scalar}({} - 1)", i64::MIN + 1),
             Literal::Signed(value) => format!("{scalar}({value})"),
-            Literal::Unsigned(value) if scalar == Scalar::U64 => format!("{value}lu"),
             Literal::Unsigned(value) => format!("{scalar}({value})"),
-        }
+        })
     }
 
     fn write<'a>(&self, shader: &mut Shader<'_>, texts: &'a mut [Text]) -> Result<Output<'a>> {
