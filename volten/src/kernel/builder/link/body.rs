@@ -101,7 +101,11 @@ impl Body {
         };
         let private = editor.variables(StorageClass::Private).into_iter().filter_map(labelled);
         let bound = editor.variables(StorageClass::StorageBuffer).into_iter().filter_map(whole);
-        let ports = private.chain(bound).collect();
+        let ports: Vec<_> = private.chain(bound).collect();
+        // With these names, a fused kernel would pass for its first stage.
+        for id in ports.iter().map(|&(id, _)| id).chain([step]) {
+            editor.notes_mut(id).retain(|note| note.op() != Op::Name);
+        }
         Ok(Self::new(editor, ports))
     }
 
