@@ -1,6 +1,5 @@
 //! Short kernels, value kernels and element types, in both languages.
 
-mod checkout;
 mod elements;
 mod errors;
 mod names;

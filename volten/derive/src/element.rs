@@ -62,3 +62,21 @@ fn is_transparent(input: &DeriveInput) -> bool {
     let mut reprs = input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
     reprs.any(|repr| repr.parse_args::<syn::Ident>().is_ok_and(|word| word == "transparent"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_has_no_shader_type_is_refused_with_the_reason() {
+        let cases: [(DeriveInput, _); 4] = [
+            (parse_quote! { enum Choice { Only } }, "no enums or unions"),
+            (parse_quote! { union Either { a: u32 } }, "no enums or unions"),
+            (parse_quote! { struct Unit; }, "at least one field"),
+            (parse_quote! { struct Empty {} }, "at least one field"),
+        ];
+        for (input, reason) in cases {
+            assert!(derive(&input).unwrap_err().to_string().contains(reason));
+        }
+    }
+}
