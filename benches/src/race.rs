@@ -137,7 +137,7 @@ impl<'a> Race<'a> {
             .map(|(name, turns)| summarise(name, turns, self.operations))
             .collect();
         Ok(Outcome {
-            control: Target::Time(CONTROL, Bound::Between(0.9, 1.1)).judge(&timings)?,
+            control: Target::Speed(&[CONTROL], Bound::Between(0.9, 1.1)).judge(&timings)?,
             verdicts: self.targets.iter().map(|it| it.judge(&timings)).collect::<Result<_>>()?,
             work: self.work,
             bytes: self.bytes,

@@ -17,6 +17,8 @@ use crate::peers::ash::{Buffer as AshBuffer, Recorder, Stage};
 use crate::stopwatch::{Sample, Stopwatch};
 use crate::{Bench, Contender};
 
+type AshBuffers<'a> = Vec<Rc<AshBuffer<'a>>>;
+
 pub(super) struct Chains {
     pub count: usize,
     pub depth: usize,
@@ -137,7 +139,7 @@ impl Chains {
     pub(super) fn ash_steps<'a>(
         &self,
         bench: &'a Bench,
-    ) -> Result<(Vec<Rc<AshBuffer<'a>>>, impl Fn(&mut Recorder<'_>) + use<'a>)> {
+    ) -> Result<(AshBuffers<'a>, impl Fn(&mut Recorder<'_>) + use<'a>)> {
         let ash = &bench.ash;
         let Shader { wgsl, groups } = Shader::multiply_add(self.a.len());
         let pipeline = ash.pipeline(&wgsl)?;
