@@ -69,6 +69,13 @@ fn twin(editor: &mut Editor, twins: &mut HashMap<Word, Word>, ty: Word) -> Word 
     let parts: Vec<Word> = def.ids().map(|part| twin(editor, twins, part)).collect();
     let is_bare = def.ids().eq(parts.iter().copied()) && !editor.notes_of(ty).iter().any(is_layout);
     let twin = if is_bare { ty } else { editor.declare(def.op(), None, id_operands(&parts)) };
+    if !is_bare {
+        // Older Mesa copies only between structs whose names agree.
+        let mut names = editor.notes_of(ty).to_vec();
+        names.retain(|note| matches!(note.op(), Op::Name | Op::MemberName));
+        names.iter_mut().for_each(|note| note.operands[0] = Operand::IdRef(twin));
+        *editor.notes_mut(twin) = names;
+    }
     twins.insert(ty, twin);
     twin
 }

@@ -93,14 +93,14 @@ fn sources(editor: &Editor) -> HashMap<Word, Vec<Word>> {
 fn bytes(editor: &Editor, path: &Path) -> Range<u32> {
     let (mut ty, mut range) = (editor.pointee(path.root), 0..u32::MAX);
     for &index in &path.indices {
-        let offset = |member: u64| {
-            let offset = editor.member_decoration(ty, member as u32, Decoration::Offset)?;
-            Some(range.start.saturating_add(offset))
-        };
+        let offset = |member| editor.member_decoration(ty, member as u32, Decoration::Offset);
         let Some(start) = editor.value(index).and_then(offset) else { break };
-        let later =
-            (0..editor.parts(ty).count() as u64).filter_map(offset).filter(|&at| at > start);
-        range = start..later.min().unwrap_or(range.end);
+        let is_offset =
+            |note: &&Instruction| note.operands.get(2) == Some(&Decoration::Offset.into());
+        let offsets = editor.notes_of(ty).iter().filter(is_offset).map(|note| note.word(3));
+        let next = offsets.filter(|&offset| offset > start).min();
+        let from_block = |offset| range.start.saturating_add(offset);
+        range = from_block(start)..next.map_or(range.end, from_block);
         ty = editor.part(ty, index);
     }
     range

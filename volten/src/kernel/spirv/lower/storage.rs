@@ -4,6 +4,9 @@
 //! the device checks, but it checks a byte offset that may have wrapped round 32 bits, so a large
 //! index is first lowered to one that is still past every binding. A pointer that cannot be
 //! followed back to its buffer, which only an `unsafe` kernel has, is left as it is.
+//!
+//! A robust driver's optimiser may still answer a stray load with what the thread has just stored
+//! there. So in an array that the code stores to, a load checks its index on every device.
 
 use std::collections::HashMap;
 
@@ -27,6 +30,7 @@ struct OpenArray {
     variable: Word,
     member: u32,
     is_empty: bool,
+    is_stored_to: bool,
     defence: Defence,
 }
 
@@ -85,7 +89,9 @@ fn open_array(editor: &Editor, variable: Word, variant: Variant) -> Option<OpenA
     };
     let binding = editor.decoration(variable, Decoration::Binding)?;
     let is_empty = variant.empty.checked_shr(binding).is_some_and(|bits| bits & 1 == 1);
-    Some(OpenArray { variable, member, is_empty, defence })
+    let mut stores = editor.code().filter(|inst| inst.op() == Op::Store);
+    let is_stored_to = stores.any(|store| editor.path(store.word(0)).root == variable);
+    Some(OpenArray { variable, member, is_empty, is_stored_to, defence })
 }
 
 /// The open array that `indices` lead into from `root`, and the index of the element.
@@ -134,8 +140,11 @@ fn is_in_range(code: &mut Code<'_>, array: OpenArray, index: Word) -> Word {
 fn guard(code: &mut Code<'_>, arrays: &HashMap<Word, OpenArray>, mut inst: Instruction) {
     let paths = inst.ids().filter(|&id| code.class_of(id).is_some()).map(|id| code.path(id));
     let elements = paths.filter_map(|path| element(code, arrays, path.root, &path.indices));
-    let guarded: Vec<_> =
-        elements.filter(|(array, _)| matches!(array.defence, Defence::Guard)).collect();
+    let must_skip = |array: &OpenArray| matches!(array.defence, Defence::Guard);
+    let guarded: Vec<_> = elements
+        .filter(|(array, _)| must_skip(array) || array.is_stored_to && inst.op() == Op::Load)
+        .collect();
+    let may_run = !guarded.iter().any(|(array, _)| must_skip(array));
     let tests: Vec<Word> =
         guarded.into_iter().map(|(array, index)| is_in_range(code, array, index)).collect();
     let Some(in_range) =
@@ -153,6 +162,11 @@ fn guard(code: &mut Code<'_>, arrays: &HashMap<Word, OpenArray>, mut inst: Instr
             Some(code.emit(convert, wide, &[narrow]))
         });
         code.push(Instruction::new(convert, ty, result, id_operands(value.as_slice())));
+    } else if may_run {
+        let (value, zero) =
+            (code.emit_with(Op::Load, inst.ty(), inst.operands.clone()), code.null(inst.ty()));
+        let operands = id_operands(&[in_range, value, zero]);
+        code.push(Instruction::new(Op::Select, inst.result_type, inst.result_id, operands));
     } else {
         code.predicate(in_range, inst);
     }

@@ -50,7 +50,8 @@ fn huge_and_narrow_elements_are_checked_even_on_a_robust_device() {
         #extension GL_EXT_shader_8bit_storage : require
         layout(binding = 0) buffer A { f16vec2 a[]; };
         layout(binding = 1) buffer B { int8_t b[]; };
-        void main() { a[0] = a[int(b[1])]; }",
+        layout(binding = 2) buffer C { f16vec2 c[]; };
+        void main() { c[0] = a[int(b[1])]; }",
     );
     let editor = lowered(&program, Variant::default());
     assert_eq!([Op::Select, Op::BranchConditional].map(|op| count(&editor, op)), [1, 0]);
@@ -153,4 +154,11 @@ fn a_whole_struct_is_rebuilt_round_redirected_members() {
     assert_eq!(storage(&editor), [(0, vec![0]), (3, vec![0, 8]), (4, vec![0]), (5, vec![0])]);
     let inserts = editor.code().filter(|inst| inst.op() == Op::CompositeInsert);
     assert_eq!(inserts.map(|inst| inst.word(2)).collect::<Vec<_>>(), [1, 2, 3]);
+}
+
+#[test]
+fn a_load_from_an_array_that_is_stored_to_checks_its_index() {
+    let program = glsl("layout(binding = 0) buffer A { uint a[]; }; void main() { a[a[0]] = 1; }");
+    let editor = lowered(&program, Variant::default());
+    assert_eq!([Op::Select, Op::BranchConditional].map(|op| count(&editor, op)), [1, 0]);
 }
