@@ -20,7 +20,7 @@ fn decode(path: &Path) -> Result<RgbaImage> {
     let format = image::guess_format(&bytes).ok().filter(ImageFormat::reading_enabled);
     let format = format.context("it is neither a PNG nor a JPEG")?;
     // The JPEG decoder would paint the missing part grey and say nothing.
-    ensure!(format != ImageFormat::Jpeg || jpeg_has_its_end(&bytes), "the JPEG is cut short");
+    ensure!(format != ImageFormat::Jpeg || jpeg_is_whole(&bytes), "it is cut short or damaged");
 
     let mut decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder()?;
     let (width, height) = decoder.dimensions();
@@ -33,7 +33,7 @@ fn decode(path: &Path) -> Result<RgbaImage> {
 }
 
 /// Follows the markers to the end of the image, past any thumbnail with an end of its own.
-fn jpeg_has_its_end(mut bytes: &[u8]) -> bool {
+fn jpeg_is_whole(mut bytes: &[u8]) -> bool {
     loop {
         bytes = match *bytes {
             [0xff, 0xd9, ..] => return true,
@@ -41,8 +41,9 @@ fn jpeg_has_its_end(mut bytes: &[u8]) -> bool {
             [0xff, 0xc0..=0xcf | 0xda..=0xfe, high, low, ..] => {
                 bytes.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default()
             }
+            // No such marker, or no end.
+            [0xff, 0x02..=0xbf, ..] | [] => return false,
             [_, ref rest @ ..] => rest,
-            [] => return false,
         }
     }
 }

@@ -125,6 +125,7 @@ fn a_bad_file_is_named_and_the_output_is_kept() {
         write(folder, "text.jpg", b"not a picture"),
         write(folder, "short.png", &png[..png.len() / 2]),
         write(folder, "short.jpg", &jpeg[..jpeg.len() - 20]),
+        write(folder, "noisy.jpg", &[&jpeg[..jpeg.len() - 20], b"\xff\x11\xff\xd9"].concat()),
     ] {
         let options = Options { layers: vec![good.clone(), bad.clone()], output: output.clone() };
         let message = run(&options).unwrap_err().to_string();
