@@ -84,7 +84,7 @@ impl Types {
     /// `ty`, padded to `size` bytes.
     fn exactly(&mut self, ty: &Type, size: u32, kernel: &str) -> Result<Rust, String> {
         let split = |whole: u32, part: u32| {
-            (part > 0 && whole % part == 0).then(|| whole / part).ok_or_else(|| unfit(ty))
+            whole.checked_div(part).filter(|_| whole.is_multiple_of(part)).ok_or_else(|| unfit(ty))
         };
         let array = |element, len| Rust::Array(Box::new(element), len);
         let numbers = |scalar: Scalar, bytes| {
