@@ -118,6 +118,23 @@ fn an_index_cannot_wrap_into_the_header() {
 }
 
 #[test]
+fn a_stray_struct_reads_as_zero_even_after_a_write() {
+    let kernel = glsl(
+        "struct Item { mat2 m; float list[4]; };
+        layout(binding = 0) buffer Data { Item items[]; };
+        layout(push_constant) uniform Push { uint i; };
+        void main() { items[i] = items[1]; items[0] = items[i]; }",
+    );
+    for gpu in both_gpus() {
+        let mut items = gpu.upload(&[[1f32; 8], [2.0; 8]]).unwrap();
+        for (i, first) in [(1u32, 2.0), (2, 0.0)] {
+            gpu.run(&kernel, args! { items: &mut items, i: i }.threads(1)).unwrap();
+            assert_eq!(items.read().unwrap(), [[first; 8], [2.0; 8]]);
+        }
+    }
+}
+
+#[test]
 fn a_stray_byte_misses_the_neighbouring_slice() {
     let kernel = glsl(
         "#extension GL_EXT_shader_8bit_storage : require

@@ -9,7 +9,7 @@ use std::ops::{Deref, DerefMut};
 use rspirv::dr::{Block, Instruction, Operand};
 use rspirv::spirv::{GlslStd450Op, LoopControl, Op, SelectionControl, Word};
 
-use super::{Editor, InstructionExt, instruction};
+use super::{Editor, InstructionExt, id_operands, instruction};
 
 /// The place in a function at which a pass is writing. It derefs to the [`Editor`], whose
 /// `module.functions` is empty meanwhile.
@@ -245,8 +245,4 @@ fn same(a: &Instruction, b: &Instruction) -> bool {
 
 fn selection_merge(merge: Word) -> Instruction {
     instruction(Op::SelectionMerge, [Operand::IdRef(merge), SelectionControl::NONE.into()])
-}
-
-pub(crate) fn id_operands(ids: &[Word]) -> Vec<Operand> {
-    ids.iter().copied().map(Operand::IdRef).collect()
 }

@@ -9,67 +9,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Module, ModuleHeader, Operand};
-use rspirv::grammar::INSTRUCTION_TABLE;
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
+use super::{InstructionExt, instruction};
 use crate::Error;
-
-/// Short, total accessors. Operands are counted after the result type and id.
-pub(crate) trait InstructionExt {
-    fn op(&self) -> Op;
-    fn set_op(&mut self, op: Op);
-    /// The result id, or 0.
-    fn id(&self) -> Word;
-    /// The result type, or 0.
-    fn ty(&self) -> Word;
-    /// An operand that is an id or a 32-bit literal, or 0.
-    fn word(&self, index: usize) -> Word;
-    /// An operand that is a string, or "".
-    fn text(&self, index: usize) -> &str;
-    /// The operands that are ids.
-    fn ids(&self) -> impl Iterator<Item = Word>;
-}
-
-impl InstructionExt for Instruction {
-    fn op(&self) -> Op {
-        self.class.opcode
-    }
-
-    fn set_op(&mut self, op: Op) {
-        self.class = INSTRUCTION_TABLE.get(op);
-    }
-
-    fn id(&self) -> Word {
-        self.result_id.unwrap_or(0)
-    }
-
-    fn ty(&self) -> Word {
-        self.result_type.unwrap_or(0)
-    }
-
-    fn word(&self, index: usize) -> Word {
-        match self.operands.get(index) {
-            Some(&(Operand::LiteralBit32(word) | Operand::LiteralExtInstInteger(word))) => word,
-            other => other.and_then(Operand::id_ref_any).unwrap_or(0),
-        }
-    }
-
-    fn text(&self, index: usize) -> &str {
-        match self.operands.get(index) {
-            Some(Operand::LiteralString(text)) => text,
-            _ => "",
-        }
-    }
-
-    fn ids(&self) -> impl Iterator<Item = Word> {
-        self.operands.iter().filter_map(Operand::id_ref_any)
-    }
-}
-
-/// An instruction with no result.
-pub(crate) fn instruction(op: Op, operands: impl Into<Vec<Operand>>) -> Instruction {
-    Instruction::new(op, None, None, operands.into())
-}
 
 /// A module with an index.
 #[derive(Debug)]

@@ -13,8 +13,9 @@ mod editor;
 mod entry;
 pub(crate) mod features;
 mod harden;
+mod instruction;
 mod layout;
-mod lower;
+pub(crate) mod lower;
 mod parse;
 mod query;
 mod unlay;
@@ -22,9 +23,10 @@ mod usage;
 
 use rspirv::dr::Module;
 
-pub(crate) use self::code::{Code, id_operands};
-pub(crate) use self::editor::{Editor, InstructionExt, instruction};
-pub(crate) use self::lower::{MAX_BINDING_BYTES, lower};
+pub(crate) use self::code::Code;
+pub(crate) use self::editor::Editor;
+pub(crate) use self::instruction::{InstructionExt, id_operands, instruction};
+pub(crate) use self::lower::lower;
 pub(crate) use self::parse::parse;
 pub(crate) use self::query::{Path, is_access_chain, is_atomic};
 use super::Program;
@@ -90,5 +92,6 @@ pub(crate) fn prepare(module: Module, options: &Options<'_>) -> Result<Program> 
     Ok(Program { name: options.name.to_owned(), spirv: editor.assemble(), interface })
 }
 
-#[cfg(all(test, feature = "wgsl", feature = "glsl"))]
+#[cfg(test)]
+#[cfg(all(feature = "wgsl", feature = "glsl"))]
 mod tests;

@@ -138,6 +138,10 @@ fn is_in_range(code: &mut Code<'_>, array: OpenArray, index: Word) -> Word {
 
 /// Writes `inst`, under the condition that each of its guarded pointers is in range.
 fn guard(code: &mut Code<'_>, arrays: &HashMap<Word, OpenArray>, mut inst: Instruction) {
+    // A raw address has no zero.
+    if code.contains(inst.ty(), &|def| def.op() == Op::TypePointer) {
+        return code.push(inst);
+    }
     let paths = inst.ids().filter(|&id| code.class_of(id).is_some()).map(|id| code.path(id));
     let elements = paths.filter_map(|path| element(code, arrays, path.root, &path.indices));
     let must_skip = |array: &OpenArray| matches!(array.defence, Defence::Guard);

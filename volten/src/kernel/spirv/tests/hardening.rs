@@ -156,7 +156,8 @@ fn what_cannot_be_bounded_needs_an_unsafe_constructor() {
         layout(buffer_reference) buffer Node;
         layout(buffer_reference) buffer Node { Node next; uint value; };
         layout(push_constant) uniform P { Node node; };
-        void main() { node.next.value = 1; }",
+        layout(binding = 0) buffer B { Node nodes[]; };
+        void main() { node.next.value = 1; nodes[0] = nodes[1]; }",
     );
     let program = prepared(&addresses, unchecked()).unwrap();
     assert!(program.interface.features.contains(Feature::DeviceAddress));

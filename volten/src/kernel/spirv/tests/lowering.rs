@@ -2,7 +2,7 @@
 
 use rspirv::spirv::{Decoration, StorageClass};
 
-use super::super::MAX_BINDING_BYTES;
+use super::super::lower::MAX_BINDING_BYTES;
 use super::*;
 
 const GUARDED: Variant =
