@@ -1,7 +1,7 @@
 //! What a module needs of a device.
 //!
 //! Compilers declare more than the code uses, so capabilities are first cut down to those that it
-//! does. Each one left must be part of Vulkan 1.2 or be covered by a [`Feature`].
+//! does. Each one left must be part of Vulkan 1.2 or be covered by a [`Feature`](F).
 
 use std::collections::{BTreeSet, HashSet};
 

@@ -1,6 +1,6 @@
 //! Reading and rewriting SPIR-V.
 //!
-//! [`parse`] checks a module's structure, so that no later pass can panic or loop on it, but does
+//! [`parse()`] checks a module's structure, so that no later pass can panic or loop on it, but does
 //! not validate it: that is the compiler's job, or the promise of an `unsafe` caller. [`prepare`]
 //! brings every module to one form: SPIR-V 1.5, one entry point, storage buffers in the
 //! `StorageBuffer` class, and nothing that the entry point does not reach. So a binding that the
