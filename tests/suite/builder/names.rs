@@ -63,6 +63,16 @@ fn the_language_keeps_its_own_use_of_a_name() -> Result<()> {
 }
 
 #[test]
+fn a_comparison_is_not_taken_for_a_template() -> Result<()> {
+    let gpu = gpu();
+    let builder = Kernel::builder().scalar::<u32>("var").scalar::<u32>("read").returns::<u32>();
+    let kernel =
+        builder.wgsl("var n = select(0u, 1u, read > 2u); if var < 2u { n += 2u; } return n;")?;
+    assert_eq!(gpu.call::<u32>(&kernel, args! { var: 1u32, read: 3u32 }.threads(1))?.read()?, [3]);
+    Ok(())
+}
+
+#[test]
 fn reserved_names_work_for_fields() -> Result<()> {
     #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Element)]
     #[repr(C)]

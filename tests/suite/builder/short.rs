@@ -112,6 +112,42 @@ fn the_guard_skips_no_barrier_and_drops_surplus_writes() -> Result<()> {
 }
 
 #[test]
+fn a_surplus_thread_leaves_a_compare_exchange_loop() -> Result<()> {
+    let gpu = gpu();
+    let kernels = both(
+        &Kernel::builder().output::<u32>("out").workgroup_size([4, 1, 1]),
+        "var<workgroup> stuck: atomic<u32>;
+         fn main(lid: vec3u) {
+             for (var tries = 0;; tries++) {
+                 let old = atomicLoad(&out[0]);
+                 if atomicCompareExchangeWeak(&out[0], old, old * 2u).exchanged { break; }
+                 if tries == 100 { atomicAdd(&stuck, 1u); break; }
+             }
+             workgroupBarrier();
+             if lid.x == 0u { out[1] = atomicLoad(&stuck); }
+         }",
+        "shared uint stuck;
+         void main() {
+             uint old = out[0];
+             for (int tries = 0;; tries++) {
+                 uint found = atomicCompSwap(out[0], old, old * 2u);
+                 if (found == old) break;
+                 if (tries == 100 || found == 0u) { atomicAdd(stuck, 1u); break; }
+                 old = found;
+             }
+             barrier();
+             if (lid.x == 0u) out[1] = stuck;
+         }",
+    );
+    for kernel in kernels {
+        let mut out = gpu.upload(&[5u32, 9])?;
+        gpu.run(&kernel, args! { out: &mut out }.threads(3))?;
+        assert_eq!(out.read()?, [40, 0]);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_uniform_load_counts_as_a_barrier() -> Result<()> {
     let gpu = gpu();
     let kernel = Kernel::builder().each_mut::<u32>("x").wgsl(

@@ -9,7 +9,7 @@ mod import;
 mod memory;
 mod threads;
 
-use rspirv::dr::{Module, Operand};
+use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{ExecutionMode, ExecutionModel, Op, StorageClass, Word};
 
 use super::fuse::Wire;
@@ -113,13 +113,18 @@ fn drop_surplus_writes(editor: &mut Editor, in_range: Word) {
             Op::ExtInst => inst.ids().any(is_stored),
             op => is_atomic(op) && op != Op::AtomicLoad && is_stored(inst.word(0)),
         };
-        if writes {
-            let bool = code.bool_type();
-            let condition = code.emit(Op::Load, bool, &[in_range]);
-            code.predicate(condition, inst);
-        } else {
-            code.push(inst);
+        if !writes {
+            return code.push(inst);
         }
+        let condition = memory::load(code, in_range);
+        if inst.op() != Op::AtomicCompareExchange {
+            return code.predicate(condition, inst);
+        }
+        // It must seem to succeed, or a loop that retries it would never end.
+        let (result, ty, expected, found) = (inst.id(), inst.ty(), inst.word(5), code.fresh_id());
+        code.predicate(condition, Instruction { result_id: Some(found), ..inst });
+        let value = code.emit(Op::Select, ty, &[condition, found, expected]);
+        code.alias(result, value);
     });
 }
 

@@ -16,6 +16,8 @@ use crate::types::{Scalar, Type};
 const STATEMENTS: &str = "break case continue continuing default discard else false for if loop \
     return switch true while";
 
+const SPACES: [&str; 5] = ["function", "private", "workgroup", "uniform", "storage"];
+
 pub(super) struct Wgsl;
 
 /// A parameter of the user's `main`.
@@ -60,15 +62,18 @@ impl Dialect for Wgsl {
             _ if self.is_indispensable(word) => {
                 after != ":" || !is_identifier(text.word(at + 2)) || before == "case"
             }
-            "read" | "write" | "read_write" => before == "," && after == ">",
-            "var" | "array" | "atomic" | "ptr" | "bitcast" => after == "<",
+            "read" | "write" | "read_write" => {
+                before == "," && after == ">" && matches!(text.word(at + 2), "," | ")" | ";")
+            }
+            "var" | "ptr" => after == "<" && SPACES.contains(&text.word(at + 2)),
+            "array" | "atomic" | "bitcast" => after == "<",
             _ if word.starts_with("vec") || word.starts_with("mat") => {
                 after == "<" && self.is_predeclared(word)
             }
             _ => {
                 before == "<"
                     && matches!(text.before(at, 2), "var" | "ptr")
-                    && matches!(word, "function" | "private" | "workgroup" | "uniform" | "storage")
+                    && SPACES.contains(&word)
             }
         }
     }
