@@ -13,7 +13,7 @@ struct Checked(Gpu);
 
 impl Checked {
     fn new() -> Self {
-        Self(Gpu::builder().validation(true).build().unwrap())
+        Self(Gpu::builder().validation(true).build().expect("a device and the layer"))
     }
 }
 
