@@ -19,6 +19,7 @@ use crate::workspace::{TESTED, Workspace, heading, programs};
 const EXPECTED: &[(&str, &str)] = &[
     ("compositor", "[12.0, 14.0, 16.0, 18.0]"),
     ("compositor", "composite.png"),
+    ("pipeline", "= [12.0, 14.0, 16.0, 18.0]"),
     ("precompiled", "every result is right"),
 ];
 

@@ -55,6 +55,15 @@ impl Embedded {
     }
 }
 
+/// A value without the padding at its end, which an array of it has and a block has not.
+///
+/// # Panics
+/// If the value has fewer than `N` bytes.
+#[inline]
+pub fn unpadded<const N: usize>(value: impl Pod) -> [u8; N] {
+    bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&value)[..N])
+}
+
 /// The kernel saved in a file. Whoever writes the `unsafe` vouches for the file, as for
 /// [`Kernel::from_bytes`].
 #[doc(hidden)]
@@ -79,7 +88,7 @@ macro_rules! __plain_struct {
         #[derive(Clone, Copy, Debug, PartialEq)]
         // It has the shader's names and fields, and a program may use only some kernels.
         #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
-        #[allow(clippy::exhaustive_structs, clippy::upper_case_acronyms)]
+        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
         pub struct $name {
             $(#[doc = $about] pub $field: $ty,)*
         }

@@ -219,3 +219,15 @@ fn glsl_is_compiled_or_its_feature_is_named() {
         project.fails(COMPILE, &["`glsl`"]);
     }
 }
+
+#[test]
+fn rust_types_that_would_share_a_name_are_an_error() {
+    let source = "
+        struct Cell { value: u32 }
+        @group(0) @binding(0) var<storage, read_write> cells: array<Cell>;
+        @compute @workgroup_size(1) fn main() { cells[0].value = 1u; }";
+    // `Cell` is taken by the kernel `cell`, and the way round that by the kernel `cell_cell`.
+    let project = Project::new(&[("src/cell.wgsl", source), ("src/cell_cell.wgsl", ADD_ONE)]);
+    project.fails(COMPILE, &["`CellCell`", "rename"]);
+    project.ok("compile src --out out --no-rust");
+}

@@ -73,3 +73,15 @@ fn variants_have_their_own_structs_and_serve_any_recorder() {
     CellF32 { cells: cells.slice_mut(1..) }.run(&*gpu, [1, 1]).unwrap();
     assert_eq!(cells.read().unwrap(), [0.0, 7.0].map(|value| CellF32Cell { value }));
 }
+
+#[test]
+fn a_struct_is_one_type_in_a_buffer_and_as_a_value() {
+    let gpu = gpu();
+    if !gpu.supports(&[volten::Feature::F64]) {
+        return;
+    }
+    let body = kernels::Body { state: [1.0, 2.0, 3.0, 4.0], mass: 5.0, ..Default::default() };
+    let mut bodies = gpu.zeros(2).unwrap();
+    kernels::Doubles { bodies: &mut bodies, body }.run(&*gpu, 1).unwrap();
+    assert_eq!(bodies.read().unwrap(), [kernels::Body::default(), body]);
+}

@@ -17,6 +17,18 @@
 }
 
 ::volten::__plain_struct! {
+    /// The shader's `Body`, in 64 bytes.
+    Body {
+        /// `vec4<f64>` at byte 0.
+        state: [f64; 4],
+        /// `f64` at byte 32.
+        mass: f64,
+        /// Padding.
+        _pad40: [u8; 24],
+    }
+}
+
+::volten::__plain_struct! {
     /// The shader's `Inner`, in 12 bytes.
     Inner {
         /// `vec3<f32>` at byte 0.
@@ -32,7 +44,7 @@
         /// Padding.
         _pad4_: [u8; 12],
         /// `Inner` at byte 16.
-        inner: self::Inner,
+        inner: Inner,
         /// Padding.
         _pad28: [u8; 4],
         /// `mat3x3<f32> (columns 16 bytes apart)` at byte 32.
@@ -89,6 +101,7 @@
 /// # Errors
 /// If it was compiled by a later release of volten.
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 pub fn cell_f32() -> ::volten::Result<&'static ::volten::Kernel> {
     // SAFETY: volten compiled and hardened this file.
@@ -97,6 +110,7 @@ pub fn cell_f32() -> ::volten::Result<&'static ::volten::Kernel> {
 
 /// The arguments of the kernel `cell_f32`, whose workgroups are 1 x 1 x 1 threads.
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 #[derive(Debug)]
 #[must_use = "a kernel does nothing until it is run"]
@@ -106,31 +120,32 @@ pub struct CellF32<B_0> {
 }
 
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 impl<B_0> CellF32<B_0> {
     /// Queues the kernel on a `Gpu` or in a plan. `threads` is rounded up to whole workgroups.
     ///
     /// # Errors
     /// As `Gpu::run`.
-    pub fn run<'a, R>(
+    pub fn run<'a, R_>(
         self,
-        on: &R,
+        on: &R_,
         threads: impl ::core::convert::Into<::volten::Shape>,
     ) -> ::volten::Result<()>
     where
-        R: ::volten::Recorder,
-        B_0: ::core::convert::Into<::volten::SliceMut<'a, self::CellF32Cell, R>>,
+        R_: ::volten::Recorder,
+        B_0: ::core::convert::Into<::volten::SliceMut<'a, CellF32Cell, R_>>,
     {
         ::volten::Recorder::run(on, self::cell_f32()?, self.into_args().threads(threads))
     }
 
     /// The arguments alone, for a call that is sized in another way.
-    pub fn into_args<'a, R>(self) -> ::volten::Args<'a, R>
+    pub fn into_args<'a, R_>(self) -> ::volten::Args<'a, R_>
     where
-        R: ::volten::Recorder,
-        B_0: ::core::convert::Into<::volten::SliceMut<'a, self::CellF32Cell, R>>,
+        R_: ::volten::Recorder,
+        B_0: ::core::convert::Into<::volten::SliceMut<'a, CellF32Cell, R_>>,
     {
-        ::volten::Args::<R>::default()
+        ::volten::Args::new()
             .set("cells", B_0::into(self.cells))
     }
 }
@@ -140,6 +155,7 @@ impl<B_0> CellF32<B_0> {
 /// # Errors
 /// If it was compiled by a later release of volten.
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 pub fn cell_i32() -> ::volten::Result<&'static ::volten::Kernel> {
     // SAFETY: volten compiled and hardened this file.
@@ -148,6 +164,7 @@ pub fn cell_i32() -> ::volten::Result<&'static ::volten::Kernel> {
 
 /// The arguments of the kernel `cell_i32`, whose workgroups are 1 x 1 x 1 threads.
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 #[derive(Debug)]
 #[must_use = "a kernel does nothing until it is run"]
@@ -157,32 +174,90 @@ pub struct CellI32<B_0> {
 }
 
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 impl<B_0> CellI32<B_0> {
     /// Queues the kernel on a `Gpu` or in a plan. `threads` is rounded up to whole workgroups.
     ///
     /// # Errors
     /// As `Gpu::run`.
-    pub fn run<'a, R>(
+    pub fn run<'a, R_>(
         self,
-        on: &R,
+        on: &R_,
         threads: impl ::core::convert::Into<::volten::Shape>,
     ) -> ::volten::Result<()>
     where
-        R: ::volten::Recorder,
-        B_0: ::core::convert::Into<::volten::SliceMut<'a, self::CellI32Cell, R>>,
+        R_: ::volten::Recorder,
+        B_0: ::core::convert::Into<::volten::SliceMut<'a, CellI32Cell, R_>>,
     {
         ::volten::Recorder::run(on, self::cell_i32()?, self.into_args().threads(threads))
     }
 
     /// The arguments alone, for a call that is sized in another way.
-    pub fn into_args<'a, R>(self) -> ::volten::Args<'a, R>
+    pub fn into_args<'a, R_>(self) -> ::volten::Args<'a, R_>
     where
-        R: ::volten::Recorder,
-        B_0: ::core::convert::Into<::volten::SliceMut<'a, self::CellI32Cell, R>>,
+        R_: ::volten::Recorder,
+        B_0: ::core::convert::Into<::volten::SliceMut<'a, CellI32Cell, R_>>,
     {
-        ::volten::Args::<R>::default()
+        ::volten::Args::new()
             .set("cells", B_0::into(self.cells))
+    }
+}
+
+/// The kernel `doubles`, which is loaded on first use.
+///
+/// # Errors
+/// If it was compiled by a later release of volten.
+#[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
+#[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+pub fn doubles() -> ::volten::Result<&'static ::volten::Kernel> {
+    // SAFETY: volten compiled and hardened this file.
+    ::volten::__embedded_kernel!(unsafe "doubles.kernel")
+}
+
+/// The arguments of the kernel `doubles`, whose workgroups are 1 x 1 x 1 threads.
+#[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
+#[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+#[derive(Debug)]
+#[must_use = "a kernel does nothing until it is run"]
+pub struct Doubles<B_0> {
+    /// Written: a `&mut Buffer<Body>` or a `SliceMut`.
+    pub bodies: B_0,
+    /// The value of `body`.
+    pub body: Body,
+}
+
+#[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
+#[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+impl<B_0> Doubles<B_0> {
+    /// Queues the kernel on a `Gpu` or in a plan. `threads` is rounded up to whole workgroups.
+    ///
+    /// # Errors
+    /// As `Gpu::run`.
+    pub fn run<'a, R_>(
+        self,
+        on: &R_,
+        threads: impl ::core::convert::Into<::volten::Shape>,
+    ) -> ::volten::Result<()>
+    where
+        R_: ::volten::Recorder,
+        B_0: ::core::convert::Into<::volten::SliceMut<'a, Body, R_>>,
+    {
+        ::volten::Recorder::run(on, self::doubles()?, self.into_args().threads(threads))
+    }
+
+    /// The arguments alone, for a call that is sized in another way.
+    pub fn into_args<'a, R_>(self) -> ::volten::Args<'a, R_>
+    where
+        R_: ::volten::Recorder,
+        B_0: ::core::convert::Into<::volten::SliceMut<'a, Body, R_>>,
+    {
+        ::volten::Args::new()
+            .set("bodies", B_0::into(self.bodies))
+            .set("body", ::volten::build::embed::unpadded::<40>(self.body))
     }
 }
 
@@ -191,6 +266,7 @@ impl<B_0> CellI32<B_0> {
 /// # Errors
 /// If it was compiled by a later release of volten.
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 pub fn layouts() -> ::volten::Result<&'static ::volten::Kernel> {
     // SAFETY: volten compiled and hardened this file.
@@ -199,6 +275,7 @@ pub fn layouts() -> ::volten::Result<&'static ::volten::Kernel> {
 
 /// The arguments of the kernel `layouts`, whose workgroups are 1 x 1 x 1 threads.
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 #[derive(Debug)]
 #[must_use = "a kernel does nothing until it is run"]
@@ -220,7 +297,7 @@ pub struct Layouts<B_0, B_1, B_2, B_3, B_4, B_5, B_6> {
     /// The value of `spaced`.
     pub spaced: [[f32; 4]; 3],
     /// The value of `whole`.
-    pub whole: self::Inner,
+    pub whole: Inner,
     /// The value of `rows`.
     pub rows: [[f32; 4]; 3],
     /// The value of `columns`.
@@ -228,43 +305,44 @@ pub struct Layouts<B_0, B_1, B_2, B_3, B_4, B_5, B_6> {
 }
 
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 impl<B_0, B_1, B_2, B_3, B_4, B_5, B_6> Layouts<B_0, B_1, B_2, B_3, B_4, B_5, B_6> {
     /// Queues the kernel on a `Gpu` or in a plan. `threads` is rounded up to whole workgroups.
     ///
     /// # Errors
     /// As `Gpu::run`.
-    pub fn run<'a, R>(
+    pub fn run<'a, R_>(
         self,
-        on: &R,
+        on: &R_,
         threads: impl ::core::convert::Into<::volten::Shape>,
     ) -> ::volten::Result<()>
     where
-        R: ::volten::Recorder,
-        B_0: ::core::convert::Into<::volten::Slice<'a, self::Item, R>>,
-        B_1: ::core::convert::Into<::volten::Slice<'a, [f32; 4], R>>,
-        B_2: ::core::convert::Into<::volten::Slice<'a, f32, R>>,
-        B_3: ::core::convert::Into<::volten::Slice<'a, self::Pair, R>>,
-        B_4: ::core::convert::Into<::volten::Slice<'a, u32, R>>,
-        B_5: ::core::convert::Into<::volten::Slice<'a, u8, R>>,
-        B_6: ::core::convert::Into<::volten::SliceMut<'a, f32, R>>,
+        R_: ::volten::Recorder,
+        B_0: ::core::convert::Into<::volten::Slice<'a, Item, R_>>,
+        B_1: ::core::convert::Into<::volten::Slice<'a, [f32; 4], R_>>,
+        B_2: ::core::convert::Into<::volten::Slice<'a, f32, R_>>,
+        B_3: ::core::convert::Into<::volten::Slice<'a, Pair, R_>>,
+        B_4: ::core::convert::Into<::volten::Slice<'a, u32, R_>>,
+        B_5: ::core::convert::Into<::volten::Slice<'a, u8, R_>>,
+        B_6: ::core::convert::Into<::volten::SliceMut<'a, f32, R_>>,
     {
         ::volten::Recorder::run(on, self::layouts()?, self.into_args().threads(threads))
     }
 
     /// The arguments alone, for a call that is sized in another way.
-    pub fn into_args<'a, R>(self) -> ::volten::Args<'a, R>
+    pub fn into_args<'a, R_>(self) -> ::volten::Args<'a, R_>
     where
-        R: ::volten::Recorder,
-        B_0: ::core::convert::Into<::volten::Slice<'a, self::Item, R>>,
-        B_1: ::core::convert::Into<::volten::Slice<'a, [f32; 4], R>>,
-        B_2: ::core::convert::Into<::volten::Slice<'a, f32, R>>,
-        B_3: ::core::convert::Into<::volten::Slice<'a, self::Pair, R>>,
-        B_4: ::core::convert::Into<::volten::Slice<'a, u32, R>>,
-        B_5: ::core::convert::Into<::volten::Slice<'a, u8, R>>,
-        B_6: ::core::convert::Into<::volten::SliceMut<'a, f32, R>>,
+        R_: ::volten::Recorder,
+        B_0: ::core::convert::Into<::volten::Slice<'a, Item, R_>>,
+        B_1: ::core::convert::Into<::volten::Slice<'a, [f32; 4], R_>>,
+        B_2: ::core::convert::Into<::volten::Slice<'a, f32, R_>>,
+        B_3: ::core::convert::Into<::volten::Slice<'a, Pair, R_>>,
+        B_4: ::core::convert::Into<::volten::Slice<'a, u32, R_>>,
+        B_5: ::core::convert::Into<::volten::Slice<'a, u8, R_>>,
+        B_6: ::core::convert::Into<::volten::SliceMut<'a, f32, R_>>,
     {
-        ::volten::Args::<R>::default()
+        ::volten::Args::new()
             .set("items", B_0::into(self.items))
             .set("points", B_1::into(self.points))
             .set("four", B_2::into(self.four))
@@ -272,10 +350,10 @@ impl<B_0, B_1, B_2, B_3, B_4, B_5, B_6> Layouts<B_0, B_1, B_2, B_3, B_4, B_5, B_
             .set("list", B_4::into(self.list))
             .set("mixed", B_5::into(self.mixed))
             .set("found", B_6::into(self.found))
-            .set("spaced", self.spaced)
+            .set("spaced", ::volten::build::embed::unpadded::<36>(self.spaced))
             .set("whole", self.whole)
-            .set("rows", self.rows)
-            .set("columns", self.columns)
+            .set("rows", ::volten::build::embed::unpadded::<40>(self.rows))
+            .set("columns", ::volten::build::embed::unpadded::<44>(self.columns))
     }
 }
 
@@ -284,6 +362,7 @@ impl<B_0, B_1, B_2, B_3, B_4, B_5, B_6> Layouts<B_0, B_1, B_2, B_3, B_4, B_5, B_
 /// # Errors
 /// If it was compiled by a later release of volten.
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 pub fn r#loop() -> ::volten::Result<&'static ::volten::Kernel> {
     // SAFETY: volten compiled and hardened this file.
@@ -292,6 +371,7 @@ pub fn r#loop() -> ::volten::Result<&'static ::volten::Kernel> {
 
 /// The arguments of the kernel `loop`, whose workgroups are 1 x 1 x 1 threads.
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 #[derive(Debug)]
 #[must_use = "a kernel does nothing until it is run"]
@@ -303,43 +383,44 @@ pub struct Loop<B_0, B_1> {
     /// The value of `left.n`.
     pub left_n: u32,
     /// The value of `type`.
-    pub r#type: self::Result,
+    pub r#type: Result,
     /// The value of `right.n`.
     pub right_n: u32,
     /// The value of `threads`.
-    pub threads: self::LoopLoop,
+    pub threads: LoopLoop,
     /// The value of `maxSpeed`.
     pub maxSpeed: u32,
 }
 
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 impl<B_0, B_1> Loop<B_0, B_1> {
     /// Queues the kernel on a `Gpu` or in a plan. `threads` is rounded up to whole workgroups.
     ///
     /// # Errors
     /// As `Gpu::run`.
-    pub fn run<'a, R>(
+    pub fn run<'a, R_>(
         self,
-        on: &R,
+        on: &R_,
         threads: impl ::core::convert::Into<::volten::Shape>,
     ) -> ::volten::Result<()>
     where
-        R: ::volten::Recorder,
-        B_0: ::core::convert::Into<::volten::SliceMut<'a, u32, R>>,
-        B_1: ::core::convert::Into<::volten::Slice<'a, self::R, R>>,
+        R_: ::volten::Recorder,
+        B_0: ::core::convert::Into<::volten::SliceMut<'a, u32, R_>>,
+        B_1: ::core::convert::Into<::volten::Slice<'a, R, R_>>,
     {
         ::volten::Recorder::run(on, self::r#loop()?, self.into_args().threads(threads))
     }
 
     /// The arguments alone, for a call that is sized in another way.
-    pub fn into_args<'a, R>(self) -> ::volten::Args<'a, R>
+    pub fn into_args<'a, R_>(self) -> ::volten::Args<'a, R_>
     where
-        R: ::volten::Recorder,
-        B_0: ::core::convert::Into<::volten::SliceMut<'a, u32, R>>,
-        B_1: ::core::convert::Into<::volten::Slice<'a, self::R, R>>,
+        R_: ::volten::Recorder,
+        B_0: ::core::convert::Into<::volten::SliceMut<'a, u32, R_>>,
+        B_1: ::core::convert::Into<::volten::Slice<'a, R, R_>>,
     {
-        ::volten::Args::<R>::default()
+        ::volten::Args::new()
             .set("self", B_0::into(self.self_))
             .set("on", B_1::into(self.on))
             .set("left.n", self.left_n)
@@ -355,6 +436,7 @@ impl<B_0, B_1> Loop<B_0, B_1> {
 /// # Errors
 /// If it was compiled by a later release of volten.
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 pub fn self_() -> ::volten::Result<&'static ::volten::Kernel> {
     // SAFETY: volten compiled and hardened this file.
@@ -363,6 +445,7 @@ pub fn self_() -> ::volten::Result<&'static ::volten::Kernel> {
 
 /// The arguments of the kernel `self`, whose workgroups are 1 x 1 x 1 threads.
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 #[derive(Debug)]
 #[must_use = "a kernel does nothing until it is run"]
@@ -370,28 +453,29 @@ pub struct Self_ {
 }
 
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
 impl Self_ {
     /// Queues the kernel on a `Gpu` or in a plan. `threads` is rounded up to whole workgroups.
     ///
     /// # Errors
     /// As `Gpu::run`.
-    pub fn run<'a, R>(
+    pub fn run<'a, R_>(
         self,
-        on: &R,
+        on: &R_,
         threads: impl ::core::convert::Into<::volten::Shape>,
     ) -> ::volten::Result<()>
     where
-        R: ::volten::Recorder,
+        R_: ::volten::Recorder,
     {
         ::volten::Recorder::run(on, self::self_()?, self.into_args().threads(threads))
     }
 
     /// The arguments alone, for a call that is sized in another way.
-    pub fn into_args<'a, R>(self) -> ::volten::Args<'a, R>
+    pub fn into_args<'a, R_>(self) -> ::volten::Args<'a, R_>
     where
-        R: ::volten::Recorder,
+        R_: ::volten::Recorder,
     {
-        ::volten::Args::<R>::default()
+        ::volten::Args::new()
     }
 }

@@ -21,6 +21,8 @@ pub(super) enum Kind {
     Read,
     Write,
     Value,
+    /// A value whose Rust type goes on, as padding, after this many bytes.
+    Padded(u32),
 }
 
 /// The buffers and the members of blocks that the kernel's code uses, each under the best name
@@ -44,7 +46,9 @@ pub(super) fn of(kernel: &Kernel, types: &mut Types) -> Result<Vec<Argument>, St
                 // A uniform that is no struct is a block and its only member, under one name.
                 let is_block = block.members.len() == 1 && member.offset == 0;
                 let alias = is_block.then_some(Target::Block(place.block));
-                (names, alias, Kind::Value, types.value(&member.ty, kernel.name())?)
+                let ((ty, size), used) =
+                    (types.value(&member.ty, kernel.name())?, member.ty.size());
+                (names, alias, if size > used { Kind::Padded(used) } else { Kind::Value }, ty)
             }
             Target::Block(_) => continue,
         };

@@ -1,8 +1,9 @@
 //! Writes the Rust module: for each kernel, a struct of its arguments that can run it.
 //!
 //! The module is for `include!`, so it has no inner attributes. It names everything outside itself
-//! by an absolute path, so that no name in a shader can capture one. It depends only on the saved
-//! kernels, and finds them beside itself.
+//! by an absolute path, so that no name in a shader can capture one, and its type parameters have an
+//! underscore where no struct's name can. It depends only on the saved kernels, and finds them
+//! beside itself.
 
 mod arguments;
 mod names;
@@ -21,6 +22,7 @@ use crate::{Kernel, Result};
 
 /// The shader chooses the names and the fields, and a program may use only some kernels.
 const ALLOW: &str = "#[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]";
 
 pub(super) fn module(kernels: &[Kernel]) -> Result<String> {
@@ -53,20 +55,22 @@ fn items(kernel: &Kernel, arguments: &[Argument], types: &Types) -> (String, Str
     let mut parameters = Vec::new();
     for Argument { name, field, kind, ty } in arguments {
         let ty = types.code(ty);
-        let shown = ty.replace("self::", "");
         let (about, view) = match kind {
-            Kind::Value => (format!("The value of `{name}`."), None),
-            Kind::Read => (format!("Read: a `&Buffer<{shown}>` or a `Slice`."), Some("Slice")),
+            Kind::Value | Kind::Padded(_) => (format!("The value of `{name}`."), None),
+            Kind::Read => (format!("Read: a `&Buffer<{ty}>` or a `Slice`."), Some("Slice")),
             Kind::Write => {
-                (format!("Written: a `&mut Buffer<{shown}>` or a `SliceMut`."), Some("SliceMut"))
+                (format!("Written: a `&mut Buffer<{ty}>` or a `SliceMut`."), Some("SliceMut"))
             }
         };
         // A buffer's field has a type of its own, so that a caller writes no `.into()`.
-        let (field_type, value) = match view {
-            None => (ty, format!("self.{field}")),
-            Some(view) => {
+        let (field_type, value) = match (view, kind) {
+            (None, Kind::Padded(used)) => {
+                (ty, format!("::volten::build::embed::unpadded::<{used}>(self.{field})"))
+            }
+            (None, _) => (ty, format!("self.{field}")),
+            (Some(view), _) => {
                 let parameter = format!("B_{}", parameters.len());
-                let into = format!("::core::convert::Into<::volten::{view}<'a, {ty}, R>>");
+                let into = format!("::core::convert::Into<::volten::{view}<'a, {ty}, R_>>");
                 bounds += &format!("\n        {parameter}: {into},");
                 parameters.push(parameter.clone());
                 (parameter.clone(), format!("{parameter}::into(self.{field})"))
@@ -106,23 +110,23 @@ impl{generics} {owner}{generics} {{
     ///
     /// # Errors
     /// As `Gpu::run`.
-    pub fn run<'a, R>(
+    pub fn run<'a, R_>(
         self,
-        on: &R,
+        on: &R_,
         threads: impl ::core::convert::Into<::volten::Shape>,
     ) -> ::volten::Result<()>
     where
-        R: ::volten::Recorder,{bounds}
+        R_: ::volten::Recorder,{bounds}
     {{
         ::volten::Recorder::run(on, self::{function}()?, self.into_args().threads(threads))
     }}
 
     /// The arguments alone, for a call that is sized in another way.
-    pub fn into_args<'a, R>(self) -> ::volten::Args<'a, R>
+    pub fn into_args<'a, R_>(self) -> ::volten::Args<'a, R_>
     where
-        R: ::volten::Recorder,{bounds}
+        R_: ::volten::Recorder,{bounds}
     {{
-        ::volten::Args::<R>::default(){sets}
+        ::volten::Args::new(){sets}
     }}
 }}
 "

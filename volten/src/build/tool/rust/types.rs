@@ -64,13 +64,13 @@ impl Types {
             Type::Array { element, stride, .. } => self.exactly(element, *stride, kernel),
             // No Rust element describes a header and then an array.
             _ if is_open(ty) => Ok(Rust::Number(only_scalar(ty).unwrap_or(Scalar::U8))),
-            _ => self.value(ty, kernel),
+            _ => self.value(ty, kernel).map(|(rust, _)| rust),
         }
     }
 
-    /// The type of a value.
-    pub(super) fn value(&mut self, ty: &Type, kernel: &str) -> Result<Rust, String> {
-        self.within(ty, u32::MAX, kernel).map(|(rust, _)| rust)
+    /// The type of a value, and its size.
+    pub(super) fn value(&mut self, ty: &Type, kernel: &str) -> Result<(Rust, u32), String> {
+        self.within(ty, u32::MAX, kernel)
     }
 
     /// `ty` in its usual size, which is given too and must be at most `room`.
@@ -150,8 +150,7 @@ impl Types {
             Rust::Number(Scalar::F16) => "::half::f16".to_owned(),
             Rust::Number(scalar) => scalar.to_string(),
             Rust::Array(element, len) => format!("[{}; {len}]", self.code(element)),
-            // The path keeps a type parameter of the same name from hiding it.
-            Rust::Struct(index) => format!("self::{}", self.name(*index)),
+            Rust::Struct(index) => self.name(*index),
         }
     }
 
