@@ -75,6 +75,19 @@ pub struct Span {
     pub(crate) bytes: u64,
 }
 
+impl Span {
+    /// The `bytes` bytes from `offset` on.
+    ///
+    /// # Panics
+    ///
+    /// If they are not all inside it.
+    #[inline]
+    pub fn part(self, offset: u64, bytes: u64) -> Self {
+        assert!(offset <= self.bytes && bytes <= self.bytes - offset, "a span out of bounds");
+        Self { offset: self.offset + offset, bytes, ..self }
+    }
+}
+
 /// A `VkBuffer` with its memory. It serves for storage, uniforms, transfers and indirect counts,
 /// on each of the device's queues.
 #[derive(Debug)]
@@ -161,8 +174,7 @@ impl Buffer {
     /// If they are not all inside the buffer.
     #[inline]
     pub fn span(&self, offset: u64, bytes: u64) -> Span {
-        assert!(offset <= self.size && bytes <= self.size - offset, "a span outside its buffer");
-        Span { buffer: self.raw, offset, bytes }
+        Span { buffer: self.raw, offset: 0, bytes: self.size }.part(offset, bytes)
     }
 
     /// Its first byte, if the host can reach it. The pointer is good until the buffer is dropped.

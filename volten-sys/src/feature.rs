@@ -14,6 +14,11 @@ macro_rules! features {
         impl Feature {
             const ALL: &[Self] = &[$(Self::$name),*];
 
+            /// The feature that [`Self::vulkan_name`] calls `name`.
+            pub fn from_vulkan_name(name: &str) -> Option<Self> {
+                Self::ALL.iter().copied().find(|feature| feature.vulkan_name() == name)
+            }
+
             /// What the Vulkan specification calls this feature.
             pub fn vulkan_name(self) -> &'static str {
                 match self {

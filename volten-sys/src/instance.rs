@@ -85,7 +85,8 @@ impl Instance {
         if has_debug_utils {
             extensions.push(ext::debug_utils::NAME.as_ptr());
         }
-        extensions.extend(validation.as_ref().map(|layer| layer.settings_extension().as_ptr()));
+        extensions
+            .extend(validation.as_ref().and_then(Validation::settings_extension).map(CStr::as_ptr));
         let application =
             vk::ApplicationInfo::default().engine_name(c"volten").api_version(version);
         let info = vk::InstanceCreateInfo::default()

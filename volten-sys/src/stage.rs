@@ -59,7 +59,7 @@ impl Stages {
 
     /// The stages in the set.
     #[inline]
-    pub fn iter(self) -> impl Iterator<Item = Stage> {
+    pub fn iter(self) -> impl Iterator<Item = Stage> + Clone {
         Stage::ALL.iter().copied().filter(move |&stage| self.contains(stage))
     }
 

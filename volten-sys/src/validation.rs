@@ -39,12 +39,10 @@ impl Validation {
         Ok(Self { version, has_layer_settings, handler: Box::new(handler), messenger: None })
     }
 
-    /// The instance extension that [`Self::configure`] relies on.
-    pub(crate) fn settings_extension(&self) -> &'static CStr {
-        match self.has_layer_settings {
-            true => ext::layer_settings::NAME,
-            false => ext::validation_features::NAME,
-        }
+    /// The instance extension that [`Self::configure`] relies on. The layer reads its settings
+    /// without theirs, which older loaders refuse.
+    pub(crate) fn settings_extension(&self) -> Option<&'static CStr> {
+        (!self.has_layer_settings).then_some(ext::validation_features::NAME)
     }
 
     /// Calls `create` with `info`, which has no chain yet, extended so that hazards are reported,
@@ -70,16 +68,10 @@ impl Validation {
         let enabled = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
         let mut features =
             vk::ValidationFeaturesEXT::default().enabled_validation_features(&enabled);
-        let list = [
-            DraftSetting::new(
-                "enables",
-                c"VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT",
-            ),
-            // The type and size of `DraftSettings`, which the layer would otherwise report.
-            DraftSetting::new("custom_stype_list", c"3000300003,32"),
-        ];
+        let check = c"VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT";
+        let setting = &DraftSetting::new("enables", check);
         let settings =
-            DraftSettings { s_type: 3_000_300_003, p_next: ptr::null(), count: 2, settings: &list };
+            DraftSettings { s_type: 0x7fff_fffe, p_next: ptr::null(), count: 1, setting };
         features.p_next = ptr::from_ref(&settings).cast();
         create(&vk::InstanceCreateInfo { p_next: ptr::from_ref(&features).cast(), ..info })
     }
@@ -132,7 +124,7 @@ struct DraftSettings<'a> {
     s_type: u32,
     p_next: *const c_void,
     count: u32,
-    settings: &'a [DraftSetting; 2],
+    setting: &'a DraftSetting,
 }
 
 #[repr(C)]
@@ -147,10 +139,10 @@ struct DraftString(*const c_char, u32);
 
 impl DraftSetting {
     fn new(key: &str, value: &'static CStr) -> Self {
-        const STRING: u32 = 4;
+        const STRING_ARRAY: u32 = 8;
         let mut name = [0; vk::MAX_EXTENSION_NAME_SIZE];
         name[..key.len()].copy_from_slice(key.as_bytes());
         let value = DraftString(value.as_ptr(), value.count_bytes() as u32);
-        Self { name, value_type: STRING, value }
+        Self { name, value_type: STRING_ARRAY, value }
     }
 }

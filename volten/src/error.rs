@@ -175,7 +175,7 @@ pub enum Error {
 
     /// A shader does something whose memory accesses volten cannot bound.
     #[error(
-        "`{kernel}` uses {what}, which volten cannot make safe; it needs an `unsafe` constructor"
+        "`{kernel}` uses {what}, which volten cannot make safe; it needs the `unsafe` `Shader::unchecked`"
     )]
     #[non_exhaustive]
     UnsafeKernel {
@@ -256,6 +256,14 @@ impl Error {
         let reason = "it belongs to another `Gpu` or another plan; move data between two `Gpu`s with \
                       `read` and `upload`, and into a plan as one of its inputs";
         Self::argument(kernel, argument, ArgumentProblem::Foreign, reason)
+    }
+
+    #[cold]
+    pub(crate) fn buffer_too_large(bytes: u64, most: u64) -> Self {
+        let reason = format!(
+            "{bytes} bytes were asked for, and `max_buffer_bytes` is {most}; use smaller buffers"
+        );
+        Self::OutOfMemory { reason }
     }
 
     /// Not a `From`, which would make volten-sys's error, and ash with it, part of the API.

@@ -14,19 +14,25 @@ mod element;
 mod error;
 mod gpu;
 mod kernel;
+mod plan;
+mod range_map;
 mod recorder;
 mod shape;
 mod stream;
 mod types;
 
 pub use args::{Arg, Args};
-pub use buffer::{Buffer, Readback, Slice, SliceMut};
+pub use buffer::{Buffer, Readable, Readback, Slice, SliceMut};
 pub use cache::exports::*;
 pub use element::exports::*;
 pub use error::{ArgumentProblem, Error, Result};
 pub use gpu::{DeviceChoice, Fallback, Gpu, GpuBuilder};
 pub use kernel::builder::exports::*;
 pub use kernel::exports::*;
+pub use plan::{
+    Explanation, Finished, Handle, Inputs, Job, LazyKernel, Outputs, Param, Plan, Planner, Ports,
+    Until,
+};
 pub use recorder::Recorder;
 pub use shape::Shape;
 pub use stream::Stats;
@@ -36,5 +42,7 @@ pub use volten_sys::{DeviceInfo, DeviceKind, Feature, Features, Limits};
 #[doc(hidden)]
 pub mod __private {
     pub use crate::args::macros::{Probe, WithLayout, WithoutLayout, collect};
+    pub use crate::buffer::{Reader, Reads};
     pub use crate::element::private::*;
+    pub use crate::plan::{Giver, Lender, Maker, Taker};
 }

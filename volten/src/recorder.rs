@@ -78,4 +78,39 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     ) -> Result<()> {
         crate::buffer::copy(self, from.into(), to.into())
     }
+
+    /// Applies `step` to `state` `times` times, and gives the last state. Each state is dropped as
+    /// soon as the next is made, so their memory is reused.
+    ///
+    /// # Errors
+    ///
+    /// The first that `step` gives.
+    fn repeat<S>(
+        &self,
+        times: usize,
+        state: S,
+        mut step: impl FnMut(&S) -> Result<S>,
+    ) -> Result<S> {
+        (0..times).try_fold(state, |state, _| step(&state))
+    }
+
+    /// Calls `step(from, to)` `times` times on `buffer` and a copy of it, which change places after
+    /// each step. Gives the one that was written last.
+    ///
+    /// # Errors
+    ///
+    /// If there is no memory for the copy, and the first that `step` gives.
+    fn ping_pong<T: Pod>(
+        &self,
+        times: usize,
+        buffer: Buffer<T, Self>,
+        mut step: impl FnMut(&Buffer<T, Self>, &mut Buffer<T, Self>) -> Result<()>,
+    ) -> Result<Buffer<T, Self>> {
+        let (mut to, mut from) = (buffer.try_clone()?, buffer);
+        for _ in 0..times {
+            step(&from, &mut to)?;
+            std::mem::swap(&mut from, &mut to);
+        }
+        Ok(from)
+    }
 }

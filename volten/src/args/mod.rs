@@ -8,7 +8,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 pub use arg::Arg;
-pub(crate) use arg::{HostType, Lent, Loan};
+pub(crate) use arg::{HostType, Lend, Lent, Loan, Typed};
 pub(crate) use list::{List, Name, Size, Unit};
 
 use crate::{Gpu, Recorder, Shape, Slice};

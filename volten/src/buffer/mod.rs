@@ -5,6 +5,7 @@
 
 mod content;
 mod methods;
+mod readable;
 mod readback;
 mod slice;
 
@@ -14,6 +15,8 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 
 pub(crate) use content::copy;
+pub(crate) use readable::read_all;
+pub use readable::{Readable, Reader, Reads};
 pub use readback::Readback;
 pub use slice::{Slice, SliceMut};
 
@@ -43,6 +46,10 @@ impl<T, R: Recorder> Buffer<T, R> {
     #[inline]
     pub(crate) fn from_memory(memory: Memory<R>, shape: Shape) -> Self {
         Self { memory, shape, element: PhantomData }
+    }
+
+    pub(crate) fn into_parts(self) -> (Memory<R>, Shape) {
+        (self.memory, self.shape)
     }
 
     /// All of it, for reading, with its shape.

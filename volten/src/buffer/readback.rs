@@ -32,7 +32,11 @@ pub struct Readback<T> {
 impl<T: Pod> Readback<T> {
     pub(super) fn new(slice: Slice<'_, T>) -> Result<Self> {
         let snapshot = Snapshot::take(slice.recorder().context(), slice.region())?;
-        Ok(Self { snapshot, len: slice.len(), element: PhantomData })
+        Ok(Self::of(snapshot))
+    }
+
+    pub(super) fn of(snapshot: Snapshot) -> Self {
+        Self { len: snapshot.bytes as usize / size_of::<T>(), snapshot, element: PhantomData }
     }
 
     /// Whether [`Self::wait`] would return at once.

@@ -12,10 +12,6 @@ use crate::kernel::{Param, Target};
 use crate::types::{Field, Type};
 use crate::{ArgumentProblem as Problem, Error, Kernel, Limits, Result, Shape};
 
-/// The most bytes in one binding, whatever the device allows. Offsets beyond it are left for the
-/// code that keeps a stray index from wrapping round.
-const MAX_STORAGE_RANGE: u64 = u32::MAX as u64;
-
 impl Call {
     /// Fills in a default `Call`, for a backend with this identity and these limits.
     #[inline]
@@ -176,23 +172,35 @@ impl Binder<'_> {
                 let to = &mut self.call.data[place.bytes.clone()];
                 to.copy_from_slice(&bytes[..to.len()]);
             }
-            Lent::Buffer(Loan { view, .. }) if view.shape.count() != 1 => {
-                let reason = format!(
-                    "expected a value or a buffer of one element, got a buffer of {}; pass a slice such as `buffer.slice(..1)`",
-                    view.shape
-                );
-                return Err(self.mistake(param, Problem::Size, reason));
-            }
-            Lent::Buffer(_) if index >= 64 => {
-                let reason =
-                    "only a kernel's first 64 scalars can be read from buffers; pass a value";
-                return Err(self.mistake(param, Problem::Kind, reason));
-            }
-            Lent::Buffer(Loan { view, .. }) => {
-                self.call.needs_adapting |= !view.is_bindable(self.limits.storage_alignment);
-                self.call.redirect(index, view);
-            }
+            Lent::Buffer(loan) => self.redirect(param, index, loan.view, (0, ty.size()))?,
         }
+        Ok(())
+    }
+
+    /// Has member `index` read from `bytes` bytes at `offset` in the one element of `view`.
+    fn redirect(
+        &mut self,
+        param: &Param,
+        index: usize,
+        view: View,
+        (offset, bytes): (u64, u64),
+    ) -> Result<()> {
+        if view.shape.count() != 1 {
+            let reason = format!(
+                "expected a value or a buffer of one element, got a buffer of {}; pass a slice \
+                 such as `buffer.slice(..1)`",
+                view.shape
+            );
+            return Err(self.mistake(param, Problem::Size, reason));
+        }
+        if index >= 64 {
+            let reason = "only a kernel's first 64 scalars can be read from buffers; pass a value";
+            return Err(self.mistake(param, Problem::Kind, reason));
+        }
+        let is_tail = view.is_tail && offset + bytes == view.region.bytes;
+        let view = View { region: view.region.part(offset, bytes), is_tail, ..view };
+        self.call.needs_adapting |= !view.is_bindable(self.limits.storage_alignment);
+        self.call.redirect(index, view);
         Ok(())
     }
 
@@ -245,10 +253,13 @@ impl Binder<'_> {
                 self.call.needs_adapting |= !view.is_bindable(self.limits.uniform_alignment);
                 self.call.uniforms.push((index, view));
             }
-            Lent::Buffer(_) => {
-                let reason = "expected push constants as a value, got a buffer; pass a value, or a \
-                              buffer of one element for each member";
-                return Err(self.mistake(param, Problem::Kind, reason));
+            // Push constants have no descriptor, so each member is read from its part of the buffer.
+            Lent::Buffer(Loan { view, .. }) => {
+                self.check_type(param, ty, AS_VALUE, || layout::check_value(&whole(), ty))?;
+                for (member, index) in block.members.iter().zip(first..) {
+                    let part = (member.offset.into(), member.ty.size().into());
+                    self.redirect(param, index, view, part)?;
+                }
             }
         }
         Ok(())
@@ -303,7 +314,7 @@ fn check_type(
 
 #[inline]
 fn check_range(kernel: &Kernel, name: &str, bytes: u64, limits: &Limits) -> Result<()> {
-    let allowed = limits.max_storage_range.min(MAX_STORAGE_RANGE);
+    let allowed = limits.max_storage_range;
     if bytes <= allowed {
         return Ok(());
     }

@@ -140,7 +140,8 @@ impl GpuBuilder {
             always_stages,
             maps_device_memory: device.can_map() && !always_stages,
         };
-        Ok(Gpu(Arc::new(Context::new(device, settings, messages)?)))
+        let info = super::choice::as_offered(device.info());
+        Ok(Gpu(Arc::new(Context::new(device, info, settings, messages)?)))
     }
 }
 

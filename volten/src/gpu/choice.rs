@@ -2,6 +2,7 @@
 
 use volten_sys::{Adapter, Instance, InstanceOptions};
 
+use crate::kernel::spirv::MAX_BINDING_BYTES;
 use crate::{DeviceInfo, DeviceKind, Error, Result};
 
 /// A way to name a device. [`GpuBuilder::device`](crate::GpuBuilder::device) also takes a `usize`,
@@ -53,10 +54,21 @@ impl DeviceChoice {
     }
 }
 
+/// `info`, with the limits that volten holds to where they are tighter than the device's.
+pub(super) fn as_offered(info: &DeviceInfo) -> DeviceInfo {
+    let mut info = info.clone();
+    info.limits.max_storage_range = info.limits.max_storage_range.min(MAX_BINDING_BYTES);
+    info
+}
+
 pub(super) fn list() -> Result<Vec<DeviceInfo>> {
     let adapters =
         Instance::new(InstanceOptions::default()).and_then(|instance| instance.adapters());
-    Ok(adapters.map_err(Error::from_sys)?.iter().map(|adapter| adapter.info().clone()).collect())
+    Ok(adapters
+        .map_err(Error::from_sys)?
+        .iter()
+        .map(|adapter| as_offered(adapter.info()))
+        .collect())
 }
 
 impl From<usize> for DeviceChoice {

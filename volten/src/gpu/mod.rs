@@ -116,6 +116,23 @@ impl Gpu {
         Recorder::copy(self, from, to)
     }
 
+    /// Reads several buffers in one submission: a tuple, an array or a `Vec` of them, or what a
+    /// [`Job`](crate::Job) returns.
+    ///
+    /// ```
+    /// let gpu = volten::Gpu::new()?;
+    /// let (a, b) = (gpu.upload(&[1u32])?, gpu.upload(&[2.0f32])?);
+    /// assert_eq!(gpu.read(&(a, b))?, (vec![1], vec![2.0]));
+    /// # Ok::<(), volten::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If one belongs to another `Gpu`, and as for [`Buffer::read`].
+    pub fn read<B: crate::Readable>(&self, buffers: &B) -> Result<B::Host> {
+        crate::buffer::read_all(self, buffers)
+    }
+
     /// Submits what is queued. Only this, [`Self::wait`] and reads guarantee that work starts.
     ///
     /// # Errors

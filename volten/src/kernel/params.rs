@@ -66,6 +66,7 @@ impl Params {
         // A lower rank wins a name. Members rank just below the first name of a buffer or block.
         let rank = |position: usize| position * 2;
         const MEMBER: usize = 1;
+        const QUALIFIED: usize = usize::MAX / 2;
         let mut claims = Vec::new();
         let (mut blocks, mut members) = (Vec::<Range<usize>>::new(), Vec::new());
         let (mut required, mut supplied) = (Vec::new(), Vec::new());
@@ -99,9 +100,9 @@ impl Params {
                     continue;
                 }
                 claims.push(((MEMBER, !member.required), member.name.clone(), Target::Member(m)));
-                for name in &block.names {
+                for (position, name) in block.names.iter().enumerate() {
                     let qualified = format!("{name}.{}", member.name);
-                    claims.push(((usize::MAX, false), qualified, Target::Member(m)));
+                    claims.push(((QUALIFIED + position, false), qualified, Target::Member(m)));
                 }
                 if member.required {
                     required.push(Target::Member(m));

@@ -75,7 +75,7 @@ impl Stream {
     pub(super) fn reuse(&mut self, id: MemoryId, bytes: u64) -> MemoryId {
         self.pool.take(id, bytes);
         if self.is_idle(&self.pool[id]) {
-            self.pool[id].history.clear();
+            self.pool[id].history = Default::default();
         }
         id
     }
@@ -180,12 +180,10 @@ impl Stream {
         let (limits, budget) = (&self.device.info().limits, self.settings.budget);
         let accounts = self.pool.accounts(Purpose::Device);
         let held = accounts.reserved - accounts.cached;
-        let reason = if bytes > limits.max_buffer_bytes {
-            format!(
-                "{bytes} bytes were asked for, and `max_buffer_bytes` is {}; use smaller buffers",
-                limits.max_buffer_bytes
-            )
-        } else if budget < limits.memory_bytes && held + Class::tight(bytes) > budget {
+        if bytes > limits.max_buffer_bytes {
+            return Error::buffer_too_large(bytes, limits.max_buffer_bytes);
+        }
+        let reason = if budget < limits.memory_bytes && held + Class::tight(bytes) > budget {
             format!(
                 "{bytes} bytes were asked for, and buffers hold {held} of the budget of {budget}; drop some, or raise `GpuBuilder::memory_budget`"
             )

@@ -14,7 +14,7 @@ use super::hazard::Barrier;
 /// A command buffer that can be submitted again and again, with all it needs but users' buffers.
 #[derive(Debug)]
 pub(super) struct Recording {
-    pub commands: vk::CommandBuffer,
+    pub commands: SmallVec<[vk::CommandBuffer; 8]>,
     pub _pool: CommandPool,
     pub _retained: Retained,
     pub _constants: Option<volten_sys::Buffer>,
@@ -158,7 +158,8 @@ impl Batch {
                 }
                 buffers.push(encoder.end()?);
             }
-            buffers.extend(recordings.next().map(|recording| recording.commands));
+            buffers
+                .extend_from_slice(recordings.next().map_or(&[], |recording| &recording.commands));
         }
         Ok(buffers)
     }

@@ -60,14 +60,14 @@ impl Stream {
 
         let pool = &self.pool;
         // SAFETY: the region has just been reserved for this dispatch.
-        let constants = constants
+        let mut constants = constants
             .map(|region| unsafe { Constants::new(&pool[region.memory].buffer, region.range()) });
         dispatch.add_to(
             &mut self.batch,
             pipeline,
             |region| pool.span(region),
             self.unused,
-            constants,
+            constants.as_mut(),
         );
         self.dispatches += 1;
         self.weight += dispatch.weight();
@@ -77,7 +77,7 @@ impl Stream {
 
 /// Tells `visit` each region that a call binds, and how it uses it if it does.
 #[inline]
-pub(crate) fn uses(kernel: &Kernel, call: &Call, mut visit: impl FnMut(Region, Option<Use>)) {
+pub(super) fn uses(kernel: &Kernel, call: &Call, mut visit: impl FnMut(Region, Option<Use>)) {
     call.accesses(kernel, |region, access| {
         let what = Use { stage: Stage::Compute, writes: access == Access::Write };
         visit(region, (access != Access::None).then_some(what));
@@ -133,7 +133,7 @@ impl<'a> Dispatch<'a> {
         pipeline: PipelineIndex,
         span: impl Fn(Region) -> Span,
         unused: Span,
-        mut constants: Option<Constants<'_>>,
+        mut constants: Option<&mut Constants<'_>>,
     ) {
         let Self { kernel, call, .. } = *self;
         let mut add_piece = |data: &[u8], groups| {

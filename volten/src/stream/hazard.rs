@@ -7,8 +7,9 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
 use volten_sys::{Stage, Stages};
+
+use crate::range_map::RangeMap;
 
 /// The stages that leave stamps. A host access is over before the next command is recorded.
 const DEVICE_STAGES: [Stage; 3] = [Stage::Compute, Stage::Transfer, Stage::Indirect];
@@ -50,76 +51,15 @@ impl Barrier {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Stamps {
-    /// The stage of the last write, and its epoch.
-    write: Option<(Stage, Epoch)>,
+    /// For each device stage, the last write. Only a replay writes in two stages at once.
+    writes: [Epoch; 3],
     /// For each device stage, the last read since.
     reads: [Epoch; 3],
 }
 
-/// What has been done to one buffer: sorted ranges that do not overlap.
+/// What has been done to one buffer.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct History(SmallVec<[(Range<u64>, Stamps); 1]>);
-
-impl History {
-    #[inline]
-    pub(crate) fn clear(&mut self) {
-        self.0.clear();
-    }
-
-    /// The indices of the ranges that overlap `range`.
-    #[inline]
-    fn overlapping(&self, range: &Range<u64>) -> Range<usize> {
-        let start = self.0.partition_point(|(old, _)| old.end <= range.start);
-        start..start + self.0[start..].partition_point(|(old, _)| old.start < range.end)
-    }
-
-    #[inline]
-    fn update(&mut self, range: Range<u64>, change: impl Fn(&mut Stamps)) {
-        match &mut self.0[..] {
-            [(old, stamps)] if *old == range => change(stamps),
-            [] => {
-                let mut stamps = Stamps::default();
-                change(&mut stamps);
-                self.0.push((range, stamps));
-            }
-            _ => self.update_parts(range, &change),
-        }
-    }
-
-    fn update_parts(&mut self, range: Range<u64>, change: &dyn Fn(&mut Stamps)) {
-        // The neighbours are rebuilt too, so that equal ones merge.
-        let hit = self.overlapping(&range);
-        let rebuilt = hit.start.saturating_sub(1)..(hit.end + 1).min(self.0.len());
-        let mut parts = SmallVec::<[(Range<u64>, Stamps); 8]>::new();
-        let mut emit = |part: Range<u64>, mut stamps, is_inside| {
-            if is_inside {
-                change(&mut stamps);
-            }
-            match parts.last_mut() {
-                _ if part.is_empty() => {}
-                Some((last, same)) if last.end == part.start && *same == stamps => {
-                    last.end = part.end
-                }
-                _ => parts.push((part, stamps)),
-            }
-        };
-        let mut done = range.start;
-        for &(ref old, stamps) in &self.0[rebuilt.clone()] {
-            emit(old.start..old.end.min(range.start), stamps, false);
-            emit(done..old.start.min(range.end), Stamps::default(), true);
-            emit(old.start.max(range.start)..old.end.min(range.end), stamps, true);
-            emit(old.start.max(range.end)..old.end, stamps, false);
-            done = done.max(old.end);
-        }
-        emit(done..range.end, Stamps::default(), true);
-
-        let kept = parts.len().min(rebuilt.len());
-        let split = rebuilt.start + kept;
-        self.0[rebuilt.start..split].clone_from_slice(&parts[..kept]);
-        self.0.drain(split..rebuilt.end);
-        self.0.insert_many(split, parts.drain(kept..));
-    }
-}
+pub(crate) struct History(RangeMap<Stamps>);
 
 #[derive(Debug)]
 pub(crate) struct Tracker {
@@ -147,17 +87,11 @@ impl Tracker {
     ) {
         let ordered = &self.ordered[what.stage as usize];
         let mut before = Stages::default();
-        for (_, stamps) in &history.0[history.overlapping(&range)] {
-            if let Some((stage, _)) =
-                stamps.write.filter(|&(stage, epoch)| epoch > ordered[stage as usize])
-            {
-                before.insert(stage);
-            }
-            if what.writes {
-                for stage in DEVICE_STAGES {
-                    if stamps.reads[stage as usize] > ordered[stage as usize] {
-                        before.insert(stage);
-                    }
+        for stamps in history.0.overlapping(&range) {
+            for stage in DEVICE_STAGES {
+                let read = if what.writes { stamps.reads[stage as usize] } else { Epoch(0) };
+                if stamps.writes[stage as usize].max(read) > ordered[stage as usize] {
+                    before.insert(stage);
                 }
             }
         }
@@ -181,11 +115,16 @@ impl Tracker {
     /// Notes a use by the device of a range that is not empty.
     #[inline]
     pub(crate) fn stamp(&self, history: &mut History, range: Range<u64>, what: Use) {
-        history.update(range, |stamps| match what.writes {
-            true => {
-                *stamps = Stamps { write: Some((what.stage, self.now)), reads: Default::default() }
+        history.0.update(range, |stamps| {
+            if what.writes {
+                // What follows this write also follows all that the write had to follow.
+                let keep_if_current = |epoch| if epoch == self.now { epoch } else { Epoch(0) };
+                stamps.writes = stamps.writes.map(keep_if_current);
+                stamps.reads = stamps.reads.map(keep_if_current);
+                stamps.writes[what.stage as usize] = self.now;
+            } else {
+                stamps.reads[what.stage as usize] = self.now;
             }
-            false => stamps.reads[what.stage as usize] = self.now,
         });
     }
 

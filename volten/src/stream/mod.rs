@@ -15,6 +15,7 @@ mod pipelines;
 mod pool;
 mod queue;
 mod read;
+mod replay;
 mod stats;
 mod transfer;
 mod wait;
@@ -32,6 +33,7 @@ use pipelines::Pipelines;
 use pool::{Pool, Purpose};
 use queue::{Queue, Serial};
 pub(crate) use read::Snapshot;
+pub(crate) use replay::{Anchor, Footprint, Level, Operation, Recorded, Scratch};
 pub use stats::Stats;
 use wait::Ticket;
 
@@ -60,6 +62,7 @@ pub(crate) struct Settings {
 pub(crate) struct Context {
     stream: Mutex<Stream>,
     device: Arc<Device>,
+    info: DeviceInfo,
     timeout: Duration,
     validation_errors: Arc<AtomicU64>,
 }
@@ -86,6 +89,7 @@ struct Stream {
     is_lost: bool,
     dispatches: u64,
     barriers: u64,
+    recordings: u64,
     settings: Settings,
     device: Arc<Device>,
 }
@@ -115,6 +119,7 @@ impl From<volten_sys::Error> for Stall {
 impl Context {
     pub(crate) fn new(
         device: Arc<Device>,
+        info: DeviceInfo,
         settings: Settings,
         validation_errors: Arc<AtomicU64>,
     ) -> Result<Self> {
@@ -137,12 +142,14 @@ impl Context {
             is_lost: false,
             dispatches: 0,
             barriers: 0,
+            recordings: 0,
             settings,
             device: device.clone(),
         };
         Ok(Self {
             stream: Mutex::new(stream),
             device,
+            info,
             timeout: settings.timeout,
             validation_errors,
         })
@@ -150,7 +157,7 @@ impl Context {
 
     #[inline]
     pub(crate) fn info(&self) -> &DeviceInfo {
-        self.device.info()
+        &self.info
     }
 
     #[cfg(feature = "faults")]
@@ -175,6 +182,7 @@ impl Context {
             dispatches: stream.dispatches,
             barriers: stream.barriers,
             submissions: stream.queue.submitted().count(),
+            recordings: stream.recordings,
             bytes_in_use: device.requested,
             bytes_reserved: device.reserved,
             bytes_staging: upload.reserved + readback.reserved,

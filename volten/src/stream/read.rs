@@ -22,7 +22,7 @@ const CHUNKS_AHEAD: usize = 4;
 /// A copy of a region, on its way into memory that the host can read.
 pub(crate) struct Snapshot<C: AsRef<Context> = Arc<Context>> {
     staging: Staging<C>,
-    bytes: u64,
+    pub bytes: u64,
     ticket: Ticket,
 }
 

@@ -10,6 +10,8 @@ pub struct Stats {
     pub barriers: u64,
     /// Submissions to the device's queue.
     pub submissions: u64,
+    /// Command buffers that jobs have recorded for replay.
+    pub recordings: u64,
     /// The bytes of the buffers that exist, and of the temporaries of jobs.
     pub bytes_in_use: u64,
     /// The device memory behind those buffers, behind dropped ones that pending work still uses,

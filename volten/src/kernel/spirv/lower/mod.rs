@@ -4,9 +4,9 @@ mod blocks;
 mod storage;
 
 use rspirv::dr::Instruction;
-use rspirv::spirv::Op;
+use rspirv::spirv::{Op, StorageClass};
 
-use super::{Code, Editor, InstructionExt, features, parse};
+use super::{Code, Editor, InstructionExt, features, id_operands, is_access_chain, parse};
 use crate::Result;
 use crate::kernel::Program;
 use crate::kernel::interface::Variant;
@@ -28,6 +28,7 @@ pub(crate) fn lower(program: &Program, variant: Variant) -> Result<Vec<u32>> {
         editor.prune();
         features::settle(&mut editor)?;
     }
+    editor.rewrite(start_chain_at_variable);
     Ok(editor.assemble())
 }
 
@@ -42,4 +43,17 @@ fn split_copy(code: &mut Code<'_>, inst: Instruction) {
     }
     let value = code.emit(Op::Load, code.pointee(inst.word(1)), &[inst.word(1)]);
     code.effect(Op::Store, &[inst.word(0), value]);
+}
+
+/// Joins a chain of access chains into a buffer into one. Older validation layers follow only one
+/// step from a store to its variable, and would take the buffer for read-only and miss its hazards.
+fn start_chain_at_variable(code: &mut Code<'_>, mut inst: Instruction) {
+    if is_access_chain(inst.op())
+        && code.class_of(inst.word(0)) == Some(StorageClass::StorageBuffer)
+    {
+        let base = code.path(inst.word(0));
+        let before = id_operands(&[&[base.root], &base.indices[..]].concat());
+        inst.operands.splice(..1, before);
+    }
+    code.push(inst);
 }

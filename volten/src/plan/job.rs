@@ -1,0 +1,110 @@
+//! A plan on one device.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+use super::passes::{self, Script};
+use super::ports::{Form, Item, Lender, Taker, lent_for_reading};
+use super::runner::Runner;
+use super::{Explanation, Inputs, Outputs, Plan, Planner, Ports};
+use crate::backend::Backend;
+use crate::{Error, Gpu, Result};
+
+/// For how many sets of input shapes a job keeps temporaries and recordings.
+const RUNNERS: usize = 4;
+
+/// A [`Plan`] on one `Gpu`: what has been compiled and recorded for it, and its temporaries.
+///
+/// It holds none of the caller's buffers between runs, and may be dropped while runs are pending.
+pub struct Job<I, O> {
+    plan: Plan<I, O>,
+    gpu: Gpu,
+    scripts: HashMap<Vec<Form>, Arc<Script>>,
+    /// The most recently used first.
+    runners: Vec<Runner>,
+}
+
+impl<I: Ports, O: Outputs> Job<I, O> {
+    pub(super) fn new(plan: Plan<I, O>, gpu: Gpu) -> Self {
+        Self { plan, gpu, scripts: HashMap::new(), runners: Vec::new() }
+    }
+
+    /// Queues one run, and gives new buffers with its outputs. Like [`Gpu::run`], it does not wait:
+    /// [`Gpu::wait`] does, and [`Gpu::read`] reads all outputs at once.
+    ///
+    /// The first run for a set of input shapes calls the plan's builder and compiles the result. The
+    /// first for a set of buffers records a command buffer. Any other only submits it again.
+    ///
+    /// # Errors
+    ///
+    /// What the builder gives, or [`Error::Plan`] if it panics. Also if an input belongs to another
+    /// `Gpu` or is written but was lent for reading, and as for [`Gpu::run`].
+    pub fn run<'a>(&mut self, inputs: impl Inputs<'a, I>) -> Result<O::Buffers> {
+        let items = Lender::flatten(inputs);
+        let script = self.script(&items)?;
+        match self.runners.iter().position(|runner| runner.runs(&script)) {
+            Some(index) => self.runners[..=index].rotate_right(1),
+            None => {
+                self.runners.truncate(RUNNERS - 1);
+                let runner = match Runner::new(&self.gpu, &script) {
+                    Err(Error::OutOfMemory { .. }) if !self.runners.is_empty() => {
+                        self.runners.clear();
+                        Runner::new(&self.gpu, &script)
+                    }
+                    runner => runner,
+                };
+                self.runners.insert(0, runner?);
+            }
+        }
+        let outputs = self.runners[0].run(&self.gpu, &items)?;
+        Ok(O::take(&mut Taker::new(outputs)))
+    }
+
+    /// What a run on inputs of these shapes does. It builds and compiles the plan if need be, and
+    /// runs nothing.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::run`], but for those of the device.
+    pub fn explain<'a>(&mut self, inputs: impl Inputs<'a, I>) -> Result<Explanation> {
+        let script = self.script(&Lender::flatten(inputs))?;
+        Ok(Explanation::new(self.plan.name.clone(), script))
+    }
+
+    /// The script for these inputs, which have been checked against it.
+    fn script(&mut self, items: &[Item]) -> Result<Arc<Script>> {
+        let forms: Vec<_> = items.iter().map(Item::form).collect();
+        let script = match self.scripts.get(&forms) {
+            Some(script) => script.clone(),
+            None => {
+                let (graph, outputs) = Planner::build(&self.plan, &forms, self.gpu.device())?;
+                let script = Arc::new(passes::compile(graph, outputs, &self.gpu.device().limits));
+                self.scripts.entry(forms).or_insert(script).clone()
+            }
+        };
+        let buffers = items.iter().filter(|item| !matches!(item, Item::Count(_)));
+        for (index, (item, port)) in buffers.zip(&script.ports).enumerate() {
+            let name = || format!("input {index}");
+            match item {
+                Item::Buffer(loan) if loan.owner != self.gpu.id() => {
+                    return Err(Error::foreign(&self.plan.name, &name()));
+                }
+                Item::Buffer(loan) if !loan.is_mutable && !port.footprint.writes.is_empty() => {
+                    return Err(lent_for_reading(&self.plan.name, &name()));
+                }
+                _ => {}
+            }
+        }
+        Ok(script)
+    }
+}
+
+impl<I, O> fmt::Debug for Job<I, O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Job")
+            .field("plan", &self.plan)
+            .field("gpu", &self.gpu)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,68 @@
+//! Kernels whose source depends on the device.
+
+use std::fmt;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::{DeviceInfo, Kernel, Result};
+
+/// A kernel that is made when it is first needed, once for each device. Clones share what has been
+/// made.
+///
+/// ```
+/// # #[cfg(feature = "wgsl")] {
+/// use volten::{Gpu, Kernel, LazyKernel, args};
+///
+/// let lanes = LazyKernel::new(|device| {
+///     Kernel::builder().returns::<u32>().wgsl(&format!("return {}u;", device.limits.subgroup_size))
+/// });
+/// let gpu = Gpu::new()?;
+/// let result = gpu.call::<u32>(&lanes.get(gpu.device())?, args! {}.threads(1))?;
+/// assert_eq!(result.read()?, [gpu.device().limits.subgroup_size]);
+/// # } Ok::<(), volten::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct LazyKernel(Arc<Shared<Make>>);
+
+type Make = dyn Fn(&DeviceInfo) -> Result<Kernel> + Send + Sync;
+
+struct Shared<F: ?Sized> {
+    made: Mutex<Vec<(DeviceInfo, Kernel)>>,
+    make: F,
+}
+
+impl LazyKernel {
+    /// Wraps `make`, without calling it.
+    pub fn new(make: impl Fn(&DeviceInfo) -> Result<Kernel> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(Shared { made: Mutex::default(), make }))
+    }
+
+    /// The kernel for `device`.
+    ///
+    /// # Errors
+    ///
+    /// What the function gives. It is then called again the next time.
+    pub fn get(&self, device: &DeviceInfo) -> Result<Kernel> {
+        let known = self
+            .0
+            .made
+            .lock()
+            .iter()
+            .find(|(other, _)| other == device)
+            .map(|(_, kernel)| kernel.clone());
+        known.map_or_else(
+            || {
+                (self.0.make)(device)
+                    .inspect(|kernel| self.0.made.lock().push((device.clone(), kernel.clone())))
+            },
+            Ok,
+        )
+    }
+}
+
+impl fmt::Debug for LazyKernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LazyKernel").finish_non_exhaustive()
+    }
+}

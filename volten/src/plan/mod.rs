@@ -1,0 +1,119 @@
+//! Plans: work that is described once, optimised as a whole, and replayed.
+//!
+//! A [`Planner`] notes the builder's operations down as a graph, pure passes turn that into a
+//! script, and a [`Job`] records the script and replays it. The result is always that of making the
+//! same calls one by one.
+
+mod explain;
+mod graph;
+mod iterate;
+mod job;
+mod lazy;
+mod passes;
+mod planner;
+mod ports;
+mod runner;
+mod structs;
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+pub use explain::Explanation;
+pub use iterate::{Finished, Until};
+pub use job::Job;
+pub use lazy::LazyKernel;
+pub use planner::Planner;
+pub use ports::{Giver, Inputs, Lender, Maker, Outputs, Ports, Taker};
+
+use crate::args::{Lend, Lent, Loan, Typed};
+use crate::{Arg, Buffer, Gpu, Result};
+
+/// A buffer inside a plan. It has a buffer's type, shape, slices and borrowing rules, but no
+/// contents yet, so it cannot be read.
+pub type Handle<T> = Buffer<T, Planner>;
+
+/// A plan's input that takes a plain value on each run, with no need to record again. Pass `&param`
+/// wherever a kernel takes a scalar. It is also a read-only [`Handle`] of one element.
+#[derive(Debug)]
+pub struct Param<T>(Handle<T>);
+
+impl<T> Deref for Param<T> {
+    type Target = Handle<T>;
+
+    fn deref(&self) -> &Handle<T> {
+        &self.0
+    }
+}
+
+impl<'a, 'b: 'a, T: Pod> Arg<'a, Planner> for &'b Param<T> {}
+
+impl<T: Pod> Typed for &Param<T> {
+    type Element = T;
+}
+
+impl<T: Pod> Lend for &Param<T> {
+    fn lend(&self) -> Lent<'_> {
+        Lent::Buffer(Loan::of(self.as_slice(), false))
+    }
+}
+
+type Builder<I, O> = dyn Fn(&Planner, I) -> Result<O> + Send + Sync;
+
+/// A reusable description of connected kernels, with inputs `I` and outputs `O`. It is tied to no
+/// device and cheap to clone.
+///
+/// ```
+/// # #[cfg(feature = "wgsl")] {
+/// use volten::{Gpu, Handle, Kernel, Param, Plan, Recorder, args};
+///
+/// let scale = Kernel::builder().each::<f32>("x").scalar::<f32>("k").returns::<f32>();
+/// let scale = scale.wgsl("return x * k;")?;
+/// let twice = Plan::new(move |p, (x, k): (Handle<f32>, Param<f32>)| {
+///     let once = p.call::<f32>(&scale, args! { x: &x, k: &k })?;
+///     p.call::<f32>(&scale, args! { x: &once, k: &k })
+/// });
+///
+/// let gpu = Gpu::new()?;
+/// let mut job = twice.job(&gpu);
+/// let x = gpu.upload(&[1.0f32, 2.0])?;
+/// assert_eq!(job.run((&x, 2.0))?.read()?, [4.0, 8.0]);
+/// assert_eq!(job.run((&x, 3.0))?.read()?, [9.0, 18.0]);
+/// # } Ok::<(), volten::Error>(())
+/// ```
+pub struct Plan<I, O> {
+    name: Arc<str>,
+    builder: Arc<Builder<I, O>>,
+}
+
+impl<I: Ports, O: Outputs> Plan<I, O> {
+    /// Wraps a builder. A job calls it when it first runs, once for each set of input shapes.
+    pub fn new(builder: impl Fn(&Planner, I) -> Result<O> + Send + Sync + 'static) -> Self {
+        Self { name: "plan".into(), builder: Arc::new(builder) }
+    }
+
+    /// Gives it a name for errors and explanations.
+    #[must_use]
+    pub fn named(self, name: &str) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Makes a job that runs it on `gpu`. This builds nothing.
+    pub fn job(&self, gpu: &Gpu) -> Job<I, O> {
+        Job::new(self.clone(), gpu.clone())
+    }
+}
+
+impl<I, O> Clone for Plan<I, O> {
+    fn clone(&self) -> Self {
+        Self { name: self.name.clone(), builder: self.builder.clone() }
+    }
+}
+
+impl<I, O> fmt::Debug for Plan<I, O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Plan").field(&self.name).finish()
+    }
+}

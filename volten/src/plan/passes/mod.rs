@@ -1,0 +1,128 @@
+//! The plan compiler: a row of pure passes from a graph to a script. Each takes time in proportion
+//! to the number of operations, or nearly.
+
+mod constants;
+mod fuse;
+mod levels;
+mod prune;
+mod share;
+
+use super::graph::{Graph, Kind};
+use super::ports::Form;
+use crate::Limits;
+use crate::stream::hazard::{Barrier, History, Tracker};
+use crate::stream::{Footprint, Level, Operation};
+
+/// A compiled plan. Its operations still name the graph's slots.
+#[derive(Debug)]
+pub(super) struct Script {
+    pub levels: Vec<Level>,
+    /// For each slot.
+    pub places: Vec<Place>,
+    /// The memory that a job keeps, and what the script does to any of it.
+    pub blocks: Vec<Block>,
+    pub on_blocks: Footprint,
+    /// For each input buffer, then each output buffer.
+    pub ports: Vec<Port>,
+    pub outputs: Vec<Form>,
+    /// How many operations nothing needed.
+    pub pruned: usize,
+    /// For each fused dispatch, the number of kernels in it.
+    pub fusions: Vec<usize>,
+}
+
+/// Where a slot's bytes are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Place {
+    Nowhere,
+    Outside(usize),
+    Block(usize),
+}
+
+/// Memory for a constant, or for temporaries that take turns in it.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Block {
+    pub bytes: u64,
+    pub contents: Option<Vec<u8>>,
+}
+
+/// What a script asks of one of the caller's buffers.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Port {
+    pub footprint: Footprint,
+    pub alignment: u64,
+}
+
+pub(super) fn compile(mut graph: Graph, outputs: Vec<Form>, limits: &Limits) -> Script {
+    let pruned = prune::prune(&mut graph);
+    constants::use_in_place(&mut graph);
+    let fusions = fuse::fuse(&mut graph, limits);
+    let schedule = levels::schedule(&graph);
+    let (places, blocks) = share::place(&mut graph, &schedule);
+
+    let count = graph.slots.iter().filter(|slot| matches!(slot.kind, Kind::Outside(_))).count();
+    let ports =
+        vec![Port { footprint: Footprint::default(), alignment: limits.storage_alignment }; count];
+    let mut levels = vec![Level::default(); schedule.iter().max().map_or(0, |last| last + 1)];
+    for (operation, level) in graph.operations.into_iter().zip(schedule) {
+        levels[level].operations.push(operation);
+    }
+    let on_blocks = Footprint::default();
+    let mut script = Script { levels, places, blocks, on_blocks, ports, outputs, pruned, fusions };
+    script.add_barriers();
+    script.sum_up(limits);
+    script
+}
+
+impl Script {
+    /// Gives each level the narrowest barrier that it needs, now that memory is shared.
+    fn add_barriers(&mut self) {
+        let mut tracker = Tracker::default();
+        let mut histories = vec![History::default(); self.ports.len() + self.blocks.len()];
+        let index = |slot: usize| match self.places[slot] {
+            Place::Outside(index) => index,
+            Place::Block(index) => self.ports.len() + index,
+            Place::Nowhere => unreachable!("no operation uses such memory"),
+        };
+        let mut uses = Vec::new();
+        for level in &mut self.levels {
+            for operation in &level.operations {
+                operation.uses(|region, what| {
+                    uses.extend(
+                        what.map(|what| (index(region.memory.index()), region.range(), what)),
+                    )
+                });
+            }
+            let mut barrier = Barrier::default();
+            uses.iter().for_each(|(memory, range, what)| {
+                tracker.check(&histories[*memory], range.clone(), *what, &mut barrier)
+            });
+            tracker.pass(barrier);
+            uses.drain(..).for_each(|(memory, range, what)| {
+                tracker.stamp(&mut histories[memory], range, what)
+            });
+            level.barrier = barrier;
+        }
+    }
+
+    /// Works out what a run does to each of the caller's buffers, and to the job's own.
+    fn sum_up(&mut self, limits: &Limits) {
+        for operation in self.levels.iter().flat_map(|level| &level.operations) {
+            operation.uses(|region, what| match (self.places[region.memory.index()], what) {
+                (Place::Outside(index), Some(what)) => self.ports[index].footprint.add(what),
+                (_, Some(what)) => self.on_blocks.add(what),
+                (_, None) => {}
+            });
+            let Operation::Dispatch { call, .. } = operation else { continue };
+            for (_, view) in &call.uniforms {
+                if let Place::Outside(index) = self.places[view.region.memory.index()] {
+                    self.ports[index].alignment =
+                        limits.storage_alignment.max(limits.uniform_alignment);
+                }
+            }
+        }
+    }
+}
+
+#[cfg(all(test, feature = "wgsl"))]
+mod tests;

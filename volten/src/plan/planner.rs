@@ -1,0 +1,256 @@
+//! The recorder that a plan's builder gets.
+
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use parking_lot::Mutex;
+
+use super::graph::{Graph, Kind};
+use super::ports::{Form, Giver, Item, Lender, Maker, Piece};
+use super::{Inputs, Outputs, Plan, Ports};
+use crate::backend::{Backend, BackendId, FirstWriter, Memory, MemoryId, Region};
+use crate::call::Call;
+use crate::stream::Operation;
+use crate::{DeviceInfo, Error, Kernel, Recorder, Result};
+
+/// How deep plans may nest. A plan that applies itself without end stops here.
+const MAX_DEPTH: usize = 64;
+
+/// Notes down the work of a plan's builder. Its methods are those of [`Recorder`], and act on
+/// [`Handle`](super::Handle)s as a `Gpu`'s do on buffers.
+#[derive(Clone)]
+pub struct Planner(Arc<Shared>);
+
+struct Shared {
+    id: BackendId,
+    name: Arc<str>,
+    device: DeviceInfo,
+    /// `None` once the builder has returned.
+    draft: Mutex<Option<Draft>>,
+}
+
+#[derive(Default)]
+struct Draft {
+    graph: Graph,
+    /// The memory that nested plans have been lent for reading, with their names.
+    read_only: Vec<(MemoryId, Arc<str>)>,
+    depth: usize,
+}
+
+impl Planner {
+    /// Runs the builder of `plan` for inputs of this form. Gives the graph, whose outside slots are
+    /// the input buffers and then the output buffers, and the form of the outputs.
+    pub(super) fn build<I: Ports, O: Outputs>(
+        plan: &Plan<I, O>,
+        inputs: &[Form],
+        device: &DeviceInfo,
+    ) -> Result<(Graph, Vec<Form>)> {
+        // Odd, and so unlike a `Gpu`'s address. A handle that outlives its plan matches no other.
+        static NEXT: AtomicUsize = AtomicUsize::new(1);
+        let id = BackendId(NEXT.fetch_add(2, Ordering::Relaxed));
+        let draft = Mutex::new(Some(Draft::default()));
+        let planner =
+            Self(Arc::new(Shared { id, name: plan.name.clone(), device: device.clone(), draft }));
+
+        let mut outside = 0..;
+        let mut adopt = |id: MemoryId| {
+            let kind = Kind::Outside(outside.next().unwrap_or_default());
+            planner.edit(|draft| draft.graph.slots[id.index()].kind = kind)
+        };
+        let pieces = inputs.iter().map(|form| {
+            form.fill(|bytes| {
+                let id = planner.allocate(bytes, FirstWriter::Device)?;
+                adopt(id).map(|()| planner.handle(id, bytes))
+            })
+        });
+        let pieces = pieces.collect::<Result<_>>()?;
+        let built = catch_unwind(AssertUnwindSafe(|| planner.enter(plan, pieces)));
+        let outputs = built.unwrap_or_else(|panic| {
+            let text = panic
+                .downcast_ref::<String>()
+                .map(|text| &**text)
+                .or(panic.downcast_ref().copied());
+            Err(planner
+                .error(format!("its builder panicked: {}", text.unwrap_or("with no message"))))
+        });
+        let forms = outputs.and_then(|outputs| {
+            outputs.iter().filter_map(Piece::memory).try_for_each(|memory| adopt(memory.id))?;
+            Ok(outputs.iter().map(Piece::form).collect())
+        });
+        let draft = planner.0.draft.lock().take().unwrap_or_default();
+        Ok((draft.graph, forms?))
+    }
+
+    /// Makes `plan` part of this one, and gives its outputs.
+    ///
+    /// `inputs` are given as to [`Job::run`](super::Job::run), with handles for buffers.
+    ///
+    /// # Errors
+    ///
+    /// What its builder gives, or if it writes to an input that was lent for reading.
+    pub fn apply<'a, I: Ports, O: Outputs>(
+        &self,
+        plan: &Plan<I, O>,
+        inputs: impl Inputs<'a, I, Self>,
+    ) -> Result<O> {
+        let (mut pieces, mut read_only, mut copies_back) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, item) in Lender::flatten(inputs).iter().enumerate() {
+            pieces.push(item.form().fill(|bytes| match item {
+                Item::Buffer(loan) if loan.owner != self.id() => {
+                    Err(Error::foreign(&plan.name, &format!("input {index}")))
+                }
+                Item::Buffer(loan) => {
+                    let region = loan.view.region;
+                    let is_whole = region.offset == 0 && loan.view.is_tail;
+                    let memory = if is_whole {
+                        self.handle(region.memory, bytes)
+                    } else {
+                        Memory::copy_of(self, region)?
+                    };
+                    match loan.is_mutable {
+                        false => read_only.push((memory.id, plan.name.clone())),
+                        true if !is_whole && bytes > 0 => {
+                            copies_back.push((memory.region(), region))
+                        }
+                        true => {}
+                    }
+                    Ok(memory)
+                }
+                Item::Value(value) => {
+                    let memory = Memory::new(self, bytes, FirstWriter::Host)?;
+                    self.write_bytes(memory.region(), value).map(|()| memory)
+                }
+                Item::Count(_) => unreachable!("a count has no memory"),
+            })?);
+        }
+
+        let lent_before = self.edit(|draft| {
+            let before = draft.read_only.len();
+            draft.read_only.append(&mut read_only);
+            before
+        })?;
+        let outputs = self.enter(plan, pieces);
+        self.edit(|draft| draft.read_only.truncate(lent_before))?;
+        let outputs = outputs?;
+        copies_back.into_iter().try_for_each(|(from, to)| self.copy_bytes(from, to))?;
+        Ok(O::remake(&mut Maker::new(outputs)))
+    }
+
+    /// Calls a builder. Each of the outputs that it gives is memory that nothing else names.
+    fn enter<I: Ports, O: Outputs>(
+        &self,
+        plan: &Plan<I, O>,
+        inputs: Vec<Piece<Self>>,
+    ) -> Result<Vec<Piece<Self>>> {
+        let (depth, first_own) = self.edit(|draft| (draft.depth, draft.graph.slots.len()))?;
+        if depth == MAX_DEPTH {
+            return Err(self.error(format!(
+                "plans nest more than {MAX_DEPTH} deep; does `{}` apply itself?",
+                plan.name
+            )));
+        }
+        self.edit(|draft| draft.depth = depth + 1)?;
+        let outputs = (plan.builder)(self, I::make(&mut Maker::new(inputs)));
+        self.edit(|draft| draft.depth = depth)?;
+
+        let mut outputs = Giver::flatten(outputs?);
+        let mut seen = std::collections::HashSet::new();
+        for (index, memory) in outputs.iter_mut().filter_map(Piece::memory_mut).enumerate() {
+            if memory.backend.id() != self.id() {
+                return Err(Error::foreign(&plan.name, &format!("output {index}")));
+            }
+            if memory.id.index() < first_own || !seen.insert(memory.id) {
+                *memory = Memory::copy_of(self, memory.region())?;
+            }
+        }
+        Ok(outputs)
+    }
+
+    /// A second owner of a slot does no harm, since releasing one does nothing.
+    fn handle(&self, id: MemoryId, bytes: u64) -> Memory<Self> {
+        Memory { backend: self.clone(), id, bytes }
+    }
+
+    fn edit<T>(&self, change: impl FnOnce(&mut Draft) -> T) -> Result<T> {
+        let changed = self.0.draft.lock().as_mut().map(change);
+        changed.ok_or_else(|| {
+            self.error(
+                "it has been built, and its handles are of no use outside its builder".into(),
+            )
+        })
+    }
+
+    fn push(&self, operation: Operation) -> Result<()> {
+        self.edit(|draft| {
+            let mut refused = None;
+            operation.uses(|region, what| {
+                let lent = draft.read_only.iter().find(|(id, _)| *id == region.memory);
+                refused = lent.filter(|_| what.is_some_and(|what| what.writes)).or(refused);
+            });
+            if let Some((_, plan)) = refused {
+                return Err(super::ports::lent_for_reading(plan, "an input"));
+            }
+            draft.graph.operations.push(operation);
+            Ok(())
+        })?
+    }
+
+    fn error(&self, reason: String) -> Error {
+        Error::Plan { plan: self.0.name.to_string(), reason }
+    }
+}
+
+impl Recorder for Planner {}
+
+impl Backend for Planner {
+    fn id(&self) -> BackendId {
+        self.0.id
+    }
+
+    fn info(&self) -> &DeviceInfo {
+        &self.0.device
+    }
+
+    fn allocate(&self, bytes: u64, _: FirstWriter) -> Result<MemoryId> {
+        let most = self.0.device.limits.max_buffer_bytes;
+        if bytes > most {
+            return Err(Error::buffer_too_large(bytes, most));
+        }
+        self.edit(|draft| draft.graph.add(bytes, Kind::Temporary))
+    }
+
+    fn release(&self, _: MemoryId) {}
+
+    fn write_bytes(&self, to: Region, bytes: &[u8]) -> Result<()> {
+        let mut padded = bytes.to_vec();
+        padded.resize(bytes.len().next_multiple_of(4), 0);
+        let constant = self.edit(|draft| draft.graph.add(to.bytes, Kind::Constant(padded)))?;
+        self.copy_bytes(Region::whole(constant, to.bytes), to)
+    }
+
+    fn fill_words(&self, to: Region, word: u32) -> Result<()> {
+        self.push(Operation::Fill { to, word })
+    }
+
+    fn copy_bytes(&self, from: Region, to: Region) -> Result<()> {
+        // The borrow checker cannot see that a nested plan's input is its caller's handle.
+        if from.memory == to.memory && from.offset.abs_diff(to.offset) < to.bytes {
+            return Err(
+                self.error("a copy overlaps itself, through a handle that left its builder".into())
+            );
+        }
+        self.push(Operation::Copy { from, to })
+    }
+
+    fn dispatch(&self, kernel: &Kernel, call: &Call) -> Result<()> {
+        self.push(Operation::Dispatch { kernel: kernel.clone(), call: Box::new(call.clone()) })
+    }
+}
+
+impl fmt::Debug for Planner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Planner").field(&self.0.name).finish()
+    }
+}
