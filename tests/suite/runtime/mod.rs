@@ -1,23 +1,62 @@
 //! Buffers, arguments and the stream.
 
 mod arguments;
+mod barriers;
+mod buffers;
+mod checkout;
+mod faults;
+mod indirect;
+mod layouts;
+mod memory;
+mod programs;
+mod setup;
+mod threads;
 
-use volten::{Kernel, args};
-#[test]
-fn smoke() {
-    let gpu = volten_tests::gpu();
-    let k = Kernel::wgsl("@group(0) @binding(0) var<storage, read_write> data: array<u32>; @group(0) @binding(1) var<uniform> k: u32;
-    @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) g: vec3u) { if g.x < arrayLength(&data) { data[g.x] += k; } }").unwrap();
-    let mut b = gpu.upload(&[1u32, 2, 3, 4, 5]).unwrap();
-    gpu.run(&k, args! { data: &mut b, k: 3u32 }).unwrap();
-    gpu.run(&k, args! { data: b.slice_mut(1..4), k: 10u32 }).unwrap();
-    assert_eq!(b.read().unwrap(), [4, 15, 16, 17, 8]);
-    let add = Kernel::builder()
-        .each::<u32>("x")
-        .scalar::<u32>("k")
-        .returns::<u32>()
-        .wgsl("return x + k;")
-        .unwrap();
-    let r = gpu.call::<u32>(&add, args! { x: &b, k: 1u32 }).unwrap();
-    assert_eq!(r.read().unwrap(), [5, 16, 17, 18, 9]);
+use volten::{ArgumentProblem, Error, Kernel};
+
+/// A complete shader with these declarations, whose body sees the thread's index as `i`.
+fn shader(declarations: &str, body: &str) -> Kernel {
+    let source = format!(
+        "{declarations}
+        @compute @workgroup_size(64)
+        fn main(@builtin(global_invocation_id) id: vec3u) {{ let i = id.x; {body} }}"
+    );
+    Kernel::wgsl(&source).unwrap()
+}
+
+/// `data[i] += k`, as a complete shader with a uniform.
+fn add_in_place() -> Kernel {
+    shader(
+        "@group(0) @binding(0) var<storage, read_write> data: array<u32>;
+         @group(0) @binding(1) var<uniform> k: u32;",
+        "if i < arrayLength(&data) { data[i] += k; }",
+    )
+}
+
+/// `x + k`, as a value kernel.
+fn add() -> Kernel {
+    let builder = Kernel::builder().name("add").each::<u32>("x").scalar::<u32>("k");
+    builder.returns::<u32>().wgsl("return x + k;").unwrap()
+}
+
+/// `output[i] = input[i] * 2`, as a short kernel.
+fn twice() -> Kernel {
+    let builder = Kernel::builder().name("twice").input::<u32>("input").output::<u32>("output");
+    builder
+        .threads("input")
+        .wgsl("fn main(gid: vec3u) { output[gid.x] = input[gid.x] * 2u; }")
+        .unwrap()
+}
+
+/// Asserts that `result` blames `name` for `expected`, and gives the message.
+#[track_caller]
+pub(crate) fn blames<T: std::fmt::Debug>(
+    result: volten::Result<T>,
+    name: &str,
+    expected: ArgumentProblem,
+) -> String {
+    let error = result.unwrap_err();
+    let Error::Argument { argument, problem, .. } = &error else { panic!("{error}") };
+    assert_eq!((&**argument, *problem), (name, expected), "{error}");
+    error.to_string()
 }

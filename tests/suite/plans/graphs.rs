@@ -1,0 +1,228 @@
+//! Seeded random graphs. A plan, the same calls made one by one, and the CPU must all agree.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use volten::{Buffer, Element, Handle, Kernel, Param, Plan, Recorder, Result, Slice, args};
+use volten_tests::gpu;
+
+const LEN: usize = 200;
+const VARIABLES: usize = 5;
+
+/// Arithmetic that Vulkan and Rust both round correctly. No expression has a product inside a sum,
+/// so only fusion across kernels could contract one, and results must match to the bit.
+trait Number: Element + PartialEq + Debug + Send + Sync {
+    fn from_seed(seed: u32) -> Self;
+    fn plus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
+}
+
+impl Number for u32 {
+    fn from_seed(seed: u32) -> Self {
+        seed.wrapping_mul(0x9e37_79b9) | 1
+    }
+    fn plus(self, other: Self) -> Self {
+        self.wrapping_add(other)
+    }
+    fn times(self, other: Self) -> Self {
+        self.wrapping_mul(other)
+    }
+}
+
+impl Number for f32 {
+    fn from_seed(seed: u32) -> Self {
+        0.5 + u32::from_seed(seed) as f32 / u32::MAX as f32
+    }
+    fn plus(self, other: Self) -> Self {
+        self + other
+    }
+    fn times(self, other: Self) -> Self {
+        self * other
+    }
+}
+
+/// Sets variable `to`, from `a` and `b`.
+#[derive(Clone, Copy, Debug)]
+struct Step {
+    action: Action,
+    to: usize,
+    a: usize,
+    b: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Action {
+    Sum,
+    Scale(u32),
+    ScaleByParameter,
+    /// Scales by one element of `b`.
+    ScaleByElement(usize),
+    Reverse,
+    /// These change `to` in place, from this element on.
+    Accumulate(usize),
+    Copy(usize),
+    Fill(usize, u32),
+    Upload(u32),
+}
+
+struct Kernels {
+    sum: Kernel,
+    scale: Kernel,
+    reverse: Kernel,
+    accumulate: Kernel,
+}
+
+impl Kernels {
+    fn new<T: Number>() -> Result<Self> {
+        let value = || Kernel::builder().returns::<T>();
+        Ok(Self {
+            sum: value().each::<T>("a").each::<T>("b").wgsl("return a + b;")?,
+            scale: value().each::<T>("a").scalar::<T>("k").glsl("return a * k;")?,
+            reverse: value().input::<T>("a").wgsl("return a[arrayLength(&a) - 1u - gid.x];")?,
+            accumulate: Kernel::builder().each_mut::<T>("sum").each::<T>("a").wgsl("sum += a;")?,
+        })
+    }
+
+    fn perform<T: Number, R: Recorder>(
+        &self,
+        r: &R,
+        steps: &[Step],
+        variables: &mut [Buffer<T, R>],
+        parameter: Slice<T, R>,
+    ) -> Result<()> {
+        for &Step { action, to, a, b } in steps {
+            let (x, y) = (&variables[a], &variables[b]);
+            variables[to] = match action {
+                Action::Sum => r.call(&self.sum, args! { a: x, b: y })?,
+                Action::Scale(seed) => {
+                    r.call(&self.scale, args! { a: x, k: T::from_seed(seed) })?
+                }
+                Action::ScaleByParameter => r.call(&self.scale, args! { a: x, k: parameter })?,
+                Action::ScaleByElement(at) => {
+                    r.call(&self.scale, args! { a: x, k: y.slice(at..=at) })?
+                }
+                Action::Reverse => r.call(&self.reverse, args! { a: x })?,
+                Action::Upload(seed) => r.upload(&numbers::<T>(seed))?,
+                Action::Accumulate(start) | Action::Copy(start) | Action::Fill(start, _) => {
+                    let [to, from] =
+                        variables.get_disjoint_mut([to, (to + 1) % VARIABLES]).unwrap();
+                    let (mut to, from) = (to.slice_mut(start..), from.slice(start..));
+                    match action {
+                        Action::Fill(_, seed) => to.fill(T::from_seed(seed))?,
+                        Action::Copy(_) => r.copy(from, to)?,
+                        _ => r.run(&self.accumulate, args! { sum: to, a: from })?,
+                    }
+                    continue;
+                }
+            };
+        }
+        Ok(())
+    }
+}
+
+fn on_the_cpu<T: Number>(steps: &[Step], variables: &mut [Vec<T>], parameter: T) {
+    for &Step { action, to, a, b } in steps {
+        let (x, y, old, next) =
+            (&variables[a], &variables[b], &variables[to], &variables[(to + 1) % VARIABLES]);
+        let element = |i: usize| match action {
+            Action::Sum => x[i].plus(y[i]),
+            Action::Scale(seed) => x[i].times(T::from_seed(seed)),
+            Action::ScaleByParameter => x[i].times(parameter),
+            Action::ScaleByElement(at) => x[i].times(y[at]),
+            Action::Reverse => x[LEN - 1 - i],
+            Action::Upload(seed) => T::from_seed(seed ^ i as u32),
+            Action::Accumulate(start) | Action::Copy(start) | Action::Fill(start, _)
+                if i < start =>
+            {
+                old[i]
+            }
+            Action::Accumulate(_) => old[i].plus(next[i]),
+            Action::Copy(_) => next[i],
+            Action::Fill(_, seed) => T::from_seed(seed),
+        };
+        variables[to] = (0..LEN).map(element).collect();
+    }
+}
+
+fn numbers<T: Number>(seed: u32) -> Vec<T> {
+    (0..LEN as u32).map(|i| T::from_seed(seed ^ i)).collect()
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    let start = || prop::sample::select(vec![0, 0, 3, 64]);
+    let action = prop_oneof![
+        8 => Just(Action::Sum),
+        4 => any::<u32>().prop_map(Action::Scale),
+        3 => Just(Action::ScaleByParameter),
+        1 => start().prop_map(Action::ScaleByElement),
+        2 => Just(Action::Reverse),
+        2 => start().prop_map(Action::Accumulate),
+        1 => start().prop_map(Action::Copy),
+        1 => (start(), any::<u32>()).prop_map(|(start, seed)| Action::Fill(start, seed)),
+        1 => any::<u32>().prop_map(Action::Upload),
+    ];
+    (action, 0..VARIABLES, 0..VARIABLES, 0..VARIABLES).prop_map(|(action, to, a, b)| Step {
+        action,
+        to,
+        a,
+        b,
+    })
+}
+
+fn check<T: Number>(seed: u64) {
+    let (gpu, kernels) = (gpu(), Arc::new(Kernels::new::<T>().unwrap()));
+    let fused = std::cell::Cell::new(0);
+    let config = Config {
+        cases: 24,
+        rng_seed: RngSeed::Fixed(seed),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let outcome = TestRunner::new(config).run(&prop::collection::vec(step(), 5..40), |steps| {
+        let (shared, program) = (kernels.clone(), steps.clone());
+        let plan = Plan::new(move |p, (mut variables, parameter): (Vec<Handle<T>>, Param<T>)| {
+            shared.perform(p, &program, &mut variables, parameter.as_slice())?;
+            variables.truncate(2);
+            Ok(variables)
+        });
+        let mut job = plan.job(&gpu);
+        for round in 1..=2 {
+            let (mut model, parameter): (Vec<_>, _) = (
+                (0..VARIABLES as u32).map(|i| numbers::<T>((round * 8 + i) << 8)).collect(),
+                T::from_seed(round),
+            );
+            let upload = || model.iter().map(|data| gpu.upload(data)).collect::<Result<Vec<_>>>();
+            let (mut eager, mut inputs) = (upload()?, upload()?);
+            let start = gpu.stats().dispatches;
+            let planned = job.run((inputs.iter_mut().collect::<Vec<_>>(), parameter))?;
+            let middle = gpu.stats().dispatches;
+            kernels.perform(&*gpu, &steps, &mut eager, gpu.upload(&[parameter])?.as_slice())?;
+            prop_assert!(middle - start <= gpu.stats().dispatches - middle);
+            on_the_cpu(&steps, &mut model, parameter);
+            prop_assert!(gpu.read(&eager)? == model, "eager calls differ from the CPU");
+            let explanation =
+                job.explain((inputs.iter_mut().collect::<Vec<_>>(), parameter))?.to_string();
+            prop_assert!(
+                gpu.read(&planned)? == model[..2],
+                "the plan differs from the CPU:\n{}",
+                explanation
+            );
+            fused.set(fused.get() + usize::from(!explanation.contains("fused: 0")));
+        }
+        Ok(())
+    });
+    outcome.unwrap();
+    assert!(fused.get() >= 16, "only {} runs had a fusion to test", fused.get());
+}
+
+#[test]
+fn on_integers() {
+    check::<u32>(3);
+}
+
+#[test]
+fn on_floats() {
+    check::<f32>(4);
+}
