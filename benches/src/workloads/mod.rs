@@ -4,6 +4,7 @@ mod add;
 mod chains;
 mod dispatch;
 mod fresh;
+mod plans;
 mod small_io;
 pub(crate) mod startup;
 
@@ -21,6 +22,12 @@ pub const WORKLOADS: &[Workload] = &[
     Workload("round_trip", dispatch::round_trip),
     Workload("small_io", small_io::small_io),
     Workload("add", add::add),
+    Workload("replay", plans::replay),
+    Workload("replay/host", plans::replay_host),
+    Workload("branches", plans::branches),
+    Workload("fused", plans::fused),
+    Workload("temporaries", plans::temporaries),
+    Workload("compile", plans::compile),
     Workload("startup", startup::startup),
 ];
 
