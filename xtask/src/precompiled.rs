@@ -46,6 +46,9 @@ pub(crate) fn check_mistakes(workspace: &Workspace) -> Result<()> {
         Some((line, code(message)?))
     };
     let found: BTreeSet<_> = messages.lines().filter_map(error).collect();
-    ensure!(!expected.is_empty() && found == expected, "expected {expected:?}, got:\n{messages}");
+    if found != expected {
+        eprint!("{messages}");
+    }
+    ensure!(!expected.is_empty() && found == expected, "expected {expected:?}, got {found:?}");
     Ok(())
 }
