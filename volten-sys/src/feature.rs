@@ -118,6 +118,14 @@ features! {
     VariablePointers = "variablePointers",
     /// Raw device addresses in shaders.
     DeviceAddress = "bufferDeviceAddress",
+    /// Storage images in formats such as `R8`.
+    ExtendedImageFormats = "shaderStorageImageExtendedFormats",
+    /// Reads of a storage image whose format the shader does not name.
+    ImageReadWithoutFormat = "shaderStorageImageReadWithoutFormat",
+    /// Writes to a storage image whose format the shader does not name.
+    ImageWriteWithoutFormat = "shaderStorageImageWriteWithoutFormat",
+    /// Offsets in a gather from an image that are not constants.
+    ImageGatherExtended = "shaderImageGatherExtended",
     /// Out-of-range reads of a buffer give zero and such writes are dropped.
     RobustAccess2 = "robustBufferAccess2",
     /// Descriptors that are recorded straight into a command buffer.

@@ -167,6 +167,10 @@ impl FeatureChain {
             (VariablePointersStorage, &mut v11.variable_pointers_storage_buffer),
             (VariablePointers, &mut v11.variable_pointers),
             (DeviceAddress, &mut v12.buffer_device_address),
+            (ExtendedImageFormats, &mut core.shader_storage_image_extended_formats),
+            (ImageReadWithoutFormat, &mut core.shader_storage_image_read_without_format),
+            (ImageWriteWithoutFormat, &mut core.shader_storage_image_write_without_format),
+            (ImageGatherExtended, &mut core.shader_image_gather_extended),
             (RobustAccess2, &mut robustness2.robust_buffer_access2),
         ]
     }

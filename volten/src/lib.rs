@@ -36,7 +36,7 @@ pub use plan::{
 pub use recorder::Recorder;
 pub use shape::Shape;
 pub use stream::Stats;
-pub use volten_sys::{DeviceInfo, DeviceKind, Feature, Features, Limits};
+pub use volten_sys::{DeviceInfo, DeviceKind, Feature, Features, Format, Limits};
 
 /// What volten's macros expand to. Not part of the API.
 #[doc(hidden)]

@@ -86,6 +86,9 @@ impl Call {
                 Target::Buffer(index) => binder.buffer(param, index, entry.ty, contents),
                 Target::Member(index) => binder.member(param, index, entry.ty, contents),
                 Target::Block(index) => binder.block(param, index, entry.ty, contents),
+                Target::Image(_) | Target::Sampler(_) => {
+                    Err(mistakes::missing(kernel, param.target))
+                }
             }?;
         }
 
@@ -93,6 +96,7 @@ impl Call {
             Target::Buffer(index) => binder.call.buffers[index].is_none(),
             Target::Member(index) => !binder.given.contains(index),
             Target::Block(_) => false,
+            Target::Image(_) | Target::Sampler(_) => true,
         };
         match params.required.iter().find(is_missing) {
             Some(&target) => Err(mistakes::missing(kernel, target)),

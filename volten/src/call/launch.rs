@@ -3,7 +3,7 @@
 use super::{Call, mistakes};
 use crate::args::{Size, Unit};
 use crate::backend::{BackendId, Region, View};
-use crate::kernel::interface::{Grid, Role, Source};
+use crate::kernel::interface::{Grid, Role, Shaped, Source};
 use crate::{ArgumentProblem, Error, Kernel, Limits, Result, Shape};
 
 /// From this many threads on, an invocation of a value kernel handles several elements. Below it,
@@ -193,7 +193,9 @@ impl Call {
     #[inline]
     fn default_threads(&self, kernel: &Kernel) -> Result<Shape> {
         let interface = kernel.interface();
-        if let Some(view) = interface.threads.and_then(|index| self.buffers[index].as_ref()) {
+        if let Some(Shaped::Buffer(index)) = interface.threads
+            && let Some(view) = &self.buffers[index]
+        {
             return Ok(view.shape);
         }
         let mut each = self.by_element(kernel);

@@ -32,6 +32,8 @@ pub(super) fn missing(kernel: &Kernel, target: Target) -> Error {
         Target::Buffer(index) => {
             format!("missing; pass a buffer of {}", interface.buffers[index].ty)
         }
+        Target::Image(_) => "missing; pass an image".into(),
+        Target::Sampler(_) => "missing; pass a `Sampler`".into(),
         Target::Member(index) | Target::Block(index) => {
             let place = &kernel.params().members[index];
             format!(

@@ -4,14 +4,18 @@
 //!
 //! 1. [`Interface::buffers`], as storage buffers;
 //! 2. the uniform blocks of [`Interface::blocks`], as uniform buffers;
-//! 3. the push block as a storage buffer, if [`Variant::spill_push`];
-//! 4. a storage buffer for each bit of [`Variant::redirected`], lowest first.
+//! 3. [`Interface::images`], then [`Interface::samplers`];
+//! 4. the push block as a storage buffer, if [`Variant::spill_push`];
+//! 5. a storage buffer for each bit of [`Variant::redirected`], lowest first.
 
-use crate::Features;
 use crate::types::Type;
+use crate::{Features, Format};
 
 /// The most storage buffers that a kernel may have, so that a `u64` holds a set of them.
 pub(crate) const MAX_BUFFERS: usize = 64;
+
+/// The most images that a kernel may have, and the most samplers.
+pub(crate) const MAX_IMAGES: usize = 64;
 
 /// The outside of a kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,12 +23,21 @@ pub(crate) struct Interface {
     pub buffers: Vec<Storage>,
     /// The uniform blocks, then the push block if there is one.
     pub blocks: Vec<Block>,
+    pub images: Vec<ImageSlot>,
+    pub samplers: Vec<SamplerSlot>,
     pub workgroup_size: [u32; 3],
     pub shared_bytes: u64,
     pub features: Features,
     pub grid: Grid,
-    /// The buffer whose shape is the default thread count.
-    pub threads: Option<usize>,
+    /// What has the shape that is the default thread count.
+    pub threads: Option<Shaped>,
+}
+
+/// A binding that has a shape, by its index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shaped {
+    Buffer(usize),
+    Image(usize),
 }
 
 impl Interface {
@@ -57,7 +70,45 @@ pub(crate) struct Storage {
     pub required: bool,
 }
 
-/// What the code does with a buffer, whatever its declaration says.
+/// A 2D image of floats.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct ImageSlot {
+    /// Best first. Never empty.
+    pub names: Vec<String>,
+    pub kind: ImageKind,
+    pub access: Access,
+    /// As for a buffer, with a pixel for an element and the thread at its coordinates.
+    pub role: Role,
+    /// Whether the code reads it through a sampler, and not only pixel by pixel.
+    pub is_filtered: bool,
+    /// Whether a call must give it. If not, no function of the module refers to it.
+    pub required: bool,
+}
+
+/// How an image is bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ImageKind {
+    /// A storage image, always through a view that is not sRGB.
+    ///
+    /// `Rgba8` also takes an `Srgba8` image, whose stored values it sees. Code that is marked
+    /// `Srgba8` converts by itself, and takes nothing else. Code that names no format takes any.
+    Storage(Option<Format>),
+    /// A sampled image of any format.
+    Sampled,
+    /// The same, with its sampler in one binding.
+    Combined,
+}
+
+/// A sampler that is bound on its own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct SamplerSlot {
+    /// Best first. Never empty.
+    pub names: Vec<String>,
+    /// As for an image.
+    pub required: bool,
+}
+
+/// What the code does with a buffer or an image, whatever its declaration says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Access {
     /// Nothing, or it asks only for the length.

@@ -22,6 +22,8 @@ pub(crate) struct Params {
     pub supplied: Vec<(usize, Source)>,
     /// The buffer that a value kernel returns.
     pub result: Option<usize>,
+    /// The image that a value kernel returns.
+    pub result_image: Option<usize>,
 }
 
 /// A name and what it stands for.
@@ -40,6 +42,8 @@ pub(crate) enum Target {
     Buffer(usize),
     Block(usize),
     Member(usize),
+    Image(usize),
+    Sampler(usize),
 }
 
 /// The sizes that a storage buffer's type allows.
@@ -71,13 +75,22 @@ impl Params {
         let (mut blocks, mut members) = (Vec::<Range<usize>>::new(), Vec::new());
         let (mut required, mut supplied) = (Vec::new(), Vec::new());
 
+        let mut bind = |target, names: &[String], role, is_required: bool| {
+            for (position, name) in names.iter().enumerate() {
+                claims.push(((rank(position), !is_required), name.clone(), target));
+            }
+            if is_required && role != Role::Result {
+                required.push(target);
+            }
+        };
         for (i, buffer) in interface.buffers.iter().enumerate() {
-            for (position, name) in buffer.names.iter().enumerate() {
-                claims.push(((rank(position), !buffer.required), name.clone(), Target::Buffer(i)));
-            }
-            if buffer.required && buffer.role != Role::Result {
-                required.push(Target::Buffer(i));
-            }
+            bind(Target::Buffer(i), &buffer.names, buffer.role, buffer.required);
+        }
+        for (i, image) in interface.images.iter().enumerate() {
+            bind(Target::Image(i), &image.names, image.role, image.required);
+        }
+        for (i, sampler) in interface.samplers.iter().enumerate() {
+            bind(Target::Sampler(i), &sampler.names, Role::Whole, sampler.required);
         }
         for (b, block) in interface.blocks.iter().enumerate() {
             let start = blocks.last().map_or(0, |last| last.end);
@@ -114,6 +127,7 @@ impl Params {
             names: settle(claims),
             extents: interface.buffers.iter().map(|buffer| Extent::of(&buffer.ty)).collect(),
             result: interface.buffers.iter().position(|buffer| buffer.role == Role::Result),
+            result_image: interface.images.iter().position(|image| image.role == Role::Result),
             blocks,
             members,
             required,

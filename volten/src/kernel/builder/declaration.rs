@@ -1,7 +1,7 @@
 //! What a user declared of a kernel, and the checks that need no source.
 
 use super::link::{DEFAULT_WORKGROUP, Port};
-use crate::kernel::interface::{Access, MAX_BUFFERS, Role, Storage};
+use crate::kernel::interface::{Access, MAX_BUFFERS, Role, Shaped, Storage};
 use crate::types::{Scalar, Type};
 use crate::{Element, Error, Result};
 
@@ -124,14 +124,14 @@ impl Declaration {
     }
 
     /// The index of the buffer that sets the thread count.
-    pub(super) fn threads(&self) -> Result<Option<usize>> {
+    pub(super) fn threads(&self) -> Result<Option<Shaped>> {
         let Some(name) = &self.threads else { return Ok(None) };
         let index = self.buffers().position(|buffer| buffer.name == *name).ok_or_else(|| {
             let names: Vec<_> = self.buffers().map(|buffer| format!("`{}`", buffer.name)).collect();
             let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
             self.invalid(format!("`threads` names `{name}`, which is no buffer; it has {names}"))
         })?;
-        Ok(Some(index))
+        Ok(Some(Shaped::Buffer(index)))
     }
 
     /// Every type that the shader needs, each after those that it is made of.

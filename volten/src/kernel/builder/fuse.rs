@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use super::link::{Body, Outline, Part, link};
-use crate::kernel::interface::{Access, Grid, Role, Source, Storage};
+use crate::kernel::interface::{Access, Grid, Role, Shaped, Source, Storage};
 use crate::types::Type;
 use crate::{Error, Kernel, Result};
 
@@ -39,10 +39,12 @@ pub(crate) struct Stage<'a> {
     pub wires: &'a [Wire],
 }
 
-/// `None` for a kernel that cannot be fused.
+/// `None` for a kernel that cannot be fused, such as one with images.
 pub(crate) fn family(kernel: &Kernel) -> Option<Family> {
-    let is_linear = matches!(kernel.interface().grid, Grid::Linear { .. });
-    (is_linear && Body::is_in(kernel.program())).then_some(Family(0))
+    let interface = kernel.interface();
+    let is_linear = matches!(interface.grid, Grid::Linear { .. });
+    let has_images = !interface.images.is_empty() || !interface.samplers.is_empty();
+    (is_linear && !has_images && Body::is_in(kernel.program())).then_some(Family(0))
 }
 
 /// One kernel that does what `stages` do in turn on one thread count, with the same rounding.
@@ -73,8 +75,10 @@ pub(crate) fn fuse(stages: &[Stage<'_>]) -> Result<Kernel> {
         for member in interface.members().filter(|member| member.source == Source::Argument) {
             arguments.push((numbered(&member.name, arguments.len()), member.ty.clone()));
         }
-        if let Some(Wire::Buffer(buffer)) = interface.threads.map(|index| wires[index]) {
-            threads.get_or_insert(buffer);
+        if let Some(Shaped::Buffer(index)) = interface.threads
+            && let Wire::Buffer(buffer) = wires[index]
+        {
+            threads.get_or_insert(Shaped::Buffer(buffer));
         }
     }
     let outline = Outline {

@@ -4,7 +4,8 @@
 
 use crate::kernel::Program;
 use crate::kernel::interface::{
-    Block, BlockKind, Grid, Interface, MAX_BUFFERS, Role, Source, Storage,
+    Access, Block, BlockKind, Grid, ImageKind, ImageSlot, Interface, MAX_BUFFERS, MAX_IMAGES, Role,
+    Shaped, Source, Storage,
 };
 use crate::types::Type;
 
@@ -21,18 +22,29 @@ pub(super) fn program(program: &Program) -> Verdict {
 }
 
 fn interface(interface: &Interface) -> Verdict {
-    let Interface { buffers, blocks, workgroup_size, grid, threads, .. } = interface;
+    let Interface { buffers, blocks, images, samplers, workgroup_size, grid, threads, .. } =
+        interface;
     require(!workgroup_size.contains(&0), "its workgroup has no threads")?;
     if let Grid::Linear { batch } = *grid {
         let covered = workgroup_size[0].checked_mul(batch);
         require(matches!(covered, Some(1..)), "its batch size is out of range")?;
         require(workgroup_size[1..] == [1, 1], "its threads are not in a row")?;
+        require(images.is_empty(), "it has images, and its threads are in a row")?;
     }
 
     require(buffers.len() <= MAX_BUFFERS, "it has too many buffers")?;
-    require(threads.is_none_or(|index| index < buffers.len()), "its thread count has no buffer")?;
-    let results = buffers.iter().filter(|buffer| buffer.role == Role::Result);
-    require(results.count() <= 1, "it has several results")?;
+    require(images.len().max(samplers.len()) <= MAX_IMAGES, "it has too many images or samplers")?;
+    match *threads {
+        Some(Shaped::Buffer(i)) => require(i < buffers.len(), "its thread count has no buffer")?,
+        Some(Shaped::Image(i)) => require(i < images.len(), "its thread count has no image")?,
+        None => {}
+    }
+    let roles = buffers.iter().map(|b| b.role).chain(images.iter().map(|image| image.role));
+    require(roles.filter(|&role| role == Role::Result).count() <= 1, "it has several results")?;
+    for (index, each) in images.iter().enumerate() {
+        image(each).map_err(|fault| format!("its image {index} {fault}"))?;
+    }
+    require(samplers.iter().all(|sampler| !sampler.names.is_empty()), "a sampler has no name")?;
     for (index, each) in buffers.iter().enumerate() {
         buffer(each).map_err(|fault| format!("its buffer {index} {fault}"))?;
     }
@@ -50,6 +62,16 @@ fn buffer(buffer: &Storage) -> Verdict {
     let is_open = matches!(buffer.ty, Type::Array { len: None, .. });
     require(buffer.role == Role::Whole || is_open, "has no element for each thread")?;
     size(&buffer.ty, true).map(drop)
+}
+
+fn image(image: &ImageSlot) -> Verdict {
+    require(!image.names.is_empty(), "has no name")?;
+    match image.kind {
+        ImageKind::Storage(_) => require(!image.is_filtered, "is a filtered storage image"),
+        _ => require(image.access != Access::Write, "is sampled and written"),
+    }?;
+    let has_format = matches!(image.kind, ImageKind::Storage(Some(_)));
+    require(image.role != Role::Result || has_format, "is a result of no format")
 }
 
 fn block(block: &Block, buffers: usize) -> Verdict {

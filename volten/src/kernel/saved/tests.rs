@@ -49,11 +49,13 @@ fn sample() -> Program {
             block(BlockKind::Uniform, &[Source::Argument]),
             block(BlockKind::Push, &supplied),
         ],
+        images: Vec::new(),
+        samplers: Vec::new(),
         workgroup_size: [64, 1, 1],
         shared_bytes: 1 << 33,
         features: [Feature::F64, Feature::Subgroup].into_iter().collect(),
         grid: Grid::Linear { batch: 4 },
-        threads: Some(1),
+        threads: Some(Shaped::Buffer(1)),
     };
     let spirv = vec![rspirv::spirv::MAGIC_NUMBER, 0x10300, 0, 1, 0, 0x10000];
     Program { name: "sample".to_owned(), spirv, interface }
@@ -90,7 +92,7 @@ fn an_interface_that_contradicts_itself_is_refused() {
         (|i| i.workgroup_size[1] = 2, "not in a row"),
         (|i| i.grid = Grid::Linear { batch: 0 }, "batch size"),
         (|i| i.grid = Grid::Linear { batch: u32::MAX }, "batch size"),
-        (|i| i.threads = Some(3), "thread count has no buffer"),
+        (|i| i.threads = Some(Shaped::Buffer(3)), "thread count has no buffer"),
         (|i| i.buffers.resize(MAX_BUFFERS + 1, i.buffers[0].clone()), "too many buffers"),
         (|i| i.buffers[1].role = Role::Result, "several results"),
         (|i| i.buffers[1].names.clear(), "buffer 1 has no name"),

@@ -83,6 +83,8 @@ pub(crate) fn prepare(module: Module, options: &Options<'_>) -> Result<Program> 
     let interface = Interface {
         buffers,
         blocks,
+        images: Vec::new(),
+        samplers: Vec::new(),
         workgroup_size,
         shared_bytes: layout::shared_bytes(&editor),
         features,

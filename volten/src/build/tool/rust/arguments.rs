@@ -50,7 +50,7 @@ pub(super) fn of(kernel: &Kernel, types: &mut Types) -> Result<Vec<Argument>, St
                     (types.value(&member.ty, kernel.name())?, member.ty.size());
                 (names, alias, if size > used { Kind::Padded(used) } else { Kind::Value }, ty)
             }
-            Target::Block(_) => continue,
+            Target::Block(_) | Target::Image(_) | Target::Sampler(_) => continue,
         };
         let means_it = |name: &&String| {
             let param = params.find(name).filter(|param| !param.is_ambiguous);

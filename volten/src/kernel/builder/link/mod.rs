@@ -15,7 +15,7 @@ use rspirv::spirv::{ExecutionMode, ExecutionModel, Op, StorageClass, Word};
 use super::fuse::Wire;
 use crate::Result;
 use crate::kernel::Program;
-use crate::kernel::interface::{Grid, Member, Role, Source, Storage};
+use crate::kernel::interface::{Grid, Member, Role, Shaped, Source, Storage};
 use crate::kernel::spirv::{self, Editor, InstructionExt, Options, instruction, is_atomic};
 use crate::types::Type;
 pub(super) use body::{Body, Port};
@@ -42,7 +42,7 @@ pub(super) struct Outline<'a> {
     /// Each is an open array. Its access is the most that the bodies may have.
     pub buffers: Vec<Storage>,
     pub arguments: Vec<(String, Type)>,
-    pub threads: Option<usize>,
+    pub threads: Option<Shaped>,
     pub workgroup_size: [u32; 3],
     /// Whether the threads are laid in one row, and not in tiles.
     pub is_linear: bool,
