@@ -140,6 +140,31 @@ fn a_built_kernel_cannot_inject_instructions_either() {
 }
 
 #[test]
+fn turning_on_all_extensions_does_not_hide_raw_instructions() {
+    let source = |all: &str| {
+        format!(
+            "{all}
+            spirv_instruction(id = 128) uint add(uint a, float b);
+            #extension all : disable
+            void main() {{ data[0] = add(data[0], 2.0); }}"
+        )
+    };
+    let block = "layout(binding = 0) buffer Data { uint data[]; };";
+    let hidden = "#ifndef GL_VERTEX_SHADER\n#exten\\\nsion /* */ all:warn\n#else\n#endif";
+    for all in ["#extension all : warn", hidden] {
+        let source = source(all);
+        for result in [
+            Kernel::glsl(&format!("{block}\n{source}")),
+            Kernel::builder().output::<u32>("data").glsl(&source),
+        ] {
+            assert!(matches!(result, Err(Error::UnsafeKernel { .. })), "{all}: {result:?}");
+        }
+    }
+    Kernel::glsl(&format!("#extension all : warn\n{block} void main() {{ data[0] = 1; }}"))
+        .unwrap();
+}
+
+#[test]
 fn recursion_and_huge_local_arrays_are_refused() {
     let recursive =
         Kernel::glsl("int f(int n) { return n > 0 ? f(n - 1) : 0; } void main() { f(3); }");

@@ -27,6 +27,8 @@ pub(crate) use self::code::Code;
 pub(crate) use self::editor::Editor;
 pub(crate) use self::instruction::{InstructionExt, id_operands, instruction};
 pub(crate) use self::lower::{MAX_BINDING_BYTES, lower};
+#[cfg(feature = "glsl")]
+pub(crate) use self::parse::INTRINSICS;
 pub(crate) use self::parse::parse;
 pub(crate) use self::query::{Path, is_access_chain, is_atomic};
 use super::Program;

@@ -17,7 +17,7 @@ use crate::{Error, Result};
 
 /// The extension with which GLSL can write any instruction. Where a module says that its source
 /// used it, that becomes an `OpExtension`, which outlives linking and which `prepare` takes out.
-pub(super) const INTRINSICS: &str = "GL_EXT_spirv_intrinsics";
+pub(crate) const INTRINSICS: &str = "GL_EXT_spirv_intrinsics";
 
 const HEADER_WORDS: usize = 5;
 /// SPIR-V's universal limit on ids.

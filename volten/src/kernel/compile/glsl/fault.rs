@@ -27,7 +27,9 @@ pub(super) struct Spread {
 impl Fault {
     /// Reads `file:line: error: 'token' : message`, of which all but the message may be absent.
     pub(super) fn parse(log: &str) -> Self {
-        let mut lines = log.lines().skip_while(|line| !line.contains(": error: "));
+        let is_error = |line: &&str| line.contains(": error: ");
+        let lines = log.lines().filter(|line| is_error(line) || !line.contains(": warning: "));
+        let mut lines = lines.skip_while(|line| !is_error(line));
         let first = lines.next().and_then(|line| line.split_once(": error: "));
         let (place, message) = first.unwrap_or(("", log));
         let numbered = place.rsplit_once(':').and_then(|(f, line)| Some((f, line.parse().ok()?)));

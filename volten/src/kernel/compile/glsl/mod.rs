@@ -11,6 +11,8 @@ use std::cell::{Cell, RefCell};
 use std::sync::LazyLock;
 
 use fault::{Fault, Spread};
+use rspirv::binary::Assemble;
+use rspirv::spirv::Op;
 use shaderc::{
     CompilationArtifact, CompileOptions, Compiler, EnvVersion, GlslProfile, IncludeType,
     ResolvedInclude, ShaderKind, TargetEnv,
@@ -21,6 +23,7 @@ use super::include::Includes;
 use super::limits::{check_nesting, check_size};
 use super::sources::Target;
 use super::text::{Text, error_in, tokens};
+use crate::kernel::spirv::{INTRINSICS, instruction};
 use crate::{Error, Result};
 
 const LABEL: &str = "volten-unit-";
@@ -49,7 +52,13 @@ pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
             return Err(request.invalid(reason));
         }
     }
-    Ok(bindings::settle(session.finish(Stage::Compile)?.as_binary().to_vec()))
+    let compiled = session.finish(Stage::Compile)?;
+    let mut words = bindings::settle(compiled.as_binary().to_vec());
+    // `#extension all : warn` turns it on too, and then only a warning tells of its use.
+    if compiled.get_warning_messages().contains(INTRINSICS) {
+        words.extend(instruction(Op::SourceExtension, [INTRINSICS.into()]).assemble());
+    }
+    Ok(words)
 }
 
 #[derive(Clone, Copy)]
@@ -134,7 +143,6 @@ impl Session<'_> {
         let mut options = CompileOptions::new().map_err(|error| broken(self.request, &error))?;
         options.set_target_env(TargetEnv::Vulkan, EnvVersion::Vulkan1_2 as u32);
         bindings::request(&mut options);
-        options.set_suppress_warnings();
         if !has_directive(&self.request.sources.units[0].text, "version") {
             options.set_forced_version_profile(460, GlslProfile::None);
         }
