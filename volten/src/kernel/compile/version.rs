@@ -12,6 +12,7 @@ const FRONT_END: u64 = fnv(&[
     include_bytes!("include.rs"),
     include_bytes!("sources.rs"),
     include_bytes!("text.rs"),
+    include_bytes!("wgsl/lend.rs"),
     include_bytes!("wgsl/mod.rs"),
     include_bytes!("wgsl/preprocess.rs"),
     include_bytes!("wgsl/unused.rs"),

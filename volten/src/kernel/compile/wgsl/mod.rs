@@ -3,6 +3,7 @@
 //! The output has one entry point, no override left, and every buffer and block that the source
 //! declares. It has no bounds checks and zeroes nothing: the SPIR-V pass does both.
 
+mod lend;
 mod preprocess;
 mod unused;
 
@@ -24,8 +25,11 @@ pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
     let invalid = |reason| request.invalid(reason);
     let source = &expand(request.sources, request.defines())?;
     check_nesting(request.name, &source.code)?;
-    let module = naga::front::wgsl::parse_str(&source.code).map_err(|e| syntax(&e, source))?;
-    let info = validate(&module, source)?;
+    let mut module = naga::front::wgsl::parse_str(&source.code).map_err(|e| syntax(&e, source))?;
+    let mut info = validate(&module, source)?;
+    if lend::lend_parts(&mut module) {
+        info = validate(&module, source)?;
+    }
     let entry = entry_point(&module, request.entry_point).map_err(invalid)?;
     let constants = overrides(&module, request.constants).map_err(invalid)?;
 
