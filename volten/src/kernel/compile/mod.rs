@@ -14,7 +14,7 @@ mod glsl;
 mod include;
 mod limits;
 mod sources;
-mod text;
+pub(crate) mod text;
 mod version;
 #[cfg(feature = "wgsl")]
 mod wgsl;

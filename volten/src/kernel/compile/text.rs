@@ -14,7 +14,7 @@ const MAX_QUOTED_BYTES: usize = 1000;
 
 /// One file or string of source.
 #[derive(Clone, Debug)]
-pub(super) struct Text {
+pub(crate) struct Text {
     /// What errors call it.
     pub name: String,
     pub body: String,
@@ -25,14 +25,14 @@ pub(super) struct Text {
 }
 
 impl Text {
-    pub(super) fn new(syntax: Syntax, name: &str, source: &str) -> Self {
+    pub(crate) fn new(syntax: Syntax, name: &str, source: &str) -> Self {
         let body = source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let (code, open_comment) = blank_comments(syntax, &body);
         Self { name: name.to_owned(), body, code, open_comment }
     }
 
     /// Refuses what no compiler may see.
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         match (self.body.find('\0'), self.open_comment) {
             (Some(at), _) => Err(self.error_at(at, "the source has a NUL byte; save it as UTF-8")),
             (_, Some(at)) => Err(self.error_at(at, "this comment never ends; close it with `*/`")),
@@ -55,7 +55,7 @@ impl Text {
     }
 
     /// An error at a byte of the body.
-    pub(super) fn error_at(&self, offset: usize, message: impl Into<String>) -> Error {
+    pub(crate) fn error_at(&self, offset: usize, message: impl Into<String>) -> Error {
         let before = (0..=offset.min(self.body.len())).rev().find_map(|at| self.body.get(..at));
         let before = before.unwrap_or_default();
         let start = before.rfind('\n').map_or(0, |at| at + 1);
@@ -149,16 +149,16 @@ impl<'a> Directive<'a> {
 }
 
 /// Whether `c` can be part of a name.
-pub(super) fn is_word(c: char) -> bool {
+pub(crate) fn is_word(c: char) -> bool {
     c == '_' || c.is_alphanumeric()
 }
 
-pub(super) fn is_name(text: &str) -> bool {
+pub(crate) fn is_name(text: &str) -> bool {
     text.starts_with(|c: char| !c.is_numeric()) && text.chars().all(is_word)
 }
 
 /// The word at the start of `text`, which may be empty, and what follows it.
-pub(super) fn split_word(text: &str) -> (&str, &str) {
+pub(crate) fn split_word(text: &str) -> (&str, &str) {
     text.split_at(text.find(|c| !is_word(c)).unwrap_or(text.len()))
 }
 

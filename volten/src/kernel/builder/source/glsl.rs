@@ -26,10 +26,6 @@ const STATEMENTS: &str =
 pub(super) struct Glsl;
 
 impl Dialect for Glsl {
-    fn has_preprocessor(&self) -> bool {
-        true
-    }
-
     fn is_reserved(&self, name: &str) -> bool {
         RESERVED.split(' ').chain(["default", "discard"]).any(|word| word == name)
             || is_type_like(name)

@@ -64,7 +64,6 @@ pub(super) enum Content {
 
 /// What differs between the languages.
 trait Dialect {
-    fn has_preprocessor(&self) -> bool;
     /// Whether no variable or field may have this name.
     fn is_reserved(&self, name: &str) -> bool;
     /// Whether a variable of this name would hide something that is used without a call.
@@ -115,7 +114,7 @@ pub(super) fn compile(
     let helpers = declaration.helpers.iter().map(|(name, text)| (name, text.as_str()));
     let texts = helpers.chain([(&declaration.name, source)]);
     let mut texts: Vec<_> =
-        texts.map(|(name, text)| Text::new(dialect, name, text)).collect::<Result<_>>()?;
+        texts.map(|(name, text)| Text::new(language.into(), name, text)).collect::<Result<_>>()?;
     let mut shader = Shader::new(dialect, declaration, &texts)?;
     texts.iter_mut().for_each(|text| shader.names.apply(dialect, text));
     let no_return = statements::no_return(dialect, declaration, &texts[texts.len() - 1]);

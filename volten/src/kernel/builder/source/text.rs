@@ -1,9 +1,10 @@
 //! One piece of the user's source: its tokens, and the edits that it gets on its way to a compiler.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
-use super::Dialect;
+use crate::kernel::compile::Syntax;
+use crate::kernel::compile::text::{self, is_word, split_word};
 use crate::{Error, Result};
 
 /// A word, a number, one other character, or the line break that ends a preprocessor line.
@@ -17,23 +18,29 @@ pub(super) struct Token {
     pub directive: Option<usize>,
 }
 
-/// The kernel's source or a helper.
+/// The kernel's source or a helper. It derefs to the plain text.
 #[derive(Debug)]
 pub(super) struct Text {
-    name: String,
-    /// Has no byte-order mark, and ends its lines with `\n` alone.
-    pub body: String,
+    plain: text::Text,
     pub tokens: Vec<Token>,
     /// The end and the replacement of each edited range, by its start.
     pub edits: BTreeMap<usize, (usize, String)>,
 }
 
+impl Deref for Text {
+    type Target = text::Text;
+
+    fn deref(&self) -> &text::Text {
+        &self.plain
+    }
+}
+
 impl Text {
-    pub(super) fn new(dialect: &dyn Dialect, name: &str, source: &str) -> Result<Self> {
-        let body = source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        let mut text =
-            Self { name: name.to_owned(), body, tokens: Vec::new(), edits: BTreeMap::new() };
-        text.split(dialect.has_preprocessor())?;
+    pub(super) fn new(syntax: Syntax, name: &str, source: &str) -> Result<Self> {
+        let plain = text::Text::new(syntax, name, source);
+        plain.check()?;
+        let mut text = Self { plain, tokens: Vec::new(), edits: BTreeMap::new() };
+        text.split(syntax == Syntax::Glsl);
         text.match_brackets()?;
         Ok(text)
     }
@@ -79,37 +86,14 @@ impl Text {
         self.tokens.iter().rfind(|token| token.directive.is_none()).map_or(0, |token| token.end)
     }
 
-    pub(super) fn error_at(&self, offset: usize, message: impl Into<String>) -> Error {
-        let (before, after) = self.body.split_at(offset);
-        let head = before.rsplit('\n').next().unwrap_or_default();
-        Error::Compile {
-            file: self.name.clone(),
-            line: before.matches('\n').count() as u32 + 1,
-            column: head.chars().count() as u32 + 1,
-            message: message.into(),
-            source_line: [head, after.lines().next().unwrap_or_default()]
-                .concat()
-                .replace('\0', " "),
-        }
-    }
-
-    fn split(&mut self, preprocessor: bool) -> Result<()> {
+    fn split(&mut self, preprocessor: bool) {
         let (mut at, mut directive) = (0, None);
-        while let Some(first) = self.body[at..].chars().next() {
-            let rest = &self.body[at..];
+        while let Some(first) = self.code[at..].chars().next() {
+            let rest = &self.code[at..];
             let (len, is_token) = match first {
-                '/' if rest.starts_with("//") => (line_comment(rest, preprocessor), false),
-                '/' if rest.starts_with("/*") => match block_comment(rest, !preprocessor) {
-                    Some(len) => (len, false),
-                    None => {
-                        return Err(
-                            self.error_at(at, "this comment never ends; close it with `*/`")
-                        );
-                    }
-                },
                 '\\' if rest.starts_with("\\\n") => (2, false),
                 '\n' => (1, directive.is_some()),
-                _ if is_word(first) => (rest.find(|c| !is_word(c)).unwrap_or(rest.len()), true),
+                _ if is_word(first) => (split_word(rest).0.len(), true),
                 _ => (first.len_utf8(), !first.is_whitespace()),
             };
             if first == '#' && preprocessor {
@@ -121,7 +105,6 @@ impl Text {
             directive = directive.filter(|_| first != '\n');
             at += len;
         }
-        Ok(())
     }
 
     /// Sets the depths. A stray bracket is reported here, since a compiler would notice it only in
@@ -155,29 +138,6 @@ impl Text {
     }
 }
 
-fn is_word(c: char) -> bool {
-    c == '_' || c.is_alphanumeric()
-}
-
 pub(super) fn is_identifier(word: &str) -> bool {
     word.starts_with(|c: char| c == '_' || c.is_alphabetic())
-}
-
-/// The length of the `//` comment that starts `text`, without its line break.
-fn line_comment(text: &str, continues: bool) -> usize {
-    let mut breaks = text.match_indices('\n').map(|(at, _)| at);
-    breaks.find(|&at| !(continues && text[..at].ends_with('\\'))).unwrap_or(text.len())
-}
-
-/// The length of the `/*` comment that starts `text`, if it ends.
-fn block_comment(text: &str, nests: bool) -> Option<usize> {
-    let (mut at, mut depth) = (2, 1);
-    while depth > 0 {
-        (at, depth) = match text.as_bytes().get(at..at + 2)? {
-            b"*/" => (at + 2, depth - 1),
-            b"/*" if nests => (at + 2, depth + 1),
-            _ => (at + 1, depth),
-        };
-    }
-    Some(at)
 }

@@ -29,10 +29,6 @@ enum Parameter {
 }
 
 impl Dialect for Wgsl {
-    fn has_preprocessor(&self) -> bool {
-        false
-    }
-
     fn is_reserved(&self, name: &str) -> bool {
         RESERVED.contains(&name) || name == "_" || name.starts_with("__")
     }
@@ -159,16 +155,8 @@ impl Dialect for Wgsl {
 impl Wgsl {
     fn declare(&self, shader: &Shader<'_>, output: &mut Output<'_>) {
         let declaration = shader.declaration;
-        let extensions = [
-            ("f16", &[Scalar::F16][..]),
-            ("wgpu_f64", &[Scalar::F64]),
-            ("wgpu_int16", &[Scalar::I16, Scalar::U16]),
-        ];
-        for (name, scalars) in extensions {
-            if declaration.uses(|scalar| scalars.contains(&scalar)) {
-                output.line(&format!("enable {name};"));
-            }
-        }
+        // A kernel needs the features of these only if its code uses the types.
+        output.line("enable f16, wgpu_f64, wgpu_int16;");
         for (name, ty) in declaration.structs() {
             let Type::Struct { fields, .. } = ty else { continue };
             let fields = fields.iter().map(|field| {
