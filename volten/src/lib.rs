@@ -6,7 +6,6 @@ extern crate self as volten;
 mod args;
 mod backend;
 mod buffer;
-#[cfg(feature = "build")]
 pub mod build;
 mod cache;
 mod call;
@@ -23,12 +22,15 @@ mod types;
 
 pub use args::{Arg, Args};
 pub use buffer::{Buffer, Readable, Readback, Slice, SliceMut};
-pub use cache::exports::*;
-pub use element::exports::*;
+pub use cache::DiskCache;
+pub use element::{Element, Matrix, Vector};
 pub use error::{ArgumentProblem, Error, Result};
 pub use gpu::{DeviceChoice, Fallback, Gpu, GpuBuilder};
-pub use kernel::builder::exports::*;
-pub use kernel::exports::*;
+#[cfg(any(feature = "wgsl", feature = "glsl"))]
+pub use kernel::KernelBuilder;
+#[cfg(feature = "serde-1")]
+pub use kernel::SavedKernel;
+pub use kernel::{Kernel, Shader, ShaderConstant, ShaderDefine};
 pub use plan::{
     Explanation, Finished, Handle, Inputs, Job, LazyKernel, Outputs, Param, Plan, Planner, Ports,
     Until,
@@ -36,6 +38,8 @@ pub use plan::{
 pub use recorder::Recorder;
 pub use shape::Shape;
 pub use stream::Stats;
+#[cfg(feature = "derive")]
+pub use volten_derive::Element;
 pub use volten_sys::{DeviceInfo, DeviceKind, Feature, Features, Format, Limits};
 
 /// What volten's macros expand to. Not part of the API.

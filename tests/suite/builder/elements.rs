@@ -125,6 +125,65 @@ fn glam_types() -> Result<()> {
 }
 
 #[test]
+fn glam_integers_and_doubles() -> Result<()> {
+    use glam::{DMat2, DVec2, DVec4, IVec2, UVec4};
+    let gpu = gpu();
+    let part = (Some("f32($.y)"), "float($.y)");
+    check(&gpu, &[-1, 2, -3].map(|n| IVec2::new(9, n)), part, |v| v.y as f32)?;
+    check(&gpu, &[1, 2, 1 << 31].map(|n| UVec4::new(9, n, 8, 7)), part, |v| v.y as f32)?;
+    if gpu.supports(&[Feature::F64]) {
+        check(&gpu, &[0.5, -2.0, 1e30].map(|n| DVec4::new(9.0, n, 8.0, 7.0)), part, |v| {
+            v.y as f32
+        })?;
+        let matrices = [0.5, -2.0, 3.0].map(|n| DMat2::from_cols(DVec2::X, DVec2::new(n, 4.0)));
+        check(&gpu, &matrices, (Some("f32($[1].x)"), "float($[1].x)"), |v| v.y_axis.x as f32)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn wgsl_has_doubles_with_no_enable_line() -> Result<()> {
+    let gpu = gpu();
+    if !gpu.supports(&[Feature::F64]) {
+        return Ok(());
+    }
+    let short =
+        Kernel::builder().output::<f64>("x").wgsl("fn main(gid: vec3u) { x[gid.x] += 1.0; }")?;
+    let mut x = gpu.upload(&[1e15f64])?;
+    gpu.run(&short, args! { x: &mut x })?;
+    assert_eq!(x.read()?, [1e15 + 1.0]);
+
+    // No declared type has one.
+    let inside = Kernel::builder().each::<f32>("x").returns::<f32>();
+    let inside = inside.wgsl("let wide = f64(x); return f32(wide * wide - f64(x * x));")?;
+    let x = gpu.upload(&[4097.0f32])?;
+    assert_eq!(gpu.call::<f32>(&inside, args! { x: &x })?.read()?, [1.0]);
+    Ok(())
+}
+
+#[test]
+fn a_wgsl_function_takes_a_pointer_to_a_field_or_an_element() -> Result<()> {
+    let kernel = Kernel::builder()
+        .each_mut::<Pair>("p")
+        .helper(
+            "steps",
+            "fn raise(n: ptr<private, i32>) -> i32 { *n += 10; return *n; }
+             fn swap(a: ptr<function, u32>, b: ptr<function, u32>) { let t = *a; *a = *b; *b = t; }",
+        )
+        .wgsl(
+            "var a = array(1u, 2u, 3u);
+             var b = Pair(0, 7u);
+             while raise(&p._0) < 30 { swap(&a[gid.x], &b._1); }
+             p._1 = a[0] * 1000u + a[1] * 100u + a[2] * 10u + b._1;",
+        )?;
+    let gpu = gpu();
+    let mut pairs = gpu.upload(&[Pair(25, Id(0)), Pair(11, Id(0))])?;
+    gpu.run(&kernel, args! { p: &mut pairs })?;
+    assert_eq!(pairs.read()?, [Pair(35, Id(1237)), Pair(31, Id(1732))]);
+    Ok(())
+}
+
+#[test]
 fn numbers_of_8_and_16_bits() -> Result<()> {
     use Feature::{F16, Int8, Int16, PushConstant8, PushConstant16, Storage8, Storage16};
     let gpu = gpu();

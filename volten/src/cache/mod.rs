@@ -6,6 +6,7 @@
 mod folder;
 mod settings;
 
+pub use settings::DiskCache;
 use sha2::{Digest, Sha256};
 
 /// Names one entry: a digest of everything that affects its contents.
@@ -44,9 +45,4 @@ pub(crate) fn store(key: Key, bytes: &[u8]) {
     if let Some(Err(error)) = settings::folder().map(|folder| folder.store(key, bytes)) {
         tracing::debug!(%error, "cannot write to the disk cache");
     }
-}
-
-/// What `volten` exports from this module.
-pub(crate) mod exports {
-    pub use super::settings::DiskCache;
 }

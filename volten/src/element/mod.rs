@@ -65,7 +65,10 @@ pub(crate) fn known_layout<T: Pod>() -> Option<&'static Layout> {
     find!(half::f16);
     find_groups!(f32, u32, i32);
     #[cfg(feature = "glam-0_34")]
-    find!(::glam::Vec2, ::glam::Vec3, ::glam::Vec4, ::glam::Quat, ::glam::Mat4);
+    {
+        use ::glam::{IVec2, IVec3, IVec4, Mat4, Quat, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4};
+        find!(Vec2, Vec3, Vec4, Quat, Mat4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4);
+    }
     None
 }
 
@@ -91,13 +94,6 @@ impl<T: Element, const N: usize> Element for [T; N] {
         assert!(size_of::<Self>() <= u32::MAX as usize, "an element must be smaller than 4 GiB");
         &Layout::Array { element: T::LAYOUT, len: N as u32, stride: size_of::<T>() as u32 }
     };
-}
-
-/// What `volten` exports from this module.
-pub(crate) mod exports {
-    pub use super::{Element, Matrix, Vector};
-    #[cfg(feature = "derive")]
-    pub use volten_derive::Element;
 }
 
 /// What the derive macro needs, as `volten::__private`.

@@ -12,10 +12,15 @@ pub(crate) mod spirv;
 use std::fmt;
 use std::sync::Arc;
 
+#[cfg(any(feature = "wgsl", feature = "glsl"))]
+pub use builder::KernelBuilder;
 use identity::Identity;
 pub(crate) use identity::KernelId;
 use interface::Interface;
 pub(crate) use params::*;
+#[cfg(feature = "serde-1")]
+pub use saved::SavedKernel;
+pub use shader::{Shader, ShaderConstant, ShaderDefine};
 
 /// A compiled compute shader. It is immutable, cheap to clone and tied to no device.
 #[derive(Clone)]
@@ -73,12 +78,4 @@ impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Kernel").field("name", &self.name()).finish_non_exhaustive()
     }
-}
-
-/// What `volten` exports from this module.
-pub(crate) mod exports {
-    pub use super::Kernel;
-    #[cfg(feature = "serde-1")]
-    pub use super::saved::SavedKernel;
-    pub use super::shader::{Shader, ShaderConstant, ShaderDefine};
 }

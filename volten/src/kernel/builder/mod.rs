@@ -15,8 +15,5 @@ mod link;
 #[cfg(any(feature = "wgsl", feature = "glsl"))]
 mod source;
 
-/// What `volten` exports from this module.
-pub(crate) mod exports {
-    #[cfg(any(feature = "wgsl", feature = "glsl"))]
-    pub use super::api::KernelBuilder;
-}
+#[cfg(any(feature = "wgsl", feature = "glsl"))]
+pub use api::KernelBuilder;
