@@ -3,6 +3,7 @@
 // A helper that fails should fail its test, just as the test's own body would.
 #![allow(clippy::unwrap_used)]
 
+mod algo;
 mod builder;
 mod plans;
 mod runtime;

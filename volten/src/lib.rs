@@ -3,6 +3,7 @@
 // Lets the derive macros name `::volten` inside this crate too.
 extern crate self as volten;
 
+pub mod algo;
 mod args;
 mod backend;
 mod buffer;

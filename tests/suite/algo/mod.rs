@@ -1,0 +1,1 @@
+//! The built-in algorithms, against plain references on the CPU.
