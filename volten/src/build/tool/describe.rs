@@ -1,7 +1,7 @@
 //! A kernel's outside, as text for people.
 
 use crate::Kernel;
-use crate::kernel::interface::{Access, BlockKind, Role, Source};
+use crate::kernel::interface::{Access, BlockKind, ImageKind, Role, Source};
 
 /// Describes a kernel for people: its workgroup size, the features that it needs, and the name, type
 /// and access of each argument. The wording may change, so do not parse it.
@@ -27,17 +27,33 @@ pub fn describe(kernel: &Kernel) -> String {
         ),
     ];
     let unused = |required: bool| if required { "" } else { ", optional" };
+    let usage = |role, access| match (role, access) {
+        (Role::Result, _) => "the result",
+        (_, Access::None) => "not read or written",
+        (_, Access::Read) => "read",
+        (_, Access::Write) => "written",
+    };
 
     for buffer in &interface.buffers {
-        let access = match (buffer.role, buffer.access) {
-            (Role::Result, _) => "the result",
-            (_, Access::None) => "not read or written",
-            (_, Access::Read) => "read",
-            (_, Access::Write) => "written",
-        };
+        let access = usage(buffer.role, buffer.access);
         let each = if buffer.role == Role::Each { ", one element a thread" } else { "" };
         let (names, optional) = (buffer.names.join(" or "), unused(buffer.required));
         lines.push(format!("  buffer {names}: {}, {access}{each}{optional}", buffer.ty));
+    }
+    for image in &interface.images {
+        let kind = match image.kind {
+            ImageKind::Storage(Some(format)) => format!("{format} storage"),
+            ImageKind::Storage(None) => "storage of any format".to_owned(),
+            ImageKind::Sampled => "sampled".to_owned(),
+            ImageKind::Combined => "sampled, with its sampler".to_owned(),
+        };
+        let access = if image.is_filtered { "filtered" } else { usage(image.role, image.access) };
+        let each = if image.role == Role::Each { ", one pixel a thread" } else { "" };
+        let (names, optional) = (image.names.join(" or "), unused(image.required));
+        lines.push(format!("  image {names}: {kind}, {access}{each}{optional}"));
+    }
+    for sampler in &interface.samplers {
+        lines.push(format!("  sampler {}{}", sampler.names.join(" or "), unused(sampler.required)));
     }
     for block in &interface.blocks {
         let mut given = block.members.iter().filter(|m| m.source == Source::Argument).peekable();

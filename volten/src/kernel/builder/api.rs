@@ -1,9 +1,10 @@
 //! The public builder. It only collects: every check waits for the source.
 
 use super::compile::compile;
-use super::declaration::{Data, Declaration, Kind, Named};
+use super::declaration::{Data, Declaration, Kind, Named, image};
 use crate::kernel::compile::Language;
-use crate::{Element, Kernel, Result};
+use crate::kernel::interface::{ImageKind, Role};
+use crate::{Element, Format, Kernel, Result, Vector};
 
 impl Kernel {
     /// Starts a short kernel or a value kernel, for which volten writes the bindings, the workgroup
@@ -30,7 +31,7 @@ impl Kernel {
 ///
 /// Source that has a `main` function is a *short kernel*. Any other source is the body of a *value
 /// kernel*: statements that return this thread's element of the result, or that only write to
-/// [`each_mut`](Self::each_mut) and [`output`](Self::output) buffers.
+/// [`each_mut`](Self::each_mut) and [`output`](Self::output) buffers and to output images.
 ///
 /// Besides the declared names, the source can use these. All but `in_range` are three `u32`s.
 ///
@@ -38,7 +39,7 @@ impl Kernel {
 /// |---|---|
 /// | `gid` | this thread's place among all threads |
 /// | `thread_count` | the number of threads on each axis |
-/// | `NAME_shape` | the shape of the buffer `NAME`, with 1 for each axis that it lacks |
+/// | `NAME_shape` | the shape of the buffer or image `NAME`, with 1 for each axis that it lacks |
 /// | `lid`, `wid`, `nwg` | short kernels: the place in the workgroup, the workgroup's place, and the number of workgroups |
 /// | `in_range` | short kernels: false in a surplus thread, which runs only if there are barriers |
 #[derive(Clone, Debug)]
@@ -89,7 +90,45 @@ impl KernelBuilder {
     /// `Gpu::call` makes the buffer for it. `Gpu::run` takes one as the argument `result`, with as
     /// many `_` added as it takes to differ from the declared names.
     pub fn returns<T: Element>(mut self) -> Self {
-        self.0.returns = Some(Data::of::<T>());
+        (self.0.returns, self.0.result_format) = (Some(Data::of::<T>()), None);
+        self
+    }
+
+    /// Declares an image of any format that any thread may read anywhere: by pixel, where a read
+    /// out of range gives zero, or through a [`sampler`](Self::sampler).
+    ///
+    /// It is a `texture_2d<f32>` in WGSL and a `texture2D` in GLSL.
+    pub fn input_image(self, name: impl Into<String>) -> Self {
+        self.with_image(name.into(), ImageKind::Sampled, Role::Whole)
+    }
+
+    /// Declares a sampler that each call gives: `textureSampleLevel(image, name, uv, 0.0)` in WGSL,
+    /// and `texture(sampler2D(image, name), uv)` in GLSL.
+    pub fn sampler(mut self, name: impl Into<String>) -> Self {
+        self.0.samplers.push(name.into());
+        self
+    }
+
+    /// Declares an image of `format` that any thread may read and write anywhere. Out of range a
+    /// read gives zero and a write is dropped. With [`Format::Srgba8`] the kernel sees linear values.
+    ///
+    /// It is a `texture_storage_2d` in WGSL and an `image2D` in GLSL.
+    pub fn output_image(self, name: impl Into<String>, format: Format) -> Self {
+        self.with_image(name.into(), ImageKind::Storage(Some(format)), Role::Whole)
+    }
+
+    /// Declares an image of any format, of which each thread gets its own pixel as four floats.
+    pub fn each_pixel(self, name: impl Into<String>) -> Self {
+        self.with_image(name.into(), ImageKind::Sampled, Role::Each)
+    }
+
+    /// Makes a value kernel return four floats, as this thread's pixel of an image of `format`.
+    /// With [`Format::Srgba8`] they are linear values.
+    ///
+    /// `Gpu::call_image` makes the image. `Gpu::run` takes one under the name that
+    /// [`returns`](Self::returns) gives a buffer. A kernel has one result: the last declared.
+    pub fn returns_image(mut self, format: Format) -> Self {
+        (self.0.returns, self.0.result_format) = (Some(Data::of::<Vector<f32, 4>>()), Some(format));
         self
     }
 
@@ -109,15 +148,16 @@ impl KernelBuilder {
         self
     }
 
-    /// Makes the shape of the buffer `name` the thread count of a call that gives none.
+    /// Makes the shape of the buffer or image `name` the thread count of a call that gives none.
     pub fn threads(mut self, name: impl Into<String>) -> Self {
         self.0.threads = Some(name.into());
         self
     }
 
-    /// Sets the threads in a workgroup. The default is `[128, 1, 1]`, which every device allows.
+    /// Sets the threads in a workgroup. The default is `[128, 1, 1]`, which every device allows, or
+    /// `[16, 16, 1]` for a kernel with images, unless its threads follow a buffer alone.
     pub fn workgroup_size(mut self, size: [u32; 3]) -> Self {
-        self.0.workgroup_size = size;
+        self.0.workgroup_size = Some(size);
         self
     }
 
@@ -145,6 +185,11 @@ impl KernelBuilder {
     #[cfg(feature = "glsl")]
     pub fn glsl(&self, source: &str) -> Result<Kernel> {
         compile(&self.0, Language::Glsl, source)
+    }
+
+    fn with_image(mut self, name: String, kind: ImageKind, role: Role) -> Self {
+        self.0.images.push(image(name, kind, role));
+        self
     }
 
     fn with<T: Element>(mut self, name: String, kind: Kind) -> Self {

@@ -8,10 +8,12 @@ use rspirv::spirv::{AddressingModel, Decoration, Op, StorageClass, Word};
 use super::declaration::Declaration;
 use super::fuse::Wire;
 use super::link::{Body, Outline, Part, Port, link};
-use super::source::{self, ATOMIC_SET, BUFFER_SET, Compiled, Content, Variable};
+use super::source::{
+    self, ATOMIC_SET, BUFFER_SET, Compiled, Content, IMAGE_SET, SAMPLER_SET, Variable,
+};
 use crate::kernel::compile::Language;
-use crate::kernel::interface::{Access, Storage};
-use crate::kernel::spirv::{Editor, InstructionExt, id_operands};
+use crate::kernel::interface::{Access, ImageSlot, Role, Storage};
+use crate::kernel::spirv::{Editor, InstructionExt, id_operands, images};
 use crate::types::Type;
 use crate::{Error, Kernel, Result};
 
@@ -23,20 +25,27 @@ pub(super) fn compile(declaration: &Declaration, language: Language, text: &str)
     check_addressing(&editor)?;
     editor.prune();
     let mut ports = bindings(&mut editor, &buffers)?;
+    ports.extend(handles(&editor, declaration)?);
+    images::bind_parameters(&mut editor)?;
     ports.extend(private_ports(&mut editor, variables));
     let body = Body::new(editor, ports);
+    let (images, samplers) = (declaration.image_slots(), declaration.sampler_slots());
     if !is_short {
-        check_value_kernel(&body, &buffers)?;
+        check_value_kernel(&body, &buffers, &images)?;
     }
 
     let wires: Vec<_> = (0..buffers.len()).map(Wire::Buffer).collect();
+    let workgroup_size = declaration.workgroup_size();
+    let has_handles = !images.is_empty() || !samplers.is_empty();
     let outline = Outline {
         name: &declaration.name,
         buffers,
+        images,
+        samplers,
         arguments: declaration.scalars().map(|s| (s.name.clone(), s.data.ty.clone())).collect(),
         threads,
-        workgroup_size: declaration.workgroup_size,
-        is_linear: !is_short && declaration.workgroup_size[1..] == [1, 1],
+        workgroup_size,
+        is_linear: !is_short && !has_handles && workgroup_size[1..] == [1, 1],
     };
     Ok(Kernel::new(link(outline, &[Part { body: &body, wires: &wires, first_argument: 0 }])?))
 }
@@ -54,8 +63,8 @@ fn check_addressing(editor: &Editor) -> Result<()> {
 
 /// Finds the variables of the whole buffers, and gives them the host's layout.
 fn bindings(editor: &mut Editor, buffers: &[Storage]) -> Result<Vec<(Word, Port)>> {
-    use StorageClass::{PushConstant, StorageBuffer, Uniform, UniformConstant};
-    let classes = [StorageBuffer, Uniform, UniformConstant, PushConstant];
+    use StorageClass::{PushConstant, StorageBuffer, Uniform};
+    let classes = [StorageBuffer, Uniform, PushConstant];
     let variables: Vec<_> = classes.into_iter().flat_map(|class| editor.variables(class)).collect();
     let (mut ports, mut placed) = (Vec::new(), Placed::default());
     for variable in variables {
@@ -69,11 +78,7 @@ fn bindings(editor: &mut Editor, buffers: &[Storage]) -> Result<Vec<(Word, Port)
                 && (name.starts_with("volten_") || buffer.names[0] == name)
         };
         let Some(buffer) = buffers.get(index).filter(is_ours) else {
-            let name = editor.name(variable).or(editor.name(block)).unwrap_or("a variable");
-            return Err(editor.invalid(format!(
-                "its source binds `{name}` itself; declare that with `input`, `output` or \
-                 `scalar`, or compile the source as a complete shader"
-            )));
+            return Err(bound_by_source(editor, variable, "`input`, `output` or `scalar`"));
         };
         if !placed.lay_out(editor, editor.def(block).word(0), &buffer.ty, (block, 0)) {
             return Err(editor.invalid(format!(
@@ -85,6 +90,35 @@ fn bindings(editor: &mut Editor, buffers: &[Storage]) -> Result<Vec<(Word, Port)
         ports.push((variable, Port::Buffer(index)));
     }
     Ok(ports)
+}
+
+/// Finds the variables of the images and samplers.
+fn handles(editor: &Editor, declaration: &Declaration) -> Result<Vec<(Word, Port)>> {
+    let port = |variable| {
+        let index = editor.decoration(variable, Decoration::Binding)? as usize;
+        let (declared, port) = match editor.decoration(variable, Decoration::DescriptorSet)? {
+            IMAGE_SET => {
+                let image = declaration.images.get(index).filter(|i| i.role == Role::Whole)?;
+                (&image.names[0], Port::Image(index))
+            }
+            SAMPLER_SET => (declaration.samplers.get(index)?, Port::Sampler(index)),
+            _ => return None,
+        };
+        let name = editor.name(variable)?;
+        (name.starts_with("volten_") || name == declared).then_some((variable, port))
+    };
+    let methods = "`input_image`, `output_image` or `sampler`";
+    let find = |variable| port(variable).ok_or_else(|| bound_by_source(editor, variable, methods));
+    editor.variables(StorageClass::UniformConstant).into_iter().map(find).collect()
+}
+
+fn bound_by_source(editor: &Editor, variable: Word, methods: &str) -> Error {
+    let name = editor.name(variable).or(editor.name(editor.pointee(variable)));
+    editor.invalid(format!(
+        "its source binds `{}` itself; declare that with {methods}, or compile the source as a \
+         complete shader",
+        name.unwrap_or("a variable")
+    ))
 }
 
 /// The host's type for each shader type that has been laid out.
@@ -153,7 +187,7 @@ fn constant(editor: &mut Editor, ty: Word, bits: &mut impl Iterator<Item = u64>)
 }
 
 /// A value kernel's threads have no workgroup: volten deals them out to invocations as it likes.
-fn check_value_kernel(body: &Body, buffers: &[Storage]) -> Result<()> {
+fn check_value_kernel(body: &Body, buffers: &[Storage], images: &[ImageSlot]) -> Result<()> {
     let editor = &body.editor;
     let has = |class| !editor.variables(class).is_empty();
     let what = if body.is_collective() {
@@ -164,7 +198,9 @@ fn check_value_kernel(body: &Body, buffers: &[Storage]) -> Result<()> {
         || body.ports.iter().any(|(_, port)| matches!(port, Port::Wid | Port::Nwg))
     {
         "the built-ins of a workgroup"
-    } else if buffers.iter().all(|buffer| buffer.access != Access::Write) {
+    } else if buffers.iter().all(|buffer| buffer.access != Access::Write)
+        && images.iter().all(|image| image.access != Access::Write)
+    {
         return Err(editor.invalid(
             "it has no `main` and gives nothing; declare `returns`, `each_mut` or an `output`",
         ));

@@ -1,25 +1,38 @@
 //! What a user declared of a kernel, and the checks that need no source.
 
-use super::link::{DEFAULT_WORKGROUP, Port};
-use crate::kernel::interface::{Access, MAX_BUFFERS, Role, Shaped, Storage};
+use super::link::Port;
+use crate::kernel::interface::{
+    Access, ImageKind, ImageSlot, MAX_BUFFERS, Role, SamplerSlot, Shaped, Storage,
+};
 use crate::types::{Scalar, Type};
-use crate::{Element, Error, Result};
+use crate::{Element, Error, Format, Result};
 
 /// The most bytes in a value that is copied whole. It keeps the generated code within what SPIR-V
 /// allows.
 const MAX_VALUE_BYTES: u32 = 8192;
 
+/// The most threads that every device allows in a workgroup.
+const ROW: [u32; 3] = [128, 1, 1];
+
+/// The workgroup for threads that stand for pixels.
+const TILE: [u32; 3] = [16, 16, 1];
+
 #[derive(Clone, Debug)]
 pub(super) struct Declaration {
     pub name: String,
     pub named: Vec<Named>,
+    /// Each has one name. The result is not among them.
+    pub images: Vec<ImageSlot>,
+    pub samplers: Vec<String>,
     pub returns: Option<Data>,
+    /// The format of the result, if what is returned is a pixel.
+    pub result_format: Option<Format>,
     /// Types to declare for the source's sake alone.
     pub types: Vec<Data>,
     /// The name and the text of each.
     pub helpers: Vec<(String, String)>,
     pub threads: Option<String>,
-    pub workgroup_size: [u32; 3],
+    pub workgroup_size: Option<[u32; 3]>,
 }
 
 /// A buffer, a scalar or a constant.
@@ -71,16 +84,25 @@ impl Named {
     }
 }
 
+/// An image with the most access that its kind allows.
+pub(super) fn image(name: String, kind: ImageKind, role: Role) -> ImageSlot {
+    let access = if kind == ImageKind::Sampled { Access::Read } else { Access::Write };
+    ImageSlot { names: vec![name], kind, access, role, is_filtered: false, required: true }
+}
+
 impl Default for Declaration {
     fn default() -> Self {
         Self {
             name: "kernel".to_owned(),
             named: Vec::new(),
+            images: Vec::new(),
+            samplers: Vec::new(),
             returns: None,
+            result_format: None,
             types: Vec::new(),
             helpers: Vec::new(),
             threads: None,
-            workgroup_size: DEFAULT_WORKGROUP,
+            workgroup_size: None,
         }
     }
 }
@@ -90,8 +112,14 @@ impl Declaration {
         Error::InvalidKernel { kernel: self.name.clone(), reason: reason.into() }
     }
 
+    /// Every name that the source can use.
+    pub(super) fn names(&self) -> impl Iterator<Item = &String> {
+        let images = self.images.iter().flat_map(|image| &image.names);
+        self.named.iter().map(|named| &named.name).chain(images).chain(&self.samplers)
+    }
+
     pub(super) fn declares(&self, name: &str) -> bool {
-        self.named.iter().any(|named| named.name == name)
+        self.names().any(|declared| declared == name)
     }
 
     /// The buffers that have a name, in the order of their indices. The result follows them.
@@ -104,7 +132,42 @@ impl Declaration {
     }
 
     pub(super) fn result_port(&self) -> Port {
-        Port::Buffer(self.buffers().count())
+        match self.result_format {
+            Some(_) => Port::Image(self.images.len()),
+            None => Port::Buffer(self.buffers().count()),
+        }
+    }
+
+    fn result_name(&self) -> String {
+        let mut name = "result".to_owned();
+        while self.declares(&name) {
+            name.push('_');
+        }
+        name
+    }
+
+    /// All images, each with the most access that the source may have.
+    pub(super) fn image_slots(&self) -> Vec<ImageSlot> {
+        let result =
+            |format| image(self.result_name(), ImageKind::Storage(Some(format)), Role::Result);
+        self.images.iter().cloned().chain(self.result_format.map(result)).collect()
+    }
+
+    pub(super) fn sampler_slots(&self) -> Vec<SamplerSlot> {
+        let slot = |name: &String| SamplerSlot { names: vec![name.clone()], required: true };
+        self.samplers.iter().map(slot).collect()
+    }
+
+    /// The size that was set. Otherwise a tile if there are images, unless the threads stand for
+    /// the elements of a buffer and for no pixel: a tile would leave most of them idle on one row.
+    pub(super) fn workgroup_size(&self) -> [u32; 3] {
+        let images = self.image_slots();
+        let follows_buffer = match &self.threads {
+            Some(name) => self.buffers().any(|buffer| buffer.name == *name),
+            None => self.buffers().any(|buffer| matches!(buffer.kind, Kind::Each | Kind::EachMut)),
+        };
+        let is_tiled = images.iter().any(|image| image.role != Role::Whole || !follows_buffer);
+        self.workgroup_size.unwrap_or(if is_tiled { TILE } else { ROW })
     }
 
     /// All buffers, each with the most access that the source may have.
@@ -113,25 +176,30 @@ impl Declaration {
             let (role, access) = named.usage()?;
             Some(named.data.storage(named.name.clone(), role, access))
         });
-        let result = self.returns.iter().map(|data| {
-            let mut name = "result".to_owned();
-            while self.declares(&name) {
-                name.push('_');
-            }
-            data.storage(name, Role::Result, Access::Write)
-        });
+        let result = self.returns.as_ref().filter(|_| self.result_format.is_none());
+        let result =
+            result.map(|data| data.storage(self.result_name(), Role::Result, Access::Write));
         named.chain(result).collect()
     }
 
-    /// The index of the buffer that sets the thread count.
+    /// The name of each buffer and image that has one.
+    pub(super) fn shaped(&self) -> impl Iterator<Item = (&String, Shaped)> {
+        let buffers = self.buffers().enumerate().map(|(at, b)| (&b.name, Shaped::Buffer(at)));
+        let images = self.images.iter().enumerate();
+        buffers.chain(images.map(|(at, image)| (&image.names[0], Shaped::Image(at))))
+    }
+
+    /// What sets the thread count.
     pub(super) fn threads(&self) -> Result<Option<Shaped>> {
         let Some(name) = &self.threads else { return Ok(None) };
-        let index = self.buffers().position(|buffer| buffer.name == *name).ok_or_else(|| {
-            let names: Vec<_> = self.buffers().map(|buffer| format!("`{}`", buffer.name)).collect();
+        let (_, shaped) = self.shaped().find(|(own, _)| *own == name).ok_or_else(|| {
+            let names: Vec<_> = self.shaped().map(|(name, _)| format!("`{name}`")).collect();
             let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-            self.invalid(format!("`threads` names `{name}`, which is no buffer; it has {names}"))
+            self.invalid(format!(
+                "`threads` names `{name}`, which is no buffer or image; it has {names}"
+            ))
         })?;
-        Ok(Some(Shaped::Buffer(index)))
+        Ok(Some(shaped))
     }
 
     /// Every type that the shader needs, each after those that it is made of.
@@ -164,7 +232,7 @@ impl Declaration {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        let size = self.workgroup_size;
+        let size = self.workgroup_size();
         let threads = size.iter().try_fold(1u32, |product, &axis| product.checked_mul(axis));
         if !matches!(threads, Some(1..=0xffff)) {
             return Err(self.invalid(format!(
@@ -172,7 +240,7 @@ impl Declaration {
                  128 to 1024 threads in all"
             )));
         }
-        let buffers = self.buffers().count() + usize::from(self.returns.is_some());
+        let buffers = self.storage().len();
         if buffers > MAX_BUFFERS {
             return Err(self.invalid(format!(
                 "it has {buffers} buffers, and the most is {MAX_BUFFERS}; join some into structs"
@@ -183,15 +251,15 @@ impl Declaration {
     }
 
     fn check_names(&self) -> Result<()> {
-        for (index, Named { name, .. }) in self.named.iter().enumerate() {
+        for (index, name) in self.names().enumerate() {
             let is_word = name.chars().all(|c| c == '_' || c.is_alphanumeric())
                 && name.starts_with(|c: char| !c.is_numeric());
             let fault = if !is_word {
                 "is no identifier; use letters, digits and `_`, and start with no digit"
             } else if name.starts_with("volten_") || name == "gid" || name == "main" {
                 "is taken: volten uses `gid`, `main` and all names that start with `volten_`"
-            } else if self.named[..index].iter().any(|earlier| earlier.name == *name) {
-                "is declared twice; give each buffer, scalar and constant its own name"
+            } else if self.names().take(index).any(|earlier| earlier == name) {
+                "is declared twice; give each argument and constant its own name"
             } else {
                 continue;
             };

@@ -84,6 +84,8 @@ pub(crate) fn fuse(stages: &[Stage<'_>]) -> Result<Kernel> {
     let outline = Outline {
         name: &name,
         buffers,
+        images: Vec::new(),
+        samplers: Vec::new(),
         arguments,
         threads,
         workgroup_size: last.kernel.interface().workgroup_size,

@@ -3,9 +3,9 @@ use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::Feature;
 use crate::kernel::interface::*;
 use crate::types::{Field, Scalar, Type};
+use crate::{Feature, Format};
 
 fn array(element: Type, len: Option<u32>, stride: u32) -> Type {
     Type::Array { element: Box::new(element), len, stride }
@@ -61,8 +61,27 @@ fn sample() -> Program {
     Program { name: "sample".to_owned(), spirv, interface }
 }
 
-fn fault(change: impl FnOnce(&mut Interface)) -> String {
+/// The same, with every tag of images and samplers.
+fn sample_with_images() -> Program {
     let mut program = sample();
+    let interface = &mut program.interface;
+    let storage = Format::ALL.iter().map(|&format| ImageKind::Storage(Some(format)));
+    let kinds = [ImageKind::Sampled, ImageKind::Combined, ImageKind::Storage(None)];
+    let image = |(i, kind)| ImageSlot {
+        names: vec![format!("i{i}")],
+        kind,
+        access: if i < 2 { Access::Read } else { Access::Write },
+        role: Role::Whole,
+        is_filtered: i == 1,
+        required: i != 2,
+    };
+    interface.images = kinds.into_iter().chain(storage).enumerate().map(image).collect();
+    interface.samplers = vec![SamplerSlot { names: vec!["s".to_owned()], required: true }];
+    (interface.grid, interface.threads) = (Grid::Tiled, Some(Shaped::Image(1)));
+    program
+}
+
+fn fault(mut program: Program, change: impl FnOnce(&mut Interface)) -> String {
     change(&mut program.interface);
     match decode(&encode(&program)) {
         Err(Error::Damaged { reason }) => reason,
@@ -109,7 +128,31 @@ fn an_interface_that_contradicts_itself_is_refused() {
         (|i| i.blocks[1].members[0].source = Source::Shape(3), "shape of no buffer"),
     ];
     for (change, expected) in cases {
-        let reason = fault(change);
+        let reason = fault(sample(), change);
+        assert!(reason.contains(expected), "`{reason}` lacks `{expected}`");
+    }
+}
+
+#[test]
+fn images_keep_their_tags_and_are_checked() {
+    let bytes = encode(&sample_with_images());
+    assert_eq!(decode(&bytes).unwrap(), sample_with_images());
+    assert_eq!(crc32fast::hash(&bytes[..bytes.len() - CHECKSUM_BYTES]), 883_209_839);
+
+    type Case = (fn(&mut Interface), &'static str);
+    let cases: [Case; 9] = [
+        (|i| i.grid = Grid::Linear { batch: 1 }, "in a row"),
+        (|i| i.threads = Some(Shaped::Image(9)), "thread count has no image"),
+        (|i| i.images.resize(MAX_IMAGES + 1, i.images[0].clone()), "too many images"),
+        (|i| i.images[3].role = Role::Result, "several results"),
+        (|i| (i.buffers[2].role, i.images[2].role) = (Role::Each, Role::Result), "of no format"),
+        (|i| i.images[0].access = Access::Write, "sampled and written"),
+        (|i| i.images[3].is_filtered = true, "filtered storage"),
+        (|i| i.images[1].names.clear(), "image 1 has no name"),
+        (|i| i.samplers[0].names.clear(), "sampler has no name"),
+    ];
+    for (change, expected) in cases {
+        let reason = fault(sample_with_images(), change);
         assert!(reason.contains(expected), "`{reason}` lacks `{expected}`");
     }
 }
@@ -128,8 +171,9 @@ proptest! {
         edits in prop::collection::vec(any::<Index>().prop_flat_map(|at| {
             (Just(at), prop_oneof![0..12u8, Just(0xff), any::<u8>()])
         }), 1..4),
+        with_images: bool,
     ) {
-        let mut bytes = encode(&sample());
+        let mut bytes = encode(&if with_images { sample_with_images() } else { sample() });
         bytes.truncate(bytes.len() - CHECKSUM_BYTES);
         edits.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes[HEADER_BYTES..]) = *byte);
         crc32fast::hash(&bytes).put(&mut bytes);

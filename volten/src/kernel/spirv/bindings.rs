@@ -17,28 +17,27 @@ use crate::types::{Field, Type};
 use crate::{Error, Result};
 
 /// One variable, reflected.
-struct View {
-    variable: Word,
+pub(super) struct View<T = Type> {
+    pub variable: Word,
     class: StorageClass,
-    is_used: bool,
-    instance: Option<String>,
+    pub is_used: bool,
+    pub instance: Option<String>,
     /// A name that it has even in a stripped module.
-    place: String,
+    pub place: String,
     /// The type that the author wrote: without naga's wrapper.
-    ty: Type,
+    pub ty: T,
+}
+
+impl<T> View<T> {
+    pub(super) fn new(editor: &Editor, variable: Word, is_used: bool, ty: T) -> Self {
+        let class = editor.class_of(variable).unwrap_or(StorageClass::UniformConstant);
+        let instance = editor.name(variable).map(str::to_owned);
+        Self { variable, class, is_used, instance, place: place(editor, variable), ty }
+    }
 }
 
 pub(super) fn flatten(editor: &mut Editor) -> Result<(Vec<Storage>, Vec<Block>)> {
     let reached = editor.reached();
-    if let Some(&opaque) =
-        editor.variables(StorageClass::UniformConstant).iter().find(|v| reached.contains(v))
-    {
-        return Err(editor.invalid(format!(
-            "`{}` is an image, a sampler or an acceleration structure, which volten cannot bind; \
-             use a storage buffer",
-            editor.name(opaque).map_or_else(|| place(editor, opaque), str::to_owned),
-        )));
-    }
     let mut all = Vec::new();
     for class in [StorageClass::StorageBuffer, StorageClass::Uniform, StorageClass::PushConstant] {
         for variable in editor.variables(class) {
@@ -52,17 +51,8 @@ pub(super) fn flatten(editor: &mut Editor) -> Result<(Vec<Storage>, Vec<Block>)>
     all.sort_by_key(|view| !view.is_used);
     let (mut pushes, bound): (Vec<_>, Vec<_>) =
         all.into_iter().partition(|view| view.class == StorageClass::PushConstant);
-    // By set and binding, and then 0 for the views in use or the id of a variable on its own.
-    let mut slots = BTreeMap::<_, Vec<View>>::new();
-    for view in bound {
-        let address = address(editor, view.variable);
-        let mut in_use = slots.get(&(address, 0)).into_iter().flatten();
-        let joins = view.is_used
-            || in_use.any(|other| (other.class, other.content()) == (view.class, view.content()));
-        slots.entry((address, if joins { 0 } else { view.variable })).or_default().push(view);
-    }
     let (mut storage, mut uniform) = (Vec::new(), Vec::new());
-    for mut views in slots.into_values() {
+    for mut views in slots(editor, bound, |a, b| (a.class, a.content()) == (b.class, b.content())) {
         if views.iter().any(|view| view.class != views[0].class) {
             return Err(editor.invalid(format!(
                 "{} is both a storage buffer and a uniform block; give each a binding of its own",
@@ -91,8 +81,7 @@ pub(super) fn flatten(editor: &mut Editor) -> Result<(Vec<Storage>, Vec<Block>)>
 
     for (binding, views) in (0..).zip(storage.iter().chain(&uniform)) {
         for view in views {
-            editor.decorate(view.variable, Decoration::DescriptorSet, Some(0));
-            editor.decorate(view.variable, Decoration::Binding, Some(binding));
+            bind(editor, view.variable, binding);
             // Without this, a driver may assume that a write through one view misses the others.
             if views.iter().filter(|view| view.is_used).count() > 1
                 && view.class == StorageClass::StorageBuffer
@@ -109,7 +98,31 @@ pub(super) fn flatten(editor: &mut Editor) -> Result<(Vec<Storage>, Vec<Block>)>
     ))
 }
 
-fn mark_aliased(editor: &mut Editor, variable: Word) {
+/// The views of each binding, those in use first, in the order of sets and bindings.
+pub(super) fn slots<T>(
+    editor: &Editor,
+    mut views: Vec<View<T>>,
+    are_alike: impl Fn(&View<T>, &View<T>) -> bool,
+) -> Vec<Vec<View<T>>> {
+    views.sort_by_key(|view| !view.is_used);
+    // By set and binding, and then 0 for the views in use or the id of a variable on its own.
+    let mut slots = BTreeMap::<_, Vec<View<T>>>::new();
+    for view in views {
+        let address = address(editor, view.variable);
+        let mut in_use = slots.get(&(address, 0)).into_iter().flatten();
+        let joins = view.is_used || in_use.any(|other| are_alike(other, &view));
+        slots.entry((address, if joins { 0 } else { view.variable })).or_default().push(view);
+    }
+    slots.into_values().collect()
+}
+
+/// Puts `variable` at a binding of the one descriptor set.
+pub(crate) fn bind(editor: &mut Editor, variable: Word, binding: u32) {
+    editor.decorate(variable, Decoration::DescriptorSet, Some(0));
+    editor.decorate(variable, Decoration::Binding, Some(binding));
+}
+
+pub(super) fn mark_aliased(editor: &mut Editor, variable: Word) {
     for id in [variable, editor.pointee(variable)] {
         editor.notes_mut(id).retain(|note| !note.operands.contains(&Decoration::Restrict.into()));
     }
@@ -191,7 +204,10 @@ impl View {
 }
 
 /// `names` and then the name of the place, each once.
-fn names<'a>(views: &'a [View], names: impl Iterator<Item = Option<&'a String>>) -> Vec<String> {
+pub(super) fn names<'a, T>(
+    views: &'a [View<T>],
+    names: impl Iterator<Item = Option<&'a String>>,
+) -> Vec<String> {
     let mut all = Vec::new();
     for name in names.flatten().chain([&views[0].place]) {
         if !all.contains(name) {

@@ -9,7 +9,7 @@ use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Capability as C, GroupOperation, Op, Scope, StorageClass as Class};
 
 use super::layout::{self, Rules};
-use super::{Editor, InstructionExt, instruction, is_atomic};
+use super::{Editor, InstructionExt, images, instruction, is_atomic};
 use crate::{Feature as F, Features, Result};
 
 /// Extensions that are part of SPIR-V 1.5, or that mean nothing to a driver.
@@ -50,7 +50,11 @@ const NARROW_STORAGE: [(u32, Class, C); 8] = [
 /// blocks need the storage feature too, since a variant may read a block from a storage buffer.
 fn features_of(capability: C) -> Option<&'static [F]> {
     Some(match capability {
-        C::Matrix | C::Shader | C::ShaderNonUniform | C::DeviceGroup => &[],
+        C::Matrix | C::Shader | C::ShaderNonUniform | C::DeviceGroup | C::ImageQuery => &[],
+        C::StorageImageExtendedFormats => &[F::ExtendedImageFormats],
+        C::StorageImageReadWithoutFormat => &[F::ImageReadWithoutFormat],
+        C::StorageImageWriteWithoutFormat => &[F::ImageWriteWithoutFormat],
+        C::ImageGatherExtended => &[F::ImageGatherExtended],
         C::Float16 => &[F::F16],
         C::Float64 => &[F::F64],
         C::Int8 => &[F::Int8],
@@ -169,6 +173,7 @@ fn needed(editor: &Editor, declared: &BTreeSet<C>) -> BTreeSet<C> {
             needed.insert(capability);
         }
     }
+    needed.extend(images::capabilities(editor));
     // Compilers forget this one.
     let mut operands = editor.code().flat_map(|inst| &inst.operands);
     let is_device = |operand: &Operand| matches!(*operand, Operand::IdScope(id) if editor.value(id) == Some(Scope::Device as u64));
@@ -214,8 +219,8 @@ fn mentioned(editor: &Editor) -> HashSet<C> {
     mentioned
 }
 
-/// Whether every use of a capability shows in [`needed`] or [`mentioned`], or involves an image
-/// or an array of bindings, so that it can go when none does.
+/// Whether every use of a capability shows in [`needed`] or [`mentioned`], or involves a binding
+/// that volten refuses, so that it can go when none does.
 fn is_evident(capability: C) -> bool {
     // SPIR-V 1.0 to 1.3: number types, images, graphics stages and subgroups.
     let is_early = capability as u32 <= C::ShaderViewportIndex as u32;

@@ -13,6 +13,7 @@ mod editor;
 mod entry;
 pub(crate) mod features;
 mod harden;
+pub(crate) mod images;
 mod instruction;
 mod layout;
 pub(crate) mod lower;
@@ -23,6 +24,7 @@ mod usage;
 
 use rspirv::dr::Module;
 
+pub(crate) use self::bindings::bind;
 pub(crate) use self::code::Code;
 pub(crate) use self::editor::Editor;
 pub(crate) use self::instruction::{InstructionExt, id_operands, instruction};
@@ -32,7 +34,7 @@ pub(crate) use self::parse::INTRINSICS;
 pub(crate) use self::parse::parse;
 pub(crate) use self::query::{Path, is_access_chain, is_atomic};
 use super::Program;
-use super::interface::{Grid, Interface};
+use super::interface::{BlockKind, Grid, Interface};
 use crate::Result;
 
 /// Who answers for a module's memory accesses.
@@ -76,6 +78,9 @@ pub(crate) fn prepare(module: Module, options: &Options<'_>) -> Result<Program> 
     let workgroup_size = entry::fix_workgroup_size(&mut editor)?;
     entry::modernise(&mut editor);
     let (buffers, blocks) = bindings::flatten(&mut editor)?;
+    let uniforms = blocks.iter().filter(|block| block.kind == BlockKind::Uniform).count();
+    let (images, samplers) = images::flatten(&mut editor, (buffers.len() + uniforms) as u32)?;
+    images::combine_at_use(&mut editor);
     editor.prune();
     unlay::unlay(&mut editor);
     let mut features = features::settle(&mut editor)?;
@@ -85,8 +90,8 @@ pub(crate) fn prepare(module: Module, options: &Options<'_>) -> Result<Program> 
     let interface = Interface {
         buffers,
         blocks,
-        images: Vec::new(),
-        samplers: Vec::new(),
+        images,
+        samplers,
         workgroup_size,
         shared_bytes: layout::shared_bytes(&editor),
         features,

@@ -21,7 +21,7 @@ const MAX_FUSED_NUMBERS: usize = 256;
 
 /// What a variable of a body stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-// Only source can ask for what short kernels have.
+// Only source can ask for what short kernels and images have.
 #[cfg_attr(not(any(feature = "wgsl", feature = "glsl")), allow(dead_code))]
 pub(in super::super) enum Port {
     /// The buffer of this index if the variable is a binding, or else the thread's element of it.
@@ -30,6 +30,10 @@ pub(in super::super) enum Port {
     Argument(usize),
     /// The shape of the buffer of this index.
     Shape(usize),
+    /// The image of this index if the variable is a binding, or else the thread's pixel of it.
+    Image(usize),
+    ImageShape(usize),
+    Sampler(usize),
     Threads,
     Gid,
     Lid,
@@ -46,7 +50,8 @@ impl Port {
             Self::Shape(index) => format!("volten.shape.{index}"),
             Self::Threads => "volten.threads".to_owned(),
             Self::Gid => "volten.gid".to_owned(),
-            Self::Lid | Self::Wid | Self::Nwg | Self::InRange => return None,
+            // A kernel that has any other is never fused.
+            _ => return None,
         })
     }
 

@@ -10,7 +10,7 @@ use rspirv::spirv::{FunctionControl, Op, Word};
 use super::import::Stage;
 use super::memory::{self, conceal, load, pointer, store, take_apart};
 use super::threads::{self, Axes, Call, Thread, when};
-use super::{Outline, Port};
+use super::{Outline, Port, images};
 use crate::kernel::builder::fuse::Wire;
 use crate::kernel::interface::{Access, Grid, Member, Role, Source};
 use crate::kernel::spirv::{Code, Editor, InstructionExt, id_operands, instruction};
@@ -25,6 +25,8 @@ struct Entry<'a> {
     stages: &'a [Stage<'a>],
     /// A variable for each buffer.
     buffers: Vec<Word>,
+    /// A variable for each image, and then for each sampler.
+    handles: &'a [Word],
     /// The source and the numbers of each member of the push block. The arguments are first.
     members: Vec<(Source, Vec<Word>)>,
     /// Whether an invocation may run several threads.
@@ -38,6 +40,7 @@ pub(super) fn write(
     editor: &mut Editor,
     outline: &Outline<'_>,
     stages: &[Stage<'_>],
+    handles: &[Word],
     grid: Grid,
     in_range: Option<Word>,
 ) -> (Word, Vec<Member>) {
@@ -60,7 +63,8 @@ pub(super) fn write(
         let members = (0..).zip(&members).map(read).collect();
         let is_batched = matches!(grid, Grid::Linear { batch: 2.. });
         let buffers = buffers.clone();
-        Entry { outline, stages, buffers, members, is_batched, in_range }.write(code, grid);
+        Entry { outline, stages, buffers, handles, members, is_batched, in_range }
+            .write(code, grid);
         code.push(end);
     });
     editor.module.functions.extend(bodies);
@@ -137,7 +141,10 @@ fn empty_function(editor: &mut Editor) -> Function {
 
 impl Entry<'_> {
     fn write(&self, code: &mut Code<'_>, grid: Grid) {
-        // A buffer that the code does not mention would lose its binding.
+        // What the code does not mention would lose its binding.
+        for &variable in self.handles {
+            load(code, variable);
+        }
         for &variable in &self.buffers {
             let uint = code.uint_type(32);
             let operands = [Operand::IdRef(variable), Operand::LiteralBit32(0)];
@@ -237,6 +244,10 @@ impl Entry<'_> {
                     Port::Argument(index) => {
                         Some(&self.members[stage.part.first_argument + index].1[..])
                     }
+                    Port::Image(_) | Port::ImageShape(_) | Port::Sampler(_) => {
+                        self.fill_from_image(code, thread, variable, port);
+                        None
+                    }
                     Port::Gid => Some(&thread.gid[..]),
                     Port::Lid => Some(&thread.lid[..]),
                     Port::Wid => Some(&thread.wid[..]),
@@ -250,6 +261,14 @@ impl Entry<'_> {
                 }
             }
             self.call(code, stage);
+            for &(variable, port) in &stage.ports {
+                if let Port::Image(index) = port
+                    && self.outline.images[index].role == Role::Result
+                {
+                    let pixel = load(code, variable);
+                    images::write(code, self.handles[index], thread, pixel);
+                }
+            }
             for (variable, wire) in stage.wires() {
                 match wire {
                     Wire::Buffer(index) if self.outline.buffers[index].access == Access::Write => {
@@ -262,6 +281,25 @@ impl Entry<'_> {
             }
         }
         outputs
+    }
+
+    /// Sets `variable` to an image's shape, or to the thread's pixel, which is zero in a surplus one.
+    fn fill_from_image(&self, code: &mut Code<'_>, thread: &Thread, variable: Word, port: Port) {
+        match port {
+            Port::ImageShape(index) => {
+                let numbers = images::shape(code, self.handles[index]);
+                store(code, variable, &numbers);
+            }
+            Port::Image(index) if self.outline.images[index].role == Role::Each => {
+                let fill = |code: &mut Code<'_>| {
+                    let ty = code.pointee(variable);
+                    let pixel = images::fetch(code, self.handles[index], thread, ty);
+                    code.effect(Op::Store, &[variable, pixel]);
+                };
+                if self.in_range.is_some() { when(code, thread.in_range, fill) } else { fill(code) }
+            }
+            _ => {}
+        }
     }
 
     fn call(&self, code: &mut Code<'_>, stage: &Stage<'_>) {

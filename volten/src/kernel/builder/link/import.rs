@@ -24,6 +24,8 @@ pub(super) struct Stage<'a> {
     pub state: Vec<Word>,
     /// The variable for each whole buffer, and that buffer's index in the linked kernel.
     pub bindings: Vec<(Word, usize)>,
+    /// The variables of images and samplers.
+    pub handles: Vec<(Word, Port)>,
 }
 
 /// The new id of each old one.
@@ -79,7 +81,8 @@ pub(super) fn import<'a>(editor: &mut Editor, part: Part<'a>) -> Stage<'a> {
     }
 
     let step = ids.get(editor, from.main());
-    let mut stage = Stage { part, step, ports: vec![], state: vec![], bindings: vec![] };
+    let mut stage =
+        Stage { part, step, ports: vec![], state: vec![], bindings: vec![], handles: vec![] };
     let ports: HashMap<_, _> = part.body.ports.iter().copied().collect();
     for old in from.variables(StorageClass::Private) {
         let new = ids.get(editor, old);
@@ -94,6 +97,9 @@ pub(super) fn import<'a>(editor: &mut Editor, part: Part<'a>) -> Stage<'a> {
         {
             stage.bindings.push((ids.get(editor, old), buffer));
         }
+    }
+    for old in from.variables(StorageClass::UniformConstant) {
+        stage.handles.extend(ports.get(&old).map(|&port| (ids.get(editor, old), port)));
     }
     stage
 }

@@ -8,7 +8,7 @@ use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
 
 use crate::kernel::interface::{Access, Member, Role, Source, Storage};
-use crate::kernel::spirv::{Code, Editor, InstructionExt, id_operands, instruction};
+use crate::kernel::spirv::{self, Code, Editor, InstructionExt, id_operands, instruction};
 use crate::types::{Scalar, Type};
 
 /// The offset and the type of each number in `ty`.
@@ -86,8 +86,7 @@ pub(super) fn declare_buffer(editor: &mut Editor, buffer: &Storage) -> Word {
 
 /// Binds `variable` as the buffer of this index.
 pub(super) fn bind(editor: &mut Editor, variable: Word, index: usize, buffer: &Storage) {
-    editor.decorate(variable, Decoration::DescriptorSet, Some(0));
-    editor.decorate(variable, Decoration::Binding, Some(index as u32));
+    spirv::bind(editor, variable, index as u32);
     // What a call writes overlaps no other binding.
     editor.undecorate(variable, Decoration::Aliased);
     editor.decorate(variable, Decoration::Restrict, None);
@@ -171,7 +170,7 @@ fn struct_type(editor: &mut Editor, members: &[(u32, Word)]) -> Word {
     ty
 }
 
-fn scalar_type(editor: &mut Editor, scalar: Scalar) -> Word {
+pub(super) fn scalar_type(editor: &mut Editor, scalar: Scalar) -> Word {
     let capability = match scalar {
         Scalar::U8 | Scalar::I8 => Capability::Int8,
         Scalar::U16 | Scalar::I16 => Capability::Int16,

@@ -5,6 +5,7 @@
 
 mod body;
 mod entry;
+mod images;
 mod import;
 mod memory;
 mod threads;
@@ -15,16 +16,14 @@ use rspirv::spirv::{ExecutionMode, ExecutionModel, Op, StorageClass, Word};
 use super::fuse::Wire;
 use crate::Result;
 use crate::kernel::Program;
-use crate::kernel::interface::{Grid, Member, Role, Shaped, Source, Storage};
+use crate::kernel::interface::{
+    Grid, ImageSlot, Member, Role, SamplerSlot, Shaped, Source, Storage,
+};
 use crate::kernel::spirv::{self, Editor, InstructionExt, Options, instruction, is_atomic};
 use crate::types::Type;
 pub(super) use body::{Body, Port};
 #[cfg(any(feature = "wgsl", feature = "glsl"))]
 pub(super) use memory::{numbers, parts};
-
-/// The most threads that every device allows in a workgroup.
-#[cfg(any(feature = "wgsl", feature = "glsl"))]
-pub(super) const DEFAULT_WORKGROUP: [u32; 3] = [128, 1, 1];
 
 /// The elements that an invocation handles in a large call, so that enough loads are in flight.
 const BATCH: u32 = 4;
@@ -41,6 +40,9 @@ pub(super) struct Outline<'a> {
     pub name: &'a str,
     /// Each is an open array. Its access is the most that the bodies may have.
     pub buffers: Vec<Storage>,
+    /// Only a kernel of one part has images and samplers.
+    pub images: Vec<ImageSlot>,
+    pub samplers: Vec<SamplerSlot>,
     pub arguments: Vec<(String, Type)>,
     pub threads: Option<Shaped>,
     pub workgroup_size: [u32; 3],
@@ -84,7 +86,9 @@ pub(super) fn link(outline: Outline<'_>, parts: &[Part<'_>]) -> Result<Program> 
         part.body.label(&mut editor, stage);
     }
 
-    let (main, members) = entry::write(&mut editor, &outline, &stages, grid, in_range);
+    let handles = images::bind(&mut editor, &outline, &stages);
+    let (main, members) = entry::write(&mut editor, &outline, &stages, &handles, grid, in_range);
+    images::convert_srgb(&mut editor, &outline, &handles);
     let entry = [ExecutionModel::GLCompute.into(), Operand::IdRef(main), "main".into()];
     editor.module.entry_points.push(instruction(Op::EntryPoint, entry));
     let mut size = vec![Operand::IdRef(main), ExecutionMode::LocalSize.into()];
@@ -102,13 +106,14 @@ pub(super) fn link(outline: Outline<'_>, parts: &[Part<'_>]) -> Result<Program> 
     Ok(program)
 }
 
-/// Makes every write to a buffer depend on the variable `in_range`.
+/// Makes every write to a buffer or an image depend on the variable `in_range`.
 fn drop_surplus_writes(editor: &mut Editor, in_range: Word) {
     editor.reindex();
     editor.rewrite(|code, inst| {
         let is_stored = |id| code.class_of(id) == Some(StorageClass::StorageBuffer);
         let writes = match inst.op() {
             Op::Store | Op::CopyMemory => is_stored(inst.word(0)),
+            Op::ImageWrite => true,
             // `modf` and `frexp` write through a pointer.
             Op::ExtInst => inst.ids().any(is_stored),
             op => is_atomic(op) && op != Op::AtomicLoad && is_stored(inst.word(0)),
@@ -128,7 +133,7 @@ fn drop_surplus_writes(editor: &mut Editor, in_range: Word) {
     });
 }
 
-/// Puts what was declared in the place of what was reflected, but for the buffers' access.
+/// Puts what was declared in the place of what was reflected, but for what the code does.
 fn describe(program: &mut Program, outline: Outline<'_>, grid: Grid, members: Vec<Member>) {
     let interface = &mut program.interface;
     debug_assert_eq!(interface.buffers.len(), outline.buffers.len());
@@ -136,6 +141,12 @@ fn describe(program: &mut Program, outline: Outline<'_>, grid: Grid, members: Ve
         let access = if declared.role == Role::Whole { reflected.access } else { declared.access };
         *reflected = Storage { access, ..declared };
     }
+    debug_assert_eq!(interface.images.len(), outline.images.len());
+    for (reflected, declared) in interface.images.iter_mut().zip(outline.images) {
+        let access = if declared.role == Role::Whole { reflected.access } else { declared.access };
+        *reflected = ImageSlot { access, is_filtered: reflected.is_filtered, ..declared };
+    }
+    interface.samplers = outline.samplers;
     debug_assert!(members.iter().any(|member| member.source == Source::Threads));
     if let Some(block) = interface.blocks.last_mut() {
         (block.names, block.members) = (Vec::new(), members);

@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use super::literal::Literal;
 use super::output::Output;
 use super::text::{Text, is_identifier};
-use super::{BUFFER_SET, COORDINATES, Dialect, Shader};
+use super::{BUFFER_SET, COORDINATES, Dialect, IMAGE_SET, SAMPLER_SET, Shader};
 use crate::Result;
 use crate::kernel::builder::declaration::Kind;
 use crate::kernel::builder::link::Port;
+use crate::kernel::spirv::images::storage_format;
 use crate::types::{Scalar, Type};
 
 /// Keywords and reserved words that [`is_type_like`] does not cover. `length` is one for fields.
@@ -153,11 +154,12 @@ impl Glsl {
             ("shader_atomic_int64", atomics && declaration.uses(|scalar| scalar.size() == 8)),
             ("shader_atomic_float", atomics),
             ("shader_atomic_float2", atomics),
+            ("samplerless_texture_functions", !declaration.images.is_empty()),
         ];
         for (name, _) in extensions.iter().filter(|(_, needed)| *needed) {
             output.line(&format!("#extension GL_EXT_{name} : enable"));
         }
-        let [x, y, z] = declaration.workgroup_size;
+        let [x, y, z] = declaration.workgroup_size();
         output.line(&format!("layout(local_size_x={x}, local_size_y={y}, local_size_z={z}) in;"));
 
         for (name, ty) in declaration.structs() {
@@ -167,7 +169,7 @@ impl Glsl {
             });
             output.line(&format!("struct {name} {{ {}}};", fields.collect::<String>()));
         }
-        // A memory barrier orders accesses to coherent buffers alone.
+        // A memory barrier orders accesses to coherent buffers and images alone.
         let fenced = mentions("memoryBarrier") || mentions("groupMemoryBarrier");
         for (index, name, named) in shader.whole_buffers() {
             let qualifier = match named.kind {
@@ -179,6 +181,22 @@ impl Glsl {
                 "layout(std430, set={BUFFER_SET}, binding={index}) {qualifier} buffer \
                  volten_block{index} {{ {} {name}[]; }};",
                 self.type_name(&named.data.ty)
+            ));
+        }
+        for (index, name, format) in shader.whole_images() {
+            let place = format!("set={IMAGE_SET}, binding={index}");
+            output.line(&match format.map(storage_format) {
+                None => format!("layout({place}) uniform texture2D {name};"),
+                Some(format) => {
+                    let format = format!("{format:?}").to_lowercase();
+                    let qualifier = if fenced { "coherent" } else { "" };
+                    format!("layout({place}, {format}) {qualifier} uniform image2D {name};")
+                }
+            });
+        }
+        for (index, name) in shader.samplers() {
+            output.line(&format!(
+                "layout(set={SAMPLER_SET}, binding={index}) uniform sampler {name};"
             ));
         }
         for (name, ty, value) in &shader.constants {

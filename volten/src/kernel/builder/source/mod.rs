@@ -1,8 +1,9 @@
 //! Wraps the user's source in declarations, and compiles it.
 //!
-//! Whole buffers become bindings. Every other name that the builder provides becomes a private
-//! variable, so that helpers see it and local names can shadow it. The entry point takes nothing,
-//! runs one thread and guards nothing. Errors come out in the user's own places and words.
+//! Whole buffers, whole images and samplers become bindings. Every other name that the builder
+//! provides becomes a private variable, so that helpers see it and local names can shadow it. The
+//! entry point takes nothing, runs one thread and guards nothing. Errors come out in the user's own
+//! places and words.
 
 #[cfg(feature = "wgsl")]
 mod atomics;
@@ -21,9 +22,10 @@ use std::collections::HashSet;
 use super::declaration::{Data, Declaration, Kind, Named};
 use super::link::Port;
 use crate::kernel::compile::{Language, to_spirv};
+use crate::kernel::interface::{ImageKind, Role, Shaped};
 use crate::kernel::spirv::{Editor, parse};
 use crate::types::{Scalar, Type};
-use crate::{Error, Result};
+use crate::{Error, Format, Result};
 use literal::Literal;
 use names::Names;
 use output::Output;
@@ -34,8 +36,12 @@ use text::Text;
 pub(super) const BUFFER_SET: u32 = 7;
 /// The set in which a buffer appears again, with atomic types.
 pub(super) const ATOMIC_SET: u32 = 6;
+/// The sets of whole images and of samplers, each of which is bound at its index.
+pub(super) const IMAGE_SET: u32 = 5;
+pub(super) const SAMPLER_SET: u32 = 4;
 
 const COORDINATES: Type = Type::Vector { scalar: Scalar::U32, len: 3 };
+const PIXEL: Type = Type::Vector { scalar: Scalar::F32, len: 4 };
 
 /// What the generated source and its SPIR-V hold.
 #[derive(Debug)]
@@ -147,9 +153,7 @@ pub(super) fn compile(
 
 impl<'a> Shader<'a> {
     fn new(dialect: &dyn Dialect, declaration: &'a Declaration, texts: &[Text]) -> Result<Self> {
-        if let Some(Named { name, .. }) =
-            declaration.named.iter().find(|named| dialect.is_indispensable(&named.name))
-        {
+        if let Some(name) = declaration.names().find(|name| dialect.is_indispensable(name)) {
             return Err(declaration.invalid(format!(
                 "the name `{name}` is a statement or a basic type of the language; choose another"
             )));
@@ -192,6 +196,13 @@ impl<'a> Shader<'a> {
             let (name, ty) = (self.names.variable(&named.name).to_owned(), named.data.ty.clone());
             self.variables.push(Variable { name, ty: Some(ty), content: Content::Port(port) });
         }
+        for (at, image) in declaration.images.iter().enumerate() {
+            if image.role == Role::Each {
+                let name = self.names.variable(&image.names[0]).to_owned();
+                let content = Content::Port(Port::Image(at));
+                self.variables.push(Variable { name, ty: Some(PIXEL), content });
+            }
+        }
         for Named { name, kind, data: Data { ty, .. } } in &declaration.named {
             let Kind::Constant(bytes) = kind else { continue };
             let name = self.names.variable(name).to_owned();
@@ -214,8 +225,10 @@ impl<'a> Shader<'a> {
             offered.push(("in_range", Port::InRange));
         }
         let offered = offered.into_iter().map(|(name, port)| (name.to_owned(), port));
-        let shapes = self.declaration.buffers().enumerate();
-        let shapes = shapes.map(|(at, named)| (format!("{}_shape", named.name), Port::Shape(at)));
+        let shapes = self.declaration.shaped().map(|(name, shaped)| match shaped {
+            Shaped::Buffer(at) => (format!("{name}_shape"), Port::Shape(at)),
+            Shaped::Image(at) => (format!("{name}_shape"), Port::ImageShape(at)),
+        });
         for (name, port) in offered.chain(shapes) {
             let declares = |text: &Text| {
                 let mut uses = text.words().filter(|&(_, word)| word == name);
@@ -255,6 +268,21 @@ impl<'a> Shader<'a> {
         (self.declaration.buffers().enumerate())
             .filter(|(_, named)| matches!(named.kind, Kind::Input | Kind::Output))
             .map(|(index, named)| (index, self.names.variable(&named.name), named))
+    }
+
+    /// The index and the name in the shader of each `input_image`, and of each `output_image` with
+    /// its format.
+    fn whole_images(&self) -> impl Iterator<Item = (usize, &str, Option<Format>)> {
+        let images = self.declaration.images.iter().enumerate();
+        images.filter(|(_, image)| image.role == Role::Whole).map(|(index, image)| {
+            let format = if let ImageKind::Storage(format) = image.kind { format } else { None };
+            (index, self.names.variable(&image.names[0]), format)
+        })
+    }
+
+    /// The index and the name in the shader of each sampler.
+    fn samplers(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.declaration.samplers.iter().map(|name| self.names.variable(name)).enumerate()
     }
 }
 

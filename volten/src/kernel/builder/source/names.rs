@@ -22,7 +22,7 @@ pub(super) struct Names {
 impl Names {
     pub(super) fn new(dialect: &dyn Dialect, declaration: &Declaration, texts: &[Text]) -> Self {
         let mut names = Self::default();
-        let variables = || declaration.named.iter().map(|named| &named.name);
+        let variables = || declaration.names();
         let fields = declaration.structs().into_iter().flat_map(|(_, ty)| match ty {
             Type::Struct { fields, .. } => &fields[..],
             _ => &[],

@@ -7,11 +7,11 @@ use naga::keywords::wgsl::{BUILTIN_IDENTIFIERS, RESERVED};
 use super::literal::Literal;
 use super::output::Output;
 use super::text::{Text, is_identifier};
-use super::{BUFFER_SET, COORDINATES, Dialect, Shader, atomics};
-use crate::Result;
+use super::{BUFFER_SET, COORDINATES, Dialect, IMAGE_SET, SAMPLER_SET, Shader, atomics};
 use crate::kernel::builder::declaration::Kind;
 use crate::kernel::builder::link::Port;
 use crate::types::{Scalar, Type};
+use crate::{Format, Result};
 
 const STATEMENTS: &str = "break case continue continuing default discard else false for if loop \
     return switch true while";
@@ -62,6 +62,7 @@ impl Dialect for Wgsl {
                 before == "," && after == ">" && matches!(text.word(at + 2), "," | ")" | ";")
             }
             "var" | "ptr" => after == "<" && SPACES.contains(&text.word(at + 2)),
+            "sampler" => before == ":",
             "array" | "atomic" | "bitcast" => after == "<",
             _ if word.starts_with("vec") || word.starts_with("mat") => {
                 after == "<" && self.is_predeclared(word)
@@ -171,12 +172,31 @@ impl Wgsl {
                 self.type_name(&named.data.ty)
             ));
         }
+        for (index, name, format) in shader.whole_images() {
+            let storage = |format| format!("texture_storage_2d<{}, read_write>", texel(format));
+            let ty = format.map_or_else(|| "texture_2d<f32>".to_owned(), storage);
+            output.line(&format!("@group({IMAGE_SET}) @binding({index}) var {name}: {ty};"));
+        }
+        for (index, name) in shader.samplers() {
+            output.line(&format!("@group({SAMPLER_SET}) @binding({index}) var {name}: sampler;"));
+        }
         for (name, ty, value) in &shader.constants {
             output.line(&format!("const {name}: {} = {value};", self.type_name(ty)));
         }
         for variable in &shader.variables {
             output.line(&format!("var<private> {}: {};", variable.name, variable.type_name(self)));
         }
+    }
+}
+
+/// WGSL's name for the format of a storage image.
+fn texel(format: Format) -> &'static str {
+    match format {
+        Format::R8 => "r8unorm",
+        Format::R32F => "r32float",
+        Format::Rgba16F => "rgba16float",
+        Format::Rgba32F => "rgba32float",
+        _ => "rgba8unorm",
     }
 }
 

@@ -1,6 +1,6 @@
 //! WGSL → SPIR-V, with naga.
 //!
-//! The output has one entry point, no override left, and every buffer and block that the source
+//! The output has one entry point, no override left, and every binding that the source
 //! declares. It has no bounds checks and zeroes nothing: the SPIR-V pass does both.
 
 mod lend;

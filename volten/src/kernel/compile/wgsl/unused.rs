@@ -1,11 +1,11 @@
-//! Puts back the buffers and blocks that naga drops as unused when it fixes the overrides or
+//! Puts back the bindings that naga drops as unused when it fixes the overrides or
 //! chooses among entry points, so that they still bind by name.
 
 use std::collections::{HashMap, HashSet};
 
 use naga::{AddressSpace, GlobalVariable, Handle, Module, Type, TypeInner};
 
-/// Declares in `fixed` each buffer and block of `original` that it lacks.
+/// Declares in `fixed` each binding of `original` that it lacks.
 pub(super) fn restore(original: &Module, fixed: &mut Module) {
     let kept: HashSet<_> = fixed.global_variables.iter().map(|(_, g)| g.name.clone()).collect();
     let mut copies = HashMap::new();
@@ -14,6 +14,10 @@ pub(super) fn restore(original: &Module, fixed: &mut Module) {
             AddressSpace::Storage { .. } | AddressSpace::Uniform | AddressSpace::Immediate => {
                 !matches!(original.types[global.ty].inner, TypeInner::BindingArray { .. })
             }
+            AddressSpace::Handle => matches!(
+                original.types[global.ty].inner,
+                TypeInner::Image { .. } | TypeInner::Sampler { .. }
+            ),
             _ => false,
         };
         if is_bindable && !kept.contains(&global.name) {

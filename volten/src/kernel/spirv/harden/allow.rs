@@ -8,13 +8,12 @@ use rspirv::spirv::{
 
 use super::super::parse::INTRINSICS;
 use super::super::{Editor, InstructionExt, features, is_atomic};
-use super::pointers;
+use super::{images, pointers};
 use crate::{Error, Feature, Features, Result};
 
 /// Runs of opcodes, in SPIR-V's numbering, that compute on values and touch no memory.
 const VALUE_OPS: &[(Op, Op)] = &[
-    (Op::TypeVoid, Op::TypeMatrix),
-    (Op::TypeArray, Op::TypeStruct),
+    (Op::TypeVoid, Op::TypeStruct),
     (Op::TypePointer, Op::TypeFunction),
     (Op::ConstantTrue, Op::ConstantComposite),
     (Op::VectorExtractDynamic, Op::Transpose),
@@ -45,6 +44,16 @@ const OTHER_OPS: &[Op] = &[
     Op::FunctionCall,
     Op::FunctionEnd,
     Op::FunctionParameter,
+    Op::Image,
+    Op::ImageFetch,
+    Op::ImageGather,
+    Op::ImageQueryLevels,
+    Op::ImageQuerySize,
+    Op::ImageQuerySizeLod,
+    Op::ImageRead,
+    Op::ImageSampleExplicitLod,
+    Op::ImageSampleProjExplicitLod,
+    Op::ImageWrite,
     Op::InBoundsAccessChain,
     Op::Label,
     Op::Load,
@@ -53,6 +62,7 @@ const OTHER_OPS: &[Op] = &[
     Op::Phi,
     Op::Return,
     Op::ReturnValue,
+    Op::SampledImage,
     Op::SelectionMerge,
     Op::SpecConstantComposite,
     Op::SpecConstantOp,
@@ -130,6 +140,7 @@ pub(super) fn check(editor: &Editor, features: &mut Features) -> Result<()> {
             instructions.try_for_each(|inst| {
                 editor.notes_of(inst.id()).iter().try_for_each(check_note)?;
                 check_operation(editor, inst, features)?;
+                images::check(editor, inst)?;
                 pointers::check(editor, inst)
             })
         })

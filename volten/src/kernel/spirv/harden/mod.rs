@@ -5,6 +5,7 @@
 //! buffer's open array, which depends on the device and is [`lower`](super::lower())'s job.
 
 mod allow;
+mod images;
 mod indices;
 mod pointers;
 mod undefined;
@@ -34,7 +35,9 @@ pub(super) fn harden(
     check_local_bytes(editor)?;
     editor.rewrite(|code, mut inst| {
         indices::clamp(code, &mut inst);
-        undefined::define(code, inst);
+        if let Some(inst) = images::guard(code, inst) {
+            undefined::define(code, inst);
+        }
     });
     undefined::define_globals(editor);
     zero::zero_memory(editor, workgroup_size);

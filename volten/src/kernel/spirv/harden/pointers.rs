@@ -6,6 +6,7 @@
 use rspirv::dr::Instruction;
 use rspirv::spirv::{GlslStd450Op, Op, StorageClass as Class, Word};
 
+use super::super::images::is_handle_type;
 use super::super::{Editor, InstructionExt, is_access_chain, is_atomic};
 use super::allow::{VARIABLE_POINTERS, Verdict, require};
 
@@ -25,9 +26,14 @@ fn check_origin(editor: &Editor, inst: &Instruction) -> Verdict {
         (Op::Variable, Some(class)) => {
             let pointee = editor.pointee(inst.id());
             let is_open = editor.contains(pointee, &|def| def.op() == Op::TypeRuntimeArray);
-            require(is_fixed(class) || is_bound(class) || class == Class::Input, || {
+            let is_listed = matches!(class, Class::Input | Class::UniformConstant);
+            require(is_fixed(class) || is_bound(class) || is_listed, || {
                 format!("the storage class {class:?}")
             })?;
+            require(
+                class == Class::UniformConstant || !editor.contains(pointee, &is_handle_type),
+                || "a variable that holds an image or a sampler".into(),
+            )?;
             require(!is_open || is_bound(class), || "an array of unknown length".into())?;
             !has_pointer(pointee)
         }

@@ -23,7 +23,8 @@ struct Moved {
 
 pub(super) fn relocate(editor: &mut Editor, interface: &Interface, variant: Variant) -> Result<()> {
     let uniforms = interface.blocks.iter().filter(|block| block.kind == BlockKind::Uniform).count();
-    let spill_binding = (interface.buffers.len() + uniforms) as u32;
+    let handles = interface.images.len() + interface.samplers.len();
+    let spill_binding = (interface.buffers.len() + uniforms + handles) as u32;
     let mut binding = spill_binding + u32::from(variant.spill_push);
     let pushes = editor.variables(StorageClass::PushConstant);
     let (mut moved, mut bits) = (Vec::new(), variant.redirected);
@@ -62,8 +63,7 @@ pub(super) fn relocate(editor: &mut Editor, interface: &Interface, variant: Vari
 }
 
 fn bind(editor: &mut Editor, variable: Word, binding: u32) {
-    editor.decorate(variable, Decoration::DescriptorSet, Some(0));
-    editor.decorate(variable, Decoration::Binding, Some(binding));
+    super::super::bind(editor, variable, binding);
     editor.decorate(variable, Decoration::NonWritable, None);
 }
 

@@ -7,7 +7,7 @@ use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use super::*;
 use crate::Error;
 
-fn samples() -> [Vec<u32>; 3] {
+fn samples() -> [Vec<u32>; 4] {
     let glsl = glsl_words(
         "layout(local_size_x_id = 0) in;
         layout(constant_id = 1) const int N = 3;
@@ -28,7 +28,7 @@ fn samples() -> [Vec<u32>; 3] {
         @group(0) @binding(1) var<uniform> p: P;
         @compute @workgroup_size(8) fn main() { let q = p; x[q.a] = p.m[q.a].x; }",
     );
-    [glsl, wgsl, assembled(reflection::VARIABLE_POINTERS)]
+    [glsl, wgsl, assembled(reflection::VARIABLE_POINTERS), glsl_words(images::EVERY_ACCESS)]
 }
 
 /// Runs every pass, and says whether all of them succeeded.
@@ -75,7 +75,7 @@ fn mutated_words_never_panic() {
 
 #[test]
 fn a_module_cut_anywhere_is_an_error() {
-    let [_, words, _] = samples();
+    let [_, words, ..] = samples();
     assert!(exercise(&words, Trust::Harden));
     assert!((0..words.len()).all(|len| !exercise(&words[..len], Trust::Harden)));
 }

@@ -5,6 +5,7 @@ mod constants;
 mod damage;
 mod features;
 mod hardening;
+mod images;
 mod lowering;
 mod reflection;
 
