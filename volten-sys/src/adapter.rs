@@ -3,13 +3,13 @@
 use std::ffi::{CStr, FromBytesUntilNulError};
 use std::sync::Arc;
 
-use ash::{khr, vk};
+use ash::{ext, khr, vk};
 
 use crate::feature_chain::{EXTENSIONS, FeatureChain, subgroup_features};
 use crate::instance::lists;
 use crate::{
     Device, DeviceInfo, DeviceKind, DeviceOptions, Error, Feature, Features, Instance, Limits,
-    Result,
+    Result, Vendor, matrix,
 };
 
 /// A device that can be opened.
@@ -31,6 +31,7 @@ pub struct Adapter {
 struct Properties {
     driver: vk::PhysicalDeviceDriverProperties<'static>,
     subgroup: vk::PhysicalDeviceSubgroupProperties<'static>,
+    subgroup_sizes: vk::PhysicalDeviceSubgroupSizeControlProperties<'static>,
     maintenance3: vk::PhysicalDeviceMaintenance3Properties<'static>,
     maintenance4: vk::PhysicalDeviceMaintenance4Properties<'static>,
     push: vk::PhysicalDevicePushDescriptorPropertiesKHR<'static>,
@@ -74,17 +75,20 @@ impl Adapter {
             }
         }
 
-        let version = core.api_version;
+        let (version, subgroup_size) = (core.api_version, more.subgroup.subgroup_size);
         let info = DeviceInfo {
             index,
             name: text(core.device_name_as_c_str()),
             kind: kind(core.device_type),
+            vendor: vendor(core.vendor_id),
             driver: [more.driver.driver_name_as_c_str(), more.driver.driver_info_as_c_str()]
                 .map(text)
                 .join(" "),
             vulkan_version: (vk::api_version_major(version), vk::api_version_minor(version)),
             features,
             limits: limits(&core.limits, &more, &memory),
+            matrix_shapes: matrix::subgroup_shapes(instance, raw, features, subgroup_size),
+            workgroup_matrices: matrix::workgroup_matrices(instance, raw, features),
         };
         let family = |with, without| {
             let fits = |flags: vk::QueueFlags| flags.contains(with) && !flags.intersects(without);
@@ -144,7 +148,8 @@ impl Properties {
             .push_next(&mut self.driver)
             .push_next(&mut self.subgroup)
             .push_next(&mut self.maintenance3);
-        let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceProperties2); 2] = [
+        let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceProperties2); 3] = [
+            (ext::subgroup_size_control::NAME, &mut self.subgroup_sizes),
             (khr::maintenance4::NAME, &mut self.maintenance4),
             (khr::push_descriptor::NAME, &mut self.push),
         ];
@@ -172,6 +177,19 @@ fn kind(device_type: vk::PhysicalDeviceType) -> DeviceKind {
     }
 }
 
+fn vendor(id: u32) -> Vendor {
+    match id {
+        0x1002 => Vendor::Amd,
+        0x106b => Vendor::Apple,
+        0x10de => Vendor::Nvidia,
+        0x13b5 => Vendor::Arm,
+        0x5143 => Vendor::Qualcomm,
+        0x8086 => Vendor::Intel,
+        0x1_0005 => Vendor::Mesa,
+        _ => Vendor::Other,
+    }
+}
+
 fn limits(
     core: &vk::PhysicalDeviceLimits,
     more: &Properties,
@@ -181,6 +199,8 @@ fn limits(
     let local = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
     let memory_bytes = local.map(|heap| heap.size).max().unwrap_or(0);
     let stated = [more.maintenance3.max_memory_allocation_size, more.maintenance4.max_buffer_size];
+    let subgroup_size = more.subgroup.subgroup_size;
+    let or_usual = |size| if size == 0 { subgroup_size } else { size };
     Limits {
         memory_bytes,
         max_buffer_bytes: stated
@@ -202,6 +222,17 @@ fn limits(
         max_groups: core.max_compute_work_group_count,
         storage_alignment: core.min_storage_buffer_offset_alignment,
         uniform_alignment: core.min_uniform_buffer_offset_alignment,
-        subgroup_size: more.subgroup.subgroup_size,
+        subgroup_size,
+        min_subgroup_size: or_usual(more.subgroup_sizes.min_subgroup_size),
+        max_subgroup_size: or_usual(more.subgroup_sizes.max_subgroup_size),
+        max_image_size: core.max_image_dimension2_d,
+        max_storage_images: core
+            .max_per_stage_descriptor_storage_images
+            .min(core.max_descriptor_set_storage_images),
+        max_sampled_images: core
+            .max_per_stage_descriptor_sampled_images
+            .min(core.max_descriptor_set_sampled_images),
+        max_samplers: core.max_per_stage_descriptor_samplers.min(core.max_descriptor_set_samplers),
+        max_resources: core.max_per_stage_resources,
     }
 }

@@ -98,6 +98,8 @@ features! {
     SubgroupQuad = "VK_SUBGROUP_FEATURE_QUAD_BIT",
     /// Subgroup operations on 8-, 16- and 64-bit integers and 16-bit floats.
     SubgroupExtendedTypes = "shaderSubgroupExtendedTypes",
+    /// Subgroups with every lane in use, in a workgroup whose width is a multiple of their size.
+    FullSubgroups = "computeFullSubgroups",
     /// Integer dot products.
     IntegerDotProduct = "shaderIntegerDotProduct",
     /// Cooperative matrices, as `VK_KHR_cooperative_matrix` has them.

@@ -15,6 +15,7 @@ pub(crate) const EXTENSIONS: &[(&CStr, u32)] = &[
     (ext::robustness2::NAME, 0),
     (ext::shader_atomic_float::NAME, 0),
     (ext::shader_atomic_float2::NAME, 0),
+    (ext::subgroup_size_control::NAME, 0),
     (khr::cooperative_matrix::NAME, 255),
     (khr::maintenance4::NAME, 0),
     (khr::portability_subset::NAME, 0),
@@ -54,6 +55,7 @@ pub(crate) struct FeatureChain {
     float2: vk::PhysicalDeviceShaderAtomicFloat2FeaturesEXT<'static>,
     matrix: vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'static>,
     matrix2: CooperativeMatrix2,
+    subgroups: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
     maintenance4: vk::PhysicalDeviceMaintenance4Features<'static>,
     dot: vk::PhysicalDeviceShaderIntegerDotProductFeatures<'static>,
     zero: vk::PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures<'static>,
@@ -110,7 +112,8 @@ impl FeatureChain {
             .features(self.core)
             .push_next(&mut self.v11)
             .push_next(&mut self.v12);
-        let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); 8] = [
+        let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); 9] = [
+            (ext::subgroup_size_control::NAME, &mut self.subgroups),
             (ext::robustness2::NAME, &mut self.robustness2),
             (ext::shader_atomic_float::NAME, &mut self.float),
             (ext::shader_atomic_float2::NAME, &mut self.float2),
@@ -130,7 +133,7 @@ impl FeatureChain {
 
     fn flags(&mut self) -> Vec<(Feature, &mut vk::Bool32)> {
         use Feature::*;
-        let Self { core, v11, v12, robustness2, float, float2, matrix, dot, .. } = self;
+        let Self { core, v11, v12, robustness2, float, float2, matrix, dot, subgroups, .. } = self;
         vec![
             (F16, &mut v12.shader_float16),
             (F64, &mut core.shader_float64),
@@ -158,6 +161,7 @@ impl FeatureChain {
             (SharedAtomicAddF64, &mut float.shader_shared_float64_atomic_add),
             (SharedAtomicMinMaxF64, &mut float2.shader_shared_float64_atomic_min_max),
             (SubgroupExtendedTypes, &mut v12.shader_subgroup_extended_types),
+            (FullSubgroups, &mut subgroups.compute_full_subgroups),
             (IntegerDotProduct, &mut dot.shader_integer_dot_product),
             (CooperativeMatrix, &mut matrix.cooperative_matrix),
             (CooperativeMatrixRobustness, &mut matrix.cooperative_matrix_robust_buffer_access),

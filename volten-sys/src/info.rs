@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Feature, Features};
+use crate::{Feature, Features, MatrixShape, WorkgroupMatrices};
 
 /// The name, features and limits of a device.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +14,8 @@ pub struct DeviceInfo {
     pub name: String,
     /// Whether it is a card, part of the processor, or software.
     pub kind: DeviceKind,
+    /// Who made it.
+    pub vendor: Vendor,
     /// The driver's name and version.
     pub driver: String,
     /// The major and minor version of Vulkan that it supports.
@@ -22,6 +24,10 @@ pub struct DeviceInfo {
     pub features: Features,
     /// Its limits.
     pub limits: Limits,
+    /// The cooperative matrices that a subgroup multiplies.
+    pub matrix_shapes: Vec<MatrixShape>,
+    /// Those that a workgroup does.
+    pub workgroup_matrices: Option<WorkgroupMatrices>,
 }
 
 impl DeviceInfo {
@@ -66,6 +72,23 @@ impl fmt::Display for DeviceKind {
     }
 }
 
+/// The maker of a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each is the company of its name")]
+pub enum Vendor {
+    Amd,
+    Apple,
+    Arm,
+    Intel,
+    /// The Mesa project, for its software devices.
+    Mesa,
+    Nvidia,
+    Qualcomm,
+    /// Any that is not listed.
+    Other,
+}
+
 /// The limits of a device that matter to compute work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -98,4 +121,18 @@ pub struct Limits {
     pub uniform_alignment: u64,
     /// Threads in a subgroup, unless the driver picks another size for a kernel.
     pub subgroup_size: u32,
+    /// The smallest subgroup that the driver may pick.
+    pub min_subgroup_size: u32,
+    /// The largest.
+    pub max_subgroup_size: u32,
+    /// Pixels along each side of an image.
+    pub max_image_size: u32,
+    /// Storage images in one kernel.
+    pub max_storage_images: u32,
+    /// Sampled images in one kernel.
+    pub max_sampled_images: u32,
+    /// Samplers in one kernel.
+    pub max_samplers: u32,
+    /// Buffers, uniform blocks and images in one kernel, all together.
+    pub max_resources: u32,
 }

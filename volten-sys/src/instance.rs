@@ -50,6 +50,7 @@ impl fmt::Debug for InstanceOptions {
 
 /// A Vulkan instance.
 pub struct Instance {
+    entry: ash::Entry,
     raw: ash::Instance,
     pub(crate) has_debug_utils: bool,
     pub(crate) validation: Option<Validation>,
@@ -105,7 +106,7 @@ impl Instance {
         }?;
         drop(lock);
 
-        let mut instance = Self { raw, has_debug_utils, validation };
+        let mut instance = Self { entry: entry.clone(), raw, has_debug_utils, validation };
         if let Some(layer) = &mut instance.validation {
             layer.listen(entry, &instance.raw)?;
         }
@@ -127,6 +128,11 @@ impl Instance {
             Err(result) => return Err(Error::new("vkEnumeratePhysicalDevices", result)),
         };
         devices.into_iter().enumerate().map(|(index, raw)| Adapter::new(self, index, raw)).collect()
+    }
+
+    /// The loader.
+    pub fn entry(&self) -> &ash::Entry {
+        &self.entry
     }
 
     /// The ash instance. It stays this object's to destroy.

@@ -38,6 +38,9 @@ pub struct PipelineOptions<'a> {
     pub bindings: &'a [BindingKind],
     /// The size of the push constants, a multiple of 4.
     pub push_constant_bytes: u32,
+    /// Asks for [`Feature::FullSubgroups`](crate::Feature::FullSubgroups). The device must have it,
+    /// and the workgroup's width must suit it.
+    pub full_subgroups: bool,
     /// Where the driver looks for the compiled code, and leaves it.
     pub cache: Option<&'a PipelineCache>,
 }
@@ -118,7 +121,12 @@ impl Pipeline {
         let module = device.call("vkCreateShaderModule", || unsafe {
             functions.create_shader_module(&info, None)
         })?;
+        let mut flags = vk::PipelineShaderStageCreateFlags::empty();
+        if options.full_subgroups {
+            flags |= vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+        }
         let stage = vk::PipelineShaderStageCreateInfo::default()
+            .flags(flags)
             .stage(vk::ShaderStageFlags::COMPUTE)
             .module(module)
             .name(c"main");

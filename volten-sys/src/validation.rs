@@ -12,6 +12,10 @@ use crate::{Error, Result};
 
 pub(crate) const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
+/// A warning that other layers draw while a device is made, as happens with NVIDIA's driver 580, by
+/// looking up an instance's function on it. ash never does that.
+const ANOTHER_LAYERS_LOOKUP: &CStr = c"WARNING-vkGetDeviceProcAddr-device";
+
 /// Takes each warning and error of the validation layer, on the thread and inside the Vulkan call
 /// that caused it. It must make no Vulkan call.
 pub type MessageHandler = Arc<dyn Fn(&str) + Send + Sync>;
@@ -109,8 +113,17 @@ unsafe extern "system" fn on_message(
     handler: *mut c_void,
 ) -> vk::Bool32 {
     // SAFETY: the layer passes valid data, and the pointer that `listen` gave it.
-    let (message, handler) =
-        unsafe { ((*data).message_as_c_str(), &*handler.cast::<MessageHandler>()) };
+    let (id, message, handler) = unsafe {
+        let data = &*data;
+        (
+            data.message_id_name_as_c_str(),
+            data.message_as_c_str(),
+            &*handler.cast::<MessageHandler>(),
+        )
+    };
+    if id == Some(ANOTHER_LAYERS_LOOKUP) {
+        return vk::FALSE;
+    }
     let message = message.unwrap_or_default().to_string_lossy();
     // A panic cannot cross the driver, and its hook has already reported it.
     let _ = catch_unwind(AssertUnwindSafe(|| handler(&message)));

@@ -108,6 +108,20 @@ pub enum Error {
         found: usize,
     },
 
+    /// Some bytes are not a whole number of elements of a type.
+    #[error(
+        "{bytes} bytes are not a whole number of `{name}`, which takes {size}; choose another type or length"
+    )]
+    #[non_exhaustive]
+    Cast {
+        /// The size of the whole.
+        bytes: usize,
+        /// The name of the type.
+        name: &'static str,
+        /// Its size.
+        size: usize,
+    },
+
     /// The element type of a buffer has no size.
     #[error("a buffer cannot hold `{name}`, which has no size")]
     #[non_exhaustive]

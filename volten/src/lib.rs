@@ -41,7 +41,10 @@ pub use shape::Shape;
 pub use stream::Stats;
 #[cfg(feature = "derive")]
 pub use volten_derive::Element;
-pub use volten_sys::{DeviceInfo, DeviceKind, Feature, Features, Format, Limits};
+pub use volten_sys::{
+    DeviceInfo, DeviceKind, Feature, Features, Format, Limits, MatrixElement, MatrixShape, Vendor,
+    WorkgroupMatrices,
+};
 
 /// What volten's macros expand to. Not part of the API.
 #[doc(hidden)]

@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use crate::backend::Backend;
+use crate::backend::{Backend, FirstWriter, Memory, bytes_of};
 use crate::{Args, Buffer, DeviceInfo, Element, Kernel, Result, call};
 
 /// Something that takes GPU work: a [`Gpu`](crate::Gpu), which runs it, or a plan's builder, which
@@ -44,6 +44,22 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     /// As there.
     fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T, Self>> {
         Buffer::zeros(self, len)
+    }
+
+    /// A new buffer of `len` elements that nothing has written, which saves a pass over it and a
+    /// barrier. A value kernel's result is as cheap, and safe.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::zeros`].
+    ///
+    /// # Safety
+    ///
+    /// It may hold what a dropped buffer held. Nothing that the host reads may depend on a byte of
+    /// it that has not been written since.
+    unsafe fn uninit<T: Pod>(&self, len: usize) -> Result<Buffer<T, Self>> {
+        let memory = Memory::new(self, bytes_of::<T>(len)?, FirstWriter::Device)?;
+        Ok(Buffer::from_memory(memory, len.into()))
     }
 
     /// As [`Gpu::run`](crate::Gpu::run).

@@ -240,3 +240,17 @@ fn slicing_out_of_range_panics() {
     assert!(panics(&|buffer| buffer.split_at_mut(5).0.len()));
     assert!(!panics(&|buffer| buffer.split_at_mut(4).1.len()));
 }
+
+#[test]
+fn a_cast_shows_the_same_bytes_as_another_type() {
+    let gpu = gpu();
+    let mut bytes = gpu.upload(&[0x0403_0201u32, 0x0807_0605]).unwrap().cast::<u8>();
+    assert_eq!(bytes.slice(1..5).cast::<u32>().unwrap().read().unwrap(), [0x0504_0302]);
+    let word = bytes.slice_mut(2..6).cast::<u32>().unwrap();
+    gpu.run(&add_in_place(), args! { data: word, k: 0x1010_1010u32 }).unwrap();
+    assert_eq!(bytes.read().unwrap(), [1, 2, 0x13, 0x14, 0x15, 0x16, 7, 8]);
+    assert!(matches!(bytes.slice(..7).cast::<u32>(), Err(Error::Cast { bytes: 7, .. })));
+    assert!(matches!(bytes.slice(..0).cast::<()>(), Err(Error::Cast { .. })));
+    let grid = gpu.zeros::<u32>(6).unwrap().with_shape([3, 2]).unwrap();
+    assert_eq!(grid.cast::<f32>().shape(), [3, 2].into());
+}

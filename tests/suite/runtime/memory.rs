@@ -79,7 +79,13 @@ fn an_impossible_size_is_refused() {
 #[test]
 fn a_binding_past_the_storage_range_names_the_limit() {
     let gpu = gpu();
-    let len = gpu.device().limits.max_storage_range as usize / 4 + 1;
+    let limits = gpu.device().limits;
+    let len = limits.max_storage_range as usize / 4 + 1;
+    if limits.max_buffer_bytes <= limits.max_storage_range {
+        // No buffer can be too large to bind.
+        let refusal = gpu.zeros::<u32>(len).unwrap_err().to_string();
+        return assert!(refusal.contains("max_buffer_bytes"), "{refusal}");
+    }
     let mut large = gpu.zeros::<u32>(len).unwrap();
     let results = [
         gpu.run(&add_in_place(), args! { data: &mut large, k: 1u32 }.threads(1)),

@@ -97,6 +97,13 @@ impl<T: Pod, R: Recorder> Buffer<T, R> {
         Ok(Self::from_memory(Memory::zeroed(recorder, bytes_of::<T>(len)?)?, len.into()))
     }
 
+    /// The same bytes as elements of `U`, whose size divides that of `T`. The shape stays if the
+    /// sizes are equal, and otherwise has one dimension. [`Slice::cast`] takes any size.
+    pub fn cast<U: Pod>(self) -> Buffer<U, R> {
+        const { assert!(size_of::<T>() % size_of::<U>() == 0, "`U` must divide `T`") };
+        Buffer::from_memory(self.memory, slice::recast::<T, U>(self.shape))
+    }
+
     /// A new buffer with the same contents and shape. The copy is made on the device.
     ///
     /// # Errors

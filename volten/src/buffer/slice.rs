@@ -4,13 +4,16 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
+use bytemuck::Pod;
+
 use super::{Buffer, check_length};
 use crate::backend::{Memory, Region, View};
-use crate::{Gpu, Recorder, Result, Shape};
+use crate::{Error, Gpu, Recorder, Result, Shape};
 
 /// Part of a [`Buffer`], lent for reading. It may start and end at any element.
 pub struct Slice<'a, T, R: Recorder = Gpu> {
     memory: &'a Memory<R>,
+    /// In bytes.
     start: usize,
     shape: Shape,
     element: PhantomData<fn() -> T>,
@@ -32,8 +35,10 @@ impl<'a, T, R: Recorder> Slice<'a, T, R> {
 
     #[inline]
     pub(crate) fn region(&self) -> Region {
-        let bytes = |elements| (elements * size_of::<T>()) as u64;
-        self.memory.region().part(bytes(self.start), bytes(self.shape.count()))
+        let [x, y, z] = self.shape.dims();
+        // The product is the size of memory that exists, unless a later factor is 0.
+        let bytes = size_of::<T>().wrapping_mul(x).wrapping_mul(y).wrapping_mul(z);
+        self.memory.region().part(self.start as u64, bytes as u64)
     }
 
     #[inline]
@@ -61,7 +66,11 @@ impl<'a, T, R: Recorder> Slice<'a, T, R> {
     #[track_caller]
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Self {
         let range = resolve(range, self.shape.count());
-        Self { start: self.start + range.start, shape: range.len().into(), ..*self }
+        Self {
+            start: self.start + range.start * size_of::<T>(),
+            shape: range.len().into(),
+            ..*self
+        }
     }
 
     /// The same elements in another shape.
@@ -82,6 +91,42 @@ impl<'a, T, R: Recorder> Slice<'a, T, R> {
     /// If memory runs out or the device is lost.
     pub fn to_buffer(self) -> Result<Buffer<T, R>> {
         Ok(Buffer::from_memory(Memory::copy_of(self.recorder(), self.region())?, self.shape))
+    }
+}
+
+impl<'a, T: Pod, R: Recorder> Slice<'a, T, R> {
+    /// The same bytes as elements of `U`. The shape stays if the two types are of one size, and
+    /// otherwise has one dimension.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Cast`] if they are not a whole number of `U`s.
+    pub fn cast<U: Pod>(self) -> Result<Slice<'a, U, R>> {
+        let (bytes, size) = (self.region().bytes as usize, size_of::<U>());
+        if bytes.checked_rem(size) != Some(0) {
+            return Err(Error::Cast { bytes, name: std::any::type_name::<U>(), size });
+        }
+        let shape = recast::<T, U>(self.shape);
+        Ok(Slice { memory: self.memory, start: self.start, shape, element: PhantomData })
+    }
+}
+
+impl<'a, T: Pod, R: Recorder> SliceMut<'a, T, R> {
+    /// As [`Slice::cast`].
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    pub fn cast<U: Pod>(self) -> Result<SliceMut<'a, U, R>> {
+        self.0.cast().map(SliceMut)
+    }
+}
+
+/// The shape that the bytes of `T`s in `shape` have as `U`s, of which they are a whole number.
+pub(super) fn recast<T, U>(shape: Shape) -> Shape {
+    match size_of::<T>() == size_of::<U>() {
+        true => shape,
+        false => (shape.count() * size_of::<T>() / size_of::<U>()).into(),
     }
 }
 
@@ -162,7 +207,7 @@ impl<'a, T, R: Recorder> From<&'a mut Buffer<T, R>> for SliceMut<'a, T, R> {
 
 impl<T, R: Recorder> fmt::Debug for Slice<'_, T, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Slice<{}>[{} from {}]", std::any::type_name::<T>(), self.shape, self.start)
+        write!(f, "Slice<{}>[{} from byte {}]", std::any::type_name::<T>(), self.shape, self.start)
     }
 }
 

@@ -10,7 +10,7 @@ use volten_sys::{DeviceOptions, Instance, InstanceOptions, MessageHandler};
 
 use super::{DeviceChoice, Gpu};
 use crate::stream::{Context, Settings};
-use crate::{DeviceInfo, DeviceKind, Error, Feature, Result};
+use crate::{DeviceInfo, DeviceKind, Error, Feature, Result, Vendor};
 
 /// A slower way of working that volten takes by itself on devices that need it. Forcing one tests
 /// a program as it would run there.
@@ -23,12 +23,16 @@ pub enum Fallback {
     DescriptorPools,
     /// Kernels check their own storage indices, and robustBufferAccess2 is off. `storage-guards`.
     StorageGuards,
+    /// The device reports no vendor and no cooperative matrices, so that code which is tuned by
+    /// those takes its portable path. `portable-algorithms`.
+    PortableAlgorithms,
 }
 
-const FALLBACKS: [(&str, Fallback); 3] = [
+const FALLBACKS: [(&str, Fallback); 4] = [
     ("staging", Fallback::Staging),
     ("descriptor-pools", Fallback::DescriptorPools),
     ("storage-guards", Fallback::StorageGuards),
+    ("portable-algorithms", Fallback::PortableAlgorithms),
 ];
 
 /// Describes a [`Gpu`].
@@ -130,6 +134,11 @@ impl GpuBuilder {
                 Fallback::Staging => {}
                 Fallback::DescriptorPools => options.without.insert(Feature::PushDescriptors),
                 Fallback::StorageGuards => options.without.insert(Feature::RobustAccess2),
+                Fallback::PortableAlgorithms => options.without.extend([
+                    Feature::CooperativeMatrix,
+                    Feature::CooperativeMatrixRobustness,
+                    Feature::CooperativeMatrixNv2,
+                ]),
             }
         }
         let device = adapter.open(options).map_err(Error::from_sys)?;
@@ -140,7 +149,11 @@ impl GpuBuilder {
             always_stages,
             maps_device_memory: device.can_map() && !always_stages,
         };
-        let info = super::choice::as_offered(device.info());
+        let mut info = super::choice::as_offered(device.info());
+        if self.fallbacks.contains(&Fallback::PortableAlgorithms) {
+            (info.vendor, info.matrix_shapes, info.workgroup_matrices) =
+                (Vendor::Other, Vec::new(), None);
+        }
         Ok(Gpu(Arc::new(Context::new(device, info, settings, messages)?)))
     }
 }
@@ -211,7 +224,7 @@ fn fallbacks_from_environment() -> Result<Vec<Fallback>> {
         let named = FALLBACKS.into_iter().filter(|&(name, _)| word == name || word == "all");
         fallbacks.extend(named.map(|(_, fallback)| fallback));
         if fallbacks.len() == before {
-            let expected = "`all`, or some of `staging`, `descriptor-pools` and `storage-guards` with commas between";
+            let expected = "`all`, or some of `staging`, `descriptor-pools`, `storage-guards` and `portable-algorithms` with commas between";
             return Err(Error::Environment { variable: NAME, value, expected });
         }
     }

@@ -8,7 +8,7 @@ use super::batch::{Batch, PipelineIndex};
 use super::queue::Serial;
 use crate::kernel::interface::{BlockKind, Interface, Variant};
 use crate::kernel::{KernelId, spirv};
-use crate::{DeviceInfo, Error, Kernel, Result, cache};
+use crate::{DeviceInfo, Error, Feature, Kernel, Result, cache};
 
 #[derive(Debug)]
 struct Entry {
@@ -94,6 +94,10 @@ pub(super) fn compile(
     options.name = kernel.name();
     options.bindings = &bindings;
     options.push_constant_bytes = if variant.spill_push { 0 } else { interface.push_bytes() };
+    let (info, uses) = (device.info(), |feature| interface.features.contains(feature));
+    options.full_subgroups = info.has(Feature::FullSubgroups)
+        && (uses(Feature::Subgroup) || uses(Feature::CooperativeMatrix))
+        && interface.workgroup_size[0].is_multiple_of(info.limits.max_subgroup_size);
 
     let mut stored = None;
     if cache::is_on() {
