@@ -2,6 +2,7 @@
 //!
 //! Progress goes to stderr, so that stdout holds only what the program being run prints.
 
+mod bench;
 mod lint;
 mod precompiled;
 mod setup;
@@ -11,7 +12,7 @@ mod workspace;
 
 use std::env;
 use std::ffi::OsString;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use anyhow::{Result, bail};
 
@@ -27,6 +28,9 @@ usage: cargo xtask COMMAND
   shaders [--check | --force]     compile shaders/, or check that its output is current
   bench [ARG ...]                 run the benchmarks; `bench --help` lists their options";
 
+/// What a program needs to open a device.
+const DEVICE: [Need; 2] = [Need::Loader, Need::Driver];
+
 fn main() -> ExitCode {
     let args: Vec<OsString> = env::args_os().skip(1).collect();
     run(&args).unwrap_or_else(|error| {
@@ -40,10 +44,12 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
     let owned: Vec<_> = args.iter().map(|arg| arg.to_string_lossy()).collect();
     let words: Vec<&str> = owned.iter().map(AsRef::as_ref).collect();
     match (&*command.to_string_lossy(), &words[..]) {
-        ("demo", _) => return launch(&["--package", "volten", "--example", "compositor"], args),
-        ("bench", _) => {
-            return launch(&["--package", "volten-benches", "--bin", "volten-bench"], args);
+        ("demo", _) => {
+            let mut cargo = Workspace::prepare(&DEVICE)?.cargo("run");
+            cargo.args(["--package", "volten", "--example", "compositor"]);
+            return launch(cargo, args);
         }
+        ("bench", _) => return bench::run(&Workspace::prepare(&DEVICE)?, args),
         ("help" | "--help" | "-h", _) | (_, ["--help" | "-h"]) => println!("{USAGE}"),
         ("test", filters) => test::run(filters)?,
         ("lint", []) => lint::run()?,
@@ -58,11 +64,9 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Runs an optimised program in the user's own folder, and ends as it does.
-fn launch(target: &[&str], args: &[OsString]) -> Result<ExitCode> {
-    let workspace = Workspace::prepare(&[Need::Loader, Need::Driver])?;
-    let mut cargo = workspace.cargo("run");
-    cargo.current_dir(env::current_dir()?).arg("--release").args(target);
+/// Runs a `cargo run` optimised and in the user's own folder, and ends as its program does.
+fn launch(mut cargo: Command, args: &[OsString]) -> Result<ExitCode> {
+    cargo.current_dir(env::current_dir()?).arg("--release");
     let status = cargo.arg("--").args(args).status()?;
     Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, Into::into))
 }
