@@ -146,7 +146,7 @@ fn contradictory_declarations_are_refused() {
         (value().scalar::<f32>("volten_x"), "is taken"),
         (value().scalar::<f32>("return"), "choose another"),
         (value().workgroup_size([64, 0, 1]), "[64, 0, 1]"),
-        (value().threads("nothing"), "`nothing`, which is no buffer; it has `filter`"),
+        (value().threads("nothing"), "`nothing`, which is no buffer or image; it has `filter`"),
         (value().scalar::<u32>("n").threads("n"), "`n`, which is no buffer"),
         (value().scalar::<[f32; 0]>("none"), "length 0"),
         ((0..64).fold(value(), |b, i| b.input::<f32>(format!("b{i}"))), "66 buffers"),
