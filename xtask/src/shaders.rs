@@ -17,7 +17,7 @@ const ADVICE: &str = "compiled shaders are out of date; run `cargo xtask shaders
 /// The arguments of `volten compile` for each output that is committed: the built-in kernels, and
 /// the generated code that the command's tests run.
 const BUILDS: [&[&str]; 2] = [
-    &["shaders/glsl", "--out", "shaders/compiled", "--no-rust"],
+    &["shaders/glsl", "--out", "shaders/compiled", "--no-rust", "--allow-unchecked"],
     &["volten/cli/tests/cli/shaders", "--out", "volten/cli/tests/cli/compiled"],
 ];
 

@@ -32,6 +32,9 @@ pub(crate) struct Options {
     /// Do not run spirv-val, even if it is installed.
     #[arg(long)]
     no_spirv_val: bool,
+    /// Accept variants marked `unsafe:unchecked`. You vouch that they stay inside their memory.
+    #[arg(long)]
+    allow_unchecked: bool,
 }
 
 pub(crate) fn run(options: &Options) -> Result<String> {
@@ -46,6 +49,8 @@ pub(crate) fn run(options: &Options) -> Result<String> {
     let build =
         options.preprocessor.defines().fold(build, |b, (name, value)| b.define(name, value));
     let build = build.spirv_val(spirv_val).force(options.force);
+    // SAFETY: the user has vouched for the shaders.
+    let build = if options.allow_unchecked { unsafe { build.allow_unchecked() } } else { build };
 
     let out = options.out.display();
     if options.check {

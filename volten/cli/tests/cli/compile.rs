@@ -231,3 +231,17 @@ fn rust_types_that_would_share_a_name_are_an_error() {
     project.fails(COMPILE, &["`CellCell`", "rename"]);
     project.ok("compile src --out out --no-rust");
 }
+
+#[test]
+fn an_unchecked_variant_needs_consent_and_is_not_hardened() {
+    let source = "// volten: variant safe\n// volten: variant raw unsafe:unchecked
+        var<workgroup> part: array<u32, 64>;
+        @group(0) @binding(0) var<storage, read_write> data: array<u32>;
+        @compute @workgroup_size(64)
+        fn main(@builtin(local_invocation_index) i: u32) { part[i] = i; data[i] = part[i]; }";
+    let project = Project::new(&[("count.wgsl", source)]);
+    project.fails("compile count.wgsl --out out", &["count.wgsl:2", "--allow-unchecked"]);
+    project.ok("compile count.wgsl --out out --allow-unchecked");
+    let [safe, raw] = ["safe", "raw"].map(|name| project.read(&format!("out/count_{name}.kernel")));
+    assert!(raw.len() + 100 < safe.len(), "{} and {} bytes", raw.len(), safe.len());
+}

@@ -80,7 +80,7 @@ fn jobs_of(build: &Build, path: &Path, relative: &Path, in_folder: bool) -> Resu
         build.defines.iter().cloned().fold(shader, |s, (name, value)| s.define(name, value));
     let files = shader.read()?.files();
     let own = files.first().map_or("", |file| file.contents.as_str());
-    let variants = variant::parse(path, own, &shader)?;
+    let variants = variant::parse(path, own, &shader, build)?;
     let is_whole = match extension(path).as_str() {
         "glsl" => mentions(own, "#version"),
         "wgsl" => files.iter().any(|file| mentions(&file.contents, "@compute")),

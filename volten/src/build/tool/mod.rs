@@ -49,7 +49,7 @@ use crate::{DiskCache, Error, Kernel, Result, ShaderDefine};
 /// ```
 ///
 /// A shader with lines `// volten: variant NAME SETTING...` gives a kernel for each. A setting is
-/// `MACRO`, `MACRO=VALUE`, `const:NAME=VALUE` or `entry:FUNCTION`.
+/// `MACRO`, `MACRO=VALUE`, `const:NAME=VALUE`, `entry:FUNCTION` or `unsafe:unchecked`.
 #[derive(Clone, Debug, Default)]
 #[must_use = "a `Build` does nothing until it is run"]
 pub struct Build {
@@ -60,6 +60,7 @@ pub struct Build {
     without_rust: bool,
     spirv_val: SpirvVal,
     force: bool,
+    allow_unchecked: bool,
 }
 
 /// What [`Build::compile`] did.
@@ -128,6 +129,15 @@ impl Build {
     /// way that it has no record of writing.
     pub fn force(mut self, force: bool) -> Self {
         self.force = force;
+        self
+    }
+
+    /// Accepts variants with the setting `unsafe:unchecked`, which are otherwise an error.
+    ///
+    /// # Safety
+    /// As [`Shader::unchecked`](crate::Shader::unchecked), for each such variant.
+    pub unsafe fn allow_unchecked(mut self) -> Self {
+        self.allow_unchecked = true;
         self
     }
 

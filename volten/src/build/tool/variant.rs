@@ -4,13 +4,18 @@
 
 use std::path::Path;
 
+use super::Build;
 use crate::{Error, Result, Shader, ShaderConstant};
+
+/// The setting that leaves a variant unhardened.
+const UNCHECKED: &str = "unsafe:unchecked";
 
 /// The name of each variant that `source` declares, and `base` with its settings.
 pub(super) fn parse<'a>(
     path: &Path,
     source: &'a str,
     base: &Shader,
+    build: &Build,
 ) -> Result<Vec<(&'a str, Shader)>> {
     let mut variants: Vec<(&str, Shader)> = Vec::new();
     for (number, line) in (1..).zip(source.lines()) {
@@ -33,13 +38,18 @@ pub(super) fn parse<'a>(
         if variants.iter().any(|&(earlier, _)| earlier == name) {
             return Err(fail(format!("there is already a variant `{name}`; rename one")));
         }
-        let apply = |shader, word| {
-            set(shader, word).ok_or_else(|| {
+        let apply = |shader: Shader, word| match word {
+            // SAFETY: the caller of `Build::allow_unchecked` vouched for the shader.
+            UNCHECKED if build.allow_unchecked => Ok(unsafe { shader.unchecked() }),
+            UNCHECKED => Err(fail(format!(
+                "`{UNCHECKED}` needs the `unsafe` `Build::allow_unchecked`, or `--allow-unchecked`"
+            ))),
+            _ => set(shader, word).ok_or_else(|| {
                 fail(format!(
                     "`{word}` is no setting; write `MACRO`, `MACRO=VALUE`, `entry:FUNCTION`, or \
                      `const:NAME=VALUE` with a number, `true` or `false`"
                 ))
-            })
+            }),
         };
         variants.push((name, words.try_fold(base.clone(), apply)?));
     }
