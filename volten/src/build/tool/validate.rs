@@ -53,7 +53,9 @@ impl SpirvVal {
 
 fn complaint(program: &Program, words: &[u32]) -> std::io::Result<Option<String>> {
     let mut command = Command::new("spirv-val");
-    command.args(["--target-env", "vulkan1.2", "--uniform-buffer-standard-layout"]);
+    let is_late = program.interface.features.contains(Feature::CooperativeMatrixNv2);
+    let vulkan = if is_late { "vulkan1.3" } else { "vulkan1.2" };
+    command.args(["--target-env", vulkan, "--uniform-buffer-standard-layout"]);
     if program.interface.features.contains(Feature::ScalarBlockLayout) {
         command.arg("--scalar-block-layout");
     }

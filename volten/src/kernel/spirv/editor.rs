@@ -317,14 +317,17 @@ impl Editor {
         self.interned.retain(|_, id| reached.contains(id));
     }
 
-    /// The pruned module, as SPIR-V 1.5.
+    /// The pruned module, as SPIR-V 1.5, or as 1.6 if it has an extension that needs that.
     pub(crate) fn finish(mut self) -> Module {
         self.prune();
         let notes = self.notes.into_values().flatten();
         (self.module.debug_names, self.module.annotations) =
             notes.partition(|note| matches!(note.op(), Op::Name | Op::MemberName));
         let mut header = ModuleHeader::new(self.bound);
-        header.set_version(1, 5);
+        let mut extensions = self.module.extensions.iter().map(|inst| inst.text(0));
+        let is_late =
+            |name| matches!(name, "SPV_NV_cooperative_matrix2" | "SPV_NV_tensor_addressing");
+        header.set_version(1, if extensions.any(is_late) { 6 } else { 5 });
         self.module.header = Some(header);
         self.module
     }

@@ -141,7 +141,12 @@ impl Session<'_> {
 
     fn options<'b>(&self) -> Result<CompileOptions<'b>> {
         let mut options = CompileOptions::new().map_err(|error| broken(self.request, &error))?;
-        options.set_target_env(TargetEnv::Vulkan, EnvVersion::Vulkan1_2 as u32);
+        // This extension needs SPIR-V 1.6.
+        let mut all = self.request.sources.units.iter().flat_map(|unit| unit.text.directives());
+        let is_late =
+            all.any(|d| d.name == "extension" && d.rest.contains("NV_cooperative_matrix2"));
+        let version = if is_late { EnvVersion::Vulkan1_3 } else { EnvVersion::Vulkan1_2 };
+        options.set_target_env(TargetEnv::Vulkan, version as u32);
         bindings::request(&mut options);
         if !has_directive(&self.request.sources.units[0].text, "version") {
             options.set_forced_version_profile(460, GlslProfile::None);
