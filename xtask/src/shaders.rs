@@ -4,31 +4,37 @@
 //! is stood in for by an empty file while the command is built, and no empty file is left behind.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
-use crate::setup::Need;
+use crate::setup::{Need, RecentShaderc};
 use crate::workspace::{Run, TESTED, Workspace, programs};
 
 const ADVICE: &str = "compiled shaders are out of date; run `cargo xtask shaders`";
 
-/// The arguments of `volten compile` for each output that is committed: the built-in kernels, and
-/// the generated code that the command's tests run.
-const BUILDS: [&[&str]; 2] = [
-    &["shaders/glsl", "--out", "shaders/compiled", "--no-rust", "--allow-unchecked"],
-    &["volten/cli/tests/cli/shaders", "--out", "volten/cli/tests/cli/compiled"],
+/// The arguments of `volten compile` for each output that any shaderc can make: the built-in
+/// kernels, and the generated code that the command's tests run.
+const BUILDS: [&str; 2] = [
+    "shaders/glsl --out shaders/compiled --no-rust --allow-unchecked",
+    "volten/cli/tests/cli/shaders --out volten/cli/tests/cli/compiled",
 ];
+
+/// The same for the built-in kernels that need a recent shaderc. The underscore keeps their folder
+/// out of the first build.
+const COOPERATIVE: &str =
+    "shaders/glsl/_cooperative --out shaders/compiled/cooperative --no-rust --allow-unchecked";
+
+const WITH_GLSL: [&str; 4] = ["--package", "volten-cli", "--features", "glsl"];
 
 /// Compiles what has changed. `options` go to `volten compile`.
 pub(crate) fn compile(options: &[&str]) -> Result<()> {
     let workspace = Workspace::prepare(&[Need::Shaderc, Need::SpirvVal])?;
     let missing = missing_outputs(&workspace)?;
-    fs::create_dir_all(workspace.root.join("shaders/compiled"))?;
+    fs::create_dir_all(workspace.root.join("shaders/compiled/cooperative"))?;
     missing.iter().try_for_each(|output| fs::write(output, []))?;
-    let build = ["--package", "volten-cli", "--features", "glsl"];
-    let compiled = run(&workspace, &build, &[&["--require-spirv-val"], options].concat());
+    let compiled = compile_all(&workspace, options);
     for output in missing {
         if fs::metadata(&output).is_ok_and(|file| file.len() == 0) {
             fs::remove_file(output)?;
@@ -39,6 +45,20 @@ pub(crate) fn compile(options: &[&str]) -> Result<()> {
         bail!("shaders/src/lib.rs embeds {}, which no shader makes", output.display());
     }
     Ok(())
+}
+
+fn compile_all(workspace: &Workspace, options: &[&str]) -> Result<()> {
+    let volten = make_volten(workspace.cargo("build").args(WITH_GLSL))?;
+    for args in BUILDS {
+        command(workspace, &volten, args).arg("--require-spirv-val").args(options).run()?;
+    }
+    let check = command(workspace, &volten, COOPERATIVE).arg("--check").output()?;
+    if check.status.success() && !options.contains(&"--force") {
+        return Ok(());
+    }
+    let recent = RecentShaderc::prepare(workspace)?;
+    let volten = make_volten(recent.link(workspace.cargo("build").args(WITH_GLSL)))?;
+    recent.equip(command(workspace, &volten, COOPERATIVE).args(options))?.run()
 }
 
 /// Checks the output, with the smallest build that can.
@@ -55,20 +75,23 @@ fn check(workspace: &Workspace, build: &[&str]) -> Result<()> {
     if let Some(output) = missing_outputs(workspace)?.first() {
         bail!("{ADVICE}: {} is missing", output.display());
     }
-    run(workspace, build, &["--check"])
-}
-
-/// Makes the `volten` command with the cargo arguments `build`, and runs it on each of [`BUILDS`].
-fn run(workspace: &Workspace, build: &[&str], options: &[&str]) -> Result<()> {
-    let mut built = programs(workspace.cargo("build").args(build), "bin")?.into_iter();
-    let (_, volten) = built.find(|(name, _)| name == "volten").context("no `volten` was built")?;
-    for args in BUILDS {
-        let mut command = Command::new(&volten);
-        let done =
-            command.current_dir(&workspace.root).arg("compile").args(args).args(options).run();
-        if options == ["--check"] { done.context(ADVICE)? } else { done? }
+    let volten = make_volten(workspace.cargo("build").args(build))?;
+    for args in BUILDS.into_iter().chain([COOPERATIVE]) {
+        command(workspace, &volten, args).arg("--check").run().context(ADVICE)?;
     }
     Ok(())
+}
+
+/// Makes the `volten` command with a `cargo build`.
+fn make_volten(build: &mut Command) -> Result<PathBuf> {
+    let mut built = programs(build, "bin")?.into_iter();
+    Ok(built.find(|(name, _)| name == "volten").context("no `volten` was built")?.1)
+}
+
+fn command(workspace: &Workspace, volten: &Path, args: &str) -> Command {
+    let mut command = Command::new(volten);
+    command.current_dir(&workspace.root).arg("compile").args(args.split(' '));
+    command
 }
 
 /// The files that the crate embeds and that do not exist.

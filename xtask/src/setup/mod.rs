@@ -4,6 +4,7 @@
 //! Nothing is installed for a need that is met, or at a terminal without the user's consent.
 
 mod probe;
+mod recent;
 pub(crate) mod shaderc;
 
 use std::io::{self, IsTerminal};
@@ -12,6 +13,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 
+pub(crate) use self::recent::RecentShaderc;
 use crate::workspace::Run;
 
 /// Something that a command needs from the system.
@@ -25,6 +27,8 @@ pub(crate) enum Need {
     SpirvVal,
     /// shaderc, and a C++ toolchain to link it.
     Shaderc,
+    /// The tools with which the shaderc crate builds its library from source.
+    ShadercBuild,
 }
 
 impl Need {
@@ -36,6 +40,7 @@ impl Need {
             Self::ValidationLayer => "the Khronos validation layer",
             Self::SpirvVal => "spirv-val, from SPIRV-Tools",
             Self::Shaderc => "a C++ compiler, and shaderc (or CMake, git and Python to build it)",
+            Self::ShadercBuild => "CMake, git, make and Python to build shaderc (or micromamba)",
         }
     }
 
@@ -48,6 +53,7 @@ impl Need {
             Self::ValidationLayer => (probe::validation_layer(), "vulkan-validationlayers"),
             Self::SpirvVal => (probe::program("spirv-val"), "spirv-tools"),
             Self::Shaderc => return shaderc::missing(system),
+            Self::ShadercBuild => return shaderc::missing_build_tools(),
         };
         if met { Vec::new() } else { vec![package] }
     }

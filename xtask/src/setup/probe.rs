@@ -63,7 +63,7 @@ fn manifest(kind: &str, extra: &str, prefix: &str) -> bool {
     )
 }
 
-fn paths(variable: &str) -> Vec<PathBuf> {
+pub(super) fn paths(variable: &str) -> Vec<PathBuf> {
     let value = env::var_os(variable).unwrap_or_default();
     env::split_paths(&value).filter(|path| !path.as_os_str().is_empty()).collect()
 }

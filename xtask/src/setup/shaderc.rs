@@ -37,11 +37,14 @@ pub(super) fn missing(system: System) -> Vec<&'static str> {
     if system == System::Debian {
         missing.extend(PACKAGES.into_iter().filter(|package| !probe::package(package)));
     } else if !probe::library("libshaderc_shared.so") {
-        // The crate builds it from source.
-        let tools = ["cmake", "git", "make", "python3"];
-        missing.extend(tools.into_iter().filter(|tool| !probe::program(tool)));
+        missing.extend(missing_build_tools());
     }
     missing
+}
+
+/// The Debian packages that the crate needs to build shaderc from source and that are not there.
+pub(super) fn missing_build_tools() -> Vec<&'static str> {
+    ["cmake", "git", "make", "python3"].into_iter().filter(|tool| !probe::program(tool)).collect()
 }
 
 /// Gives the folder that [`VARIABLE`] must name, if any, and discards builds made with another.
