@@ -60,7 +60,9 @@ pub(super) fn flatten(editor: &mut Editor) -> Result<(Vec<Storage>, Vec<Block>)>
             )));
         }
         // The runtime makes sure that a binding covers the first view, so that must be the largest.
-        views.sort_by_key(|view| std::cmp::Reverse(view.ty.size()));
+        // It also wants whole elements of that view, so among equals it is the finest.
+        let stride = |view: &View| view.ty.open_array().map(|(_, stride)| stride);
+        views.sort_by_key(|view| (std::cmp::Reverse(view.ty.size()), stride(view)));
         if views[0].class == StorageClass::Uniform { &mut uniform } else { &mut storage }
             .push(views);
     }

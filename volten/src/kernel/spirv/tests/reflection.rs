@@ -230,6 +230,12 @@ fn views_of_one_binding_are_one_buffer() {
     assert_eq!(accesses(&program), [(Access::Write, true), (Access::None, false)]);
     let names = &program.interface.buffers[0].names;
     assert!(names.contains(&"floats".into()) && names.contains(&"vectors".into()), "{names:?}");
+    let coarse_first = glsl(
+        "layout(binding = 0) buffer A { vec4 vectors[]; };
+        layout(binding = 0) buffer B { float floats[]; };
+        void main() { float x = vectors[0].x; floats[9] = x; }",
+    );
+    assert_eq!(coarse_first.interface.buffers[0].ty.to_string(), "[f32]");
     let editor = editor(&program.spirv);
     let aliased = editor
         .variables_at(0)
