@@ -25,7 +25,6 @@ void main() {
 #ifdef FLOATS
     quad = floatBitsToUint(FLOATS(quad));
 #endif
-    // `words` is used first, since a call's buffer must be a whole number of the first view's elements.
     if (index == len / 4) {
         for (uint i = 0; i < len % 4; i++) words[index * 4 + i] = quad[i];
     } else if (index < len / 4) {

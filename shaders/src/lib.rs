@@ -22,75 +22,114 @@
 /// those workgroups cover: on each axis, or if `linear`, in their product.
 pub const INDIRECT: &[u8] = include_bytes!("../compiled/indirect.kernel");
 
-// Matrix products. `glsl/matmul/_product.glsl` describes the arguments that they share.
+/// Gives each kernel of a source its constant. The source documents the arguments.
+macro_rules! kernels {
+    ($($source:literal { $($name:ident = $file:literal,)* })*) => {$($(
+        #[doc = concat!("Compiled from `glsl/", $source, "`.")]
+        pub const $name: &[u8] = include_bytes!($file);
+    )*)*};
+}
 
-/// Adds up the parts of a product that was split along K.
-pub const MATMUL_ADD: &[u8] = include_bytes!("../compiled/matmul_add.kernel");
-
-/// Multiplies `f32` with a thread for each element of the result.
-pub const MATMUL_DIRECT_F32: &[u8] = include_bytes!("../compiled/matmul_direct_f32.kernel");
-
-/// Multiplies `f32` in small tiles.
-pub const MATMUL_TILED_SMALL_F32: &[u8] =
-    include_bytes!("../compiled/matmul_tiled_small_f32.kernel");
-
-/// Multiplies `f32` in large tiles.
-pub const MATMUL_TILED_LARGE_F32: &[u8] =
-    include_bytes!("../compiled/matmul_tiled_large_f32.kernel");
-
-/// Multiplies `f16` with a thread for each element of the result.
-pub const MATMUL_DIRECT_F16: &[u8] = include_bytes!("../compiled/matmul_direct_f16.kernel");
-
-/// Multiplies `f16` in small tiles.
-pub const MATMUL_TILED_SMALL_F16: &[u8] =
-    include_bytes!("../compiled/matmul_tiled_small_f16.kernel");
-
-/// Multiplies `f16` in large tiles.
-pub const MATMUL_TILED_LARGE_F16: &[u8] =
-    include_bytes!("../compiled/matmul_tiled_large_f16.kernel");
-
-/// Multiplies `f16` on 16×16 cooperative matrices, with subgroups of up to 32.
-pub const MATMUL_SUBGROUP_16_BY_32: &[u8] =
-    include_bytes!("../compiled/cooperative/matmul_subgroup_16_by_32.kernel");
-
-/// Multiplies `f16` on 16×16 cooperative matrices, with subgroups of up to 64.
-pub const MATMUL_SUBGROUP_16_BY_64: &[u8] =
-    include_bytes!("../compiled/cooperative/matmul_subgroup_16_by_64.kernel");
-
-/// Multiplies `f16` on 8×8 cooperative matrices, with subgroups of up to 8.
-pub const MATMUL_SUBGROUP_8_BY_8: &[u8] =
-    include_bytes!("../compiled/cooperative/matmul_subgroup_8_by_8.kernel");
-
-/// Multiplies `f16` on workgroup matrices, with neither factor transposed.
-pub const MATMUL_WORKGROUP_NN: &[u8] =
-    include_bytes!("../compiled/cooperative/matmul_workgroup_nn.kernel");
-
-/// Multiplies `f16` on workgroup matrices, with B transposed.
-pub const MATMUL_WORKGROUP_NT: &[u8] =
-    include_bytes!("../compiled/cooperative/matmul_workgroup_nt.kernel");
-
-/// Multiplies `f16` on workgroup matrices, with A transposed.
-pub const MATMUL_WORKGROUP_TN: &[u8] =
-    include_bytes!("../compiled/cooperative/matmul_workgroup_tn.kernel");
-
-/// Multiplies `f16` on workgroup matrices, with both factors transposed.
-pub const MATMUL_WORKGROUP_TT: &[u8] =
-    include_bytes!("../compiled/cooperative/matmul_workgroup_tt.kernel");
-
-/// Transposes matrices of 4-byte elements.
-pub const TRANSPOSE_TILED: &[u8] = include_bytes!("../compiled/transpose_tiled.kernel");
-
-/// Transposes matrices of any element.
-pub const TRANSPOSE_GATHER: &[u8] = include_bytes!("../compiled/transpose_gather.kernel");
-
-/// Fills a buffer with random words.
-pub const RANDOM_BITS: &[u8] = include_bytes!("../compiled/random_bits.kernel");
-
-/// Fills a buffer with uniform floats.
-pub const RANDOM_UNIFORM: &[u8] = include_bytes!("../compiled/random_uniform.kernel");
-
-/// Fills a buffer with normal floats.
-pub const RANDOM_NORMAL: &[u8] = include_bytes!("../compiled/random_normal.kernel");
+kernels! {
+    "clear.comp" {
+        CLEAR = "../compiled/clear.kernel",
+    }
+    "sum.comp" {
+        SUM_DOT_F32 = "../compiled/sum_dot_f32.kernel",
+        SUM_DOT_F32_PORTABLE = "../compiled/sum_dot_f32_portable.kernel",
+        SUM_DOT_F64 = "../compiled/sum_dot_f64.kernel",
+        SUM_DOT_F64_PORTABLE = "../compiled/sum_dot_f64_portable.kernel",
+        SUM_DOT_U32 = "../compiled/sum_dot_u32.kernel",
+        SUM_DOT_U32_PORTABLE = "../compiled/sum_dot_u32_portable.kernel",
+        SUM_DOT_U64 = "../compiled/sum_dot_u64.kernel",
+        SUM_DOT_U64_PORTABLE = "../compiled/sum_dot_u64_portable.kernel",
+        SUM_F32 = "../compiled/sum_f32.kernel",
+        SUM_F32_PORTABLE = "../compiled/sum_f32_portable.kernel",
+        SUM_F64 = "../compiled/sum_f64.kernel",
+        SUM_F64_PORTABLE = "../compiled/sum_f64_portable.kernel",
+        SUM_U32 = "../compiled/sum_u32.kernel",
+        SUM_U32_PORTABLE = "../compiled/sum_u32_portable.kernel",
+        SUM_U64 = "../compiled/sum_u64.kernel",
+        SUM_U64_PORTABLE = "../compiled/sum_u64_portable.kernel",
+    }
+    "extreme.comp" {
+        EXTREME_32 = "../compiled/extreme_32.kernel",
+        EXTREME_32_PORTABLE = "../compiled/extreme_32_portable.kernel",
+        EXTREME_64 = "../compiled/extreme_64.kernel",
+        EXTREME_64_PORTABLE = "../compiled/extreme_64_portable.kernel",
+    }
+    "scan.comp" {
+        SCAN_F32 = "../compiled/scan_f32.kernel",
+        SCAN_F32_PORTABLE = "../compiled/scan_f32_portable.kernel",
+        SCAN_F64 = "../compiled/scan_f64.kernel",
+        SCAN_F64_PORTABLE = "../compiled/scan_f64_portable.kernel",
+        SCAN_U32 = "../compiled/scan_u32.kernel",
+        SCAN_U32_PORTABLE = "../compiled/scan_u32_portable.kernel",
+        SCAN_U64 = "../compiled/scan_u64.kernel",
+        SCAN_U64_PORTABLE = "../compiled/scan_u64_portable.kernel",
+    }
+    "select.comp" {
+        SELECT_U32 = "../compiled/select_u32.kernel",
+        SELECT_U32_PORTABLE = "../compiled/select_u32_portable.kernel",
+        SELECT_U8 = "../compiled/select_u8.kernel",
+        SELECT_U8_PORTABLE = "../compiled/select_u8_portable.kernel",
+    }
+    "histogram.comp" {
+        HISTOGRAM_LARGE = "../compiled/histogram_large.kernel",
+        HISTOGRAM_PORTABLE = "../compiled/histogram_portable.kernel",
+    }
+    "sort/count.comp" {
+        SORT_COUNT_32 = "../compiled/sort_count_32.kernel",
+        SORT_COUNT_64 = "../compiled/sort_count_64.kernel",
+    }
+    "sort/sweep.comp" {
+        SORT_SWEEP_32 = "../compiled/sort_sweep_32.kernel",
+        SORT_SWEEP_32_PAIRS = "../compiled/sort_sweep_32_pairs.kernel",
+        SORT_SWEEP_32_PAIRS_WIDE = "../compiled/sort_sweep_32_pairs_wide.kernel",
+        SORT_SWEEP_32_WIDE = "../compiled/sort_sweep_32_wide.kernel",
+        SORT_SWEEP_64 = "../compiled/sort_sweep_64.kernel",
+        SORT_SWEEP_64_PAIRS = "../compiled/sort_sweep_64_pairs.kernel",
+        SORT_SWEEP_64_PAIRS_WIDE = "../compiled/sort_sweep_64_pairs_wide.kernel",
+        SORT_SWEEP_64_WIDE = "../compiled/sort_sweep_64_wide.kernel",
+    }
+    "sort/portable.comp" {
+        SORT_PORTABLE_KEYS = "../compiled/sort_portable_keys.kernel",
+        SORT_PORTABLE_PAIRS = "../compiled/sort_portable_pairs.kernel",
+    }
+    "matmul/add.comp" {
+        MATMUL_ADD = "../compiled/matmul_add.kernel",
+    }
+    "matmul/direct.comp" {
+        MATMUL_DIRECT_F16 = "../compiled/matmul_direct_f16.kernel",
+        MATMUL_DIRECT_F32 = "../compiled/matmul_direct_f32.kernel",
+    }
+    "matmul/tiled.comp" {
+        MATMUL_TILED_LARGE_F16 = "../compiled/matmul_tiled_large_f16.kernel",
+        MATMUL_TILED_LARGE_F32 = "../compiled/matmul_tiled_large_f32.kernel",
+        MATMUL_TILED_SMALL_F16 = "../compiled/matmul_tiled_small_f16.kernel",
+        MATMUL_TILED_SMALL_F32 = "../compiled/matmul_tiled_small_f32.kernel",
+    }
+    "_cooperative/matmul_subgroup.comp" {
+        MATMUL_SUBGROUP_16_BY_32 = "../compiled/cooperative/matmul_subgroup_16_by_32.kernel",
+        MATMUL_SUBGROUP_16_BY_64 = "../compiled/cooperative/matmul_subgroup_16_by_64.kernel",
+        MATMUL_SUBGROUP_8_BY_8 = "../compiled/cooperative/matmul_subgroup_8_by_8.kernel",
+    }
+    "_cooperative/matmul_workgroup.comp" {
+        MATMUL_WORKGROUP_NN = "../compiled/cooperative/matmul_workgroup_nn.kernel",
+        MATMUL_WORKGROUP_NT = "../compiled/cooperative/matmul_workgroup_nt.kernel",
+        MATMUL_WORKGROUP_TN = "../compiled/cooperative/matmul_workgroup_tn.kernel",
+        MATMUL_WORKGROUP_TT = "../compiled/cooperative/matmul_workgroup_tt.kernel",
+    }
+    "transpose.comp" {
+        TRANSPOSE_GATHER = "../compiled/transpose_gather.kernel",
+        TRANSPOSE_TILED = "../compiled/transpose_tiled.kernel",
+    }
+    "random.comp" {
+        RANDOM_BITS = "../compiled/random_bits.kernel",
+        RANDOM_NORMAL = "../compiled/random_normal.kernel",
+        RANDOM_UNIFORM = "../compiled/random_uniform.kernel",
+    }
+}
 
 /// The source of the random-number functions, in GLSL.
 pub const PHILOX_GLSL: &str = include_str!("../include/philox.glsl");

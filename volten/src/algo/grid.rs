@@ -1,8 +1,6 @@
-//! What the matrix and random-number kernels share: their workgroups, and their buffers of words.
+//! Shares work out among workgroups that need no word with each other.
 
-use bytemuck::Pod;
-
-use crate::{Buffer, DeviceInfo, Error, Recorder, Result, Slice};
+use crate::{Args, DeviceInfo, Kernel, Recorder, Result};
 
 /// The threads in a workgroup of the kernels that have no tiles.
 pub(super) const THREADS: usize = 128;
@@ -14,44 +12,28 @@ pub(super) fn rows_of(device: &DeviceInfo, count: usize) -> [u32; 3] {
     [count.div_ceil(rows) as u32, rows as u32, 1]
 }
 
-/// Checks that one binding covers `len` elements, so that a `u32` can count their bytes.
-pub(super) fn check_range<T>(device: &DeviceInfo, what: &str, len: usize) -> Result<()> {
-    let needed = (len as u64).saturating_mul(size_of::<T>() as u64);
-    let allowed = device.limits.max_storage_range;
-    if needed <= allowed {
-        return Ok(());
-    }
-    Err(Error::Limit {
-        what: format!("the size in bytes of {what}"),
-        limit: "max_storage_range",
-        needed,
-        allowed,
-        advice: "make several calls, each on a part",
-    })
+/// One long span for each workgroup, as `span.glsl` walks it.
+#[derive(Clone, Copy)]
+pub(super) struct Spans {
+    len: u32,
+    span: u32,
 }
 
-/// A slice as whole words, which a kernel can read with no feature for narrow types.
-pub(super) enum Words<'a, R: Recorder> {
-    Same(Slice<'a, u32, R>),
-    /// A copy with zeros up to the next word.
-    Padded(Buffer<u32, R>),
-}
+impl Spans {
+    /// What any workgroup's step divides.
+    const UNIT: u32 = 16 * 512;
 
-impl<'a, R: Recorder> Words<'a, R> {
-    pub(super) fn of<T: Pod>(r: &R, elements: Slice<'a, T, R>) -> Result<Self> {
-        let bytes = elements.cast::<u8>()?;
-        if bytes.len().is_multiple_of(4) {
-            return bytes.cast().map(Self::Same);
-        }
-        let mut words = r.zeros::<u32>(bytes.len().div_ceil(4))?;
-        r.copy(bytes, words.slice_mut(..).cast::<u8>()?.slice_mut(..bytes.len()))?;
-        Ok(Self::Padded(words))
+    /// At least one span and at most `most`.
+    pub(super) fn new(len: u32, most: u32) -> Self {
+        Self { len, span: len.div_ceil(most).max(1).next_multiple_of(Self::UNIT) }
     }
 
-    pub(super) fn get(&self) -> Slice<'_, u32, R> {
-        match self {
-            Self::Same(words) => *words,
-            Self::Padded(words) => words.into(),
-        }
+    pub(super) fn count(self) -> u32 {
+        self.len.div_ceil(self.span).max(1)
+    }
+
+    pub(super) fn run<R: Recorder>(self, r: &R, kernel: &Kernel, args: Args<'_, R>) -> Result<()> {
+        let args = args.set("len", self.len).set("span", self.span);
+        r.run(kernel, args.groups([self.count(), 1, 1]))
     }
 }

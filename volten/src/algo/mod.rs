@@ -1,12 +1,36 @@
 //! Built-in algorithms. Each takes a [`Gpu`](crate::Gpu) or a plan's builder, leaves its result on
 //! the device, and needs no shader compiler.
+//!
+//! Arguments that do not fit each other give [`Error::Argument`](crate::Error::Argument), and a
+//! buffer over the device's storage range gives [`Error::Limit`](crate::Error::Limit). Both come
+//! before any work is queued.
 
 mod built_in;
+mod check;
 mod grid;
+mod histogram;
 mod matmul;
+mod number;
+mod path;
 mod random;
+mod reduce;
+mod scan;
+mod select;
+mod sort;
+mod tiles;
 mod transpose;
+#[cfg(feature = "faults")]
+mod trouble;
+mod words;
 
+pub use histogram::{Binnable, histogram};
 pub use matmul::{Factor, Transposed, matmul, matmul_transposed};
+pub use number::Number;
 pub use random::{PHILOX_GLSL, PHILOX_WGSL, Seed, random_bits, random_normal, random_uniform};
+pub use reduce::{argmax, argmin, dot, max, min, sum};
+pub use scan::{exclusive_scan, inclusive_scan};
+pub use select::{Flag, select, select_into};
+pub use sort::{Order, sort, sort_pairs};
 pub use transpose::transpose;
+#[cfg(feature = "faults")]
+pub use trouble::Trouble;

@@ -6,11 +6,9 @@
 use bytemuck::Pod;
 
 use super::built_in::built_in;
-use super::grid::{THREADS, check_range, rows_of};
-use crate::{
-    ArgumentProblem, Buffer, Error, Gpu, Kernel, Param, Planner, Recorder, Result, Shape, Slice,
-    args,
-};
+use super::check::{checked_len, wrong_size};
+use super::grid::{THREADS, rows_of};
+use crate::{Buffer, Gpu, Kernel, Param, Planner, Recorder, Result, Shape, Slice, args};
 
 /// The generator for your own WGSL kernels, to give to a builder's `helper` or to
 /// [`Shader::include`](crate::Shader::include).
@@ -86,8 +84,8 @@ impl<'a> From<&'a Param<u64>> for Seed<'a, Planner> {
 ///
 /// # Errors
 ///
-/// [`Error::Limit`] if the result is larger than the device's storage range, [`Error::Argument`] if
-/// a buffer given as the seed has not one element, and those of [`Gpu::run`].
+/// If the result is over the device's storage range, a buffer given as the seed has not one
+/// element, or memory runs out.
 pub fn random_bits<'a, R: Recorder>(
     r: &R,
     seed: impl Into<Seed<'a, R>>,
@@ -131,7 +129,7 @@ fn generate<T: Pod, R: Recorder>(
     shape: Shape,
 ) -> Result<Buffer<T, R>> {
     let len = shape.count();
-    check_range::<T>(r.device(), "the random numbers", len)?;
+    checked_len::<T>(r, kernel.name(), "shape", len)?;
     // SAFETY: the kernel writes all `len` words.
     let mut result = unsafe { r.uninit::<T>(len) }?.with_shape(shape)?;
     let args = args! { words: result.slice_mut(..).cast::<u32>()?, len: len as u32 };
@@ -140,7 +138,7 @@ fn generate<T: Pod, R: Recorder>(
         Key::OnDevice(seed) if seed.len() == 1 => args.set("seed", seed.cast::<[u32; 2]>()?),
         Key::OnDevice(seed) => {
             let reason = format!("expected 1 element and got {}; pass a slice of one", seed.len());
-            return Err(Error::argument(kernel.name(), "seed", ArgumentProblem::Size, reason));
+            return Err(wrong_size(kernel.name(), "seed", reason));
         }
     };
     r.run(kernel, args.groups(rows_of(r.device(), len.div_ceil(4 * THREADS))))?;

@@ -3,7 +3,9 @@
 use bytemuck::Pod;
 
 use super::built_in::built_in;
-use super::grid::{THREADS, Words, check_range, rows_of};
+use super::check::checked_len;
+use super::grid::{THREADS, rows_of};
+use super::words::Words;
 use crate::{Buffer, Recorder, Result, Slice, args};
 
 /// `TILE` of `transpose.comp`.
@@ -23,15 +25,14 @@ const TILE: usize = 64;
 ///
 /// # Errors
 ///
-/// [`Error::Limit`](crate::Error::Limit) if it is larger than the device's storage range, and those
-/// of [`Gpu::run`](crate::Gpu::run).
+/// If `matrix` is over the device's storage range, or memory runs out.
 pub fn transpose<'a, T: Pod, R: Recorder>(
     r: &R,
     matrix: impl Into<Slice<'a, T, R>>,
 ) -> Result<Buffer<T, R>> {
     let (matrix, device) = (matrix.into(), r.device());
     let ([width, height, batches], len) = (matrix.shape().dims(), matrix.len());
-    check_range::<T>(device, "the matrix to transpose", len)?;
+    checked_len::<T>(r, "transpose", "matrix", len)?;
     // SAFETY: either kernel writes every word, and where there are odd bytes a copy writes them all.
     let mut result = unsafe { r.uninit::<T>(len) }?.with_shape([height, width, batches])?;
     if len == 0 {

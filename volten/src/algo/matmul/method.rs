@@ -3,12 +3,12 @@
 //! The sizes here repeat those in the kernels' `variant` lines, and change with them. No dimension is
 //! zero, and the factors and the result fit the storage range.
 
-use super::super::built_in::built_in;
+use super::super::built_in::{Loaded, built_in};
 use super::super::grid::THREADS;
 use super::Sizes;
-use crate::{DeviceInfo, DeviceKind, Kernel, Result, Vendor};
+use crate::{DeviceInfo, DeviceKind, Vendor};
 
-pub(super) type Load = fn() -> Result<&'static Kernel>;
+pub(super) type Load = fn() -> Loaded;
 
 /// The rows and columns of the result that a workgroup makes.
 type Tile = [usize; 2];

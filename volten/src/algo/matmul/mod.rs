@@ -13,7 +13,9 @@ use bytemuck::Pod;
 use self::method::Method;
 use self::sizes::Sizes;
 use super::built_in::built_in;
-use super::grid::{THREADS, Words, check_range, rows_of};
+use super::check::checked_len;
+use super::grid::{THREADS, rows_of};
+use super::words::Words;
 use crate::{Buffer, Recorder, Result, Slice, SliceMut, args};
 
 /// A number that matrices can be multiplied in: `f32`, or `half::f16` with the feature `half-2`.
@@ -55,9 +57,8 @@ pub enum Transposed {
 ///
 /// # Errors
 ///
-/// [`Error::Argument`](crate::Error::Argument) if the shapes do not fit each other,
-/// [`Error::Limit`](crate::Error::Limit) if a factor or the result is larger than the device's
-/// storage range, and those of [`Gpu::run`](crate::Gpu::run).
+/// If the shapes do not fit each other, a factor or the result is over the device's storage range,
+/// or memory runs out.
 pub fn matmul<'a, T: Factor, R: Recorder>(
     r: &R,
     a: impl Into<Slice<'a, T, R>>,
@@ -89,9 +90,9 @@ pub fn matmul_transposed<'a, T: Factor, R: Recorder>(
 ) -> Result<Buffer<f32, R>> {
     let (a, b, device) = (a.into(), b.into(), r.device());
     let sizes = Sizes::new(a.shape(), b.shape(), transposed)?;
-    check_range::<T>(device, "`a` of a matrix product", a.len())?;
-    check_range::<T>(device, "`b` of a matrix product", b.len())?;
-    check_range::<f32>(device, "a matrix product", sizes.len())?;
+    checked_len::<T>(r, "matmul", "a", a.len())?;
+    checked_len::<T>(r, "matmul", "b", b.len())?;
+    checked_len::<f32>(r, "matmul", "a × b", sizes.len())?;
     let result = if sizes.len() == 0 || sizes.k == 0 {
         r.zeros(sizes.len())?
     } else {

@@ -1,7 +1,8 @@
 //! The dimensions of a product, from the shapes of its factors.
 
+use super::super::check::wrong_size;
 use super::Transposed;
-use crate::{ArgumentProblem, Error, Result, Shape};
+use crate::{Result, Shape};
 
 /// `batches` products of an `m`×`k` and a `k`×`n` matrix.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +33,7 @@ impl Sizes {
                 "{problem}. As [columns, rows, batch], `a` is {a:?} and `b` is {b:?}; set a shape \
                  with `with_shape`"
             );
-            Error::argument("matmul", "b", ArgumentProblem::Size, reason)
+            wrong_size("matmul", "b", reason)
         };
         if b_rows != k {
             let a_side = if transposed[0] { "row" } else { "column" };

@@ -1,0 +1,141 @@
+//! Counts numbers into bins of equal width.
+
+use std::fmt::Debug;
+use std::ops::{Bound, RangeBounds};
+
+use super::built_in::{Loaded, built_in, by_path};
+use super::check::{checked_len, wrong_size};
+use super::grid::Spans;
+use super::number::Number;
+use super::path::Path;
+use super::words::cleared;
+use crate::{Buffer, Recorder, Result, Slice, args};
+
+/// Each workgroup ends with an atomic for every bin, so there are not many more than run at once.
+const MOST_SPANS: u32 = 1024;
+
+/// A number that [`histogram`] can count: `u32`, `i32` or `f32`.
+#[expect(private_bounds, reason = "this seals the trait")]
+pub trait Binnable: Number + Divide {}
+
+/// A range and its bins, as `histogram.comp` takes them.
+struct Bins {
+    first: u32,
+    last: u32,
+    scale: [u32; 3],
+}
+
+trait Divide: Debug {
+    /// What a range must be.
+    const EXPECTED: &str;
+
+    fn divide(start: Bound<&Self>, end: Bound<&Self>, bins: u32) -> Option<Bins>;
+}
+
+/// How many elements of `input` lie in each of `bins` equal parts of `range`. Those outside it, and
+/// NaNs, are not counted.
+///
+/// Integers are binned exactly. A float's bin is computed in `f32`, so one that is within rounding
+/// of an edge between two bins may count in either.
+///
+/// ```
+/// let gpu = volten::Gpu::new()?;
+/// let ages = gpu.upload(&[4u32, 31, 38, 70, 120])?;
+/// assert_eq!(volten::algo::histogram(&gpu, &ages, 4, 0..100)?.read()?, [1, 2, 1, 0]);
+/// # Ok::<(), volten::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If there are no bins, `range` is empty or, for floats, not finite, `input` or the counts are
+/// over the device's storage range, or memory runs out.
+pub fn histogram<'a, T: Binnable, R: Recorder>(
+    r: &R,
+    input: impl Into<Slice<'a, T, R>>,
+    bins: usize,
+    range: impl RangeBounds<T>,
+) -> Result<Buffer<u32, R>> {
+    let mistake = |name, reason| wrong_size("histogram", name, reason);
+    let most = r.device().limits.max_storage_range / 4;
+    if !(1..=most).contains(&(bins as u64)) {
+        return Err(mistake("bins", format!("expected 1 to {most} bins, got {bins}")));
+    }
+    let (bins, start, end) = (bins as u32, range.start_bound(), range.end_bound());
+    let Bins { first, last, scale } = T::divide(start, end, bins).ok_or_else(|| {
+        mistake("range", format!("expected {}, got one from {start:?} to {end:?}", T::EXPECTED))
+    })?;
+    let items = input.into().cast::<u32>()?;
+    let spans = Spans::new(checked_len::<T>(r, "histogram", "input", items.len())?, MOST_SPANS);
+
+    by_path! { kernel: HISTOGRAM_LARGE, HISTOGRAM_PORTABLE; }
+    let mut counts = cleared(r, bins)?;
+    let args = args! {
+        items: items,
+        counts: &mut counts,
+        kind: T::KIND as u32,
+        bins: bins,
+        first: first,
+        last: last,
+        scale: scale,
+    };
+    spans.run(r, kernel(Path::of(r.device()))?, args)?;
+    Ok(counts)
+}
+
+macro_rules! integers {
+    ($($ty:ty),*) => {$(
+        impl Binnable for $ty {}
+
+        impl Divide for $ty {
+            const EXPECTED: &str = "a range that is not empty";
+
+            fn divide(start: Bound<&Self>, end: Bound<&Self>, bins: u32) -> Option<Bins> {
+                let resolve = |bound: Bound<&Self>, inwards: i64, widest: Self| match bound {
+                    Bound::Included(&value) => i64::from(value),
+                    Bound::Excluded(&value) => i64::from(value) + inwards,
+                    Bound::Unbounded => widest.into(),
+                };
+                divide_integers(resolve(start, 1, Self::MIN), resolve(end, -1, Self::MAX), bins)
+            }
+        }
+    )*};
+}
+
+integers!(u32, i32);
+
+fn divide_integers(first: i64, last: i64, bins: u32) -> Option<Bins> {
+    let width = u128::try_from(last - first).ok()? + 1;
+    // Too large by less than 2⁻⁶⁴, so a product is off by less than 1 / `width`: never a whole bin.
+    let scale = (u128::from(bins) << 64).div_ceil(width);
+    let scale = [64, 32, 0].map(|shift| (scale >> shift) as u32);
+    Some(Bins { first: first as u32, last: last as u32, scale })
+}
+
+impl Binnable for f32 {}
+
+impl Divide for f32 {
+    const EXPECTED: &str = "a rising range whose width, and its bins' widths, an `f32` can hold";
+
+    fn divide(start: Bound<&Self>, end: Bound<&Self>, bins: u32) -> Option<Bins> {
+        // The kernel tells the two zeros apart, so an end that is zero takes in both.
+        let (low, first) = match start {
+            Bound::Included(&low) => (low, if low == 0.0 { -0.0 } else { low }),
+            Bound::Excluded(&low) => (low, low.next_up()),
+            Bound::Unbounded => return None,
+        };
+        let (high, last) = match end {
+            Bound::Included(&high) => (high, if high == 0.0 { 0.0 } else { high }),
+            Bound::Excluded(&high) => (high, high.next_down()),
+            Bound::Unbounded => return None,
+        };
+        // Rounding up puts a number that is just on an edge in the bin that starts there.
+        let exact = f64::from(bins) / f64::from(high - low);
+        let near = exact as f32;
+        let scale = if f64::from(near) < exact { near.next_up() } else { near };
+        (first <= last && scale.is_normal()).then(|| Bins {
+            first: first.to_bits(),
+            last: last.to_bits(),
+            scale: [scale.to_bits(), 0, 0],
+        })
+    }
+}

@@ -1,0 +1,134 @@
+//! The types that the primitives take, and the kernels for each.
+//!
+//! Kernels are found through traits, so a program links only those of the types that it uses.
+
+use super::built_in::{Loaded, built_in, by_path};
+use super::path::{Path, Width};
+use crate::Element;
+
+/// A number that can be reduced, scanned and sorted: `u32`, `i32`, `f32`, `u64`, `i64` or `f64`.
+#[expect(private_bounds, reason = "this seals the trait")]
+pub trait Number: Element + Encoding {}
+
+/// How bits are to be ordered: `kind` in `order.glsl`.
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    Unsigned,
+    Signed,
+    Floating,
+}
+
+/// The types as which kernels see a number.
+pub(super) trait Encoding {
+    const KIND: Kind;
+    /// A type that adds and multiplies to the same bits.
+    type Summand: Summand;
+    /// The unsigned type of the same size.
+    type Bits: Bits;
+}
+
+pub(super) trait Summand: Element {
+    fn sum(path: Path) -> Loaded;
+    fn dot(path: Path) -> Loaded;
+    fn scan(path: Path) -> Loaded;
+}
+
+pub(super) trait Bits: Element {
+    fn extreme(path: Path) -> Loaded;
+    fn sort_count() -> Loaded;
+    /// The kernel for a pass over keys alone, and the keys in its tile.
+    fn sweep(width: Width) -> (Loaded, u32);
+    /// The same for keys with values.
+    fn sweep_pairs(width: Width) -> (Loaded, u32);
+}
+
+macro_rules! numbers {
+    ($($ty:ty: $kind:ident, $summand:ty, $bits:ty;)*) => {$(
+        impl Number for $ty {}
+
+        impl Encoding for $ty {
+            const KIND: Kind = Kind::$kind;
+            type Summand = $summand;
+            type Bits = $bits;
+        }
+    )*};
+}
+
+numbers! {
+    u32: Unsigned, u32, u32;
+    i32: Signed, u32, u32;
+    f32: Floating, f32, u32;
+    u64: Unsigned, u64, u64;
+    i64: Signed, u64, u64;
+    f64: Floating, f64, u64;
+}
+
+/// Functions that give a variant of `sweep.comp` with its `THREADS * ITEMS`.
+macro_rules! by_width {
+    ($($name:ident: $wide:ident = $wide_tile:expr, $narrow:ident = $narrow_tile:expr;)*) => {$(
+        fn $name(width: Width) -> (Loaded, u32) {
+            match width {
+                Width::Wide => (built_in!($wide), $wide_tile),
+                Width::Narrow => (built_in!($narrow), $narrow_tile),
+            }
+        }
+    )*};
+}
+
+impl Summand for u32 {
+    by_path! {
+        sum: SUM_U32, SUM_U32_PORTABLE;
+        dot: SUM_DOT_U32, SUM_DOT_U32_PORTABLE;
+        scan: SCAN_U32, SCAN_U32_PORTABLE;
+    }
+}
+
+impl Summand for f32 {
+    by_path! {
+        sum: SUM_F32, SUM_F32_PORTABLE;
+        dot: SUM_DOT_F32, SUM_DOT_F32_PORTABLE;
+        scan: SCAN_F32, SCAN_F32_PORTABLE;
+    }
+}
+
+impl Summand for u64 {
+    by_path! {
+        sum: SUM_U64, SUM_U64_PORTABLE;
+        dot: SUM_DOT_U64, SUM_DOT_U64_PORTABLE;
+        scan: SCAN_U64, SCAN_U64_PORTABLE;
+    }
+}
+
+impl Summand for f64 {
+    by_path! {
+        sum: SUM_F64, SUM_F64_PORTABLE;
+        dot: SUM_DOT_F64, SUM_DOT_F64_PORTABLE;
+        scan: SCAN_F64, SCAN_F64_PORTABLE;
+    }
+}
+
+impl Bits for u32 {
+    by_path! { extreme: EXTREME_32, EXTREME_32_PORTABLE; }
+
+    fn sort_count() -> Loaded {
+        built_in!(SORT_COUNT_32)
+    }
+
+    by_width! {
+        sweep: SORT_SWEEP_32_WIDE = 256 * 32, SORT_SWEEP_32 = 256 * 12;
+        sweep_pairs: SORT_SWEEP_32_PAIRS_WIDE = 384 * 20, SORT_SWEEP_32_PAIRS = 256 * 12;
+    }
+}
+
+impl Bits for u64 {
+    by_path! { extreme: EXTREME_64, EXTREME_64_PORTABLE; }
+
+    fn sort_count() -> Loaded {
+        built_in!(SORT_COUNT_64)
+    }
+
+    by_width! {
+        sweep: SORT_SWEEP_64_WIDE = 256 * 20, SORT_SWEEP_64 = 256 * 6;
+        sweep_pairs: SORT_SWEEP_64_PAIRS_WIDE = 384 * 12, SORT_SWEEP_64_PAIRS = 256 * 6;
+    }
+}

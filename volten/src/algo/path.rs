@@ -1,0 +1,87 @@
+//! Chooses between the tuned and the portable primitives, from the device's properties alone.
+//!
+//! The choice of path decides what can run. The settings in [`Tuning`] only decide how fast.
+
+use crate::{DeviceInfo, Feature, Vendor};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Path {
+    /// Subgroups, and single passes in which tiles look back at earlier ones.
+    Tuned(Tuning),
+    /// Only what every device has, and no word between the workgroups of a dispatch.
+    Portable,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tuning {
+    pub width: Width,
+    /// Whether workgroups start in the order of their ids, so that they need no tickets.
+    pub starts_in_order: bool,
+    /// How often a thread asks in vain for another tile's result before it does that work itself.
+    pub patience: u32,
+    pub guess: Guess,
+}
+
+/// The size of a sort's tiles.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Width {
+    /// For subgroups of 32 or more, with 48 KiB of shared memory.
+    Wide,
+    Narrow,
+}
+
+/// The order in which the device is thought to serve a subgroup's atomics on one shared word:
+/// `guess` in `rank.glsl`.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Guess {
+    None,
+    LowestLaneFirst,
+    #[cfg_attr(not(feature = "faults"), expect(dead_code, reason = "no known device does this"))]
+    HighestLaneFirst,
+}
+
+const NEEDED: [Feature; 7] = [
+    Feature::FullSubgroups,
+    Feature::Subgroup,
+    Feature::SubgroupArithmetic,
+    Feature::SubgroupBallot,
+    Feature::SubgroupExtendedTypes,
+    Feature::SubgroupShuffle,
+    Feature::SubgroupVote,
+];
+
+impl Path {
+    pub(super) fn of(device: &DeviceInfo) -> Self {
+        let limits = &device.limits;
+        let suits = device.vendor != Vendor::Other
+            && NEEDED.iter().all(|&feature| device.has(feature))
+            && limits.min_subgroup_size >= 8
+            && limits.max_subgroup_size <= 64
+            && limits.max_shared_bytes >= 32 << 10
+            && limits.max_workgroup_threads.min(limits.max_workgroup_size[0]) >= 512;
+        if !suits {
+            return Self::Portable;
+        }
+        let is_wide = limits.min_subgroup_size >= 32 && limits.max_shared_bytes >= 48 << 10;
+        let is_nvidia = device.vendor == Vendor::Nvidia;
+        let serves_in_order = is_nvidia || device.vendor == Vendor::Mesa;
+        let tuning = Tuning {
+            width: if is_wide { Width::Wide } else { Width::Narrow },
+            starts_in_order: is_nvidia,
+            // Where running workgroups always make progress, waiting is never in vain.
+            patience: if is_nvidia { 4096 } else { 256 },
+            guess: if serves_in_order { Guess::LowestLaneFirst } else { Guess::None },
+        };
+        #[cfg(feature = "faults")]
+        let tuning = super::trouble::adjust(tuning);
+        Self::Tuned(tuning)
+    }
+
+    /// The first on the tuned path, and the second on the portable one.
+    pub(super) fn pick<T>(self, tuned: T, portable: T) -> T {
+        match self {
+            Self::Tuned(_) => tuned,
+            Self::Portable => portable,
+        }
+    }
+}

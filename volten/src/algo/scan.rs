@@ -1,0 +1,70 @@
+//! Running sums.
+
+use super::check::checked_len;
+use super::number::{Number, Summand};
+use super::path::Path;
+use super::tiles::Tiles;
+use crate::{Buffer, Recorder, Result, Slice, args};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sums {
+    Inclusive,
+    Exclusive,
+}
+
+/// For each element of `input`, the sum of it and all before it. The result has the shape of
+/// `input`. Integers wrap round. Floats give the same bits in every run on one device.
+///
+/// ```
+/// let gpu = volten::Gpu::new()?;
+/// let counts = gpu.upload(&[3u32, 1, 4])?;
+/// assert_eq!(volten::algo::inclusive_scan(&gpu, &counts)?.read()?, [3, 4, 8]);
+/// assert_eq!(volten::algo::exclusive_scan(&gpu, &counts)?.read()?, [0, 3, 4]);
+/// # Ok::<(), volten::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If `input` is over the device's storage range, the device lacks its type, or memory runs out.
+pub fn inclusive_scan<'a, T: Number, R: Recorder>(
+    r: &R,
+    input: impl Into<Slice<'a, T, R>>,
+) -> Result<Buffer<T, R>> {
+    let input = input.into();
+    let len = checked_len::<T>(r, "inclusive_scan", "input", input.len())?;
+    Ok(scan::<T::Summand, R>(r, input.cast()?, len, Sums::Inclusive)?.cast())
+}
+
+/// As [`inclusive_scan`], but each sum leaves out the element itself, so the first is zero.
+///
+/// # Errors
+///
+/// As there.
+pub fn exclusive_scan<'a, T: Number, R: Recorder>(
+    r: &R,
+    input: impl Into<Slice<'a, T, R>>,
+) -> Result<Buffer<T, R>> {
+    let input = input.into();
+    let len = checked_len::<T>(r, "exclusive_scan", "input", input.len())?;
+    Ok(scan::<T::Summand, R>(r, input.cast()?, len, Sums::Exclusive)?.cast())
+}
+
+pub(super) fn scan<T: Summand, R: Recorder>(
+    r: &R,
+    items: Slice<'_, T, R>,
+    len: u32,
+    which: Sums,
+) -> Result<Buffer<T, R>> {
+    // SAFETY: each tile writes all its sums.
+    let mut sums = unsafe { r.uninit(items.len()) }?.with_shape(items.shape())?;
+    if len > 0 {
+        let path = Path::of(r.device());
+        let tile_bytes = path.pick(256 * 8, 128 * 4) * 16;
+        let tile = tile_bytes / size_of::<T>() as u32;
+        let inclusive = u32::from(which == Sums::Inclusive);
+        Tiles { r, path, kernel: T::scan(path)?, len, tile }.with_prefixes::<T>(|launch| {
+            launch.run(args! { items: items, sums: &mut sums, inclusive: inclusive })
+        })?;
+    }
+    Ok(sums)
+}
