@@ -1,7 +1,8 @@
 //! One way of doing a workload, and the check of what it computes.
 //!
 //! A run starts and ends with an idle device and never changes its inputs, so every run must leave
-//! the same output, whatever the output held before. Outputs are compared bit for bit.
+//! the same output, whatever the output held before. Outputs are compared bit for bit, unless
+//! they are [`Checked`].
 
 use std::fmt;
 use std::rc::Rc;
@@ -66,6 +67,39 @@ impl<O: Output> Output for Option<O> {
 
     fn words(&self) -> Result<Vec<u32>> {
         self.as_ref().context("it left no result")?.words()
+    }
+}
+
+/// Fails unless the words of some outputs are right.
+pub(crate) type Check = Rc<dyn Fn(&[Vec<u32>]) -> Result<()>>;
+
+/// Outputs that a function checks as they are read, and that leave no words to compare.
+pub(crate) struct Checked<O>(Vec<O>, Check);
+
+impl<O: Output> Checked<O> {
+    /// As [`Contender::new`], where the CPU's own result would take too long or round differently.
+    pub(crate) fn contender<'a>(
+        name: &'static str,
+        check: &Check,
+        outputs: Vec<O>,
+        mut run: impl FnMut(&mut [O]) -> Result<Sample> + 'a,
+    ) -> Contender<'a>
+    where
+        O: 'a,
+    {
+        Contender::new(name, &Rc::default(), Self(outputs, Rc::clone(check)), move |it| {
+            run(&mut it.0)
+        })
+    }
+}
+
+impl<O: Output> Output for Checked<O> {
+    fn poison(&mut self) -> Result<()> {
+        self.0.poison()
+    }
+
+    fn words(&self) -> Result<Vec<u32>> {
+        self.1(&self.0.iter().map(O::words).collect::<Result<Vec<_>>>()?).map(|()| Vec::new())
     }
 }
 

@@ -25,6 +25,7 @@ pub struct Race<'a> {
     operations: usize,
     bytes: Option<u64>,
     slow: bool,
+    checks_twice: bool,
 }
 
 /// How one contender did.
@@ -69,7 +70,15 @@ impl<'a> Race<'a> {
         targets: impl Into<Vec<Target>>,
     ) -> Self {
         let (work, contenders, targets) = (work.into(), contenders.into(), targets.into());
-        Self { work, contenders, targets, operations: 1, bytes: None, slow: false }
+        Self {
+            work,
+            contenders,
+            targets,
+            operations: 1,
+            bytes: None,
+            slow: false,
+            checks_twice: true,
+        }
     }
 
     /// A run is this many operations, and times are given for one.
@@ -80,6 +89,11 @@ impl<'a> Race<'a> {
     /// An operation reads and writes this many bytes in all.
     pub(crate) fn moving(self, bytes: u64) -> Self {
         Self { bytes: Some(bytes), ..self }
+    }
+
+    /// A check reads this many bytes of each output.
+    pub(crate) fn reading(self, bytes: u64) -> Self {
+        Self { checks_twice: bytes < 1 << 30, ..self }
     }
 
     /// A run takes about a second and needs no warm-up, so a turn is one run and rounds are few.
@@ -127,7 +141,7 @@ impl<'a> Race<'a> {
 
         // The steady state may take other paths than a first run. Check it too, unless that
         // means reading gigabytes again.
-        if !self.slow && self.bytes.is_none_or(|bytes| bytes <= 1 << 30) {
+        if !self.slow && self.checks_twice && self.bytes.is_none_or(|bytes| bytes <= 1 << 30) {
             self.contenders.iter_mut().try_for_each(Contender::check)?;
         }
 

@@ -122,6 +122,13 @@ impl Buffer {
         self.memory
     }
 
+    /// Sets it to `other`, and waits.
+    pub(crate) fn copy_from(&mut self, other: &Self) -> Result<()> {
+        ensure!(self.bytes == other.bytes, "a copy between buffers of different sizes");
+        // SAFETY: both have that many bytes.
+        unsafe { (self.cuda.0.copy)(self.memory, other.memory, self.bytes) }.check()
+    }
+
     /// The `len` elements from `start` on.
     pub(crate) fn read<T: Pod>(&self, start: usize, len: usize) -> Result<Vec<T>> {
         ensure!((start + len) * size_of::<T>() <= self.bytes, "a read past the end of a buffer");

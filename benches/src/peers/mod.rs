@@ -4,6 +4,7 @@
 //! 0, and which may take one `u32` as an immediate (a push constant).
 
 pub(crate) mod ash;
+pub(crate) mod cub;
 pub(crate) mod cuda;
 pub(crate) mod wgpu;
 

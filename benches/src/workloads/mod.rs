@@ -4,7 +4,9 @@ mod add;
 mod chains;
 mod dispatch;
 mod fresh;
+mod matmul;
 mod plans;
+mod primitives;
 mod small_io;
 pub(crate) mod startup;
 
@@ -28,6 +30,23 @@ pub const WORKLOADS: &[Workload] = &[
     Workload("fused", plans::fused),
     Workload("temporaries", plans::temporaries),
     Workload("compile", plans::compile),
+    Workload("reduce", primitives::reduce::<28>),
+    Workload("reduce/24", primitives::reduce::<24>),
+    Workload("reduce/20", primitives::reduce::<20>),
+    Workload("scan", primitives::scan::<28>),
+    Workload("scan/24", primitives::scan::<24>),
+    Workload("scan/20", primitives::scan::<20>),
+    Workload("select", primitives::select::<28>),
+    Workload("select/24", primitives::select::<24>),
+    Workload("select/20", primitives::select::<20>),
+    Workload("sort", primitives::sort::<28>),
+    Workload("sort/24", primitives::sort::<24>),
+    Workload("sort/20", primitives::sort::<20>),
+    Workload("sort_pairs", primitives::sort_pairs::<28>),
+    Workload("sort_pairs/24", primitives::sort_pairs::<24>),
+    Workload("sort_pairs/20", primitives::sort_pairs::<20>),
+    Workload("sgemm", matmul::sgemm),
+    Workload("hgemm", matmul::hgemm),
     Workload("startup", startup::startup),
 ];
 
