@@ -43,10 +43,7 @@ pub fn gpu_with(configure: impl FnOnce(GpuBuilder) -> GpuBuilder) -> TestGpu {
         }
     });
     let messages = Messages::default();
-    let sink = messages.0.clone();
-    let builder = Gpu::builder().validation(true).on_validation_message(move |message| {
-        sink.lock().expect("no holder panics").push(message.into());
-    });
+    let builder = Gpu::builder().validation(true).on_validation_message(messages.listener());
     let gpu = configure(builder).build().unwrap_or_else(|error| panic!("{error}"));
     TestGpu { gpu, messages }
 }
@@ -88,6 +85,16 @@ impl Deref for TestGpu {
 }
 
 impl Messages {
+    /// A function that adds to them.
+    ///
+    /// # Panics
+    ///
+    /// Never, since no holder of the list does.
+    pub fn listener(&self) -> impl Fn(&str) + Send + Sync + use<> {
+        let sink = self.0.clone();
+        move |message| sink.lock().expect("no holder panics").push(message.into())
+    }
+
     /// Takes the messages so far, which then no longer fail the test.
     ///
     /// # Panics

@@ -5,8 +5,11 @@
 
 mod algo;
 mod builder;
+mod images;
+mod interop;
 mod plans;
 mod runtime;
 mod safety;
 mod shaders;
 mod shipping;
+mod transfers;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ash::{ext, khr, vk};
 
 use crate::feature_chain::{EXTENSIONS, FeatureChain, subgroup_features};
+use crate::format::FormatTable;
 use crate::instance::lists;
 use crate::{
     Device, DeviceInfo, DeviceKind, DeviceOptions, Error, Feature, Features, Instance, Limits,
@@ -89,6 +90,10 @@ impl Adapter {
             limits: limits(&core.limits, &more, &memory),
             matrix_shapes: matrix::subgroup_shapes(instance, raw, features, subgroup_size),
             workgroup_matrices: matrix::workgroup_matrices(instance, raw, features),
+            // SAFETY: `raw` belongs to the instance.
+            formats: FormatTable::new(|format| unsafe {
+                functions.get_physical_device_format_properties(raw, format).optimal_tiling_features
+            }),
         };
         let family = |with, without| {
             let fits = |flags: vk::QueueFlags| flags.contains(with) && !flags.intersects(without);
@@ -107,7 +112,11 @@ impl Adapter {
             transfer_family: family(
                 vk::QueueFlags::TRANSFER,
                 vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS,
-            ),
+            )
+            .filter(|&index| {
+                let grain = families[index as usize].min_image_transfer_granularity;
+                [grain.width, grain.height] == [1, 1] && !instance.misses_timelines()
+            }),
             info,
         })
     }
@@ -115,6 +124,11 @@ impl Adapter {
     /// Its name, features and limits.
     pub fn info(&self) -> &DeviceInfo {
         &self.info
+    }
+
+    /// The instance that it belongs to.
+    pub fn instance(&self) -> &Arc<Instance> {
+        &self.instance
     }
 
     /// The physical device.
@@ -134,6 +148,27 @@ impl Adapter {
     /// If the device is not [suitable](Self::is_suitable), or the driver fails.
     pub fn open(&self, options: DeviceOptions) -> Result<Arc<Device>> {
         Device::new(self.clone(), options).map(Arc::new)
+    }
+
+    /// Takes out the features that `options` leave off, and gives the family of the compute queue.
+    pub(crate) fn narrow(&mut self, options: DeviceOptions) -> Result<u32> {
+        let lacks = |missing| Error::Unsuitable { device: self.info.name.clone(), missing };
+        let family = self.compute_family.ok_or_else(|| lacks("a compute queue"))?;
+        if !self.is_suitable() {
+            return Err(lacks("Vulkan 1.2"));
+        }
+        let info = &mut self.info;
+        options.without.iter().for_each(|feature| info.features.remove(feature));
+        if !info.has(Feature::PushDescriptors) {
+            self.max_push_descriptors = 0;
+        }
+        if !info.has(Feature::CooperativeMatrix) {
+            info.matrix_shapes.clear();
+        }
+        if !info.has(Feature::CooperativeMatrixNv2) {
+            info.workgroup_matrices = None;
+        }
+        Ok(family)
     }
 }
 

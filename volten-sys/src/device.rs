@@ -1,4 +1,4 @@
-//! The logical device and its queues.
+//! The logical device.
 
 use std::ffi::CString;
 use std::fmt;
@@ -12,7 +12,8 @@ use parking_lot::Mutex;
 
 use crate::feature_chain::FeatureChain;
 use crate::instance::loader_lock;
-use crate::{Adapter, DeviceInfo, Error, Feature, Features, Fence, Result};
+use crate::queue::Queue;
+use crate::{Adapter, DeviceInfo, Error, Features, Result};
 
 /// How to open a [`Device`].
 #[derive(Clone, Copy, Debug)]
@@ -31,21 +32,6 @@ impl Default for DeviceOptions {
     }
 }
 
-/// One of a device's queues.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum QueueKind {
-    /// The queue for dispatches, which takes transfers too.
-    Compute,
-    /// The queue of a copy engine. Where the device has none, this is the compute queue.
-    Transfer,
-}
-
-pub(crate) struct Queue {
-    pub family: u32,
-    raw: Mutex<vk::Queue>,
-}
-
 /// A logical device with its queues and its memory allocator.
 pub struct Device {
     raw: ash::Device,
@@ -55,6 +41,9 @@ pub struct Device {
     pub(crate) queues: Vec<Queue>,
     pub(crate) allocator: ManuallyDrop<Mutex<Allocator>>,
     pub(crate) push_descriptor: khr::push_descriptor::Device,
+    /// Set under validation. The layer forgets that work has finished if a fence signals during
+    /// another thread's submission, and then reports hazards that are none. So these take turns.
+    pub(crate) turns: Option<Mutex<()>>,
     debug_utils: Option<ext::debug_utils::Device>,
     #[cfg(feature = "faults")]
     faults: crate::Faults,
@@ -62,16 +51,7 @@ pub struct Device {
 
 impl Device {
     pub(crate) fn new(mut adapter: Adapter, options: DeviceOptions) -> Result<Self> {
-        let lacks = |missing| Error::Unsuitable { device: adapter.info.name.clone(), missing };
-        let compute_family = adapter.compute_family.ok_or_else(|| lacks("a compute queue"))?;
-        if !adapter.is_suitable() {
-            return Err(lacks("Vulkan 1.2"));
-        }
-        options.without.iter().for_each(|feature| adapter.info.features.remove(feature));
-        if !adapter.info.has(Feature::PushDescriptors) {
-            adapter.max_push_descriptors = 0;
-        }
-
+        let compute_family = adapter.narrow(options)?;
         let instance = adapter.instance.raw();
         let families: Vec<_> =
             [compute_family].into_iter().chain(adapter.transfer_family).collect();
@@ -95,9 +75,28 @@ impl Device {
         // SAFETY: `info` asks only for what the adapter offers.
         let raw = unsafe { instance.create_device(adapter.raw, &info, None) }
             .map_err(Error::of("vkCreateDevice"))?;
+        let queue = |family| {
+            // SAFETY: the device was made with one queue of each of these families.
+            Queue::new(family, unsafe { raw.get_device_queue(family, 0) }, None)
+        };
+        let queues = families.into_iter().map(queue).collect();
+        // SAFETY: the device has no children yet.
+        let destroy = |_: &_| unsafe { raw.destroy_device(None) };
+        Self::assemble(adapter.clone(), raw.clone(), queues, options).inspect_err(destroy)
+    }
 
+    pub(crate) fn assemble(
+        adapter: Adapter,
+        raw: ash::Device,
+        queues: Vec<Queue>,
+        options: DeviceOptions,
+    ) -> Result<Self> {
         const FIRST_CHUNK_BYTES: u64 = 8 << 20;
-        let max_chunk = options.max_chunk_bytes.clamp(FIRST_CHUNK_BYTES, 256 << 20);
+        let instance = adapter.instance.raw();
+        let max_chunk = options
+            .max_chunk_bytes
+            .min(adapter.info.limits.memory_bytes / 8)
+            .clamp(FIRST_CHUNK_BYTES, 256 << 20);
         let max_chunk = 1 << max_chunk.ilog2();
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: instance.clone(),
@@ -109,18 +108,11 @@ impl Device {
                 .with_max_device_memblock_size(max_chunk)
                 .with_max_host_memblock_size(max_chunk.min(64 << 20)),
         });
-        let Ok(allocator) = allocator else {
-            // SAFETY: the device has no children yet.
-            unsafe { raw.destroy_device(None) };
-            return Err(Error::new("Allocator::new", vk::Result::ERROR_INITIALIZATION_FAILED));
-        };
-        let queue = |family| {
-            // SAFETY: the device was made with one queue of each of these families.
-            let queue = unsafe { raw.get_device_queue(family, 0) };
-            Queue { family, raw: Mutex::new(queue) }
-        };
+        let allocator = allocator
+            .map_err(|_| Error::new("Allocator::new", vk::Result::ERROR_INITIALIZATION_FAILED))?;
         Ok(Self {
-            queues: families.into_iter().map(queue).collect(),
+            queues,
+            turns: adapter.instance.validation.is_some().then(Mutex::default),
             allocator: ManuallyDrop::new(Mutex::new(allocator)),
             push_descriptor: khr::push_descriptor::Device::new(instance, &raw),
             debug_utils: (adapter.instance.has_debug_utils)
@@ -138,15 +130,15 @@ impl Device {
         &self.adapter.info
     }
 
-    /// The ash device. It stays this object's to destroy.
+    /// The physical device, listing only the features that are on.
+    pub fn adapter(&self) -> &Adapter {
+        &self.adapter
+    }
+
+    /// The ash device. It stays its maker's to destroy.
     #[inline]
     pub fn raw(&self) -> &ash::Device {
         &self.raw
-    }
-
-    /// Whether [`QueueKind::Transfer`] is a queue of its own.
-    pub fn has_transfer_queue(&self) -> bool {
-        self.queues.len() > 1
     }
 
     /// The bytes taken from the driver, including the parts of chunks that no buffer occupies.
@@ -160,56 +152,10 @@ impl Device {
         &self.adapter.cache_identity
     }
 
-    /// Submits `commands`, to signal `fence` when they are done. If that fails for lack of memory,
-    /// nothing was submitted.
-    ///
-    /// # Errors
-    ///
-    /// If memory runs out or the device is lost.
-    ///
-    /// # Safety
-    ///
-    /// The commands were recorded for `queue` of this device, and may be submitted now as their
-    /// [`Reuse`](crate::Reuse) says. `fence` is this device's, unsignalled and not pending. Until it
-    /// signals, the fence, the commands' pools and all that the commands use are neither dropped
-    /// nor reset.
-    pub unsafe fn submit(
-        &self,
-        queue: QueueKind,
-        commands: &[vk::CommandBuffer],
-        fence: &Fence,
-    ) -> Result<()> {
-        let submits = [vk::SubmitInfo::default().command_buffers(commands)];
-        let queue = self.queue(queue).raw.lock();
-        // SAFETY: the queue is locked, and the caller answers for the rest.
-        self.call("vkQueueSubmit", || unsafe {
-            self.raw.queue_submit(*queue, &submits, fence.raw())
-        })
-    }
-
-    /// Blocks until every queue is idle.
-    ///
-    /// # Errors
-    ///
-    /// If memory runs out or the device is lost.
-    pub fn wait_idle(&self) -> Result<()> {
-        let _queues: Vec<_> = self.queues.iter().map(|queue| queue.raw.lock()).collect();
-        // No fault is injected here: callers free memory on the strength of this wait.
-        // SAFETY: every queue is locked.
-        unsafe { self.raw.device_wait_idle() }.map_err(Error::of("vkDeviceWaitIdle"))
-    }
-
     /// The switches that make this device's calls fail.
     #[cfg(feature = "faults")]
     pub fn faults(&self) -> &crate::Faults {
         &self.faults
-    }
-
-    pub(crate) fn queue(&self, kind: QueueKind) -> &Queue {
-        match kind {
-            QueueKind::Compute => &self.queues[0],
-            QueueKind::Transfer => &self.queues[self.queues.len() - 1],
-        }
     }
 
     /// Makes the fallible call `name`.
@@ -249,6 +195,9 @@ impl Drop for Device {
     fn drop(&mut self) {
         // SAFETY: this is the last use of the allocator, which must go before the device.
         unsafe { ManuallyDrop::drop(&mut self.allocator) };
+        if self.adapter.instance.is_foreign() {
+            return;
+        }
         let _lock = loader_lock();
         // SAFETY: every child keeps the device alive, so none is left; and a pending submission
         // would have a fence.

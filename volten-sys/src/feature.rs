@@ -130,6 +130,8 @@ features! {
     ImageGatherExtended = "shaderImageGatherExtended",
     /// Out-of-range reads of a buffer give zero and such writes are dropped.
     RobustAccess2 = "robustBufferAccess2",
+    /// Semaphores that count.
+    Timelines = "timelineSemaphore",
     /// Descriptors that are recorded straight into a command buffer.
     PushDescriptors = "VK_KHR_push_descriptor",
 }

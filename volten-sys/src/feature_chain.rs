@@ -175,18 +175,15 @@ impl FeatureChain {
             (ImageReadWithoutFormat, &mut core.shader_storage_image_read_without_format),
             (ImageWriteWithoutFormat, &mut core.shader_storage_image_write_without_format),
             (ImageGatherExtended, &mut core.shader_image_gather_extended),
+            (Timelines, &mut v12.timeline_semaphore),
             (RobustAccess2, &mut robustness2.robust_buffer_access2),
         ]
     }
 }
 
 /// The subgroup features, which are properties to Vulkan and need no enabling.
-pub(crate) fn subgroup_features(
-    properties: &vk::PhysicalDeviceSubgroupProperties<'_>,
-) -> impl Iterator<Item = Feature> + use<> {
+pub(crate) const SUBGROUP_FEATURES: [(Feature, vk::SubgroupFeatureFlags); 8] = {
     use vk::SubgroupFeatureFlags as Flags;
-    let in_compute = properties.supported_stages.contains(vk::ShaderStageFlags::COMPUTE);
-    let operations = properties.supported_operations;
     [
         (Feature::Subgroup, Flags::BASIC),
         (Feature::SubgroupVote, Flags::VOTE),
@@ -197,7 +194,14 @@ pub(crate) fn subgroup_features(
         (Feature::SubgroupClustered, Flags::CLUSTERED),
         (Feature::SubgroupQuad, Flags::QUAD),
     ]
-    .into_iter()
-    .filter(move |&(_, flag)| in_compute && operations.contains(flag))
-    .map(|(feature, _)| feature)
+};
+
+/// Those of them that compute shaders have.
+pub(crate) fn subgroup_features(
+    properties: &vk::PhysicalDeviceSubgroupProperties<'_>,
+) -> impl Iterator<Item = Feature> + use<> {
+    let in_compute = properties.supported_stages.contains(vk::ShaderStageFlags::COMPUTE);
+    let operations = properties.supported_operations;
+    let features = SUBGROUP_FEATURES.into_iter();
+    features.filter_map(move |(it, flag)| (in_compute && operations.contains(flag)).then_some(it))
 }

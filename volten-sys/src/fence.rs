@@ -1,9 +1,10 @@
 //! The signal that a submission has finished.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ash::vk;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::{Device, Result};
 
@@ -44,6 +45,7 @@ impl Fence {
         if self.device.faults().stalls_for(Duration::ZERO) {
             return Ok(false);
         }
+        let _turn = self.device.turns.as_ref().map(Mutex::lock);
         // SAFETY: the fence is alive, and a reset would need `&mut self`.
         self.device
             .call("vkGetFenceStatus", || unsafe { self.device.raw().get_fence_status(self.raw) })
@@ -59,12 +61,23 @@ impl Fence {
         if self.device.faults().stalls_for(timeout) {
             return Ok(false);
         }
-        let nanoseconds = timeout.as_nanos().try_into().unwrap_or(u64::MAX);
-        self.device.call("vkWaitForFences", || {
+        let wait = |timeout: Duration| {
+            let nanoseconds = timeout.as_nanos().try_into().unwrap_or(u64::MAX);
             // SAFETY: the fence is alive, and a reset would need `&mut self`.
             match unsafe { self.device.raw().wait_for_fences(&[self.raw], true, nanoseconds) } {
                 Err(vk::Result::TIMEOUT) => Ok(false),
                 result => result.map(|()| true),
+            }
+        };
+        self.device.call("vkWaitForFences", || {
+            let Some(turns) = &self.device.turns else { return wait(timeout) };
+            let (start, mut turn) = (Instant::now(), turns.lock());
+            loop {
+                let left = timeout.saturating_sub(start.elapsed());
+                match wait(left.min(Duration::from_millis(1)))? {
+                    false if !left.is_zero() => MutexGuard::bump(&mut turn),
+                    is_signalled => return Ok(is_signalled),
+                }
             }
         })
     }

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::{Feature, Features, MatrixShape, WorkgroupMatrices};
+use crate::format::FormatTable;
+use crate::{Feature, Features, Format, ImageUse, MatrixShape, WorkgroupMatrices};
 
 /// The name, features and limits of a device.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +29,7 @@ pub struct DeviceInfo {
     pub matrix_shapes: Vec<MatrixShape>,
     /// Those that a workgroup does.
     pub workgroup_matrices: Option<WorkgroupMatrices>,
+    pub(crate) formats: FormatTable,
 }
 
 impl DeviceInfo {
@@ -35,6 +37,12 @@ impl DeviceInfo {
     #[inline]
     pub fn has(&self, feature: Feature) -> bool {
         self.features.contains(feature)
+    }
+
+    /// Whether images of `format` can be put to that use. All can be sampled and copied.
+    #[inline]
+    pub fn supports(&self, format: Format, purpose: ImageUse) -> bool {
+        self.formats.supports(format, purpose)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The connection to the Vulkan loader.
 
+use std::any::Any;
 use std::ffi::CStr;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -54,6 +55,8 @@ pub struct Instance {
     raw: ash::Instance,
     pub(crate) has_debug_utils: bool,
     pub(crate) validation: Option<Validation>,
+    /// Set if someone else made it, to what must outlive its use.
+    foreign: Option<Option<Arc<dyn Any + Send + Sync>>>,
 }
 
 impl Instance {
@@ -106,11 +109,36 @@ impl Instance {
         }?;
         drop(lock);
 
-        let mut instance = Self { entry: entry.clone(), raw, has_debug_utils, validation };
+        let mut instance =
+            Self { entry: entry.clone(), raw, has_debug_utils, validation, foreign: None };
         if let Some(layer) = &mut instance.validation {
             layer.listen(entry, &instance.raw)?;
         }
         Ok(Arc::new(instance))
+    }
+
+    /// # Safety
+    ///
+    /// `raw` comes from the system's loader, and outlives the result.
+    pub(crate) unsafe fn adopt(
+        raw: vk::Instance,
+        owner: Option<Arc<dyn Any + Send + Sync>>,
+    ) -> Result<Arc<Self>> {
+        let entry = entry()?.clone();
+        // SAFETY: the caller answers for the handle.
+        let raw = unsafe { ash::Instance::load(entry.static_fn(), raw) };
+        let foreign = Some(owner);
+        Ok(Arc::new(Self { entry, raw, has_debug_utils: false, validation: None, foreign }))
+    }
+
+    pub(crate) fn is_foreign(&self) -> bool {
+        self.foreign.is_some()
+    }
+
+    /// Whether its validation layer is too old to see the order that timeline semaphores give, and
+    /// so would report hazards that are none. Its devices then have no transfer queue.
+    pub fn misses_timelines(&self) -> bool {
+        self.validation.as_ref().is_some_and(|it| it.version < vk::make_api_version(0, 1, 3, 296))
     }
 
     /// The devices, in the loader's order. Never empty.
@@ -149,6 +177,9 @@ impl fmt::Debug for Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
+        if self.is_foreign() {
+            return;
+        }
         let _lock = loader_lock();
         if let Some(layer) = &mut self.validation {
             layer.stop_listening();

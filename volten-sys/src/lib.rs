@@ -1,5 +1,5 @@
 //! A thin layer over [ash] for Vulkan compute: one device, its queues, fences, command and
-//! descriptor pools, pipelines and suballocated buffers.
+//! descriptor pools, pipelines, semaphores, and suballocated buffers and images.
 //!
 //! Each type owns its Vulkan objects and keeps its [`Device`] alive. None holds policy: what to
 //! synchronise and when to free is the caller's to decide, so recording and submitting are
@@ -20,7 +20,7 @@
 //!     let mut encoder = pool.begin(Reuse::Once)?;
 //!     encoder.fill(buffer.span(0, 16), 7);
 //!     encoder.barrier(Stage::Transfer.into(), Stage::Host.into());
-//!     device.submit(QueueKind::Compute, &[encoder.end()?], &fence)?;
+//!     device.submit(QueueKind::Compute, Submission::of(&[encoder.end()?]), &fence)?;
 //!     assert!(fence.wait(Duration::MAX)?);
 //!     buffer.mapped().expect("readback memory is mapped").cast::<u32>().read()
 //! };
@@ -29,10 +29,13 @@
 //! ```
 
 mod adapter;
+mod adopt;
+mod binding;
 mod buffer;
 mod command;
 mod descriptor;
 mod device;
+mod encoder;
 mod error;
 #[cfg(feature = "faults")]
 mod faults;
@@ -40,28 +43,41 @@ mod feature;
 mod feature_chain;
 mod fence;
 mod format;
+mod image;
 mod info;
 mod instance;
 mod matrix;
+mod memory;
 mod pipeline;
+mod queue;
+mod sampler;
+mod semaphore;
 mod stage;
 mod validation;
 
 pub use adapter::Adapter;
+pub use adopt::ForeignDevice;
 /// The release of ash whose types appear in this crate's API.
 pub use ash;
-pub use buffer::{Buffer, Location, Span};
-pub use command::{CommandPool, Encoder, Reuse};
-pub use device::{Device, DeviceOptions, QueueKind};
+pub use binding::{BindingKind, Descriptor};
+pub use buffer::{Buffer, Span};
+pub use command::{CommandPool, Reuse};
+pub use device::{Device, DeviceOptions};
+pub use encoder::Encoder;
 pub use error::{Error, Result};
 #[cfg(feature = "faults")]
 pub use faults::{Fault, Faults};
 pub use feature::{Feature, Features};
 pub use fence::Fence;
-pub use format::Format;
+pub use format::{Format, ImageUse};
+pub use image::{Image, Rows};
 pub use info::{DeviceInfo, DeviceKind, Limits, Vendor};
 pub use instance::{Instance, InstanceOptions};
 pub use matrix::{MatrixElement, MatrixShape, WorkgroupMatrices};
-pub use pipeline::{BindingKind, Pipeline, PipelineCache, PipelineOptions};
+pub use memory::Location;
+pub use pipeline::{Pipeline, PipelineCache, PipelineOptions};
+pub use queue::{QueueKind, QueueLock, Submission};
+pub use sampler::{Edge, Sampler, Samplers};
+pub use semaphore::{Signal, Timeline};
 pub use stage::{Stage, Stages};
 pub use validation::MessageHandler;

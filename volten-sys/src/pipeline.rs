@@ -4,29 +4,7 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use crate::{Device, Result};
-
-/// What a binding holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum BindingKind {
-    /// A storage buffer.
-    Storage,
-    /// A uniform buffer.
-    Uniform,
-}
-
-impl BindingKind {
-    pub(crate) const ALL: [Self; 2] = [Self::Storage, Self::Uniform];
-
-    #[inline]
-    pub(crate) fn raw(self) -> vk::DescriptorType {
-        match self {
-            Self::Storage => vk::DescriptorType::STORAGE_BUFFER,
-            Self::Uniform => vk::DescriptorType::UNIFORM_BUFFER,
-        }
-    }
-}
+use crate::{BindingKind, Device, Result};
 
 /// How to make a [`Pipeline`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -93,7 +71,11 @@ impl Pipeline {
                 .descriptor_count(1)
                 .stage_flags(vk::ShaderStageFlags::COMPUTE)
         };
-        let bindings: Vec<_> = (0..).zip(options.bindings).map(binding).collect();
+        let bindings: Vec<_> = (0..)
+            .zip(options.bindings)
+            .filter(|(_, kind)| **kind != BindingKind::Vacant)
+            .map(binding)
+            .collect();
         let mut info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
         if pipeline.pushes_descriptors {
             info = info.flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);

@@ -16,6 +16,10 @@ pub(crate) const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 /// looking up an instance's function on it. ash never does that.
 const ANOTHER_LAYERS_LOOKUP: &CStr = c"WARNING-vkGetDeviceProcAddr-device";
 
+/// Older layers advise against copying an image in the general layout. That is valid, and spares
+/// each copy two transitions.
+const LAYOUT_ADVICE: &str = "For optimal performance VkImage";
+
 /// Takes each warning and error of the validation layer, on the thread and inside the Vulkan call
 /// that caused it. It must make no Vulkan call.
 pub type MessageHandler = Arc<dyn Fn(&str) + Send + Sync>;
@@ -108,7 +112,7 @@ impl Validation {
 
 unsafe extern "system" fn on_message(
     _: vk::DebugUtilsMessageSeverityFlagsEXT,
-    _: vk::DebugUtilsMessageTypeFlagsEXT,
+    kind: vk::DebugUtilsMessageTypeFlagsEXT,
     data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
     handler: *mut c_void,
 ) -> vk::Bool32 {
@@ -121,10 +125,11 @@ unsafe extern "system" fn on_message(
             &*handler.cast::<MessageHandler>(),
         )
     };
-    if id == Some(ANOTHER_LAYERS_LOOKUP) {
+    let message = message.unwrap_or_default().to_string_lossy();
+    let is_advice = kind == vk::DebugUtilsMessageTypeFlagsEXT::PERFORMANCE;
+    if id == Some(ANOTHER_LAYERS_LOOKUP) || is_advice && message.contains(LAYOUT_ADVICE) {
         return vk::FALSE;
     }
-    let message = message.unwrap_or_default().to_string_lossy();
     // A panic cannot cross the driver, and its hook has already reported it.
     let _ = catch_unwind(AssertUnwindSafe(|| handler(&message)));
     vk::FALSE

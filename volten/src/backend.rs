@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use crate::call::Call;
-use crate::{DeviceInfo, Error, Kernel, Result, Shape};
+use crate::{DeviceInfo, Error, Format, Kernel, Result, Shape};
 
 /// Names memory within its backend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -76,6 +76,53 @@ impl View {
     }
 }
 
+/// The format and size of an image, within the device's limits. Its bytes are its rows, packed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Canvas {
+    pub format: Format,
+    pub size: [u32; 2],
+}
+
+impl Canvas {
+    #[inline]
+    pub(crate) fn bytes(self) -> u64 {
+        u64::from(self.size[0]) * u64::from(self.size[1]) * self.format.pixel_bytes() as u64
+    }
+
+    #[inline]
+    pub(crate) fn shape(self) -> Shape {
+        self.size.map(|side| side as usize).into()
+    }
+}
+
+/// What some memory must be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Need {
+    /// A buffer of this size, padded to a multiple of 4.
+    Bytes(u64),
+    Image(Canvas),
+}
+
+impl Need {
+    /// Without padding.
+    #[inline]
+    pub(crate) fn bytes(self) -> u64 {
+        match self {
+            Self::Bytes(bytes) => bytes,
+            Self::Image(canvas) => canvas.bytes(),
+        }
+    }
+
+    pub(crate) fn padded(self) -> Self {
+        if let Self::Bytes(bytes) = self { Self::Bytes(bytes.next_multiple_of(4)) } else { self }
+    }
+
+    #[inline]
+    pub(crate) fn canvas(self) -> Option<Canvas> {
+        if let Self::Image(canvas) = self { Some(canvas) } else { None }
+    }
+}
+
 /// Who will first write to new memory. It steers the choice among cached blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FirstWriter {
@@ -89,9 +136,8 @@ pub(crate) trait Backend: Clone {
 
     fn info(&self) -> &DeviceInfo;
 
-    /// Memory of `bytes` bytes, padded to a multiple of 4, that may hold anything. The caller
-    /// overwrites all of it before a user can read it.
-    fn allocate(&self, bytes: u64, writer: FirstWriter) -> Result<MemoryId>;
+    /// Memory that may hold anything. The caller overwrites all of it before a user can read it.
+    fn allocate(&self, need: Need, writer: FirstWriter) -> Result<MemoryId>;
 
     /// Gives up what `allocate` gave. Operations already issued on it still take effect.
     fn release(&self, memory: MemoryId);
@@ -101,6 +147,10 @@ pub(crate) trait Backend: Clone {
     /// `to` starts and ends at multiples of 4.
     fn fill_words(&self, to: Region, word: u32) -> Result<()>;
 
+    /// `to` is a whole image.
+    fn clear_image(&self, to: Region, colour: [f32; 4]) -> Result<()>;
+
+    /// A buffer's side of a copy from or to an image starts at a multiple of 16.
     fn copy_bytes(&self, from: Region, to: Region) -> Result<()>;
 
     /// Every view in `call` is bindable, and it has threads to run.
@@ -112,24 +162,37 @@ pub(crate) struct Memory<B: Backend> {
     pub backend: B,
     pub id: MemoryId,
     pub bytes: u64,
+    /// Set if it is an image.
+    pub canvas: Option<Canvas>,
 }
 
 impl<B: Backend> Memory<B> {
+    /// Takes `id`, which meets `need`, over.
+    #[inline]
+    pub(crate) fn adopt(backend: &B, id: MemoryId, need: Need) -> Self {
+        Self { backend: backend.clone(), id, bytes: need.bytes(), canvas: need.canvas() }
+    }
+
+    /// Memory that the caller must overwrite, padding included.
+    #[inline]
+    pub(crate) fn unwritten(backend: &B, need: Need, writer: FirstWriter) -> Result<Self> {
+        Ok(Self::adopt(backend, backend.allocate(need, writer)?, need))
+    }
+
     /// Memory whose padding is zero, and whose `bytes` bytes the caller must overwrite.
     #[inline]
     pub(crate) fn new(backend: &B, bytes: u64, writer: FirstWriter) -> Result<Self> {
-        let memory = Self { id: backend.allocate(bytes, writer)?, backend: backend.clone(), bytes };
-        if bytes % 4 != 0 {
+        let memory = Self::unwritten(backend, Need::Bytes(bytes), writer)?;
+        if !bytes.is_multiple_of(4) {
             backend.fill_words(Region { memory: memory.id, offset: bytes / 4 * 4, bytes: 4 }, 0)?;
         }
         Ok(memory)
     }
 
     pub(crate) fn zeroed(backend: &B, bytes: u64) -> Result<Self> {
-        let id = backend.allocate(bytes, FirstWriter::Host)?;
-        let memory = Self { id, backend: backend.clone(), bytes };
+        let memory = Self::unwritten(backend, Need::Bytes(bytes), FirstWriter::Host)?;
         if bytes > 0 {
-            backend.fill_words(Region::whole(id, bytes.next_multiple_of(4)), 0)?;
+            backend.fill_words(Region::whole(memory.id, bytes.next_multiple_of(4)), 0)?;
         }
         Ok(memory)
     }
@@ -141,6 +204,19 @@ impl<B: Backend> Memory<B> {
             backend.copy_bytes(region, memory.region())?;
         }
         Ok(memory)
+    }
+
+    /// New memory of the same kind, that holds what this holds now.
+    pub(crate) fn duplicate(&self) -> Result<Self> {
+        if self.canvas.is_none() {
+            return Self::copy_of(&self.backend, self.region());
+        }
+        let copy = Self::unwritten(&self.backend, self.need(), FirstWriter::Device)?;
+        self.backend.copy_bytes(self.region(), copy.region()).map(|()| copy)
+    }
+
+    pub(crate) fn need(&self) -> Need {
+        self.canvas.map_or(Need::Bytes(self.bytes), Need::Image)
     }
 
     #[inline]

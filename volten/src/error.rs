@@ -130,6 +130,14 @@ pub enum Error {
         name: &'static str,
     },
 
+    /// An image is empty, or a type does not suit its pixels.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Image {
+        /// What was expected and what came.
+        reason: String,
+    },
+
     /// Something is larger than the device or volten allows.
     #[error("{what} is {needed}, over the limit `{limit}` of {allowed}; {advice}")]
     #[non_exhaustive]
@@ -309,7 +317,7 @@ pub enum ArgumentProblem {
     Missing,
     /// It was given twice.
     Repeated,
-    /// A value came for a buffer, or the other way round.
+    /// It is the wrong one of a value, a buffer, an image and a sampler.
     Kind,
     /// Its type or layout is not the shader's.
     Type,

@@ -13,28 +13,32 @@ mod call;
 mod element;
 mod error;
 mod gpu;
+mod image;
+pub mod interop;
 mod kernel;
 mod plan;
 mod range_map;
 mod recorder;
+mod recycled;
 mod shape;
 mod stream;
 mod types;
 
+pub use self::image::{Image, Sampled, Sampler};
 pub use args::{Arg, Args};
-pub use buffer::{Buffer, Readable, Readback, Slice, SliceMut};
+pub use buffer::{Buffer, HostBuffer, Readable, Readback, Slice, SliceMut};
 pub use cache::DiskCache;
 pub use element::{Element, Matrix, Vector};
 pub use error::{ArgumentProblem, Error, Result};
-pub use gpu::{DeviceChoice, Fallback, Gpu, GpuBuilder};
+pub use gpu::{Completion, DeviceChoice, Fallback, Gpu, GpuBuilder};
 #[cfg(any(feature = "wgsl", feature = "glsl"))]
 pub use kernel::KernelBuilder;
 #[cfg(feature = "serde-1")]
 pub use kernel::SavedKernel;
 pub use kernel::{Kernel, Shader, ShaderConstant, ShaderDefine};
 pub use plan::{
-    Explanation, Finished, Handle, Inputs, Job, LazyKernel, Outputs, Param, Plan, Planner, Ports,
-    Until,
+    Explanation, Finished, Handle, ImageHandle, Inputs, Job, LazyKernel, Outputs, Param, Plan,
+    Planner, Ports, Until,
 };
 pub use recorder::Recorder;
 pub use shape::Shape;
@@ -42,8 +46,8 @@ pub use stream::Stats;
 #[cfg(feature = "derive")]
 pub use volten_derive::Element;
 pub use volten_sys::{
-    DeviceInfo, DeviceKind, Feature, Features, Format, Limits, MatrixElement, MatrixShape, Vendor,
-    WorkgroupMatrices,
+    DeviceInfo, DeviceKind, Edge, Feature, Features, Format, ImageUse, Limits, MatrixElement,
+    MatrixShape, Vendor, WorkgroupMatrices,
 };
 
 /// What volten's macros expand to. Not part of the API.

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use crate::backend::{Backend, FirstWriter, Memory, bytes_of};
-use crate::{Args, Buffer, DeviceInfo, Element, Kernel, Result, call};
+use crate::{Args, Buffer, DeviceInfo, Element, Format, Image, Kernel, Result, call};
 
 /// Something that takes GPU work: a [`Gpu`](crate::Gpu), which runs it, or a plan's builder, which
 /// notes it down. A function that is generic over this trait serves both.
@@ -80,6 +80,38 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     fn call<T: Element>(&self, kernel: &Kernel, args: Args<'_, Self>) -> Result<Buffer<T, Self>> {
         let (memory, shape) = call::run_for_result::<T, Self>(self, kernel, args.list())?;
         Ok(Buffer::from_memory(memory, shape))
+    }
+
+    /// As [`Gpu::image`](crate::Gpu::image).
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    fn image(&self, format: Format, size: [usize; 2]) -> Result<Image<Self>> {
+        Image::zeros(self, format, size)
+    }
+
+    /// As [`Gpu::upload_image`](crate::Gpu::upload_image).
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    fn upload_image<T: Pod>(
+        &self,
+        format: Format,
+        size: [usize; 2],
+        pixels: &[T],
+    ) -> Result<Image<Self>> {
+        Image::upload(self, format, size, pixels)
+    }
+
+    /// As [`Gpu::call_image`](crate::Gpu::call_image).
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    fn call_image(&self, kernel: &Kernel, args: Args<'_, Self>) -> Result<Image<Self>> {
+        call::run_for_image(self, kernel, args.list()).map(Image::from_memory)
     }
 
     /// As [`Gpu::copy`](crate::Gpu::copy).

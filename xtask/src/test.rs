@@ -19,6 +19,8 @@ use crate::workspace::{TESTED, Workspace, heading, programs};
 const EXPECTED: &[(&str, &str)] = &[
     ("compositor", "[12.0, 14.0, 16.0, 18.0]"),
     ("compositor", "composite.png"),
+    ("heat", "heat.png"),
+    ("plan", "[12.0, 14.0, 16.0, 18.0]"),
     ("pipeline", "= [12.0, 14.0, 16.0, 18.0]"),
     ("precompiled", "every result is right"),
 ];
@@ -42,7 +44,8 @@ struct Session<'a> {
 
 pub(crate) fn run(args: &[&str]) -> Result<()> {
     let driver = if chosen_device().is_some() { Need::Driver } else { Need::Lavapipe };
-    let needs = [Need::Loader, driver, Need::ValidationLayer, Need::Shaderc, Need::SpirvVal];
+    let needs =
+        [Need::Loader, driver, Need::ValidationLayer, Need::Shaderc, Need::SpirvVal, Need::Screen];
     let workspace = Workspace::prepare(&needs)?;
     let started = Instant::now();
     let scratch = workspace.target.join("test-output");

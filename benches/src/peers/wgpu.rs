@@ -21,7 +21,7 @@ pub(crate) struct Buffer<'a> {
 
 pub(crate) struct Pipeline {
     pub raw: wgpu::ComputePipeline,
-    layout: wgpu::BindGroupLayout,
+    pub layout: wgpu::BindGroupLayout,
 }
 
 impl Wgpu {
@@ -36,7 +36,8 @@ impl Wgpu {
         let adapter = name.find(adapters, |adapter| adapter.get_info().name)?;
         let (device, queue) =
             pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
-                required_features: wgpu::Features::IMMEDIATES,
+                required_features: wgpu::Features::IMMEDIATES
+                    | wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES,
                 required_limits: adapter.limits(),
                 memory_hints: wgpu::MemoryHints::Performance,
                 ..Default::default()

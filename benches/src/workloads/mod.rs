@@ -2,6 +2,7 @@
 
 mod add;
 mod chains;
+mod composite;
 mod dispatch;
 mod fresh;
 mod matmul;
@@ -9,6 +10,7 @@ mod plans;
 mod primitives;
 mod small_io;
 pub(crate) mod startup;
+mod transfers;
 
 use anyhow::Result;
 
@@ -24,6 +26,11 @@ pub const WORKLOADS: &[Workload] = &[
     Workload("round_trip", dispatch::round_trip),
     Workload("small_io", small_io::small_io),
     Workload("add", add::add),
+    Workload("upload", transfers::upload),
+    Workload("download", transfers::download),
+    Workload("pinned", transfers::pinned_up),
+    Workload("pinned/down", transfers::pinned_down),
+    Workload("overlap", transfers::overlap),
     Workload("replay", plans::replay),
     Workload("replay/host", plans::replay_host),
     Workload("branches", plans::branches),
@@ -47,6 +54,7 @@ pub const WORKLOADS: &[Workload] = &[
     Workload("sort_pairs/20", primitives::sort_pairs::<20>),
     Workload("sgemm", matmul::sgemm),
     Workload("hgemm", matmul::hgemm),
+    Workload("composite", composite::composite),
     Workload("startup", startup::startup),
 ];
 

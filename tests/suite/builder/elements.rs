@@ -180,6 +180,14 @@ fn a_wgsl_function_takes_a_pointer_to_a_field_or_an_element() -> Result<()> {
     let mut pairs = gpu.upload(&[Pair(25, Id(0)), Pair(11, Id(0))])?;
     gpu.run(&kernel, args! { p: &mut pairs })?;
     assert_eq!(pairs.read()?, [Pair(35, Id(1237)), Pair(31, Id(1732))]);
+
+    let helper = "fn add(a: ptr<private, i32>) { *a += p._0; }
+        fn both(a: ptr<function, u32>, b: ptr<function, u32>) { *a += 1u; *b += 1u; }";
+    let builder = Kernel::builder().each_mut::<Pair>("p").helper("steps", helper);
+    for aliased in ["\nadd(&p._0);", "var a = array(1u, 2u);\nboth(&a[0], &a[gid.x]);"] {
+        let error = builder.wgsl(aliased).unwrap_err().to_string();
+        assert!(error.contains("kernel:2:1: this call passes a pointer"), "{error}");
+    }
     Ok(())
 }
 

@@ -2,7 +2,9 @@
 
 mod elements;
 mod errors;
+mod images;
 mod names;
+pub(crate) mod pixels;
 mod short;
 mod value;
 
@@ -10,7 +12,7 @@ use volten::{Kernel, KernelBuilder};
 
 /// One kernel in each language.
 #[track_caller]
-fn both(builder: &KernelBuilder, wgsl: &str, glsl: &str) -> [Kernel; 2] {
+pub(crate) fn both(builder: &KernelBuilder, wgsl: &str, glsl: &str) -> [Kernel; 2] {
     [builder.clone().name("wgsl").wgsl(wgsl), builder.clone().name("glsl").glsl(glsl)]
         .map(|kernel| kernel.unwrap_or_else(|error| panic!("{error}")))
 }

@@ -47,7 +47,9 @@ fn a_handle_is_of_no_use_outside_its_plan() {
     let gpu = gpu();
     let (x, leaked) = (gpu.upload(&[1]).unwrap(), Arc::new(Mutex::new(Vec::<Words>::new())));
     let (sink, source, last) = (leaked.clone(), leaked.clone(), leaked.clone());
-    let leak = Plan::new(move |p, x: Words| Ok(sink.lock().unwrap().extend([add(p, &x, 1)?, x])));
+    let leak = Plan::new(move |p, x: Words| {
+        add(p, &x, 1).map(|sum| sink.lock().unwrap().extend([sum, x]))
+    });
     leak.job(&gpu).run(&x).unwrap();
 
     assert!(matches!(leaked.lock().unwrap()[0].fill(1), Err(Error::Plan { .. })));

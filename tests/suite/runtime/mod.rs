@@ -15,7 +15,7 @@ mod threads;
 use volten::{ArgumentProblem, Error, Kernel};
 
 /// A complete shader with these declarations, whose body sees the thread's index as `i`.
-fn shader(declarations: &str, body: &str) -> Kernel {
+pub(crate) fn shader(declarations: &str, body: &str) -> Kernel {
     let source = format!(
         "{declarations}
         @compute @workgroup_size(64)
@@ -25,7 +25,7 @@ fn shader(declarations: &str, body: &str) -> Kernel {
 }
 
 /// `data[i] += k`, as a complete shader with a uniform.
-fn add_in_place() -> Kernel {
+pub(crate) fn add_in_place() -> Kernel {
     shader(
         "@group(0) @binding(0) var<storage, read_write> data: array<u32>;
          @group(0) @binding(1) var<uniform> k: u32;",
@@ -34,7 +34,7 @@ fn add_in_place() -> Kernel {
 }
 
 /// `x + k`, as a value kernel.
-fn add() -> Kernel {
+pub(crate) fn add() -> Kernel {
     let builder = Kernel::builder().name("add").each::<u32>("x").scalar::<u32>("k");
     builder.returns::<u32>().wgsl("return x + k;").unwrap()
 }

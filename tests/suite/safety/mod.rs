@@ -1,5 +1,6 @@
 //! What the safe constructors promise, on a device.
 
+mod images;
 mod indices;
 mod limits;
 mod memory;

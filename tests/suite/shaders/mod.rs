@@ -2,13 +2,14 @@
 
 mod binding;
 mod errors;
+mod images;
 mod limits;
 mod mistakes;
 mod options;
 mod spirv;
 mod text;
 
-use volten::{DiskCache, Error, Gpu, Shader, args};
+use volten::{DiskCache, Error, Format, Gpu, Shader, args};
 
 /// Does for a test that opens no `Gpu` what the harness does for the others.
 pub(crate) fn leave_the_users_cache_alone() {
@@ -51,6 +52,17 @@ impl Language {
             ("buffer Result { int result[]; };", "void main()"),
         );
         format!("{head}\n{binding}\n{main} {{\n\tresult[0] = {value};\n}}\n")
+    }
+}
+
+/// What WGSL and GLSL call the format of a storage image.
+pub(crate) fn format_names(format: Format) -> [&'static str; 2] {
+    match format {
+        Format::R8 => ["r8unorm", "r8"],
+        Format::R32F => ["r32float", "r32f"],
+        Format::Rgba16F => ["rgba16float", "rgba16f"],
+        Format::Rgba32F => ["rgba32float", "rgba32f"],
+        _ => ["rgba8unorm", "rgba8"],
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use volten::{Gpu, Kernel, SavedKernel, args};
+use volten::{Format, Gpu, Kernel, Sampler, SavedKernel, args};
 use volten_tests::gpu;
 
 use super::Shared;
@@ -88,6 +88,38 @@ fn run_all(gpu: &Gpu, kernels: &[Kernel; 3]) {
 #[test]
 fn kernels_saved_in_format_1_still_run() {
     run_all(&gpu(), &VERSION_1.map(load));
+}
+
+#[test]
+fn a_kernel_with_images_is_saved_whole() {
+    let gpu = gpu();
+    let compiled = Kernel::builder()
+        .name("images")
+        .each_pixel("base")
+        .input_image("tint")
+        .sampler("how")
+        .output_image("alphas", Format::R32F)
+        .threads("base")
+        .returns_image(Format::Srgba8)
+        .wgsl(
+            "textureStore(alphas, gid.xy, base.aaaa);
+            textureStore(alphas, gid.xy + 100000, vec4f());
+            return base * textureSampleLevel(tint, how, vec2f(0.5), 0.0);",
+        );
+    let bytes = compiled.unwrap().to_bytes();
+    for saved in [&bytes[..], include_bytes!("../../fixtures/saved/images.v1.volten")] {
+        let kernel = load(saved);
+        assert_eq!(kernel.to_bytes(), saved);
+        let base = gpu
+            .upload_image(Format::Rgba8, [2, 1], &[[255u8, 255, 0, 255], [0, 255, 255, 0]])
+            .unwrap();
+        let tint = gpu.upload_image(Format::Rgba32F, [1, 1], &[[0.2f32, 1.0, 0.6, 0.2]]).unwrap();
+        let mut alphas = gpu.image(Format::R32F, [2, 1]).unwrap();
+        let args = args! { base: &base, tint: &tint, how: Sampler::NEAREST, alphas: &mut alphas };
+        let result = gpu.call_image(&kernel, args).unwrap();
+        assert_eq!(result.read::<[u8; 4]>().unwrap(), [[124, 255, 0, 51], [0, 255, 203, 0]]);
+        assert_eq!(alphas.read::<f32>().unwrap(), [1.0, 0.0]);
+    }
 }
 
 #[test]

@@ -1,33 +1,45 @@
-//! Composites image files on the GPU: `cargo xtask demo [LAYER ...] [-o OUT.png]`.
+//! Composites stills and frame sequences on the GPU: `cargo xtask demo [LAYER ...] [-o OUT.png]`.
 
+mod blend;
 mod files;
+mod layer;
 mod scene;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use blend::{Compositor, TILE};
 use clap::Parser;
-use image::{RgbaImage, imageops};
-use volten::{Buffer, Gpu, Kernel, args};
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use indicatif::ProgressBar;
+use layer::Layer;
+use minifb::{Key, ScaleMode, Window, WindowOptions};
+use volten::{Gpu, Kernel, args};
 
 /// Composites PNG and JPEG files on the GPU.
 #[derive(Parser)]
-#[command(bin_name = "cargo xtask demo")]
+#[command(bin_name = "cargo xtask demo", after_help = layer::HELP)]
 struct Options {
-    /// The layers, aligned top left. The first is the bottom and sets the size. With none, a
-    /// landscape is drawn.
-    #[arg(value_name = "LAYER")]
-    layers: Vec<PathBuf>,
-    /// The file to write.
+    /// The layers, bottom first. The first sets the size. With none, a landscape is drawn
+    #[arg(value_name = "LAYER", value_parser = PathBufValueParser::new().try_map(Layer::parse))]
+    layers: Vec<Layer>,
+    /// The file to write. With a run of # in its name, a file for each frame
     #[arg(short, long, value_name = "OUT.png", default_value = "composite.png")]
     output: PathBuf,
+    /// Play in a window, until it is closed or Escape is pressed, and write nothing
+    #[arg(long, conflicts_with = "output")]
+    window: bool,
+    /// How many frames to write or play [default: those of the longest sequence]
+    #[arg(long)]
+    frames: Option<NonZero<usize>>,
 }
 
 fn main() -> ExitCode {
-    run(&Options::parse()).map_or_else(
+    run(Options::parse()).map_or_else(
         |error| {
             eprintln!("error: {error:#}");
             ExitCode::FAILURE
@@ -36,21 +48,33 @@ fn main() -> ExitCode {
     )
 }
 
-fn run(Options { layers, output }: &Options) -> Result<()> {
-    files::check_output(output, layers)?;
+fn run(Options { mut layers, output, window, frames }: Options) -> Result<()> {
+    if layers.is_empty() {
+        layers = scene::layers().into_iter().map(Layer::drawn).collect();
+    }
+    let inputs: Vec<_> = layers.iter().flat_map(Layer::files).cloned().collect();
+    let longest = layers.iter().map(|layer| layer.files().len()).fold(1, usize::max);
+    let frames = frames.map(NonZero::get);
+    let outputs = match window {
+        true => Vec::new(),
+        false => files::outputs(&output, frames, longest, &inputs)?,
+    };
+
     let gpu = Gpu::new()?;
     println!("device: {}", gpu.device());
     println!("[1, 2, 3, 4] * 2 + 10 = {:?}", double_then_add(&gpu)?);
-
-    let max_pixels = gpu.device().limits.max_storage_range / 4;
     let before = gpu.stats().dispatches;
-    let picture = match layers.as_slice() {
-        [] => composite(&gpu, scene::layers().into_iter().map(Ok), max_pixels)?,
-        paths => composite(&gpu, paths.iter().map(|path| files::load(path)), max_pixels)?,
-    };
-    files::save(&picture, output)?;
-    let ((width, height), dispatches) = (picture.dimensions(), gpu.stats().dispatches - before);
-    println!("wrote {} ({width} x {height}, dispatches: {dispatches})", output.display());
+    let mut compositor = Compositor::new(&gpu, layers, TILE)?;
+    if window {
+        return play(&mut compositor, frames.unwrap_or(usize::MAX));
+    }
+    write(&mut compositor, &outputs)?;
+    let ([width, height], dispatches) = (compositor.size, gpu.stats().dispatches - before);
+    let count = outputs.len();
+    println!(
+        "wrote {} ({width} x {height}, frames: {count}, dispatches: {dispatches})",
+        output.display()
+    );
     Ok(())
 }
 
@@ -67,68 +91,44 @@ fn double_then_add(gpu: &Gpu) -> volten::Result<Vec<f32>> {
     result.read()
 }
 
-/// Straight-alpha source-over, in integers so that every device rounds alike: to the nearest.
-const OVER: &str = "
-    // Below the layer's last row the read is out of range. That gives 0, which is transparent.
-    let pixel = select(0u, layer[gid.y * layer_width + gid.x], gid.x < layer_width);
-    let shifts = vec4(0u, 8u, 16u, 24u);
-    let top = (vec4(pixel) >> shifts) & vec4(255u);
-    let bottom = (vec4(below) >> shifts) & vec4(255u);
-    if top.a == 0u { return below; }
-
-    let top_weight = top.a * 255u;
-    let bottom_weight = bottom.a * (255u - top.a);
-    let weight = top_weight + bottom_weight;
-    let colour = (top.rgb * top_weight + bottom.rgb * bottom_weight + weight / 2u) / weight;
-    return colour.r | (colour.g << 8u) | (colour.b << 16u) | (((weight + 127u) / 255u) << 24u);
-";
-
-/// Lays each layer over those before it, with one dispatch a layer.
-///
-/// A device binds only so much at once, so a picture of more than `max_pixels` is held as several
-/// bands of rows, and takes a dispatch for each.
-fn composite(
-    gpu: &Gpu,
-    mut layers: impl Iterator<Item = Result<RgbaImage>>,
-    max_pixels: u64,
-) -> Result<RgbaImage> {
-    let over = Kernel::builder()
-        .each::<u32>("below")
-        .input::<u32>("layer")
-        .scalar::<u32>("layer_width")
-        .returns::<u32>()
-        .wgsl(OVER)?;
-
-    let mut picture = layers.next().context("there are no layers")??;
-    let (width, height) = picture.dimensions();
-    let rows = (max_pixels / u64::from(width)).clamp(1, height.into()) as usize;
-    let mut bands = upload_bands(gpu, &picture, rows)?;
-
-    for layer in layers {
-        let mut layer = layer?;
-        if layer.width() > width || layer.height() > height {
-            layer = imageops::crop_imm(&layer, 0, 0, width, height).to_image();
-        }
-        for (band, part) in bands.iter_mut().zip(upload_bands(gpu, &layer, rows)?) {
-            let args = args! { below: &*band, layer: &part, layer_width: layer.width() };
-            // This drops the old band, and then `part`, while the dispatch that reads them is
-            // pending. volten frees them when the device has finished with them.
-            *band = gpu.call::<u32>(&over, args)?;
-        }
+fn write(compositor: &mut Compositor, outputs: &[impl AsRef<Path>]) -> Result<()> {
+    let bar = if outputs.len() > 1 {
+        ProgressBar::new(outputs.len() as u64)
+    } else {
+        ProgressBar::hidden()
+    };
+    for (picture, path) in bar.wrap_iter(compositor.frames(outputs.len())).zip(outputs) {
+        files::save(&picture?, path.as_ref())?;
     }
-
-    for (band, bytes) in bands.iter().zip(picture.chunks_mut(rows * width as usize * 4)) {
-        bytes.copy_from_slice(bytemuck::cast_slice(&band.read()?));
-    }
-    Ok(picture)
+    bar.finish_and_clear();
+    Ok(())
 }
 
-/// An image as 2D buffers of `rows` rows each, with a `u32` for each pixel.
-fn upload_bands(gpu: &Gpu, image: &RgbaImage, rows: usize) -> volten::Result<Vec<Buffer<u32>>> {
-    let width = image.width() as usize;
-    let upload = |bytes: &[u8]| {
-        let pixels: Vec<u32> = bytemuck::pod_collect_to_vec(bytes);
-        gpu.upload(&pixels)?.with_shape([width, pixels.len() / width])
+fn play(compositor: &mut Compositor, frames: usize) -> Result<()> {
+    let [width, height] = compositor.size.map(|side| side as usize);
+    let shrink = width.div_ceil(1600).max(height.div_ceil(1000));
+    let options = WindowOptions {
+        resize: true,
+        scale_mode: ScaleMode::AspectRatioStretch,
+        ..Default::default()
     };
-    image.chunks(rows * width * 4).map(upload).collect()
+    let window = Window::new("volten", width.div_ceil(shrink), height.div_ceil(shrink), options);
+    let mut window = window.context("cannot open a window; is there a display?")?;
+    window.set_target_fps(60);
+    for picture in compositor.frames(frames) {
+        // The window has no alpha, so the picture is shown over black.
+        let show = |pixel: &image::Rgba<u8>| {
+            let [r, g, b] = [0, 1, 2].map(|c| u32::from(pixel[c]) * u32::from(pixel[3]) / 255);
+            r << 16 | g << 8 | b
+        };
+        window.update_with_buffer(
+            &picture?.pixels().map(show).collect::<Vec<_>>(),
+            width,
+            height,
+        )?;
+        if !window.is_open() || window.is_key_down(Key::Escape) {
+            break;
+        }
+    }
+    Ok(())
 }

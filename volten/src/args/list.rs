@@ -1,17 +1,16 @@
-//! Arguments with their types and lifetimes erased. Ordinary ones need no heap.
+//! Arguments with their types and lifetimes erased.
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
 use super::{HostType, Lent, Loan};
-use crate::Shape;
+use crate::recycled::{Recycle, Spares};
+use crate::{Sampler, Shape};
 
 #[derive(Debug, Default)]
 pub(crate) struct List {
-    entries: SmallVec<[Entry; 12]>,
+    entries: Vec<Entry>,
     /// Values, and names that are not static.
-    bytes: SmallVec<[u8; 256]>,
+    bytes: Vec<u8>,
     pub size: Option<Size>,
 }
 
@@ -31,6 +30,8 @@ pub(crate) enum Name {
 #[derive(Debug)]
 enum Contents {
     Buffer(Loan),
+    Image(Loan, Option<Sampler>),
+    Sampler(Sampler),
     Value(Range<usize>),
 }
 
@@ -49,11 +50,26 @@ pub(crate) enum Unit {
     Groups,
 }
 
+thread_local!(static LISTS: Spares<List> = const { Spares::new(Vec::new()) });
+
+impl Recycle for List {
+    const SPARES: &'static std::thread::LocalKey<Spares<Self>> = &LISTS;
+
+    #[inline]
+    fn clear(&mut self) {
+        self.entries.clear();
+        self.bytes.clear();
+        self.size = None;
+    }
+}
+
 impl List {
     #[inline]
     pub(crate) fn push(&mut self, name: Name, ty: HostType, lent: Lent<'_>) {
         let contents = match lent {
             Lent::Buffer(loan) => Contents::Buffer(loan),
+            Lent::Image(loan, sampler) => Contents::Image(loan, sampler),
+            Lent::Sampler(sampler) => Contents::Sampler(sampler),
             Lent::Value(bytes) => Contents::Value(self.keep(bytes)),
         };
         self.entries.push(Entry { name, ty, contents });
@@ -89,6 +105,8 @@ impl List {
     pub(crate) fn contents(&self, entry: &Entry) -> Lent<'_> {
         match &entry.contents {
             Contents::Buffer(loan) => Lent::Buffer(*loan),
+            Contents::Image(loan, sampler) => Lent::Image(*loan, *sampler),
+            Contents::Sampler(sampler) => Lent::Sampler(*sampler),
             Contents::Value(range) => Lent::Value(&self.bytes[range.clone()]),
         }
     }

@@ -11,6 +11,7 @@ pub use arg::Arg;
 pub(crate) use arg::{HostType, Lend, Lent, Loan, Typed};
 pub(crate) use list::{List, Name, Size, Unit};
 
+use crate::recycled::Recycled;
 use crate::{Gpu, Recorder, Shape, Slice};
 
 /// The named arguments of one call, and its thread count. [`args!`](crate::args) makes one.
@@ -18,7 +19,7 @@ use crate::{Gpu, Recorder, Shape, Slice};
 /// It holds the borrows of its buffers, so nothing else can touch them until the call is queued.
 #[must_use = "arguments do nothing until they are passed to a call"]
 pub struct Args<'a, R: Recorder = Gpu> {
-    list: List,
+    list: Recycled<List>,
     borrows: PhantomData<&'a R>,
 }
 
@@ -26,7 +27,7 @@ impl<'a, R: Recorder> Args<'a, R> {
     /// No arguments.
     #[inline]
     pub fn new() -> Self {
-        Self { list: List::default(), borrows: PhantomData }
+        Self { list: Recycled::default(), borrows: PhantomData }
     }
 
     /// Adds an argument whose name is known only at run time.
@@ -85,8 +86,7 @@ impl<R: Recorder> Default for Args<'_, R> {
 impl<R: Recorder> fmt::Debug for Args<'_, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let entries = self.list.entries().iter();
-        f.debug_map()
-            .entries(entries.map(|entry| (self.list.name(entry), entry.ty.name())))
-            .finish()
+        let entries = entries.map(|it| (self.list.name(it), self.list.contents(it).kind()));
+        f.debug_map().entries(entries).finish()
     }
 }

@@ -49,7 +49,7 @@ fn fill_bytes(backend: &impl Backend, to: Region, pattern: &[u8]) -> Result<()> 
     let word: [u8; 4] = std::array::from_fn(|i| pattern[i % pattern.len()]);
     let repeats_by_the_word =
         (0..pattern.len() * 4).all(|i| pattern[i % pattern.len()] == word[i % 4]);
-    if repeats_by_the_word && to.offset % 4 == 0 && to.bytes % 4 == 0 {
+    if repeats_by_the_word && to.offset.is_multiple_of(4) && to.bytes.is_multiple_of(4) {
         return backend.fill_words(to, u32::from_ne_bytes(word));
     }
 

@@ -4,7 +4,7 @@ use std::ops::RangeBounds;
 
 use bytemuck::Pod;
 
-use super::{Buffer, Readback, Slice, SliceMut, content, readback};
+use super::{Buffer, HostBuffer, Readback, Slice, SliceMut, content, readback};
 use crate::{Recorder, Result, Shape};
 
 macro_rules! readable {
@@ -36,7 +36,7 @@ macro_rules! readable {
             ///
             /// If memory runs out, the wait times out or the device is lost.
             pub fn read(&self) -> Result<Vec<T>> {
-                readback::read(self.as_slice())
+                readback::read(self.as_slice().recorder(), self.as_slice().region())
             }
 
             /// Waits for the work queued so far, and copies the contents to `out`.
@@ -46,7 +46,7 @@ macro_rules! readable {
             /// [`Error::Length`](crate::Error::Length) if `out` has another length, and as for
             /// [`Self::read`].
             pub fn read_into(&self, out: &mut [T]) -> Result<()> {
-                readback::read_into(self.as_slice(), out)
+                readback::read_into(self.as_slice().recorder(), self.as_slice().region(), out)
             }
 
             /// Takes a snapshot at this point of the stream, and submits the work queued so far
@@ -56,7 +56,17 @@ macro_rules! readable {
             ///
             /// If memory runs out or the device is lost.
             pub fn read_later(&self) -> Result<Readback<T>> {
-                Readback::new(self.as_slice())
+                Readback::new(self.as_slice().recorder(), self.as_slice().region())
+            }
+
+            /// Submits a copy into `host`, with the work queued so far, and does not wait for it.
+            ///
+            /// # Errors
+            ///
+            /// If `host` has another length or belongs to another `Gpu`, memory runs out or the
+            /// device is lost.
+            pub fn read_to(&self, host: &mut HostBuffer<T>) -> Result<()> {
+                host.receive(self.as_slice().recorder(), self.as_slice().region())
             }
         }
     )*};
@@ -118,6 +128,17 @@ macro_rules! writable {
             /// If memory runs out or the device is lost.
             pub fn fill(&mut self, value: T) -> Result<()> {
                 content::fill(self.as_mut_slice(), value)
+            }
+        }
+
+        impl<T: Pod> $name<$($life,)? T> {
+            /// Queues a copy of what `host` holds now. The host copies nothing and does not wait.
+            ///
+            /// # Errors
+            ///
+            /// As for [`Self::read_to`].
+            pub fn write_from(&mut self, host: &HostBuffer<T>) -> Result<()> {
+                host.send(self.as_slice().recorder(), self.as_slice().region())
             }
         }
     )*};

@@ -4,9 +4,10 @@
 //! also reads. Every byte of a buffer has been written by its owner.
 
 mod content;
+mod host;
 mod methods;
 mod readable;
-mod readback;
+pub(crate) mod readback;
 mod slice;
 
 use std::fmt;
@@ -15,6 +16,7 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 
 pub(crate) use content::copy;
+pub use host::HostBuffer;
 pub(crate) use readable::read_all;
 pub use readable::{Readable, Reader, Reads};
 pub use readback::Readback;
@@ -100,7 +102,7 @@ impl<T: Pod, R: Recorder> Buffer<T, R> {
     /// The same bytes as elements of `U`, whose size divides that of `T`. The shape stays if the
     /// sizes are equal, and otherwise has one dimension. [`Slice::cast`] takes any size.
     pub fn cast<U: Pod>(self) -> Buffer<U, R> {
-        const { assert!(size_of::<T>() % size_of::<U>() == 0, "`U` must divide `T`") };
+        const { assert!(size_of::<T>().is_multiple_of(size_of::<U>()), "`U` must divide `T`") };
         Buffer::from_memory(self.memory, slice::recast::<T, U>(self.shape))
     }
 
@@ -120,6 +122,6 @@ impl<T, R: Recorder> fmt::Debug for Buffer<T, R> {
     }
 }
 
-fn check_length(operation: &'static str, expected: usize, found: usize) -> Result<()> {
+pub(crate) fn check_length(operation: &'static str, expected: usize, found: usize) -> Result<()> {
     if expected == found { Ok(()) } else { Err(Error::Length { operation, expected, found }) }
 }

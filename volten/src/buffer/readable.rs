@@ -6,12 +6,12 @@ use super::{Buffer, Readback, Slice};
 use crate::args::Loan;
 use crate::backend::Backend;
 use crate::stream::Snapshot;
-use crate::{Error, Gpu, Result};
+use crate::{Error, Gpu, Image, Result};
 
-/// What [`Gpu::read`] takes: a buffer or a slice, or a tuple, array, `Vec` or
+/// What [`Gpu::read`] takes: a buffer, a slice or an image, or a tuple, array, `Vec` or
 /// [`ports!`](crate::ports) struct of such things.
 pub trait Readable {
-    /// The same structure, with a `Vec` for each buffer.
+    /// The same structure, with a `Vec` for each buffer, and one of bytes for each image.
     type Host;
 
     #[doc(hidden)]
@@ -27,6 +27,12 @@ pub struct Reads<'a>(Vec<Loan>, std::marker::PhantomData<&'a Gpu>);
 
 /// Their snapshots.
 pub struct Reader(std::vec::IntoIter<Snapshot>);
+
+impl Reader {
+    fn next<T: Pod>(&mut self) -> Result<Vec<T>> {
+        Readback::of(self.0.next().expect("each buffer was listed")).wait()
+    }
+}
 
 impl std::fmt::Debug for Reader {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -54,13 +60,25 @@ macro_rules! leaves {
             }
 
             fn collect(&self, reader: &mut Reader) -> Result<Vec<T>> {
-                Readback::of(reader.0.next().expect("each buffer was listed")).wait()
+                reader.next()
             }
         }
     )*};
 }
 
 leaves!(Buffer<T>, Slice<'_, T>);
+
+impl Readable for Image {
+    type Host = Vec<u8>;
+
+    fn list<'a>(&'a self, reads: &mut Reads<'a>) {
+        reads.0.push(Loan::of_image(self, false));
+    }
+
+    fn collect(&self, reader: &mut Reader) -> Result<Vec<u8>> {
+        reader.next()
+    }
+}
 
 impl<B: Readable> Readable for &B {
     type Host = B::Host;

@@ -3,16 +3,21 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::pin::Pin;
+use std::task::{self, Poll};
+use std::time::Duration;
 
 use bytemuck::Pod;
 
-use super::{Slice, check_length};
+use super::check_length;
+use crate::backend::Region;
 use crate::stream::Snapshot;
-use crate::{Error, Result};
+use crate::{Completion, Error, Gpu, Result};
 
 /// The contents that a buffer had at one point of the stream, on their way to the host.
 ///
-/// It borrows nothing: the buffer may be written or dropped meanwhile.
+/// It borrows nothing: the buffer may be written or dropped meanwhile. Wait for it, or `.await` it
+/// on any executor.
 ///
 /// ```
 /// let gpu = volten::Gpu::new()?;
@@ -25,18 +30,20 @@ use crate::{Error, Result};
 #[must_use = "a snapshot is of no use unless it is waited for"]
 pub struct Readback<T> {
     snapshot: Snapshot,
+    done: Completion,
     len: usize,
     element: PhantomData<fn() -> T>,
 }
 
 impl<T: Pod> Readback<T> {
-    pub(super) fn new(slice: Slice<'_, T>) -> Result<Self> {
-        let snapshot = Snapshot::take(slice.recorder().context(), slice.region())?;
-        Ok(Self::of(snapshot))
+    pub(crate) fn new(gpu: &Gpu, region: Region) -> Result<Self> {
+        Snapshot::take(gpu.context(), region).map(Self::of)
     }
 
     pub(super) fn of(snapshot: Snapshot) -> Self {
-        Self { len: snapshot.bytes as usize / size_of::<T>(), snapshot, element: PhantomData }
+        let len = snapshot.staging.region.bytes as usize / size_of::<T>();
+        let done = Completion::new(&snapshot.staging.context, snapshot.ticket);
+        Self { snapshot, done, len, element: PhantomData }
     }
 
     /// Whether [`Self::wait`] would return at once.
@@ -45,7 +52,7 @@ impl<T: Pod> Readback<T> {
     ///
     /// If the device is lost.
     pub fn is_ready(&self) -> Result<bool> {
-        self.snapshot.is_ready()
+        self.done.is_ready()
     }
 
     /// Waits for the snapshot, and for nothing that was queued after it. It can be called again,
@@ -58,6 +65,23 @@ impl<T: Pod> Readback<T> {
         // SAFETY: `Snapshot::read` fills all of `bytes` if it succeeds.
         unsafe { collect(self.len, |bytes| self.snapshot.read(bytes)) }
     }
+
+    /// As [`Self::wait`], with this timeout in place of the `Gpu`'s.
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    pub fn wait_timeout(&self, timeout: Duration) -> Result<Vec<T>> {
+        self.done.wait_timeout(timeout).and_then(|()| self.wait())
+    }
+}
+
+impl<T: Pod> Future for Readback<T> {
+    type Output = Result<Vec<T>>;
+
+    fn poll(mut self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Self::Output> {
+        Pin::new(&mut self.done).poll(task).map(|done| done.and_then(|()| self.wait()))
+    }
 }
 
 impl<T> fmt::Debug for Readback<T> {
@@ -66,17 +90,19 @@ impl<T> fmt::Debug for Readback<T> {
     }
 }
 
-pub(super) fn read<T: Pod>(slice: Slice<'_, T>) -> Result<Vec<T>> {
+/// `region` is borrowed, and is a whole number of `T`s.
+pub(crate) fn read<T: Pod>(gpu: &Gpu, region: Region) -> Result<Vec<T>> {
+    let len = region.bytes as usize / size_of::<T>();
     // SAFETY: `Context::read` fills all of `bytes` if it succeeds.
-    unsafe { collect(slice.len(), |bytes| slice.recorder().context().read(slice.region(), bytes)) }
+    unsafe { collect(len, |bytes| gpu.context().read(region, bytes)) }
 }
 
-pub(super) fn read_into<T: Pod>(slice: Slice<'_, T>, out: &mut [T]) -> Result<()> {
-    check_length("a read", slice.len(), out.len())?;
+pub(crate) fn read_into<T: Pod>(gpu: &Gpu, region: Region, out: &mut [T]) -> Result<()> {
+    check_length("a read", region.bytes as usize / size_of::<T>(), out.len())?;
     // SAFETY: `Context::read` writes only initialised bytes, and any bytes are a valid `T`.
     let bytes =
         unsafe { std::slice::from_raw_parts_mut(out.as_mut_ptr().cast(), size_of_val(out)) };
-    slice.recorder().context().read(slice.region(), bytes)
+    gpu.context().read(region, bytes)
 }
 
 /// A vector of `len` elements that `fill` writes, without zeroing them first.

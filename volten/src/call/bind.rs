@@ -10,25 +10,26 @@ use crate::backend::{BackendId, View};
 use crate::kernel::interface::{Access, BlockKind, Grid, Member};
 use crate::kernel::{Param, Target};
 use crate::types::{Field, Type};
-use crate::{ArgumentProblem as Problem, Error, Kernel, Limits, Result, Shape};
+use crate::{ArgumentProblem as Problem, DeviceInfo, Error, Kernel, Limits, Result, Shape};
 
 impl Call {
-    /// Fills in a default `Call`, for a backend with this identity and these limits.
+    /// Fills in a default `Call`, for a backend with this identity and this device.
     #[inline]
     pub(crate) fn bind(
         &mut self,
         kernel: &Kernel,
         args: &List,
         owner: BackendId,
-        limits: &Limits,
+        device: &DeviceInfo,
     ) -> Result<()> {
-        self.bind_arguments(kernel, args, owner, limits)?;
-        if let Some(result) =
-            kernel.params().result.filter(|&result| self.buffers[result].is_none())
-        {
-            return Err(mistakes::missing(kernel, Target::Buffer(result)));
+        self.bind_arguments(kernel, args, owner, device)?;
+        let params = kernel.params();
+        let buffer = params.result.filter(|&at| self.buffers[at].is_none()).map(Target::Buffer);
+        let image = params.result_image.filter(|&at| self.images[at].is_none()).map(Target::Image);
+        if let Some(result) = buffer.or(image) {
+            return Err(mistakes::missing(kernel, result));
         }
-        self.size(kernel, args.size.as_ref(), owner, limits)
+        self.size(kernel, args.size.as_ref(), owner, &device.limits)
     }
 
     /// As [`Self::bind`], but leaves out the result, of type `ty`, and gives its index and shape.
@@ -38,57 +39,64 @@ impl Call {
         args: &List,
         ty: HostType,
         owner: BackendId,
-        limits: &Limits,
+        device: &DeviceInfo,
     ) -> Result<(usize, Shape)> {
         let params = kernel.params();
-        let index = params.result.ok_or_else(|| mistakes::returns_nothing(kernel))?;
+        let index =
+            params.result.ok_or_else(|| mistakes::returns_otherwise(kernel, "call", "returns"))?;
         let storage = &kernel.interface().buffers[index];
         let name = &storage.names[0];
         let param = params.find(name).filter(|param| param.target == Target::Buffer(index));
         check_type(kernel, param, name, ty, AS_BUFFER, || layout::check_elements(&storage.ty, ty))?;
 
-        self.bind_arguments(kernel, args, owner, limits)?;
+        self.bind_arguments(kernel, args, owner, device)?;
         if self.buffers[index].is_some() {
-            let reason = "`call` makes the result itself; leave this out, or use `run`";
-            return Err(Error::argument(kernel.name(), name, Problem::Repeated, reason));
+            return Err(mistakes::result_given(kernel, name));
         }
-        self.size(kernel, args.size.as_ref(), owner, limits)?;
+        self.size(kernel, args.size.as_ref(), owner, &device.limits)?;
         if !matches!(self.launch.groups, Groups::Direct(_)) {
             return Err(mistakes::result_of_unknown_size(kernel));
         }
         let shape = self.launch.shape();
-        check_range(kernel, name, (shape.count() as u64).saturating_mul(ty.size()), limits)?;
+        check_range(
+            kernel,
+            name,
+            (shape.count() as u64).saturating_mul(ty.size()),
+            &device.limits,
+        )?;
         Ok((index, shape))
     }
 
-    fn bind_arguments(
+    pub(super) fn bind_arguments(
         &mut self,
         kernel: &Kernel,
         args: &List,
         owner: BackendId,
-        limits: &Limits,
+        device: &DeviceInfo,
     ) -> Result<()> {
         let params = kernel.params();
         self.buffers.resize(params.extents.len(), None);
-        self.data.insert_from_slice(0, &[0; 256][..params.data_bytes().min(256)]);
+        self.images.resize(kernel.interface().images.len(), None);
+        self.samplers.resize(kernel.interface().samplers.len(), None);
         self.data.resize(params.data_bytes(), 0);
-        let mut binder = Binder { call: self, kernel, limits, given: Given::default() };
+        let mut binder =
+            Binder { call: self, kernel, limits: &device.limits, given: Given::default() };
 
         for entry in args.entries() {
             let name = args.name(entry);
             let param = params.find(name).filter(|param| !param.is_ambiguous);
             let param = param.ok_or_else(|| mistakes::unknown(kernel, name))?;
             let contents = args.contents(entry);
-            if matches!(contents, Lent::Buffer(loan) if loan.owner != owner) {
+            if matches!(contents, Lent::Buffer(loan) | Lent::Image(loan, _) if loan.owner != owner)
+            {
                 return Err(Error::foreign(kernel.name(), name));
             }
             match param.target {
                 Target::Buffer(index) => binder.buffer(param, index, entry.ty, contents),
                 Target::Member(index) => binder.member(param, index, entry.ty, contents),
                 Target::Block(index) => binder.block(param, index, entry.ty, contents),
-                Target::Image(_) | Target::Sampler(_) => {
-                    Err(mistakes::missing(kernel, param.target))
-                }
+                Target::Image(at) => binder.call.bind_image(kernel, (name, at), contents, device),
+                Target::Sampler(at) => binder.call.bind_sampler(kernel, (name, at), contents),
             }?;
         }
 
@@ -96,10 +104,12 @@ impl Call {
             Target::Buffer(index) => binder.call.buffers[index].is_none(),
             Target::Member(index) => !binder.given.contains(index),
             Target::Block(_) => false,
-            Target::Image(_) | Target::Sampler(_) => true,
+            Target::Image(index) => binder.call.images[index].is_none(),
+            Target::Sampler(index) => binder.call.samplers[index].is_none(),
         };
         match params.required.iter().find(is_missing) {
             Some(&target) => Err(mistakes::missing(kernel, target)),
+            None if self.has_images() => self.check_filters(kernel, device),
             None => Ok(()),
         }
     }
@@ -130,8 +140,11 @@ impl Binder<'_> {
         let kernel = self.kernel;
         let storage = &kernel.interface().buffers[index];
         let Lent::Buffer(Loan { view, is_mutable, .. }) = contents else {
-            let reason =
-                format!("expected a buffer of {}, got a value; upload it first", storage.ty);
+            let reason = format!(
+                "expected a buffer of {}, got {}; put it in a buffer first",
+                storage.ty,
+                contents.kind()
+            );
             return Err(self.mistake(param, Problem::Kind, reason));
         };
         if self.call.buffers[index].replace(view).is_some() {
@@ -150,7 +163,7 @@ impl Binder<'_> {
         let extent = kernel.params().extents[index];
         let bytes = Call::bound_region(kernel, index, &view).bytes;
         let is_ragged =
-            extent.fixed == 0 && extent.stride > ty.size() && bytes % extent.stride != 0;
+            extent.fixed == 0 && extent.stride > ty.size() && !bytes.is_multiple_of(extent.stride);
         if bytes < extent.fixed || is_ragged {
             return Err(mistakes::wrong_size(kernel, &param.name, &storage.ty, view.region.bytes));
         }
@@ -170,13 +183,18 @@ impl Binder<'_> {
         let place = &self.kernel.params().members[index];
         let member = &self.kernel.interface().blocks[place.block].members[place.index];
         self.give(param, index)?;
-        self.check_type(param, ty, AS_VALUE, || layout::check_value(&member.ty, ty))?;
+        let check = || self.check_type(param, ty, AS_VALUE, || layout::check_value(&member.ty, ty));
         match contents {
             Lent::Value(bytes) => {
+                check()?;
                 let to = &mut self.call.data[place.bytes.clone()];
                 to.copy_from_slice(&bytes[..to.len()]);
             }
-            Lent::Buffer(loan) => self.redirect(param, index, loan.view, (0, ty.size()))?,
+            Lent::Buffer(loan) => {
+                check()?;
+                self.redirect(param, index, loan.view, (0, ty.size()))?;
+            }
+            Lent::Image(..) | Lent::Sampler(_) => return Err(self.no_value(param, contents)),
         }
         Ok(())
     }
@@ -265,6 +283,7 @@ impl Binder<'_> {
                     self.redirect(param, index, view, part)?;
                 }
             }
+            Lent::Image(..) | Lent::Sampler(_) => return Err(self.no_value(param, contents)),
         }
         Ok(())
     }
@@ -286,6 +305,10 @@ impl Binder<'_> {
         check: impl FnOnce() -> Result<(), String>,
     ) -> Result<()> {
         check_type(self.kernel, Some(param), &param.name, ty, way, check)
+    }
+
+    fn no_value(&self, param: &Param, contents: Lent<'_>) -> Error {
+        self.mistake(param, Problem::Kind, format!("expected a value, got {}", contents.kind()))
     }
 
     fn mistake(&self, param: &Param, problem: Problem, reason: impl Into<String>) -> Error {

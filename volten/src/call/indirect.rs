@@ -28,7 +28,7 @@ pub(super) fn clamp<B: Backend>(
     for (name, view) in
         [("counts", counts), ("sizes", sizes.view((stride as usize / 4 + 3).into()))]
     {
-        let loan = Loan { view, owner: backend.id(), is_mutable: true };
+        let loan = Loan { view, owner: backend.id(), is_mutable: true, canvas: None };
         args.push(Name::Static(name), words, Lent::Buffer(loan));
     }
     let unit = if unit == Unit::Groups { interface.workgroup_size } else { [1; 3] };

@@ -189,23 +189,30 @@ impl Call {
         )
     }
 
-    /// The kernel's `threads` buffer, else the `each` buffers, else the only buffer.
+    /// The kernel's `threads` binding, else those taken by element, else the only one.
     #[inline]
     fn default_threads(&self, kernel: &Kernel) -> Result<Shape> {
         let interface = kernel.interface();
-        if let Some(Shaped::Buffer(index)) = interface.threads
-            && let Some(view) = &self.buffers[index]
-        {
+        let named = interface.threads.and_then(|shaped| match shaped {
+            Shaped::Buffer(index) => self.buffers[index].as_ref(),
+            Shaped::Image(index) => self.images[index].as_ref().map(|image| &image.view),
+        });
+        if let Some(view) = named {
             return Ok(view.shape);
         }
-        let mut each = self.by_element(kernel);
+        let images = self.images.iter().zip(&interface.images);
+        let by_pixel = images
+            .filter(|(_, slot)| slot.role != Role::Whole)
+            .filter_map(|(image, slot)| Some((&*slot.names[0], image.as_ref()?.view.shape)));
+        let mut each = self.by_element(kernel).chain(by_pixel);
         if let Some((first, shape)) = each.next() {
             return match each.find(|&(_, other)| other != shape) {
                 Some(other) => Err(mistakes::shapes_differ(kernel, (Some(first), shape), other)),
                 None => Ok(shape),
             };
         }
-        let mut bound = self.buffers.iter().flatten();
+        let images = self.images.iter().flatten().map(|image| &image.view);
+        let mut bound = self.buffers.iter().flatten().chain(images);
         match (bound.next(), bound.count()) {
             (Some(only), 0) => Ok(only.shape),
             (first, rest) => Err(mistakes::no_thread_count(kernel, first.iter().count() + rest)),
@@ -225,13 +232,13 @@ impl Call {
         }
     }
 
-    /// The index and shape of each bound buffer of which a thread takes one element.
+    /// The name and shape of each bound buffer of which a thread takes one element.
     #[inline]
-    fn by_element<'a>(&'a self, kernel: &'a Kernel) -> impl Iterator<Item = (usize, Shape)> + 'a {
-        let buffers = self.buffers.iter().zip(&kernel.interface().buffers).enumerate();
+    fn by_element<'a>(&'a self, kernel: &'a Kernel) -> impl Iterator<Item = (&'a str, Shape)> {
+        let buffers = self.buffers.iter().zip(&kernel.interface().buffers);
         buffers
-            .filter(|(_, (_, storage))| storage.role != Role::Whole)
-            .filter_map(|(index, (view, _))| Some((index, view.as_ref()?.shape)))
+            .filter(|(_, storage)| storage.role != Role::Whole)
+            .filter_map(|(view, storage)| Some((&*storage.names[0], view.as_ref()?.shape)))
     }
 
     #[inline]

@@ -80,7 +80,7 @@ impl Host {
         };
         may_regroup
             && bytes == stride
-            && (self.size % stride == 0 || stride % self.size == 0)
+            && (self.size.is_multiple_of(stride) || stride.is_multiple_of(self.size))
             && (0..self.size.div_ceil(stride)).all(|i| self.holds(element, i * stride))
     }
 
@@ -179,7 +179,7 @@ fn scalar_at(ty: &Type, offset: u32) -> Option<Scalar> {
     }
     match *ty {
         Type::Scalar(scalar) | Type::Vector { scalar, .. } | Type::Matrix { scalar, .. } => {
-            (offset % scalar.size() == 0).then_some(scalar)
+            offset.is_multiple_of(scalar.size()).then_some(scalar)
         }
         Type::Array { ref element, stride, .. } => scalar_at(element, offset % stride),
         Type::Struct { ref fields, .. } => {

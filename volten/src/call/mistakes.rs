@@ -13,7 +13,10 @@ pub(super) fn unknown(kernel: &Kernel, name: &str) -> Error {
         None => (Problem::Unknown, "the kernel has nothing of that name; it takes"),
     };
     let buffers = (0..params.extents.len()).map(Target::Buffer);
-    let targets = buffers.chain((0..params.members.len()).map(Target::Member));
+    let targets = buffers
+        .chain((0..kernel.interface().images.len()).map(Target::Image))
+        .chain((0..kernel.interface().samplers.len()).map(Target::Sampler))
+        .chain((0..params.members.len()).map(Target::Member));
     let names: Vec<_> = targets
         .filter_map(|target| best_name(kernel, target))
         .map(|name| format!("`{name}`"))
@@ -31,6 +34,10 @@ pub(super) fn missing(kernel: &Kernel, target: Target) -> Error {
         }
         Target::Buffer(index) => {
             format!("missing; pass a buffer of {}", interface.buffers[index].ty)
+        }
+        Target::Image(index) if interface.images[index].role == Role::Result => {
+            "the kernel returns a pixel; use `call_image`, or pass an image for it under this name"
+                .into()
         }
         Target::Image(_) => "missing; pass an image".into(),
         Target::Sampler(_) => "missing; pass a `Sampler`".into(),
@@ -69,9 +76,22 @@ pub(super) fn wrong_size(kernel: &Kernel, name: &str, expected: &Type, bytes: u6
 }
 
 #[cold]
-pub(super) fn returns_nothing(kernel: &Kernel) -> Error {
-    let reason = "`call` needs a value kernel, and this one returns nothing; use `run`, or declare `returns`";
-    Error::InvalidKernel { kernel: kernel.name().into(), reason: reason.into() }
+pub(super) fn returns_otherwise(kernel: &Kernel, method: &str, declaration: &str) -> Error {
+    let (returns, suited) = match (kernel.params().result, kernel.params().result_image) {
+        (Some(_), _) => ("elements of a buffer", "call"),
+        (_, Some(_)) => ("pixels", "call_image"),
+        _ => ("nothing", "run"),
+    };
+    let reason = format!(
+        "`{method}` needs a value kernel that declares `{declaration}`, and this one returns {returns}; use `{suited}`"
+    );
+    Error::InvalidKernel { kernel: kernel.name().into(), reason }
+}
+
+#[cold]
+pub(super) fn result_given(kernel: &Kernel, name: &str) -> Error {
+    let reason = "the call makes the result itself; leave this out, or use `run`";
+    Error::argument(kernel.name(), name, Problem::Repeated, reason)
 }
 
 #[cold]
@@ -84,7 +104,7 @@ pub(super) fn result_of_unknown_size(kernel: &Kernel) -> Error {
 #[cold]
 pub(super) fn no_thread_count(kernel: &Kernel, buffers: usize) -> Error {
     let reason = format!(
-        "the thread count is unknown, since the call binds {buffers} buffers and none is marked to \
+        "the thread count is unknown, since the call binds {buffers} buffers or images and none is marked to \
          set it; add `.threads(n)` to the arguments"
     );
     threads(kernel, reason)
@@ -93,10 +113,10 @@ pub(super) fn no_thread_count(kernel: &Kernel, buffers: usize) -> Error {
 #[cold]
 pub(super) fn shapes_differ(
     kernel: &Kernel,
-    first: (Option<usize>, Shape),
-    second: (usize, Shape),
+    first: (Option<&str>, Shape),
+    second: (&str, Shape),
 ) -> Error {
-    let name = |index: usize| format!("`{}`", kernel.interface().buffers[index].names[0]);
+    let name = |name| format!("`{name}`");
     let reason = format!(
         "{} has shape {} and {} has shape {}; each thread takes one element, so slice or reshape \
          them to agree",

@@ -2,32 +2,36 @@
 
 mod adapt;
 mod bind;
+mod images;
 mod indirect;
 mod launch;
 mod layout;
 mod mistakes;
 
-use smallvec::SmallVec;
-
 pub(crate) use adapt::adapt;
+pub(crate) use images::BoundImage;
 pub(crate) use launch::{Groups, Launch, put_words};
 
 use crate::args::{HostType, List};
-use crate::backend::{Backend, FirstWriter, Memory, Region, View, bytes_of};
+use crate::backend::{Backend, FirstWriter, Memory, Need, Region, View, bytes_of};
 use crate::kernel::interface::Access;
-use crate::{Element, Kernel, Result, Shape};
+use crate::recycled::{Recycle, Recycled, Spares};
+use crate::{Element, Kernel, Result, Sampler, Shape};
 
 /// A kernel's arguments in the order of its interface, checked against it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Call {
     /// `None` only for a buffer that the kernel never uses.
-    pub buffers: SmallVec<[Option<View>; 12]>,
+    pub buffers: Vec<Option<View>>,
+    /// The same for images and samplers.
+    pub images: Vec<Option<BoundImage>>,
+    pub samplers: Vec<Option<Sampler>>,
     /// The uniform blocks that are read from a buffer, by index.
-    pub uniforms: SmallVec<[(usize, View); 1]>,
+    pub uniforms: Vec<(usize, View)>,
     /// The members that are read from a buffer, by index, ascending. Each index is below 64.
-    pub redirects: SmallVec<[(usize, View); 2]>,
+    pub redirects: Vec<(usize, View)>,
     /// The bytes of all blocks, in a row.
-    pub data: SmallVec<[u8; 256]>,
+    pub data: Vec<u8>,
     pub launch: Launch,
     /// The buffers that are empty, and stand-ins are bound for.
     pub empty: u64,
@@ -35,7 +39,40 @@ pub(crate) struct Call {
     pub needs_adapting: bool,
 }
 
+thread_local!(static CALLS: Spares<Call> = const { Spares::new(Vec::new()) });
+
+impl Recycle for Call {
+    const SPARES: &'static std::thread::LocalKey<Spares<Self>> = &CALLS;
+
+    #[inline]
+    fn clear(&mut self) {
+        let Self {
+            buffers,
+            images,
+            samplers,
+            uniforms,
+            redirects,
+            data,
+            launch,
+            empty,
+            needs_adapting,
+        } = self;
+        buffers.clear();
+        images.clear();
+        samplers.clear();
+        uniforms.clear();
+        redirects.clear();
+        data.clear();
+        (*launch, *empty, *needs_adapting) = Default::default();
+    }
+}
+
 impl Call {
+    #[inline]
+    pub(crate) fn has_images(&self) -> bool {
+        !self.images.is_empty() || !self.samplers.is_empty()
+    }
+
     /// The bytes that the descriptor of storage buffer `index` covers: whole words, unless the
     /// shader counts smaller elements.
     #[inline]
@@ -56,6 +93,10 @@ impl Call {
                 visit(Self::bound_region(kernel, index, view), storage.access);
             }
         }
+        for (image, slot) in self.images.iter().zip(&kernel.interface().images) {
+            // The validation layer takes a query of the size for a read.
+            image.inspect(|image| visit(image.view.region, slot.access.max(Access::Read)));
+        }
         for (_, view) in self.uniforms.iter().chain(&self.redirects) {
             visit(view.in_words(), Access::Read);
         }
@@ -64,8 +105,8 @@ impl Call {
 
 /// Checks a call and gives it to `backend`.
 pub(crate) fn run(backend: &impl Backend, kernel: &Kernel, args: &List) -> Result<()> {
-    let mut call = Call::default();
-    call.bind(kernel, args, backend.id(), &backend.info().limits)?;
+    let mut call = Recycled::<Call>::default();
+    call.bind(kernel, args, backend.id(), backend.info())?;
     adapt(backend, kernel, &mut call)
 }
 
@@ -76,12 +117,25 @@ pub(crate) fn run_for_result<T: Element, B: Backend>(
     kernel: &Kernel,
     args: &List,
 ) -> Result<(Memory<B>, Shape)> {
-    let limits = &backend.info().limits;
-    let mut call = Call::default();
+    let mut call = Recycled::<Call>::default();
     let ty = HostType::of::<T>(Some(T::LAYOUT));
-    let (index, shape) = call.bind_for_result(kernel, args, ty, backend.id(), limits)?;
+    let (index, shape) = call.bind_for_result(kernel, args, ty, backend.id(), backend.info())?;
     let memory = Memory::new(backend, bytes_of::<T>(shape.count())?, FirstWriter::Device)?;
     call.buffers[index] = Some(memory.view(shape));
     adapt(backend, kernel, &mut call)?;
     Ok((memory, shape))
+}
+
+/// The same for a value kernel that returns pixels.
+pub(crate) fn run_for_image<B: Backend>(
+    backend: &B,
+    kernel: &Kernel,
+    args: &List,
+) -> Result<Memory<B>> {
+    let mut call = Recycled::<Call>::default();
+    let (index, canvas) = call.bind_for_image(kernel, args, backend.id(), backend.info())?;
+    let memory = Memory::unwritten(backend, Need::Image(canvas), FirstWriter::Device)?;
+    let view = memory.view(canvas.shape());
+    call.images[index] = Some(BoundImage { view, format: canvas.format, sampler: None });
+    adapt(backend, kernel, &mut call).map(|()| memory)
 }

@@ -6,18 +6,22 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use volten_sys::{DeviceOptions, Instance, InstanceOptions, MessageHandler};
+use volten_sys::{Device, DeviceOptions, Instance, InstanceOptions, MessageHandler};
 
 use super::{DeviceChoice, Gpu};
 use crate::stream::{Context, Settings};
 use crate::{DeviceInfo, DeviceKind, Error, Feature, Result, Vendor};
+
+/// A wait on a GPU polls for this long, since a sleeping thread is slow to wake.
+const SPIN: Duration = Duration::from_millis(4);
 
 /// A slower way of working that volten takes by itself on devices that need it. Forcing one tests
 /// a program as it would run there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Fallback {
-    /// Every read and write goes through staging memory. `staging` in `VOLTEN_FALLBACKS`.
+    /// Every read and write goes through staging memory, and long ones take the path of a transfer
+    /// queue. `staging` in `VOLTEN_FALLBACKS`.
     Staging,
     /// Descriptors come from pools and are not pushed. `descriptor-pools` there.
     DescriptorPools,
@@ -57,6 +61,7 @@ pub struct GpuBuilder {
     device: DeviceChoice,
     memory_budget: Option<u64>,
     wait_timeout: Option<Duration>,
+    spin: Option<Duration>,
     validation: Option<bool>,
     fallbacks: Vec<Fallback>,
     on_message: Option<MessageHandler>,
@@ -79,6 +84,13 @@ impl GpuBuilder {
     /// Makes any wait for the device fail after this long. By default a wait has no end.
     pub fn wait_timeout(mut self, timeout: Duration) -> Self {
         self.wait_timeout = Some(timeout);
+        self
+    }
+
+    /// Sets how long a wait polls before its thread sleeps. The default is 4 ms, or none on a
+    /// software device. Futures never poll.
+    pub fn spin(mut self, time: Duration) -> Self {
+        self.spin = Some(time);
         self
     }
 
@@ -124,11 +136,22 @@ impl GpuBuilder {
             self.device = DeviceChoice::parse(&text, adapters.len());
         }
         let adapter = self.device.pick(&adapters)?;
-        announce(adapter.info());
+        let device = adapter.open(self.options()).map_err(Error::from_sys)?;
+        self.finish(device, messages)
+    }
 
-        let budget = adapter.info().limits.memory_bytes.min(self.memory_budget.unwrap_or(u64::MAX));
+    /// Makes a `Gpu` of the device that `open` gives, whose instance is not ours.
+    pub(crate) fn build_on(
+        mut self,
+        open: impl FnOnce(DeviceOptions) -> volten_sys::Result<Arc<Device>>,
+    ) -> Result<Gpu> {
+        self.fallbacks.extend(fallbacks_from_environment()?);
+        self.finish(open(self.options()).map_err(Error::from_sys)?, Arc::default())
+    }
+
+    fn options(&self) -> DeviceOptions {
         let mut options = DeviceOptions::default();
-        options.max_chunk_bytes = budget / 8;
+        options.max_chunk_bytes = self.memory_budget.unwrap_or(u64::MAX) / 8;
         for fallback in &self.fallbacks {
             match fallback {
                 Fallback::Staging => {}
@@ -141,10 +164,18 @@ impl GpuBuilder {
                 ]),
             }
         }
-        let device = adapter.open(options).map_err(Error::from_sys)?;
+        options
+    }
+
+    fn finish(&self, device: Arc<Device>, messages: Arc<AtomicU64>) -> Result<Gpu> {
+        announce(device.info());
+        let is_software = device.info().kind == DeviceKind::Software;
         let always_stages = self.fallbacks.contains(&Fallback::Staging);
         let settings = Settings {
-            budget,
+            budget: device.info().limits.memory_bytes.min(self.memory_budget.unwrap_or(u64::MAX)),
+            spin: self.spin.unwrap_or(if is_software { Duration::ZERO } else { SPIN }),
+            copies_aside: device.info().has(Feature::Timelines)
+                && (device.has_transfer_queue() || always_stages),
             timeout: self.wait_timeout.unwrap_or(Duration::MAX),
             always_stages,
             maps_device_memory: device.can_map() && !always_stages,
@@ -164,6 +195,7 @@ impl fmt::Debug for GpuBuilder {
             .field("device", &self.device)
             .field("memory_budget", &self.memory_budget)
             .field("wait_timeout", &self.wait_timeout)
+            .field("spin", &self.spin)
             .field("validation", &self.validation)
             .field("fallbacks", &self.fallbacks)
             .finish_non_exhaustive()

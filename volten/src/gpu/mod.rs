@@ -2,6 +2,7 @@
 
 mod builder;
 mod choice;
+mod completion;
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,11 +11,16 @@ use bytemuck::Pod;
 
 pub use builder::{Fallback, GpuBuilder};
 pub use choice::DeviceChoice;
+pub use completion::Completion;
 
-use crate::backend::{Backend, BackendId, FirstWriter, MemoryId, Region};
+use crate::backend::{Backend, BackendId, FirstWriter, MemoryId, Need, Region};
 use crate::call::{Call, adapt};
+use crate::recycled::Recycled;
 use crate::stream::Context;
-use crate::{Args, Buffer, DeviceInfo, Element, Kernel, Recorder, Result, Slice, SliceMut, Stats};
+use crate::{
+    Args, Buffer, DeviceInfo, Element, Format, HostBuffer, Image, Kernel, Recorder, Result, Slice,
+    SliceMut, Stats,
+};
 
 /// One device, with one ordered stream of work.
 ///
@@ -74,6 +80,38 @@ impl Gpu {
         Recorder::zeros(self, len)
     }
 
+    /// A new image of this width and height whose bytes are all zero.
+    ///
+    /// # Errors
+    ///
+    /// If a side is 0 or over the limit `max_image_size`, memory runs out or the device is lost.
+    pub fn image(&self, format: Format, size: [usize; 2]) -> Result<Image> {
+        Recorder::image(self, format, size)
+    }
+
+    /// A new image that holds a copy of `pixels`, which lie row by row, top first.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::image`] and [`Image::write`].
+    pub fn upload_image<T: Pod>(
+        &self,
+        format: Format,
+        size: [usize; 2],
+        pixels: &[T],
+    ) -> Result<Image> {
+        Recorder::upload_image(self, format, size, pixels)
+    }
+
+    /// New pinned memory of `len` elements whose bytes are all zero.
+    ///
+    /// # Errors
+    ///
+    /// If `T` has no size, memory runs out or the device is lost.
+    pub fn host_buffer<T: Pod>(&self, len: usize) -> Result<HostBuffer<T>> {
+        HostBuffer::new(self, len)
+    }
+
     /// Queues a dispatch of `kernel`. It blocks only to compile a pipeline, or while the most work
     /// that may be in flight is.
     ///
@@ -85,8 +123,8 @@ impl Gpu {
     /// If an argument does not suit the kernel, the thread count is unclear, the device lacks a
     /// feature or a limit is exceeded, memory runs out, or the device is lost. Nothing is queued then.
     pub fn run(&self, kernel: &Kernel, args: Args<'_>) -> Result<()> {
-        let mut call = Call::default();
-        call.bind(kernel, args.list(), self.id(), &self.device().limits)?;
+        let mut call = Recycled::<Call>::default();
+        call.bind(kernel, args.list(), self.id(), self.device())?;
         match call.needs_adapting {
             false => self.0.dispatch(kernel, &call),
             true => adapt(self, kernel, &mut call),
@@ -101,6 +139,16 @@ impl Gpu {
     /// As for [`Self::run`], and if the kernel does not return a `T`.
     pub fn call<T: Element>(&self, kernel: &Kernel, args: Args<'_>) -> Result<Buffer<T>> {
         Recorder::call(self, kernel, args)
+    }
+
+    /// As [`Self::call`], for a value kernel that returns a pixel. The image is as large as the grid
+    /// of threads.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::run`] and [`Self::image`], and if the kernel returns no pixel.
+    pub fn call_image(&self, kernel: &Kernel, args: Args<'_>) -> Result<Image> {
+        Recorder::call_image(self, kernel, args)
     }
 
     /// Queues a copy between two buffers or slices.
@@ -139,7 +187,7 @@ impl Gpu {
     ///
     /// If memory runs out, in which case the work stays queued, or the device is lost.
     pub fn flush(&self) -> Result<()> {
-        self.0.flush()
+        self.0.flush().map(drop)
     }
 
     /// Submits what is queued, and waits for it to finish.
@@ -149,6 +197,15 @@ impl Gpu {
     /// As for [`Self::flush`], and if the wait times out.
     pub fn wait(&self) -> Result<()> {
         self.0.wait()
+    }
+
+    /// Submits what is queued, and gives its end, to wait for, ask about or `.await`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::flush`].
+    pub fn wait_later(&self) -> Result<Completion> {
+        Ok(Completion::new(&self.0, self.0.flush()?))
     }
 
     /// Waits, then gives all cached memory back to the driver. A `Gpu` that is in use does so by
@@ -199,8 +256,8 @@ impl Backend for Gpu {
     }
 
     #[inline]
-    fn allocate(&self, bytes: u64, writer: FirstWriter) -> Result<MemoryId> {
-        self.0.allocate(bytes, writer)
+    fn allocate(&self, need: Need, writer: FirstWriter) -> Result<MemoryId> {
+        self.0.allocate(need, writer)
     }
 
     #[inline]
@@ -214,6 +271,10 @@ impl Backend for Gpu {
 
     fn fill_words(&self, to: Region, word: u32) -> Result<()> {
         self.0.fill(to, word)
+    }
+
+    fn clear_image(&self, to: Region, colour: [f32; 4]) -> Result<()> {
+        self.0.clear(to, colour)
     }
 
     fn copy_bytes(&self, from: Region, to: Region) -> Result<()> {

@@ -51,7 +51,7 @@ impl Explanation {
             .blocks
             .iter()
             .filter(|block| block.contents.is_none())
-            .map(|block| block.bytes)
+            .map(|block| block.need.bytes())
             .sum()
     }
 
@@ -106,7 +106,7 @@ impl Explanation {
     }
 
     fn memory(&self, region: Region) -> String {
-        let outputs = self.script.outputs.iter().filter(|form| matches!(form, Form::Buffer { .. }));
+        let outputs = self.script.outputs.iter().filter(|form| matches!(form, Form::Memory { .. }));
         let inputs = self.script.ports.len() - outputs.count();
         match self.script.places[region.memory.index()] {
             Place::Outside(index) if index < inputs => format!("input {index}"),
@@ -128,6 +128,7 @@ fn title(operation: &Operation) -> String {
         },
         Operation::Copy { to, .. } => format!("copy {} bytes", to.bytes),
         Operation::Fill { to, .. } => format!("fill {} bytes", to.bytes),
+        Operation::Clear { to, .. } => format!("fill an image of {} bytes", to.bytes),
     }
 }
 
@@ -150,7 +151,7 @@ impl fmt::Display for Explanation {
             fusions.iter().sum::<usize>(),
             fusions.len()
         )?;
-        let constant_bytes: u64 = constants.iter().map(|block| block.bytes).sum();
+        let constant_bytes: u64 = constants.iter().map(|block| block.need.bytes()).sum();
         writeln!(
             f,
             "  temporaries: {} bytes in {} blocks, constants: {constant_bytes} bytes",

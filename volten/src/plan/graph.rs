@@ -1,6 +1,6 @@
 //! A plan as data: memory, and operations on it in program order.
 
-use crate::backend::{MemoryId, Region};
+use crate::backend::{MemoryId, Need, Region};
 use crate::call::Groups;
 use crate::kernel::interface::Role;
 use crate::stream::Operation;
@@ -15,8 +15,7 @@ pub(super) struct Graph {
 /// One piece of memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Slot {
-    /// Without its padding.
-    pub bytes: u64,
+    pub need: Need,
     pub kind: Kind,
 }
 
@@ -30,8 +29,8 @@ pub(super) enum Kind {
 }
 
 impl Graph {
-    pub(super) fn add(&mut self, bytes: u64, kind: Kind) -> MemoryId {
-        self.slots.push(Slot { bytes, kind });
+    pub(super) fn add(&mut self, need: Need, kind: Kind) -> MemoryId {
+        self.slots.push(Slot { need, kind });
         MemoryId(self.slots.len() as u32 - 1)
     }
 
@@ -42,11 +41,17 @@ impl Graph {
     /// The region that `operation` overwrites without reading it, if there is one.
     pub(super) fn overwritten(operation: &Operation) -> Option<Region> {
         match operation {
-            Operation::Copy { to, .. } | Operation::Fill { to, .. } => Some(*to),
+            Operation::Copy { to, .. }
+            | Operation::Fill { to, .. }
+            | Operation::Clear { to, .. } => Some(*to),
             Operation::Dispatch { kernel, call } => {
+                let is_direct = matches!(call.launch.groups, Groups::Direct(_));
+                if let Some(index) = kernel.params().result_image {
+                    let view = call.images[index].filter(|_| is_direct)?.view;
+                    return (call.launch.shape() == view.shape).then_some(view.region);
+                }
                 let index = kernel.params().result?;
                 debug_assert_eq!(kernel.interface().buffers[index].role, Role::Result);
-                let is_direct = matches!(call.launch.groups, Groups::Direct(_));
                 let view =
                     call.buffers[index].filter(|_| is_direct && call.empty >> index & 1 == 0)?;
                 (call.launch.shape().count() >= view.shape.count()).then_some(view.region)
@@ -56,6 +61,6 @@ impl Graph {
 
     /// Whether `region` is all of its slot, padding aside.
     pub(super) fn is_whole(&self, region: Region) -> bool {
-        region.offset == 0 && region.bytes >= self.slots[region.memory.index()].bytes
+        region.offset == 0 && region.bytes >= self.slots[region.memory.index()].need.bytes()
     }
 }

@@ -87,10 +87,10 @@ impl<I: Ports, O: Outputs> Job<I, O> {
         for (index, (item, port)) in buffers.zip(&script.ports).enumerate() {
             let name = || format!("input {index}");
             match item {
-                Item::Buffer(loan) if loan.owner != self.gpu.id() => {
+                Item::Memory(loan) if loan.owner != self.gpu.id() => {
                     return Err(Error::foreign(&self.plan.name, &name()));
                 }
-                Item::Buffer(loan) if !loan.is_mutable && !port.footprint.writes.is_empty() => {
+                Item::Memory(loan) if !loan.is_mutable && !port.footprint.writes.is_empty() => {
                     return Err(lent_for_reading(&self.plan.name, &name()));
                 }
                 _ => {}

@@ -29,11 +29,14 @@ pub use planner::Planner;
 pub use ports::{Giver, Inputs, Lender, Maker, Outputs, Ports, Taker};
 
 use crate::args::{Lend, Lent, Loan, Typed};
-use crate::{Arg, Buffer, Gpu, Result};
+use crate::{Arg, Buffer, Gpu, Image, Result};
 
 /// A buffer inside a plan. It has a buffer's type, shape, slices and borrowing rules, but no
 /// contents yet, so it cannot be read.
 pub type Handle<T> = Buffer<T, Planner>;
+
+/// An image inside a plan. A plan is built once for each format and size of one that is an input.
+pub type ImageHandle = Image<Planner>;
 
 /// A plan's input that takes a plain value on each run, with no need to record again. Pass `&param`
 /// wherever a kernel takes a scalar. It is also a read-only [`Handle`] of one element.

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::graph::{Graph, Kind};
 use super::ports::{Form, Giver, Item, Lender, Maker, Piece};
 use super::{Inputs, Outputs, Plan, Ports};
-use crate::backend::{Backend, BackendId, FirstWriter, Memory, MemoryId, Region};
+use crate::backend::{Backend, BackendId, FirstWriter, Memory, MemoryId, Need, Region};
 use crate::call::Call;
 use crate::stream::Operation;
 use crate::{DeviceInfo, Error, Kernel, Recorder, Result};
@@ -60,9 +60,9 @@ impl Planner {
             planner.edit(|draft| draft.graph.slots[id.index()].kind = kind)
         };
         let pieces = inputs.iter().map(|form| {
-            form.fill(|bytes| {
-                let id = planner.allocate(bytes, FirstWriter::Device)?;
-                adopt(id).map(|()| planner.handle(id, bytes))
+            form.fill(|need| {
+                let memory = Memory::unwritten(&planner, need, FirstWriter::Device)?;
+                adopt(memory.id).map(|()| memory)
             })
         });
         let pieces = pieces.collect::<Result<_>>()?;
@@ -97,21 +97,22 @@ impl Planner {
     ) -> Result<O> {
         let (mut pieces, mut read_only, mut copies_back) = (Vec::new(), Vec::new(), Vec::new());
         for (index, item) in Lender::flatten(inputs).iter().enumerate() {
-            pieces.push(item.form().fill(|bytes| match item {
-                Item::Buffer(loan) if loan.owner != self.id() => {
+            pieces.push(item.form().fill(|need| match item {
+                Item::Memory(loan) if loan.owner != self.id() => {
                     Err(Error::foreign(&plan.name, &format!("input {index}")))
                 }
-                Item::Buffer(loan) => {
+                Item::Memory(loan) => {
                     let region = loan.view.region;
                     let is_whole = region.offset == 0 && loan.view.is_tail;
                     let memory = if is_whole {
-                        self.handle(region.memory, bytes)
+                        // A second owner of a slot does no harm, since releasing one does nothing.
+                        Memory::adopt(self, region.memory, need)
                     } else {
                         Memory::copy_of(self, region)?
                     };
                     match loan.is_mutable {
                         false => read_only.push((memory.id, plan.name.clone())),
-                        true if !is_whole && bytes > 0 => {
+                        true if !is_whole && region.bytes > 0 => {
                             copies_back.push((memory.region(), region))
                         }
                         true => {}
@@ -119,7 +120,7 @@ impl Planner {
                     Ok(memory)
                 }
                 Item::Value(value) => {
-                    let memory = Memory::new(self, bytes, FirstWriter::Host)?;
+                    let memory = Memory::new(self, need.bytes(), FirstWriter::Host)?;
                     self.write_bytes(memory.region(), value).map(|()| memory)
                 }
                 Item::Count(_) => unreachable!("a count has no memory"),
@@ -162,15 +163,10 @@ impl Planner {
                 return Err(Error::foreign(&plan.name, &format!("output {index}")));
             }
             if memory.id.index() < first_own || !seen.insert(memory.id) {
-                *memory = Memory::copy_of(self, memory.region())?;
+                *memory = memory.duplicate()?;
             }
         }
         Ok(outputs)
-    }
-
-    /// A second owner of a slot does no harm, since releasing one does nothing.
-    fn handle(&self, id: MemoryId, bytes: u64) -> Memory<Self> {
-        Memory { backend: self.clone(), id, bytes }
     }
 
     fn edit<T>(&self, change: impl FnOnce(&mut Draft) -> T) -> Result<T> {
@@ -213,12 +209,12 @@ impl Backend for Planner {
         &self.0.device
     }
 
-    fn allocate(&self, bytes: u64, _: FirstWriter) -> Result<MemoryId> {
-        let most = self.0.device.limits.max_buffer_bytes;
+    fn allocate(&self, need: Need, _: FirstWriter) -> Result<MemoryId> {
+        let (bytes, most) = (need.bytes(), self.0.device.limits.max_buffer_bytes);
         if bytes > most {
             return Err(Error::buffer_too_large(bytes, most));
         }
-        self.edit(|draft| draft.graph.add(bytes, Kind::Temporary))
+        self.edit(|draft| draft.graph.add(need, Kind::Temporary))
     }
 
     fn release(&self, _: MemoryId) {}
@@ -226,12 +222,17 @@ impl Backend for Planner {
     fn write_bytes(&self, to: Region, bytes: &[u8]) -> Result<()> {
         let mut padded = bytes.to_vec();
         padded.resize(bytes.len().next_multiple_of(4), 0);
-        let constant = self.edit(|draft| draft.graph.add(to.bytes, Kind::Constant(padded)))?;
+        let constant =
+            self.edit(|draft| draft.graph.add(Need::Bytes(to.bytes), Kind::Constant(padded)))?;
         self.copy_bytes(Region::whole(constant, to.bytes), to)
     }
 
     fn fill_words(&self, to: Region, word: u32) -> Result<()> {
         self.push(Operation::Fill { to, word })
+    }
+
+    fn clear_image(&self, to: Region, colour: [f32; 4]) -> Result<()> {
+        self.push(Operation::Clear { to, colour })
     }
 
     fn copy_bytes(&self, from: Region, to: Region) -> Result<()> {

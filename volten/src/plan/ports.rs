@@ -7,12 +7,12 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use super::{Handle, Param, Planner};
+use super::{Handle, ImageHandle, Param, Planner};
 use crate::args::Loan;
-use crate::backend::Memory;
-use crate::{ArgumentProblem, Buffer, Error, Gpu, Recorder, Result, Shape, Slice, SliceMut};
+use crate::backend::{Memory, Need};
+use crate::{ArgumentProblem, Buffer, Error, Gpu, Image, Recorder, Result, Shape, Slice, SliceMut};
 
-/// What a plan can take: a [`Handle`], a [`Param`], `()`, or a tuple, array, `Vec` or
+/// What a plan can take: a [`Handle`], an [`ImageHandle`], a [`Param`], `()`, or a tuple, array, `Vec` or
 /// [`ports!`](crate::ports) struct of such things.
 pub trait Ports: Sized {
     #[doc(hidden)]
@@ -21,7 +21,8 @@ pub trait Ports: Sized {
 
 /// What a plan can return: the same as [`Ports`], but for [`Param`].
 pub trait Outputs: Sized {
-    /// What a run returns: the same structure, with a [`Buffer`] for each [`Handle`].
+    /// What a run returns: the same structure, with a [`Buffer`] for each [`Handle`] and an
+    /// [`Image`] for each [`ImageHandle`].
     type Buffers;
 
     #[doc(hidden)]
@@ -38,6 +39,7 @@ pub trait Outputs: Sized {
 ///
 /// - `&buffer` or a [`Slice`] for a [`Handle`] that the plan only reads;
 /// - `&mut buffer` or a [`SliceMut`] for one that it writes;
+/// - `&image` or `&mut image` for an [`ImageHandle`];
 /// - a value, or a buffer of one element, for a [`Param`].
 #[diagnostic::on_unimplemented(message = "`{Self}` does not fit a plan's input `{I}`")]
 pub trait Inputs<'a, I, R: Recorder = Gpu> {
@@ -48,32 +50,32 @@ pub trait Inputs<'a, I, R: Recorder = Gpu> {
 /// What a plan is built for, of one flattened input or output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Form {
-    Buffer { shape: Shape, bytes: u64 },
+    Memory { shape: Shape, need: Need },
     Count(usize),
 }
 
 /// A flattened input or output, with its memory.
 pub(super) enum Piece<R: Recorder> {
-    Buffer(Memory<R>, Shape),
+    Memory(Memory<R>, Shape),
     Count(usize),
 }
 
 /// A flattened argument of a run.
 #[derive(Debug)]
 pub(super) enum Item {
-    Buffer(Loan),
+    Memory(Loan),
     Value(Vec<u8>),
     Count(usize),
 }
 
 impl Form {
-    /// A piece of this form, with the memory that `memory` gives for a size.
+    /// A piece of this form, with the memory that `memory` gives.
     pub(super) fn fill<R: Recorder>(
         self,
-        memory: impl FnOnce(u64) -> Result<Memory<R>>,
+        memory: impl FnOnce(Need) -> Result<Memory<R>>,
     ) -> Result<Piece<R>> {
         Ok(match self {
-            Self::Buffer { shape, bytes } => Piece::Buffer(memory(bytes)?, shape),
+            Self::Memory { shape, need } => Piece::Memory(memory(need)?, shape),
             Self::Count(count) => Piece::Count(count),
         })
     }
@@ -82,27 +84,27 @@ impl Form {
 impl<R: Recorder> Piece<R> {
     pub(super) fn form(&self) -> Form {
         match *self {
-            Self::Buffer(ref memory, shape) => Form::Buffer { shape, bytes: memory.bytes },
+            Self::Memory(ref memory, shape) => Form::Memory { shape, need: memory.need() },
             Self::Count(count) => Form::Count(count),
         }
     }
 
     pub(super) fn memory(&self) -> Option<&Memory<R>> {
-        if let Self::Buffer(memory, _) = self { Some(memory) } else { None }
+        if let Self::Memory(memory, _) = self { Some(memory) } else { None }
     }
 
     pub(super) fn memory_mut(&mut self) -> Option<&mut Memory<R>> {
-        if let Self::Buffer(memory, _) = self { Some(memory) } else { None }
+        if let Self::Memory(memory, _) = self { Some(memory) } else { None }
     }
 }
 
 impl Item {
     pub(super) fn form(&self) -> Form {
         match self {
-            Self::Buffer(loan) => {
-                Form::Buffer { shape: loan.view.shape, bytes: loan.view.region.bytes }
+            Self::Memory(loan) => Form::Memory { shape: loan.view.shape, need: loan.need() },
+            Self::Value(bytes) => {
+                Form::Memory { shape: 1.into(), need: Need::Bytes(bytes.len() as u64) }
             }
-            Self::Value(bytes) => Form::Buffer { shape: 1.into(), bytes: bytes.len() as u64 },
             Self::Count(count) => Form::Count(*count),
         }
     }
@@ -153,11 +155,19 @@ impl<R: Recorder> Dealer<R> {
 
     fn buffer<T>(&mut self) -> Buffer<T, R> {
         match self.0.next() {
-            Some(Piece::Buffer(memory, shape))
-                if shape.count().checked_mul(size_of::<T>()) == Some(memory.bytes as usize) =>
+            Some(Piece::Memory(memory, shape))
+                if memory.canvas.is_none()
+                    && shape.count().checked_mul(size_of::<T>()) == Some(memory.bytes as usize) =>
             {
                 Buffer::from_memory(memory, shape)
             }
+            _ => panic!("a plan's ports were flattened in another order"),
+        }
+    }
+
+    fn image(&mut self) -> Image<R> {
+        match self.0.next() {
+            Some(Piece::Memory(memory, _)) if memory.canvas.is_some() => Image::from_memory(memory),
             _ => panic!("a plan's ports were flattened in another order"),
         }
     }
@@ -200,7 +210,7 @@ impl<T: Pod> Outputs for Handle<T> {
 
     fn give(self, giver: &mut Giver) {
         let (memory, shape) = self.into_parts();
-        giver.0.push(Piece::Buffer(memory, shape));
+        giver.0.push(Piece::Memory(memory, shape));
     }
 
     fn remake(maker: &mut Maker) -> Self {
@@ -212,11 +222,46 @@ impl<T: Pod> Outputs for Handle<T> {
     }
 }
 
+impl Ports for ImageHandle {
+    fn make(maker: &mut Maker) -> Self {
+        maker.image()
+    }
+}
+
+impl Outputs for ImageHandle {
+    type Buffers = Image;
+
+    fn give(self, giver: &mut Giver) {
+        let shape = self.size().into();
+        giver.0.push(Piece::Memory(self.into_memory(), shape));
+    }
+
+    fn remake(maker: &mut Maker) -> Self {
+        maker.image()
+    }
+
+    fn take(taker: &mut Taker) -> Image {
+        taker.image()
+    }
+}
+
+impl<'a, 'b: 'a, R: Recorder> Inputs<'a, ImageHandle, R> for &'b Image<R> {
+    fn lend(self, lender: &mut Lender<'a>) {
+        lender.0.push(Item::Memory(Loan::of_image(self, false)));
+    }
+}
+
+impl<'a, 'b: 'a, R: Recorder> Inputs<'a, ImageHandle, R> for &'b mut Image<R> {
+    fn lend(self, lender: &mut Lender<'a>) {
+        lender.0.push(Item::Memory(Loan::of_image(self, true)));
+    }
+}
+
 macro_rules! lent {
     ($($ty:ty as $port:ident => $is_mutable:literal,)*) => {$(
         impl<'a, 'b: 'a, T: Pod, R: Recorder> Inputs<'a, $port<T>, R> for $ty {
             fn lend(self, lender: &mut Lender<'a>) {
-                lender.0.push(Item::Buffer(Loan::of(self.as_slice(), $is_mutable)));
+                lender.0.push(Item::Memory(Loan::of(self.as_slice(), $is_mutable)));
             }
         }
     )*};
@@ -233,7 +278,7 @@ lent! {
 
 impl<'a, 'b: 'a, T: Pod> Inputs<'a, Param<T>, Planner> for &'b Param<T> {
     fn lend(self, lender: &mut Lender<'a>) {
-        lender.0.push(Item::Buffer(Loan::of(self.as_slice(), false)));
+        lender.0.push(Item::Memory(Loan::of(self.as_slice(), false)));
     }
 }
 

@@ -29,7 +29,7 @@ impl Runner {
     pub(super) fn new(gpu: &Gpu, script: &Arc<Script>) -> Result<Self> {
         let mut scratch = Scratch::new(gpu.context());
         let blocks =
-            script.blocks.iter().map(|block| scratch.add(block.bytes, block.contents.as_deref()));
+            script.blocks.iter().map(|block| scratch.add(block.need, block.contents.as_deref()));
         let blocks = blocks.collect::<Result<_>>()?;
         let values = script.ports.iter().map(|_| None).collect();
         Ok(Self { script: script.clone(), scratch, blocks, values, recordings: Vec::new() })
@@ -48,7 +48,7 @@ impl Runner {
             regions.push(match item {
                 Item::Count(_) => continue,
                 Item::Value(bytes) => self.value(gpu, index, bytes)?,
-                Item::Buffer(loan) => {
+                Item::Memory(loan) => {
                     let region = loan.view.region;
                     if region.bytes == 0 || loan.view.is_bindable(script.ports[index].alignment) {
                         region
@@ -62,12 +62,12 @@ impl Runner {
         let mut anchors: Vec<_> = regions.iter().map(|&region| context.anchor(region)).collect();
 
         let outputs = script.outputs.iter().map(|form| {
-            form.fill(|bytes| {
+            form.fill(|need| {
                 let known = self.recordings.iter().map(|(anchors, _)| anchors);
                 let continuing = known.clone().filter(|known| known.starts_with(&anchors));
                 let wanted = continuing.map(|known| &known[anchors.len()]).chain(known.flatten());
-                let id = context.allocate_among(bytes, wanted.copied())?;
-                let memory = Memory { backend: gpu.clone(), id, bytes };
+                let id = context.allocate_among(need, wanted.copied())?;
+                let memory = Memory::adopt(gpu, id, need);
                 regions.push(memory.region());
                 anchors.push(context.anchor(memory.region()));
                 Ok(memory)

@@ -5,13 +5,15 @@
 
 use std::time::{Duration, Instant};
 
+use volten_sys::ash::vk;
 use volten_sys::{Location, Stage};
 
 use super::hazard::{Barrier, Use};
-use super::pool::{Block, Class, Purpose};
+use super::pool::{Bin, Block, Class, Purpose};
+use super::resource::Resource;
 use super::{Stall, Step, Stream};
 use crate::Error;
-use crate::backend::{FirstWriter, MemoryId};
+use crate::backend::{FirstWriter, MemoryId, Need};
 
 /// A class grows until its cached blocks reach this many bytes or this number.
 const CLASS_BYTES: u64 = 64 << 20;
@@ -28,20 +30,20 @@ const SHELF_LIFE: Duration = Duration::from_secs(2);
 pub(super) const MAPPED_BYTES: u64 = 256 << 10;
 
 impl Stream {
-    /// A block of at least `bytes`. An upload block is idle; any other comes with its history.
+    /// A block that meets `need`. It is idle if its purpose needs that, and otherwise comes with
+    /// its history.
     #[inline]
     pub(super) fn allocate(
         &mut self,
         purpose: Purpose,
-        bytes: u64,
+        need: Need,
         writer: FirstWriter,
     ) -> Step<MemoryId> {
-        let class = Class::holding(bytes);
-        match self.pool.queue(purpose, class).front() {
+        match self.pool.queue(purpose, Bin::meeting(need)).front() {
             Some(&id) if self.is_free_of_cost(&self.pool[id], purpose, writer) => {
-                Ok(self.reuse(id, bytes))
+                Ok(self.reuse(id, need.bytes()))
             }
-            _ => self.allocate_slowly(purpose, class, bytes),
+            _ => self.allocate_slowly(purpose, need),
         }
     }
 
@@ -54,21 +56,24 @@ impl Stream {
     #[inline]
     fn is_free_of_cost(&self, block: &Block, purpose: Purpose, writer: FirstWriter) -> bool {
         self.is_idle(block)
-            || purpose == Purpose::Device && writer == FirstWriter::Device && {
-                let mut barrier = Barrier::default();
-                self.tracker.check(
-                    &block.history,
-                    0..u64::MAX,
-                    Use::write(Stage::Compute),
-                    &mut barrier,
-                );
-                !barrier.is_needed()
-            }
+            || purpose == Purpose::Device
+                && writer == FirstWriter::Device
+                && block.last_use.copy <= self.copies.completed()
+                && {
+                    let mut barrier = Barrier::default();
+                    self.tracker.check(
+                        &block.history,
+                        0..u64::MAX,
+                        Use::write(Stage::Compute),
+                        &mut barrier,
+                    );
+                    !barrier.is_needed()
+                }
     }
 
     #[inline]
     pub(super) fn is_idle(&self, block: &Block) -> bool {
-        block.last_use <= self.queue.completed()
+        self.completed().covers(block.last_use)
     }
 
     #[inline]
@@ -80,44 +85,44 @@ impl Stream {
         id
     }
 
-    fn allocate_slowly(&mut self, purpose: Purpose, class: Class, bytes: u64) -> Step<MemoryId> {
-        let queue = self.pool.queue(purpose, class);
+    fn allocate_slowly(&mut self, purpose: Purpose, need: Need) -> Step<MemoryId> {
+        let (bin, bytes) = (Bin::meeting(need), need.bytes());
+        let queue = self.pool.queue(purpose, bin);
         let is_full = queue.len() >= CLASS_BLOCKS
-            || class.bytes().saturating_mul(queue.len() as u64) >= CLASS_BYTES;
+            || bin.bytes().saturating_mul(queue.len() as u64) >= CLASS_BYTES;
         let oldest = queue.front().copied();
-        self.queue.poll()?;
+        self.poll()?;
         let grown = match oldest {
             Some(id) if self.is_idle(&self.pool[id]) => return Ok(self.reuse(id, bytes)),
             Some(id) if is_full => Err(Stall::Until(self.pool[id].last_use)),
-            _ => self.grow(purpose, class, bytes),
+            _ => self.grow(purpose, need),
         };
         match (grown, oldest) {
             // A barrier is cheaper than a wait, but the host cannot write behind one.
-            (Err(Stall::Until(_)), Some(id)) if purpose != Purpose::Upload => {
-                Ok(self.reuse(id, bytes))
-            }
+            (Err(Stall::Until(_)), Some(id)) if !purpose.needs_idle() => Ok(self.reuse(id, bytes)),
             (grown, _) => grown,
         }
     }
 
     /// Makes a block. It evicts only idle blocks.
-    fn grow(&mut self, purpose: Purpose, class: Class, bytes: u64) -> Step<MemoryId> {
+    fn grow(&mut self, purpose: Purpose, need: Need) -> Step<MemoryId> {
+        let (roomy, bytes) = (Bin::meeting(need).bytes(), need.bytes());
         let accounts = *self.pool.accounts(purpose);
         let budget = if purpose == Purpose::Device { self.settings.budget } else { u64::MAX };
         let most = budget.saturating_sub(accounts.reserved - accounts.cached);
         let most = most.min(self.device.info().limits.max_buffer_bytes);
-        let tight = Class::tight(bytes);
+        let tight = Class::tight(bytes).min(roomy);
         if tight > most {
             return Err(self.no_room(bytes).into());
         }
-        let size = if class.bytes() <= most { class.bytes() } else { tight };
+        let size = if roomy <= most { roomy } else { tight };
 
         let cache_limit = CACHE_BYTES.max(accounts.peak);
         let cache_limit = cache_limit.min(budget - (accounts.reserved - accounts.cached) - size);
         if accounts.cached > cache_limit {
-            let completed = self.queue.completed();
+            let completed = self.completed();
             self.pool.evict(purpose, |block, now| {
-                now.cached > cache_limit && block.last_use <= completed
+                now.cached > cache_limit && completed.covers(block.last_use)
             });
             if self.pool.accounts(purpose).cached > cache_limit {
                 return Err(self
@@ -129,8 +134,22 @@ impl Stream {
         let mapped = size <= MAPPED_BYTES && self.settings.maps_device_memory;
         let (mut size, mut location) = (size, location_for(purpose, mapped));
         loop {
-            match volten_sys::Buffer::new(&self.device, size, location) {
-                Ok(buffer) => return Ok(self.pool.add(buffer, purpose, bytes)),
+            let made = match need {
+                Need::Bytes(_) => {
+                    volten_sys::Buffer::new(&self.device, size, location).map(Resource::Buffer)
+                }
+                Need::Image(it) => {
+                    volten_sys::Image::new(&self.device, it.format, it.size).map(Resource::Image)
+                }
+            };
+            match made {
+                Ok(resource) => {
+                    let id = self.pool.add(resource, purpose, bytes);
+                    if let Need::Image(_) = need {
+                        self.fence_off(id, [vk::ImageLayout::UNDEFINED, vk::ImageLayout::GENERAL]);
+                    }
+                    return Ok(id);
+                }
                 Err(volten_sys::Error::OutOfMemory { .. }) => {}
                 Err(error) => return Err(error.into()),
             }
@@ -156,10 +175,10 @@ impl Stream {
 
     /// Destroys the idle blocks that have been cached for `age`, and says whether there was one.
     pub(super) fn trim(&mut self, age: Duration) -> bool {
-        let (completed, now) = (self.queue.completed(), self.clock);
+        let (completed, now) = (self.completed(), self.clock);
         let is_stale = |block: &Block| block.cached_since().is_some_and(|since| now - since >= age);
         let evict = |purpose| {
-            self.pool.evict(purpose, |block, _| block.last_use <= completed && is_stale(block))
+            self.pool.evict(purpose, |block, _| completed.covers(block.last_use) && is_stale(block))
         };
         Purpose::ALL.map(evict).contains(&true)
     }
@@ -200,8 +219,8 @@ impl Stream {
 pub(super) fn location_for(purpose: Purpose, mapped: bool) -> Location {
     match purpose {
         Purpose::Device | Purpose::Upload if mapped => Location::DeviceMapped,
-        Purpose::Device => Location::Device,
+        Purpose::Device | Purpose::Foreign => Location::Device,
         Purpose::Upload => Location::Upload,
-        Purpose::Readback => Location::Readback,
+        Purpose::Readback | Purpose::Pinned => Location::Readback,
     }
 }

@@ -8,9 +8,9 @@ use std::ops::Range;
 use volten_sys::Span;
 
 use super::allocate::MAPPED_BYTES;
-use super::pool::Purpose;
+use super::pool::{Pool, Purpose};
 use super::{Step, Stream};
-use crate::backend::{FirstWriter, Region};
+use crate::backend::{FirstWriter, Need, Region};
 
 /// The largest alignment that Vulkan lets a device ask of a binding.
 const ALIGNMENT: u64 = 256;
@@ -22,7 +22,7 @@ impl Stream {
             Some(free) => free,
             None => {
                 let size = bytes.max(MAPPED_BYTES);
-                let block = self.allocate(Purpose::Upload, size, FirstWriter::Host)?;
+                let block = self.allocate(Purpose::Upload, Need::Bytes(size), FirstWriter::Host)?;
                 if let Some(full) = self.constants {
                     self.release(full.memory);
                 }
@@ -52,6 +52,15 @@ impl<'a> Constants<'a> {
     /// Nothing else, on the host or the device, uses the range `free` of `buffer`.
     pub(super) unsafe fn new(buffer: &'a volten_sys::Buffer, free: Range<u64>) -> Self {
         Self { buffer, free }
+    }
+
+    /// # Safety
+    ///
+    /// `room` has just come from [`Stream::reserve_constants`].
+    #[inline]
+    pub(super) unsafe fn in_pool(pool: &'a Pool, room: Region) -> Self {
+        let buffer = pool[room.memory].resource.buffer().expect("constants lie in a buffer");
+        Self { buffer, free: room.range() }
     }
 
     pub(super) fn put(&mut self, bytes: &[u8]) -> Span {

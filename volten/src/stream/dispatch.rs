@@ -1,24 +1,25 @@
 //! Recording a dispatch.
 
-use volten_sys::{Span, Stage};
+use volten_sys::{Descriptor, Stage};
 
 use super::batch::{Batch, Command, PipelineIndex, Workgroups};
 use super::constants::Constants;
 use super::hazard::{Barrier, Use};
-use super::{Context, Step, Stream, pipelines};
+use super::resource::Part;
+use super::{Context, Defaults, Step, Stream, pipelines};
 use crate::backend::Region;
 use crate::call::{Call, Groups, put_words};
-use crate::kernel::interface::{Access, BlockKind, Source, Variant};
+use crate::kernel::interface::{Access, BlockKind, ImageKind, Source, Variant};
 use crate::{DeviceInfo, Feature, Kernel, Limits, Result};
 
 /// A dispatch of this many threads counts as much towards a full batch as one more command.
-const THREADS_PER_WEIGHT: u64 = 1 << 16;
+const THREADS_PER_WEIGHT: u64 = 1 << 14;
 
 impl Context {
     #[inline]
     pub(crate) fn dispatch(&self, kernel: &Kernel, call: &Call) -> Result<()> {
         let dispatch = Dispatch::new(kernel, call, self.info());
-        while !self.record(|stream| stream.dispatch(&dispatch))? {
+        while !self.record(|stream| stream.dispatch(&dispatch, &self.defaults))? {
             self.compile(kernel, dispatch.variant)?;
         }
         Ok(())
@@ -41,7 +42,7 @@ impl Context {
 impl Stream {
     /// Whether it was recorded, which it is unless the pipeline has yet to be compiled.
     #[inline]
-    fn dispatch(&mut self, dispatch: &Dispatch<'_>) -> Step<bool> {
+    fn dispatch(&mut self, dispatch: &Dispatch<'_>, defaults: &Defaults) -> Step<bool> {
         let Dispatch { kernel, call, variant, .. } = *dispatch;
         let serial = self.queue.recording();
         let Some(pipeline) = self.pipelines.retain(kernel.id(), variant, &mut self.batch, serial)
@@ -60,13 +61,12 @@ impl Stream {
 
         let pool = &self.pool;
         // SAFETY: the region has just been reserved for this dispatch.
-        let mut constants = constants
-            .map(|region| unsafe { Constants::new(&pool[region.memory].buffer, region.range()) });
+        let mut constants = constants.map(|region| unsafe { Constants::in_pool(pool, region) });
         dispatch.add_to(
             &mut self.batch,
             pipeline,
-            |region| pool.span(region),
-            self.unused,
+            |region| pool.part(region),
+            defaults,
             constants.as_mut(),
         );
         self.dispatches += 1;
@@ -125,22 +125,26 @@ impl<'a> Dispatch<'a> {
         1 + (x * y).saturating_mul(z) / THREADS_PER_WEIGHT
     }
 
-    /// Adds its commands to `batch`. `unused` is bound where the kernel takes no buffer.
+    /// Adds its commands to `batch`.
     #[inline]
     pub(super) fn add_to(
         &self,
         batch: &mut Batch,
         pipeline: PipelineIndex,
-        span: impl Fn(Region) -> Span,
-        unused: Span,
+        part: impl Fn(Region) -> Part,
+        defaults: &Defaults,
         mut constants: Option<&mut Constants<'_>>,
     ) {
         let Self { kernel, call, .. } = *self;
+        let span = |region| Descriptor::from(part(region).span());
         let mut add_piece = |data: &[u8], groups| {
-            batch.descriptors.extend(call.buffers.iter().enumerate().map(|(index, view)| {
-                view.as_ref().map_or(unused, |view| span(Call::bound_region(kernel, index, view)))
-            }));
-            let mut push_bytes = 0;
+            batch.descriptors.extend(call.buffers.iter().enumerate().map(
+                |(index, view)| match view {
+                    Some(view) => span(Call::bound_region(kernel, index, view)),
+                    None => defaults.unused.span(0, defaults.unused.size()).into(),
+                },
+            ));
+            let (mut push_bytes, mut spilled) = (0, None);
             for (index, (block, bytes)) in
                 kernel.interface().blocks.iter().zip(&kernel.params().blocks).enumerate()
             {
@@ -155,11 +159,17 @@ impl<'a> Dispatch<'a> {
                         .descriptors
                         .push(span(Region { bytes: block.size.into(), ..view.region }));
                 } else {
-                    batch
-                        .descriptors
-                        .push(constants.as_mut().expect("room was reserved").put(bytes));
+                    let stored = constants.as_mut().expect("room was reserved").put(bytes).into();
+                    match block.kind {
+                        BlockKind::Uniform => batch.descriptors.push(stored),
+                        BlockKind::Push => spilled = Some(stored),
+                    }
                 }
             }
+            if call.has_images() {
+                self.add_images(batch, &part, defaults);
+            }
+            batch.descriptors.extend(spilled);
             batch.descriptors.extend(call.redirects.iter().map(|(_, view)| span(view.in_words())));
             batch.commands.push(Command::Dispatch { pipeline, push_bytes, groups });
         };
@@ -168,9 +178,26 @@ impl<'a> Dispatch<'a> {
                 add_piece(&call.data, Workgroups::Direct(groups))
             }
             Groups::Direct(groups) => self.split(groups, &mut add_piece),
-            Groups::Indirect(counts) => add_piece(&call.data, Workgroups::Indirect(span(counts))),
+            Groups::Indirect(counts) => {
+                add_piece(&call.data, Workgroups::Indirect(part(counts).span()))
+            }
             Groups::Unclamped(..) => unreachable!("a backend gets only adapted calls"),
         }
+    }
+
+    fn add_images(&self, batch: &mut Batch, part: &dyn Fn(Region) -> Part, defaults: &Defaults) {
+        let raw = |sampler: crate::Sampler| defaults.samplers.raw(sampler.0);
+        let images = self.call.images.iter().zip(&self.kernel.interface().images);
+        let images = images.map(|(image, slot)| {
+            image.map(|image| match (part(image.view.region).rows(), slot.kind) {
+                (rows, ImageKind::Storage(_)) => Descriptor::storage_image(rows),
+                (rows, _) => {
+                    Descriptor::sampled_image(rows, image.sampler.map(raw).unwrap_or_default())
+                }
+            })
+        });
+        let samplers = self.call.samplers.iter().map(|it| it.map(raw).map(Descriptor::sampler));
+        batch.descriptors.extend(images.chain(samplers).map(|it| it.unwrap_or(Descriptor::NONE)));
     }
 
     /// Covers `groups` with dispatches within the device's limit, telling each where it starts.

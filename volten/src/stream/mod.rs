@@ -7,43 +7,56 @@
 //! - Once the device is lost every operation says so, and nothing is freed until the end.
 
 mod allocate;
+mod aside;
 mod batch;
 mod constants;
 mod dispatch;
+mod foreign;
 pub(crate) mod hazard;
+mod parallel;
 mod pipelines;
 mod pool;
 mod queue;
 mod read;
 mod replay;
+mod resource;
+mod staging;
 mod stats;
 mod transfer;
 mod wait;
+mod watcher;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
-use volten_sys::{Device, Location, Span};
+use volten_sys::{Device, Location, QueueKind, Samplers};
 
 use batch::{Batch, Command};
-use hazard::{Barrier, Tracker, Use};
+use hazard::{Barrier, Epoch, Tracker, Use};
 use pipelines::Pipelines;
 use pool::{Pool, Purpose};
-use queue::{Queue, Serial};
+use queue::{Moment, Queue, Serial};
 pub(crate) use read::Snapshot;
 pub(crate) use replay::{Anchor, Footprint, Level, Operation, Recorded, Scratch};
+pub(crate) use staging::Staging;
 pub use stats::Stats;
-use wait::Ticket;
+pub(crate) use wait::Ticket;
+pub(crate) use watcher::Alarm;
+use watcher::Watcher;
 
-use crate::backend::{FirstWriter, MemoryId, Region};
+use crate::backend::{FirstWriter, MemoryId, Need, Region};
 use crate::{DeviceInfo, Error, Result};
 
 /// The weight at which the first batch after a flush is submitted, so that the device starts early.
-/// Each further batch is twice as heavy, up to the last, since a submission has its cost.
-const FIRST_BATCH: u64 = 16;
-const LAST_BATCH: u64 = 512;
+/// Further batches grow up to the last, since a submission costs the host as much as 20 dispatches.
+const FIRST_BATCH: u64 = 128;
+const LAST_BATCH: u64 = 1024;
+const BATCH_GROWTH: u64 = 4;
+
+/// Weight stands for the device's time, and a small dispatch weighs 1.
+const BARRIER_WEIGHT: u64 = 4;
 
 /// What the stream is told when it is made.
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +64,10 @@ pub(crate) struct Settings {
     /// The most bytes of device blocks.
     pub budget: u64,
     pub timeout: Duration,
+    /// How long a wait polls before it blocks.
+    pub spin: Duration,
+    /// Make long copies between host and device on the transfer queue.
+    pub copies_aside: bool,
     /// Never touch a buffer's own memory from the host.
     pub always_stages: bool,
     /// Put small blocks in device memory that the host can write.
@@ -64,7 +81,19 @@ pub(crate) struct Context {
     device: Arc<Device>,
     info: DeviceInfo,
     timeout: Duration,
+    spin: Duration,
+    defaults: Defaults,
+    /// For each of the lanes.
+    watchers: [Watcher; 2],
     validation_errors: Arc<AtomicU64>,
+}
+
+/// What dispatches bind that belongs to no user.
+#[derive(Debug)]
+struct Defaults {
+    /// For a buffer that the kernel never uses.
+    unused: volten_sys::Buffer,
+    samplers: Samplers,
 }
 
 #[derive(Debug)]
@@ -75,14 +104,15 @@ struct Stream {
     max_weight: u64,
     tracker: Tracker,
     queue: Queue,
+    copies: Queue,
+    /// The last copy of any block that the batch uses.
+    awaited_copy: Serial,
     pipelines: Pipelines,
     pool: Pool,
     /// What is left of the block that takes constants.
     constants: Option<Region>,
-    /// Bound where a kernel has a buffer that it never uses.
-    unused: Span,
-    _unused_buffer: volten_sys::Buffer,
-    last_submission: Ticket,
+    /// The epoch that the last submission ended.
+    submitted_epoch: Epoch,
     /// The time of the last submission or wait.
     clock: Instant,
     last_trim: Instant,
@@ -97,8 +127,8 @@ struct Stream {
 /// Why an operation cannot be recorded now.
 #[derive(Debug)]
 enum Stall {
-    /// It can be tried again when this submission has finished.
-    Until(Serial),
+    /// It can be tried again when these submissions have finished.
+    Until(Moment),
     Failed(Box<Error>),
 }
 
@@ -125,18 +155,19 @@ impl Context {
     ) -> Result<Self> {
         let unused =
             volten_sys::Buffer::new(&device, 256, Location::Device).map_err(Error::from_sys)?;
+        let samplers = Samplers::new(&device).map_err(Error::from_sys)?;
         let stream = Stream {
             batch: Batch::default(),
             weight: 0,
             max_weight: FIRST_BATCH,
             tracker: Tracker::default(),
-            queue: Queue::new(device.clone()),
+            queue: Queue::new(device.clone(), QueueKind::Compute),
+            copies: Queue::new(device.clone(), QueueKind::Transfer),
+            awaited_copy: Serial::default(),
             pipelines: Pipelines::default(),
             pool: Pool::default(),
             constants: None,
-            unused: unused.span(0, unused.size()),
-            _unused_buffer: unused,
-            last_submission: Ticket::default(),
+            submitted_epoch: Epoch::default(),
             clock: Instant::now(),
             last_trim: Instant::now(),
             is_lost: false,
@@ -151,6 +182,9 @@ impl Context {
             device,
             info,
             timeout: settings.timeout,
+            spin: settings.spin,
+            defaults: Defaults { unused, samplers },
+            watchers: Default::default(),
             validation_errors,
         })
     }
@@ -160,14 +194,9 @@ impl Context {
         &self.info
     }
 
-    #[cfg(feature = "faults")]
-    pub(crate) fn device(&self) -> &Device {
-        &self.device
-    }
-
     #[inline]
-    pub(crate) fn allocate(&self, bytes: u64, writer: FirstWriter) -> Result<MemoryId> {
-        self.record(|stream| stream.allocate(Purpose::Device, bytes, writer))
+    pub(crate) fn allocate(&self, need: Need, writer: FirstWriter) -> Result<MemoryId> {
+        self.record(|stream| stream.allocate(Purpose::Device, need, writer))
     }
 
     #[inline]
@@ -177,15 +206,17 @@ impl Context {
 
     pub(crate) fn stats(&self) -> Stats {
         let stream = self.stream.lock();
-        let [device, upload, readback] = Purpose::ALL.map(|purpose| *stream.pool.accounts(purpose));
+        let [device, upload, readback, pinned, _] =
+            Purpose::ALL.map(|purpose| *stream.pool.accounts(purpose));
         Stats {
             dispatches: stream.dispatches,
             barriers: stream.barriers,
-            submissions: stream.queue.submitted().count(),
+            submissions: stream.queue.submitted().count() + stream.copies.submitted().count(),
             recordings: stream.recordings,
             bytes_in_use: device.requested,
             bytes_reserved: device.reserved,
             bytes_staging: upload.reserved + readback.reserved,
+            bytes_pinned: pinned.reserved,
             pipelines: stream.pipelines.len() as u64,
             validation_errors: self.validation_errors.load(Ordering::Relaxed),
         }
@@ -206,9 +237,10 @@ impl Context {
                     return Ok(value);
                 }
                 Err(Stall::Failed(error)) => return stream.note(Err(*error)),
-                Err(Stall::Until(serial)) => {
+                Err(Stall::Until(moment)) => {
                     drop(stream);
-                    self.block_until(serial)?;
+                    self.submit_up_to(moment)?;
+                    self.block_until(moment, self.timeout)?;
                 }
             }
         }
@@ -234,6 +266,7 @@ impl Drop for Context {
         while let Err(volten_sys::Error::OutOfMemory { .. }) = self.device.wait_idle() {
             std::thread::sleep(Duration::from_millis(1));
         }
+        self.watchers.iter().for_each(Watcher::close);
     }
 }
 
@@ -246,20 +279,35 @@ impl Stream {
         if self.queue.overload().is_some() {
             self.queue.poll()?;
         }
-        self.queue.overload().map_or(Ok(()), |serial| Err(Stall::Until(serial)))
+        let until = |compute| Stall::Until(Moment { compute, ..Moment::default() });
+        self.queue.overload().map(until).map_or(Ok(()), Err)
     }
 
-    /// Submits the batch, if it has commands.
+    #[inline]
+    fn completed(&self) -> Moment {
+        Moment { compute: self.queue.completed(), copy: self.copies.completed() }
+    }
+
+    fn poll(&mut self) -> volten_sys::Result<()> {
+        self.queue.poll()?;
+        self.copies.poll()
+    }
+
+    fn lane(&mut self, lane: QueueKind) -> &mut Queue {
+        if lane == QueueKind::Compute { &mut self.queue } else { &mut self.copies }
+    }
+
     fn submit(&mut self) -> volten_sys::Result<()> {
-        if self.batch.len() > 0 {
-            // SAFETY: commands come from checked calls and regions, and their blocks are stamped
-            // with this batch's serial.
-            unsafe { self.queue.submit(&mut self.batch) }?;
-            self.last_submission =
-                Ticket { serial: self.queue.submitted(), epoch: self.tracker.end_epoch() };
-            (self.weight, self.max_weight) = (0, LAST_BATCH.min(self.max_weight * 2));
-            self.tick();
-        }
+        if self.batch.is_empty() { Ok(()) } else { self.submit_even_if_empty() }
+    }
+
+    fn submit_even_if_empty(&mut self) -> volten_sys::Result<()> {
+        // SAFETY: commands come from checked calls and regions, and their blocks are stamped with
+        // this batch's serial.
+        unsafe { self.queue.submit(&mut self.batch, self.copies.signal_of(self.awaited_copy)) }?;
+        self.submitted_epoch = self.tracker.end_epoch();
+        (self.weight, self.max_weight) = (0, LAST_BATCH.min(self.max_weight * BATCH_GROWTH));
+        self.tick();
         Ok(())
     }
 
@@ -267,7 +315,8 @@ impl Stream {
     fn flush(&mut self) -> volten_sys::Result<Ticket> {
         self.submit()?;
         self.max_weight = FIRST_BATCH;
-        Ok(self.last_submission)
+        let moment = Moment { compute: self.queue.submitted(), copy: self.copies.submitted() };
+        Ok(Ticket { moment, epoch: self.submitted_epoch })
     }
 
     /// Remembers a lost device.
@@ -291,6 +340,7 @@ impl Stream {
             self.tracker.pass(barrier);
             self.batch.commands.push(Command::Barrier(barrier));
             self.barriers += 1;
+            self.weight += BARRIER_WEIGHT;
         }
     }
 
@@ -298,7 +348,8 @@ impl Stream {
     #[inline]
     fn stamp(&mut self, region: Region, what: Option<Use>) {
         let block = &mut self.pool[region.memory];
-        block.last_use = self.queue.recording();
+        block.last_use.compute = self.queue.recording();
+        self.awaited_copy = self.awaited_copy.max(block.last_use.copy);
         if let Some(what) = what {
             self.tracker.stamp(&mut block.history, region.range(), what);
         }

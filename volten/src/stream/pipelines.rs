@@ -6,7 +6,7 @@ use volten_sys::{BindingKind, Device, Pipeline, PipelineCache, PipelineOptions};
 
 use super::batch::{Batch, PipelineIndex};
 use super::queue::Serial;
-use crate::kernel::interface::{BlockKind, Interface, Variant};
+use crate::kernel::interface::{BlockKind, ImageKind, Interface, Variant};
 use crate::kernel::{KernelId, spirv};
 use crate::{DeviceInfo, Error, Feature, Kernel, Result, cache};
 
@@ -132,11 +132,22 @@ pub(super) fn compile(
 
 fn bindings(interface: &Interface, variant: Variant) -> Vec<BindingKind> {
     let mut kinds = vec![BindingKind::Storage; interface.buffers.len()];
-    kinds.extend(interface.blocks.iter().filter_map(|block| match block.kind {
-        BlockKind::Uniform => Some(BindingKind::Uniform),
-        BlockKind::Push => variant.spill_push.then_some(BindingKind::Storage),
+    let uniforms = interface.blocks.iter().filter(|block| block.kind == BlockKind::Uniform);
+    kinds.extend(uniforms.map(|_| BindingKind::Uniform));
+    kinds.extend(interface.images.iter().map(|image| match image.kind {
+        _ if !image.required => BindingKind::Vacant,
+        ImageKind::Storage(_) => BindingKind::StorageImage,
+        ImageKind::Sampled => BindingKind::SampledImage,
+        ImageKind::Combined => BindingKind::CombinedImage,
     }));
-    kinds.extend((0..variant.redirected.count_ones()).map(|_| BindingKind::Storage));
+    kinds.extend(
+        interface
+            .samplers
+            .iter()
+            .map(|it| if it.required { BindingKind::Sampler } else { BindingKind::Vacant }),
+    );
+    let more = u32::from(variant.spill_push) + variant.redirected.count_ones();
+    kinds.extend((0..more).map(|_| BindingKind::Storage));
     kinds
 }
 
@@ -188,22 +199,26 @@ fn check(device: &DeviceInfo, kernel: &Kernel, bindings: &[BindingKind]) -> Resu
         "use smaller shared arrays",
     )?;
 
-    let count = |kind| bindings.iter().filter(|&&other| other == kind).count() as u64;
-    let fewer = "merge some, or split the kernel";
-    within(
-        "the number of storage buffers",
-        count(BindingKind::Storage),
-        "max_storage_buffers",
-        limits.max_storage_buffers.into(),
-        fewer,
-    )?;
-    within(
-        "the number of uniform blocks",
-        count(BindingKind::Uniform),
-        "max_uniform_buffers",
-        limits.max_uniform_buffers.into(),
-        fewer,
-    )?;
+    use BindingKind::{CombinedImage, SampledImage, Sampler, Storage, StorageImage, Uniform};
+    let all = [Storage, Uniform, StorageImage, SampledImage, CombinedImage];
+    let counted: [(_, &[_], _, _); 6] = [
+        ("storage buffers", &[Storage], "max_storage_buffers", limits.max_storage_buffers),
+        ("uniform blocks", &[Uniform], "max_uniform_buffers", limits.max_uniform_buffers),
+        ("storage images", &[StorageImage], "max_storage_images", limits.max_storage_images),
+        (
+            "sampled images",
+            &[SampledImage, CombinedImage],
+            "max_sampled_images",
+            limits.max_sampled_images,
+        ),
+        ("samplers", &[Sampler, CombinedImage], "max_samplers", limits.max_samplers),
+        ("bindings", &all, "max_resources", limits.max_resources),
+    ];
+    for (what, kinds, limit, allowed) in counted {
+        let count = bindings.iter().filter(|kind| kinds.contains(kind)).count() as u64;
+        let advice = "merge some, or split the kernel";
+        within(&format!("the number of {what}"), count, limit, allowed.into(), advice)?;
+    }
     let largest = interface.blocks.iter().map(|block| block.size).max().unwrap_or(0);
     within(
         "the size in bytes of a block of constants",

@@ -3,29 +3,38 @@
 //! A released block joins the queue of its size class at once, with its hazard history and the
 //! serial of its last use. It is destroyed only when that submission has finished.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::{Index, IndexMut};
 use std::time::Instant;
 
-use volten_sys::Span;
-
 use super::hazard::History;
-use super::queue::Serial;
-use crate::backend::{MemoryId, Region};
+use super::queue::Moment;
+use super::resource::{Part, Resource};
+use crate::backend::{Canvas, MemoryId, Need, Region};
 
 /// What a block is for. Each purpose has its own cache and its own accounts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Purpose {
-    /// A user's buffer, or a temporary.
+    /// A user's buffer or image, or a temporary.
     Device,
     /// Staging that the host writes.
     Upload,
     /// Staging that the host reads.
     Readback,
+    /// Host memory that a user holds.
+    Pinned,
+    /// The application's own object, which is never reused.
+    Foreign,
 }
 
 impl Purpose {
-    pub(super) const ALL: [Self; 3] = [Self::Device, Self::Upload, Self::Readback];
+    pub(super) const ALL: [Self; 5] =
+        [Self::Device, Self::Upload, Self::Readback, Self::Pinned, Self::Foreign];
+
+    /// Whether the host writes to a new block at once, so that it must be idle.
+    pub(super) fn needs_idle(self) -> bool {
+        matches!(self, Self::Upload | Self::Pinned)
+    }
 }
 
 /// Block sizes that are interchangeable. There are eight classes to each doubling.
@@ -59,12 +68,38 @@ impl Class {
     }
 }
 
+/// Blocks that are interchangeable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Bin {
+    Bytes(Class),
+    Image(Canvas),
+}
+
+impl Bin {
+    #[inline]
+    pub(super) fn meeting(need: Need) -> Self {
+        match need {
+            Need::Bytes(bytes) => Self::Bytes(Class::holding(bytes)),
+            Need::Image(canvas) => Self::Image(canvas),
+        }
+    }
+
+    pub(super) fn bytes(self) -> u64 {
+        match self {
+            Self::Bytes(class) => class.bytes(),
+            Self::Image(canvas) => canvas.bytes(),
+        }
+    }
+}
+
 #[derive(Debug)]
+#[repr(C)] // What a dispatch touches comes first, to share cache lines.
 pub(super) struct Block {
-    pub buffer: volten_sys::Buffer,
+    /// The last submissions that use it, perhaps the one being recorded.
+    pub last_use: Moment,
     pub history: History,
-    /// The last submission that uses it, perhaps the one being recorded.
-    pub last_use: Serial,
+    pub resource: Resource,
+    pub bin: Bin,
     /// Unlike its `MemoryId`, never given to another block.
     pub number: u64,
     pub purpose: Purpose,
@@ -97,8 +132,10 @@ pub(super) struct Pool {
     blocks: Vec<Option<Block>>,
     vacant: Vec<MemoryId>,
     /// By purpose and class, in the order of their release.
-    queues: [Vec<VecDeque<MemoryId>>; 3],
-    accounts: [Accounts; 3],
+    queues: [Vec<VecDeque<MemoryId>>; Purpose::ALL.len()],
+    /// The same for images, which are all of [`Purpose::Device`].
+    images: BTreeMap<Canvas, VecDeque<MemoryId>>,
+    accounts: [Accounts; Purpose::ALL.len()],
     made: u64,
 }
 
@@ -109,41 +146,65 @@ impl Pool {
     }
 
     #[inline]
-    pub(super) fn span(&self, region: Region) -> Span {
-        self[region.memory].buffer.span(region.offset, region.bytes)
+    pub(super) fn part(&self, region: Region) -> Part {
+        self[region.memory].resource.whole().part(region.offset, region.bytes)
     }
 
     /// Adds a new block, for an owner who asked for `bytes`.
-    pub(super) fn add(
-        &mut self,
-        buffer: volten_sys::Buffer,
-        purpose: Purpose,
-        bytes: u64,
-    ) -> MemoryId {
+    pub(super) fn add(&mut self, resource: Resource, purpose: Purpose, bytes: u64) -> MemoryId {
         let id = self.vacant.pop().unwrap_or_else(|| {
             self.blocks.push(None);
             MemoryId(self.blocks.len() as u32 - 1)
         });
         self.made += 1;
-        self.accounts[purpose as usize].reserved += buffer.size();
+        self.accounts[purpose as usize].reserved += resource.size();
         self.accounts[purpose as usize].lend(bytes);
         let (history, last_use, state) =
-            (History::default(), Serial::default(), State::Taken(bytes));
+            (History::default(), Moment::default(), State::Taken(bytes));
+        let bin = match &resource {
+            Resource::Image(image) if purpose == Purpose::Device => {
+                Bin::Image(Canvas { format: image.format(), size: image.size() })
+            }
+            _ => Bin::Bytes(Class::within(resource.size().max(Class::SMALLEST))),
+        };
         self.blocks[id.index()] =
-            Some(Block { buffer, history, last_use, number: self.made, purpose, state });
+            Some(Block { resource, bin, history, last_use, number: self.made, purpose, state });
         id
     }
 
-    /// The cached blocks of a class, oldest first.
+    /// The cached blocks of a bin, oldest first.
     #[inline]
-    pub(super) fn queue(&self, purpose: Purpose, class: Class) -> &VecDeque<MemoryId> {
+    pub(super) fn queue(&self, purpose: Purpose, bin: Bin) -> &VecDeque<MemoryId> {
         static EMPTY: VecDeque<MemoryId> = VecDeque::new();
-        self.queues[purpose as usize].get(class.0 as usize).unwrap_or(&EMPTY)
+        match bin {
+            Bin::Bytes(class) => self.queues[purpose as usize].get(class.0 as usize),
+            Bin::Image(canvas) => self.images.get(&canvas),
+        }
+        .unwrap_or(&EMPTY)
     }
 
-    /// The oldest cached block of each class.
+    #[inline]
+    fn queue_of(&mut self, id: MemoryId) -> &mut VecDeque<MemoryId> {
+        let Block { purpose, bin, .. } = self[id];
+        match bin {
+            Bin::Bytes(Class(class)) => {
+                let (queues, class) = (&mut self.queues[purpose as usize], class as usize);
+                if queues.len() <= class {
+                    queues.resize_with(class + 1, VecDeque::new);
+                }
+                &mut queues[class]
+            }
+            Bin::Image(canvas) => self.images.entry(canvas).or_default(),
+        }
+    }
+
+    /// The oldest cached block of each bin.
     pub(super) fn oldest(&self, purpose: Purpose) -> impl Iterator<Item = MemoryId> {
-        self.queues[purpose as usize].iter().filter_map(|queue| queue.front().copied())
+        let images = self.images.values().filter(move |_| purpose == Purpose::Device);
+        self.queues[purpose as usize]
+            .iter()
+            .chain(images)
+            .filter_map(|queue| queue.front().copied())
     }
 
     /// Whether the block with this id and number still exists, and is cached.
@@ -165,14 +226,10 @@ impl Pool {
         let State::Taken(bytes) = std::mem::replace(&mut block.state, State::Cached(now)) else {
             unreachable!("a block has one owner");
         };
-        let (purpose, size) = (block.purpose as usize, block.buffer.size());
+        let (purpose, size) = (block.purpose as usize, block.resource.size());
         self.accounts[purpose].requested -= bytes;
         self.accounts[purpose].cached += size;
-        let (queues, class) = (&mut self.queues[purpose], Class::within(size).0 as usize);
-        if queues.len() <= class {
-            queues.resize_with(class + 1, VecDeque::new);
-        }
-        queues[class].push_back(id);
+        self.queue_of(id).push_back(id);
     }
 
     /// Destroys each cached block for which `is_doomed` holds, and says whether there was one. It
@@ -184,26 +241,31 @@ impl Pool {
     ) -> bool {
         let accounts = &mut self.accounts[purpose as usize];
         let before = accounts.cached;
-        for queue in self.queues[purpose as usize].iter_mut().rev() {
+        if before == 0 {
+            return false;
+        }
+        let images = self.images.values_mut().filter(|_| purpose == Purpose::Device);
+        for queue in images.chain(self.queues[purpose as usize].iter_mut().rev()) {
             queue.retain(|id| {
                 let Some(block) =
                     self.blocks[id.index()].take_if(|block| is_doomed(block, accounts))
                 else {
                     return true;
                 };
-                accounts.cached -= block.buffer.size();
-                accounts.reserved -= block.buffer.size();
+                accounts.cached -= block.resource.size();
+                accounts.reserved -= block.resource.size();
                 self.vacant.push(*id);
                 false
             });
         }
+        self.images.retain(|_, queue| !queue.is_empty());
         accounts.cached < before
     }
 
     #[inline]
     fn dequeue(&mut self, id: MemoryId) -> &mut Accounts {
-        let (purpose, size) = (self[id].purpose as usize, self[id].buffer.size());
-        let queue = &mut self.queues[purpose][Class::within(size).0 as usize];
+        let (purpose, size) = (self[id].purpose as usize, self[id].resource.size());
+        let queue = self.queue_of(id);
         if queue.front() == Some(&id) {
             queue.pop_front();
         } else if let Some(at) = queue.iter().rposition(|&other| other == id) {

@@ -1,4 +1,4 @@
-//! Submissions in flight, each with a serial number and a fence.
+//! A queue's submissions in flight, each with a serial number and a fence.
 //!
 //! A submission keeps alive what its commands need until its fence has been seen to signal.
 //! Nothing counts as finished on a timeout or on a lost device.
@@ -6,7 +6,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use volten_sys::{CommandPool, Device, Fence, QueueKind, Result};
+use smallvec::SmallVec;
+use volten_sys::{CommandPool, Device, Fence, QueueKind, Result, Signal, Submission, Timeline};
 
 use super::batch::{Batch, Retained};
 
@@ -17,6 +18,27 @@ const MAX_COMMANDS: usize = 32 << 10;
 /// Numbers submissions from 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Serial(u64);
+
+/// The queues of a stream.
+pub(super) const LANES: [QueueKind; 2] = [QueueKind::Compute, QueueKind::Transfer];
+
+/// A submission of each queue.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Moment {
+    pub compute: Serial,
+    pub copy: Serial,
+}
+
+impl Moment {
+    #[inline]
+    pub(super) fn covers(self, other: Self) -> bool {
+        self.compute >= other.compute && self.copy >= other.copy
+    }
+
+    pub(super) fn on(self, lane: QueueKind) -> Serial {
+        if lane == QueueKind::Compute { self.compute } else { self.copy }
+    }
+}
 
 /// What one submission needs. It is reused once that has finished.
 #[derive(Debug)]
@@ -31,25 +53,32 @@ struct Frame {
 #[derive(Debug)]
 pub(super) struct Queue {
     device: Arc<Device>,
+    kind: QueueKind,
+    /// Once the other queue has a use for it, each submission sets this to its serial.
+    timeline: Option<Timeline>,
+    signalled: Serial,
     /// Oldest first, from the serial after `completed` on.
     in_flight: VecDeque<Frame>,
     commands_in_flight: usize,
     completed: Serial,
     finished: Vec<Frame>,
-    /// A frame that has been reset.
-    ready: Option<Frame>,
+    /// Frames that have been reset.
+    ready: Vec<Frame>,
 }
 
 impl Queue {
-    pub(super) fn new(device: Arc<Device>) -> Self {
+    pub(super) fn new(device: Arc<Device>, kind: QueueKind) -> Self {
         let (in_flight, finished) = (VecDeque::new(), Vec::new());
         Self {
             device,
+            kind,
+            timeline: None,
+            signalled: Serial(0),
             in_flight,
             commands_in_flight: 0,
             completed: Serial(0),
             finished,
-            ready: None,
+            ready: Vec::new(),
         }
     }
 
@@ -84,6 +113,31 @@ impl Queue {
         Some(self.in_flight[index as usize].fence.clone())
     }
 
+    /// The last submission that is known to have finished, and the fences after it up to `serial`.
+    pub(super) fn fences_up_to(&self, serial: Serial) -> (Serial, Vec<(Serial, Arc<Fence>)>) {
+        let pending = (self.completed.0 + 1..=serial.0).map(Serial).zip(&self.in_flight);
+        (self.completed, pending.map(|(serial, frame)| (serial, frame.fence.clone())).collect())
+    }
+
+    /// Lets the other queue wait for submissions from now on.
+    pub(super) fn start_timeline(&mut self) -> Result<()> {
+        if self.timeline.is_none() {
+            self.timeline = Some(Timeline::new(&self.device)?);
+        }
+        Ok(())
+    }
+
+    /// Whether [`Self::signal_of`] serves for `serial` with no further submission.
+    pub(super) fn can_be_awaited(&self, serial: Serial) -> bool {
+        serial <= self.signalled.max(self.completed)
+    }
+
+    /// What the other queue must wait for to follow `serial`, unless that is known to have finished.
+    pub(super) fn signal_of(&self, serial: Serial) -> Option<Signal> {
+        debug_assert!(self.can_be_awaited(serial));
+        self.timeline.as_ref().filter(|_| serial > self.completed).map(|it| it.at(serial.0))
+    }
+
     /// Retires the submissions that have finished.
     pub(super) fn poll(&mut self) -> Result<()> {
         while self.in_flight.front().map_or(Ok(false), |frame| frame.fence.is_signalled())? {
@@ -103,33 +157,46 @@ impl Queue {
         self.completed = self.completed.max(serial);
     }
 
-    /// Has a frame ready for the next submission. Called while the device is busy, this takes the
-    /// resets off the path from one wait to the next.
+    /// Resets the frames that have finished. Called while the device is busy, this takes the resets
+    /// off the path from one wait to the next.
     pub(super) fn prepare(&mut self) -> Result<()> {
-        if self.ready.is_none() {
-            self.ready = Some(self.fresh_frame()?);
+        while self.ready.is_empty() || !self.finished.is_empty() {
+            let frame = self.fresh_frame()?;
+            self.ready.push(frame);
         }
         Ok(())
     }
 
-    /// Submits `batch` and empties it. On failure it stays as it is, and nothing was submitted.
+    /// Submits `batch`, to start `after` that, and empties it. On failure it stays as it is, and
+    /// nothing was submitted.
     ///
     /// # Safety
     ///
     /// As for [`Batch::encode`], until the submission is retired.
-    pub(super) unsafe fn submit(&mut self, batch: &mut Batch) -> Result<()> {
-        let mut frame = self.ready.take().map_or_else(|| self.fresh_frame(), Ok)?;
+    pub(super) unsafe fn submit(&mut self, batch: &mut Batch, after: Option<Signal>) -> Result<()> {
+        if self.ready.is_empty() && self.finished.is_empty() {
+            self.poll()?;
+        }
+        let mut frame = self.ready.pop().map_or_else(|| self.fresh_frame(), Ok)?;
+        let own = self.timeline.as_ref().map(|timeline| timeline.at(self.recording().0));
+        let [waits, signals] = [(&batch.waits, after), (&batch.signals, own)]
+            .map(|(given, more)| given.iter().copied().chain(more).collect::<SmallVec<[_; 2]>>());
         // SAFETY: the caller answers for the buffers. The frame retains the rest, and stays in
         // flight until its fence, which was reset, has signalled.
         let submitted = unsafe {
             batch.encode(&mut frame.pool, volten_sys::Reuse::Once).and_then(|commands| {
-                self.device.submit(QueueKind::Compute, &commands, &frame.fence)
+                let mut submission = Submission::of(&commands);
+                (submission.waits, submission.signals) = (&waits, &signals);
+                self.device.submit(self.kind, submission, &frame.fence)
             })
         };
         if submitted.is_err() {
             // On a lost device it may count as pending, so it is kept rather than destroyed.
             self.finished.push(frame);
             return submitted;
+        }
+        if own.is_some() {
+            self.signalled = self.recording();
         }
         frame.commands = batch.len();
         self.commands_in_flight += frame.commands;
@@ -141,15 +208,13 @@ impl Queue {
     /// Destroys the frames that are not in flight.
     pub(super) fn trim(&mut self) {
         self.finished.clear();
+        self.ready.clear();
     }
 
     fn fresh_frame(&mut self) -> Result<Frame> {
-        if self.finished.is_empty() {
-            self.poll()?;
-        }
         let new_fence = || Fence::new(&self.device).map(Arc::new);
         let Some(mut frame) = self.finished.pop() else {
-            let pool = CommandPool::new(&self.device, QueueKind::Compute)?;
+            let pool = CommandPool::new(&self.device, self.kind)?;
             return Ok(Frame {
                 pool,
                 fence: new_fence()?,

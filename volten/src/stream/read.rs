@@ -1,116 +1,110 @@
 //! Reads. Each ends in a barrier to the host and a wait for its submission, and copies no byte
 //! unless that wait succeeded.
 
-use std::collections::VecDeque;
 use std::mem::MaybeUninit;
-use std::ptr::NonNull;
 use std::sync::Arc;
 
 use volten_sys::Stage;
 
 use super::hazard::{Barrier, Use};
 use super::pool::Purpose;
-use super::transfer::{CHUNK_BYTES, Staging};
+use super::staging::{Staging, mapped};
 use super::wait::Ticket;
-use super::{Context, Step, Stream};
+use super::{Context, Step, Stream, parallel};
 use crate::Result;
 use crate::backend::Region;
 
-/// How many chunks of a long read are in flight at once.
-const CHUNKS_AHEAD: usize = 4;
+/// Up to this size, reading uncached memory in place is quicker than a copy on the device.
+const UNCACHED_BYTES: u64 = 64;
 
 /// A copy of a region, on its way into memory that the host can read.
 pub(crate) struct Snapshot<C: AsRef<Context> = Arc<Context>> {
-    staging: Staging<C>,
-    pub bytes: u64,
-    ticket: Ticket,
+    pub staging: Staging<C>,
+    pub ticket: Ticket,
 }
 
 impl<C: AsRef<Context> + Clone> Snapshot<C> {
     pub(crate) fn take(context: &C, region: Region) -> Result<Self> {
-        let mut one = Self::take_all(context, &[region])?;
-        Ok(one.swap_remove(0))
+        let staging = Staging::new(context.clone(), Purpose::Readback, region.bytes)?;
+        Ok(Self { ticket: context.as_ref().fetch(region, staging.region)?, staging })
     }
 
     /// Snapshots of `regions`, taken in one submission.
     pub(crate) fn take_all(context: &C, regions: &[Region]) -> Result<Vec<Self>> {
-        let stage = |region: &Region| {
-            let staging = Staging::new(context.clone(), Purpose::Readback, region.bytes)?;
-            Ok(Self { staging, bytes: region.bytes, ticket: Ticket::default() })
-        };
-        let mut snapshots = regions.iter().map(stage).collect::<Result<Vec<_>>>()?;
-        let ticket = context.as_ref().record(|stream| {
-            let pairs = regions.iter().zip(&snapshots).filter(|(from, _)| from.bytes > 0);
-            let pairs = pairs.map(|(&from, to)| (from, Region::whole(to.staging.id, from.bytes)));
-            pairs.clone().for_each(|(from, to)| stream.copy(from, to));
-            stream.show_to_host(pairs.map(|(_, to)| to))
-        })?;
-        snapshots.iter_mut().for_each(|snapshot| snapshot.ticket = ticket);
-        Ok(snapshots)
-    }
-
-    pub(crate) fn is_ready(&self) -> Result<bool> {
-        self.staging.context.as_ref().has_finished(self.ticket)
+        let stage =
+            |region: &Region| Staging::new(context.clone(), Purpose::Readback, region.bytes);
+        let stagings = regions.iter().map(stage).collect::<Result<Vec<_>>>()?;
+        let pairs = regions.iter().zip(&stagings).map(|(&from, to)| (from, to.region));
+        let ticket = context.as_ref().record(|stream| stream.fetch(pairs.clone()))?;
+        Ok(stagings.into_iter().map(|staging| Self { staging, ticket }).collect())
     }
 
     /// Waits for it, and fills all of `out`, which is as long.
     pub(crate) fn read(&self, out: &mut [MaybeUninit<u8>]) -> Result<()> {
-        assert_eq!(out.len() as u64, self.bytes);
-        self.staging.context.as_ref().wait_for(self.ticket)?;
+        let Staging { context, region, start } = &self.staging;
+        assert_eq!(out.len() as u64, region.bytes);
+        context.as_ref().wait_for(self.ticket, None)?;
         // SAFETY: the block is ours, holds this many bytes, and the device is done with it.
-        unsafe { copy_out(self.staging.start, out) };
+        parallel::copy(unsafe { mapped(*start, region.bytes) }, out);
         Ok(())
     }
 }
 
 impl Context {
+    /// Submits a copy into a host block, and gives the point from which the host can see it.
+    pub(crate) fn fetch(&self, from: Region, to: Region) -> Result<Ticket> {
+        self.record(|stream| match stream.copy_aside(from, to)? {
+            Some(moment) => Ok(Ticket::at(moment)),
+            None => stream.fetch([(from, to)].into_iter()),
+        })
+    }
+
     /// Fills all of `out` from `region`, which is as long and which the caller has borrowed.
     pub(crate) fn read(&self, region: Region, out: &mut [MaybeUninit<u8>]) -> Result<()> {
         assert_eq!(out.len() as u64, region.bytes);
-        let in_place = self.record(|stream| {
-            let buffer = &stream.pool[region.memory].buffer;
-            let start =
-                buffer.mapped().filter(|_| buffer.is_cached() && !stream.settings.always_stages);
-            start.map(|start| Ok((start, stream.show_to_host([region].into_iter())?))).transpose()
+        let (in_place, chunk) = self.record(|stream| {
+            let buffer = stream.pool[region.memory].resource.buffer().filter(|buffer| {
+                !stream.settings.always_stages
+                    && (buffer.is_cached() || region.bytes <= UNCACHED_BYTES)
+            });
+            let in_place = match buffer.and_then(|buffer| buffer.mapped()) {
+                Some(start) => Some((start, stream.show_to_host([region].into_iter())?)),
+                None => None,
+            };
+            Ok((in_place, stream.chunk_bytes(region.memory)))
         })?;
-        if let Some((start, ticket)) = in_place {
-            self.wait_for(ticket)?;
-            // SAFETY: the region lies inside its mapped block. Its writes are done and visible, and
-            // the caller's borrow keeps it alive and keeps new writes away.
-            unsafe { copy_out(start.add(region.offset as usize), out) };
-            return Ok(());
-        }
-
-        let mut pending = VecDeque::<(Snapshot<&Self>, _)>::new();
-        for (chunk, offset) in
-            out.chunks_mut(CHUNK_BYTES as usize).zip((0..).step_by(CHUNK_BYTES as usize))
-        {
-            pending.push_back((
-                Snapshot::take(&self, region.part(offset, chunk.len() as u64))?,
-                chunk,
-            ));
-            if pending.len() == CHUNKS_AHEAD {
-                pending.drain(..1).try_for_each(|(snapshot, chunk)| snapshot.read(chunk))?;
-            }
-        }
-        pending.into_iter().try_for_each(|(snapshot, chunk)| snapshot.read(chunk))
+        let Some((start, ticket)) = in_place else {
+            return parallel::for_each(out.chunks_mut(chunk).enumerate(), |(index, out)| {
+                Snapshot::take(&self, region.part((index * chunk) as u64, out.len() as u64))?
+                    .read(out)
+            });
+        };
+        self.wait_for(ticket, None)?;
+        // SAFETY: the region lies inside its mapped block. Its writes are done and visible, and the
+        // caller's borrow keeps it alive and keeps new writes away.
+        parallel::copy(unsafe { mapped(start.add(region.offset as usize), region.bytes) }, out);
+        Ok(())
     }
 }
 
 impl Stream {
+    fn fetch(&mut self, pairs: impl Iterator<Item = (Region, Region)> + Clone) -> Step<Ticket> {
+        let pairs = pairs.filter(|(from, _)| from.bytes > 0);
+        pairs.clone().for_each(|(from, to)| self.copy(from, to));
+        self.show_to_host(pairs.map(|(_, to)| to))
+    }
+
     /// Makes the device's writes to `regions` visible to the host, and submits.
     fn show_to_host(&mut self, regions: impl Iterator<Item = Region>) -> Step<Ticket> {
-        let mut barrier = Barrier::default();
-        regions.for_each(|region| self.check(region, Some(Use::read(Stage::Host)), &mut barrier));
+        let (mut barrier, mut copy) = (Barrier::default(), Default::default());
+        for region in regions {
+            self.check(region, Some(Use::read(Stage::Host)), &mut barrier);
+            copy = self.pool[region.memory].last_use.copy.max(copy);
+        }
         self.pass(barrier);
-        Ok(self.flush()?)
+        let mut ticket = self.flush()?;
+        // Copies of other blocks need not have finished.
+        ticket.moment.copy = copy;
+        Ok(ticket)
     }
-}
-
-/// # Safety
-///
-/// `from` is good for reads of as many bytes as `out` has, and nothing writes to them.
-unsafe fn copy_out(from: NonNull<u8>, out: &mut [MaybeUninit<u8>]) {
-    // SAFETY: the caller answers for `from`, and mapped memory is never lent out as `out`.
-    unsafe { out.as_mut_ptr().copy_from_nonoverlapping(from.as_ptr().cast(), out.len()) };
 }

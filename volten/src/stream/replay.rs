@@ -5,20 +5,22 @@
 //! history, so a replay costs the host the same however much it does.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use volten_sys::{CommandPool, QueueKind, Reuse, Span, Stage, Stages};
+use volten_sys::{CommandPool, QueueKind, Reuse, Stage, Stages};
 
 use super::allocate::location_for;
-use super::batch::{Batch, Command, Recording, Retained};
+use super::batch::{Batch, Command, Recording, Retained, Transfer};
 use super::constants::Constants;
 use super::dispatch::{self, Dispatch};
 use super::hazard::{Barrier, History, Use};
-use super::pool::{Class, Purpose};
+use super::pool::{Bin, Class, Purpose};
 use super::queue::Serial;
+use super::resource::Part;
 use super::transfer::transfer_weight;
-use super::{Context, Stream};
-use crate::backend::{FirstWriter, MemoryId, Region};
+use super::{BARRIER_WEIGHT, Context, Stream};
+use crate::backend::{FirstWriter, MemoryId, Need, Region};
 use crate::call::Call;
 use crate::{Error, Kernel, Result};
 
@@ -30,6 +32,7 @@ pub(crate) enum Operation {
     Dispatch { kernel: Kernel, call: Box<Call> },
     Copy { from: Region, to: Region },
     Fill { to: Region, word: u32 },
+    Clear { to: Region, colour: [f32; 4] },
 }
 
 impl Operation {
@@ -41,7 +44,9 @@ impl Operation {
                 visit(*from, Some(Use::read(Stage::Transfer)));
                 visit(*to, Some(Use::write(Stage::Transfer)));
             }
-            Self::Fill { to, .. } => visit(*to, Some(Use::write(Stage::Transfer))),
+            Self::Fill { to, .. } | Self::Clear { to, .. } => {
+                visit(*to, Some(Use::write(Stage::Transfer)))
+            }
         }
     }
 }
@@ -76,7 +81,7 @@ pub(crate) struct Anchor {
     memory: MemoryId,
     number: u64,
     /// From the place to the end of the block.
-    span: Span,
+    rest: Part,
 }
 
 /// A recording, and what running it adds to the stream's counts.
@@ -103,9 +108,9 @@ impl Scratch {
     }
 
     /// Adds a block, before the first replay. It starts with `contents`, if there are any.
-    pub(crate) fn add(&mut self, bytes: u64, contents: Option<&[u8]>) -> Result<Anchor> {
+    pub(crate) fn add(&mut self, need: Need, contents: Option<&[u8]>) -> Result<Anchor> {
         let writer = if contents.is_some() { FirstWriter::Host } else { FirstWriter::Device };
-        let region = Region::whole(self.context.allocate(bytes, writer)?, bytes);
+        let region = Region::whole(self.context.allocate(need, writer)?, need.bytes());
         self.blocks.push(region.memory);
         contents.map_or(Ok(()), |contents| self.context.write(region, contents))?;
         Ok(self.context.anchor(region))
@@ -117,7 +122,8 @@ impl Drop for Scratch {
         let mut stream = self.context.stream.lock();
         for &id in &self.blocks {
             if let Some((history, last_use)) = &self.replays {
-                (stream.pool[id].history, stream.pool[id].last_use) = (history.clone(), *last_use);
+                (stream.pool[id].history, stream.pool[id].last_use.compute) =
+                    (history.clone(), *last_use);
             }
             stream.release(id);
         }
@@ -127,26 +133,36 @@ impl Drop for Scratch {
 impl Context {
     pub(crate) fn anchor(&self, region: Region) -> Anchor {
         let block = &self.stream.lock().pool[region.memory];
-        let span = block.buffer.span(region.offset, block.buffer.size() - region.offset);
-        Anchor { memory: region.memory, number: block.number, span }
+        let rest =
+            block.resource.whole().part(region.offset, block.resource.size() - region.offset);
+        Anchor { memory: region.memory, number: block.number, rest }
     }
 
-    /// As [`Self::allocate`], but takes the first block of `wanted` that is cached and of that size.
+    /// As [`Self::allocate`], but takes the first block of `wanted` that is cached and suits.
     pub(crate) fn allocate_among(
         &self,
-        bytes: u64,
+        need: Need,
         wanted: impl Iterator<Item = Anchor> + Clone,
     ) -> Result<MemoryId> {
+        let bytes = need.bytes();
         let sizes = Class::tight(bytes)..=Class::holding(bytes).bytes();
         self.record(|stream| {
             let pool = &stream.pool;
             let suits = |anchor: &Anchor| {
-                pool.is_cached(anchor.memory, anchor.number)
-                    && sizes.contains(&pool[anchor.memory].buffer.size())
+                pool.is_cached(anchor.memory, anchor.number) && {
+                    let block = &pool[anchor.memory];
+                    block.purpose == Purpose::Device
+                        && match (need, block.bin) {
+                            (Need::Bytes(_), Bin::Bytes(_)) => {
+                                sizes.contains(&block.resource.size())
+                            }
+                            (_, bin) => bin == Bin::meeting(need),
+                        }
+                }
             };
             match wanted.clone().find(suits) {
                 Some(anchor) => Ok(stream.reuse(anchor.memory, bytes)),
-                None => stream.allocate(Purpose::Device, bytes, FirstWriter::Device),
+                None => stream.allocate(Purpose::Device, need, FirstWriter::Device),
             }
         })
     }
@@ -163,14 +179,14 @@ impl Context {
         levels: &[Level],
         place: impl Fn(MemoryId) -> Anchor,
     ) -> Result<Recorded> {
-        let span = |region: Region| place(region.memory).span.part(region.offset, region.bytes);
+        let part = |region: Region| place(region.memory).rest.part(region.offset, region.bytes);
         let dispatch = |kernel, call| Dispatch::new(kernel, call, &self.info);
         let room =
             levels.iter().flat_map(|level| &level.operations).map(|operation| match operation {
                 Operation::Dispatch { kernel, call } => dispatch(kernel, call).constant_bytes(),
                 _ => 0,
             });
-        let (unused, settings) = self.lock().map(|stream| (stream.unused, stream.settings))?;
+        let settings = self.lock()?.settings;
         let location = location_for(Purpose::Upload, settings.maps_device_memory);
         let memory = Some(room.sum::<u64>()).filter(|&bytes| bytes > 0);
         let memory =
@@ -186,33 +202,38 @@ impl Context {
             if level.barrier.is_needed() {
                 batch.commands.push(Command::Barrier(level.barrier));
                 barriers += 1;
+                weight += BARRIER_WEIGHT;
             }
             for operation in &level.operations {
                 match *operation {
                     Operation::Dispatch { ref kernel, ref call } => {
                         let dispatch = dispatch(kernel, call);
                         let key = (kernel.id(), dispatch.variant);
-                        if !pipelines.contains_key(&key) {
+                        if let Entry::Vacant(entry) = pipelines.entry(key) {
                             let known = self.lock()?.pipelines.get(key.0, key.1);
                             let pipeline = known.map_or_else(|| self.compile(kernel, key.1), Ok)?;
-                            pipelines.insert(key, batch.retain(pipeline));
+                            entry.insert(batch.retain(pipeline));
                         }
                         dispatch.add_to(
                             &mut batch,
                             pipelines[&key],
-                            span,
-                            unused,
+                            part,
+                            &self.defaults,
                             constants.as_mut(),
                         );
                         dispatches += 1;
                         weight += dispatch.weight();
                     }
                     Operation::Copy { from, to } => {
-                        batch.commands.push(Command::Copy { from: span(from), to: span(to) });
+                        batch.transfer(Transfer::Copy { from: part(from), to: part(to) });
                         weight += transfer_weight(to.bytes);
                     }
                     Operation::Fill { to, word } => {
-                        batch.commands.push(Command::Fill { to: span(to), word });
+                        batch.transfer(Transfer::Fill { to: part(to).span(), word });
+                        weight += transfer_weight(to.bytes);
+                    }
+                    Operation::Clear { to, colour } => {
+                        batch.transfer(Transfer::Clear { to: part(to).rows(), colour });
                         weight += transfer_weight(to.bytes);
                     }
                 }
@@ -278,6 +299,9 @@ impl Stream {
         }
         self.pass(barrier);
         uses.for_each(|(region, what)| self.stamp(region, what));
+        if scratch.replays.is_none() {
+            scratch.blocks.iter().for_each(|&id| self.stamp(Region::whole(id, 0), None));
+        }
         let (history, last_use) = scratch.replays.get_or_insert_default();
         on_scratch.uses().for_each(|what| self.tracker.stamp(history, EVERYTHING, what));
         *last_use = self.queue.recording();

@@ -9,77 +9,47 @@ use std::ptr::NonNull;
 use volten_sys::Stage;
 
 use super::allocate::MAPPED_BYTES;
-use super::batch::Command;
+use super::batch::Transfer;
 use super::constants::Constants;
 use super::hazard::{Barrier, Use};
+use super::parallel::{self, CHUNK_BYTES};
 use super::pool::Purpose;
+use super::resource::Part;
+use super::staging::{Staging, mapped, mapped_mut};
 use super::{Context, Step, Stream};
 use crate::Result;
-use crate::backend::{FirstWriter, MemoryId, Region};
+use crate::backend::{MemoryId, Region};
 
 /// Writes up to this size are staged among the constants.
 const SHORT_WRITE_BYTES: u64 = 64 << 10;
 
-/// Longer transfers are staged in pieces of this size, so that host and device work side by side.
-pub(super) const CHUNK_BYTES: u64 = 8 << 20;
-
 /// A transfer of this many bytes counts as much towards a full batch as one more command.
-const BYTES_PER_WEIGHT: u64 = 256 << 10;
-
-/// Owns a staging block, which stays mapped for as long as this lives.
-pub(super) struct Staging<C: AsRef<Context>> {
-    pub context: C,
-    pub id: MemoryId,
-    pub start: NonNull<u8>,
-}
-
-// SAFETY: the pointer is to memory that this owns, and that any thread may touch.
-unsafe impl<C: AsRef<Context> + Send> Send for Staging<C> {}
-// SAFETY: it has no method that writes through a shared reference.
-unsafe impl<C: AsRef<Context> + Sync> Sync for Staging<C> {}
-
-impl<C: AsRef<Context>> Staging<C> {
-    pub(super) fn new(context: C, purpose: Purpose, bytes: u64) -> Result<Self> {
-        let (id, start) = context.as_ref().record(|stream| {
-            let id = stream.allocate(purpose, bytes, FirstWriter::Host)?;
-            Ok((id, stream.pool[id].buffer.mapped()))
-        })?;
-        Ok(Self { context, id, start: start.expect("staging memory is mapped") })
-    }
-}
-
-impl<C: AsRef<Context>> Drop for Staging<C> {
-    fn drop(&mut self) {
-        self.context.as_ref().release(self.id);
-    }
-}
+const BYTES_PER_WEIGHT: u64 = 64 << 10;
 
 impl Context {
     /// The caller has borrowed `to` exclusively.
     pub(crate) fn write(&self, to: Region, bytes: &[u8]) -> Result<()> {
-        let in_place = self.record(|stream| {
+        let (in_place, chunk) = self.record(|stream| {
             let in_place = stream.in_place(to)?;
             if in_place.is_none() && to.bytes <= SHORT_WRITE_BYTES {
                 stream.write_short(to, bytes)?;
             }
-            Ok(in_place)
+            Ok((in_place, stream.chunk_bytes(to.memory)))
         })?;
+        // SAFETY: `bytes` is borrowed for longer than this is used.
+        let bytes = unsafe { mapped(NonNull::from(bytes).cast(), bytes.len() as u64) };
         if let Some(start) = in_place {
-            // SAFETY: the range is mapped and as long as `bytes`. No pending work uses it, and the
-            // caller's borrow keeps it alive and keeps new work away.
-            unsafe { start.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+            // SAFETY: the range is mapped. No pending work uses it, and the caller's borrow keeps
+            // it alive and keeps new work away.
+            parallel::copy(bytes, unsafe { mapped_mut(start, to.bytes) });
         } else if to.bytes > SHORT_WRITE_BYTES {
-            for (chunk, offset) in
-                bytes.chunks(CHUNK_BYTES as usize).zip((0..).step_by(CHUNK_BYTES as usize))
-            {
-                let len = chunk.len() as u64;
+            parallel::for_each(bytes.chunks(chunk).enumerate(), |(index, bytes)| {
+                let len = bytes.len() as u64;
                 let staging = Staging::new(self, Purpose::Upload, len)?;
-                // SAFETY: an upload block comes idle, is ours alone, and has room for the chunk.
-                unsafe {
-                    staging.start.as_ptr().copy_from_nonoverlapping(chunk.as_ptr(), chunk.len())
-                };
-                self.copy(Region::whole(staging.id, len), to.part(offset, len))?;
-            }
+                // SAFETY: an upload block comes idle, and is ours alone.
+                unsafe { mapped_mut(staging.start, len) }.copy_from_slice(bytes);
+                self.copy(staging.region, to.part((index * chunk) as u64, len))
+            })?;
         }
         Ok(())
     }
@@ -94,61 +64,73 @@ impl Context {
                     unsafe { start.cast::<u32>().add(index).write_unaligned(word) };
                 }
             } else {
-                stream.transfer(None, to, Command::Fill { to: stream.pool.span(to), word });
+                stream.transfer(None, to, Transfer::Fill { to: stream.pool.part(to).span(), word });
             }
+            Ok(())
+        })
+    }
+
+    /// `to` is a whole image.
+    pub(crate) fn clear(&self, to: Region, colour: [f32; 4]) -> Result<()> {
+        self.record(|stream| {
+            stream.transfer(None, to, Transfer::Clear { to: stream.pool.part(to).rows(), colour });
             Ok(())
         })
     }
 
     pub(crate) fn copy(&self, from: Region, to: Region) -> Result<()> {
         self.record(|stream| {
-            stream.copy(from, to);
+            if stream.copy_aside(from, to)?.is_none() {
+                stream.copy(from, to);
+            }
             Ok(())
         })
     }
 }
 
 impl Stream {
+    /// The size of the pieces in which a block is staged.
+    pub(super) fn chunk_bytes(&self, id: MemoryId) -> usize {
+        let grain = self.pool[id].resource.grain() as usize;
+        (CHUNK_BYTES / grain).max(1) * grain
+    }
+
     /// Where the host can write `region` now, if it can.
     fn in_place(&mut self, region: Region) -> Step<Option<NonNull<u8>>> {
         let block = &self.pool[region.memory];
-        let Some(start) = block.buffer.mapped().filter(|_| !self.settings.always_stages) else {
+        let Some(start) = block.resource.mapped().filter(|_| !self.settings.always_stages) else {
             return Ok(None);
         };
-        if !self.is_idle(block) && block.last_use <= self.queue.submitted() {
-            self.queue.poll()?;
+        if !self.is_idle(block) && block.last_use.compute <= self.queue.submitted() {
+            self.poll()?;
         }
         // SAFETY: a region lies inside its block.
-        Ok(self
-            .is_idle(&self.pool[region.memory])
-            .then(|| unsafe { start.add(region.offset as usize) }))
+        let start = unsafe { start.add(region.offset as usize) };
+        Ok(self.is_idle(&self.pool[region.memory]).then_some(start))
     }
 
-    pub(super) fn write_short(&mut self, to: Region, bytes: &[u8]) -> Step<()> {
+    fn write_short(&mut self, to: Region, bytes: &[u8]) -> Step<()> {
         let room = self.reserve_constants(Constants::room_for(to.bytes))?;
         // SAFETY: the room has just been reserved.
-        let from =
-            unsafe { Constants::new(&self.pool[room.memory].buffer, room.range()) }.put(bytes);
-        self.transfer(None, to, Command::Copy { from, to: self.pool.span(to) });
+        let from = Part::Span(unsafe { Constants::in_pool(&self.pool, room) }.put(bytes));
+        self.transfer(None, to, Transfer::Copy { from, to: self.pool.part(to) });
         Ok(())
     }
 
+    /// Adds a copy to the batch.
     pub(super) fn copy(&mut self, from: Region, to: Region) {
-        self.transfer(
-            Some(from),
-            to,
-            Command::Copy { from: self.pool.span(from), to: self.pool.span(to) },
-        );
+        let copy = Transfer::Copy { from: self.pool.part(from), to: self.pool.part(to) };
+        self.transfer(Some(from), to, copy);
     }
 
-    fn transfer(&mut self, from: Option<Region>, to: Region, command: Command) {
+    fn transfer(&mut self, from: Option<Region>, to: Region, transfer: Transfer) {
         let read = from.map(|from| (from, Some(Use::read(Stage::Transfer))));
         let uses = read.into_iter().chain([(to, Some(Use::write(Stage::Transfer)))]);
         let mut barrier = Barrier::default();
         uses.clone().for_each(|(region, what)| self.check(region, what, &mut barrier));
         self.pass(barrier);
         uses.for_each(|(region, what)| self.stamp(region, what));
-        self.batch.commands.push(command);
+        self.batch.transfer(transfer);
         self.weight += transfer_weight(to.bytes);
     }
 }

@@ -2,30 +2,42 @@
 
 use std::time::{Duration, Instant};
 
-use volten_sys::Fence;
+use volten_sys::{Fence, QueueKind};
 
 use super::Context;
 use super::hazard::Epoch;
-use super::queue::Serial;
-use crate::{DeviceKind, Error, Result};
+use super::pool::Purpose;
+use super::queue::{LANES, Moment};
+use crate::backend::MemoryId;
+use crate::{Error, Result};
 
-/// How long a wait polls before it blocks. Waking a blocked thread costs tens of microseconds.
-const SPIN: Duration = Duration::from_micros(300);
+/// After this long, a spinning wait offers its core to other threads between polls.
+const SELFISH: Duration = Duration::from_micros(200);
 
-/// The end of a submission.
+/// A point of the stream that has been submitted.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Ticket {
-    pub serial: Serial,
-    pub epoch: Epoch,
+pub(crate) struct Ticket {
+    pub(super) moment: Moment,
+    /// The last epoch that it is known to cover.
+    pub(super) epoch: Epoch,
+}
+
+impl Ticket {
+    pub(super) fn at(moment: Moment) -> Self {
+        Self { moment, epoch: Epoch::default() }
+    }
 }
 
 impl Context {
-    pub(crate) fn flush(&self) -> Result<()> {
-        self.submit().map(drop)
+    /// Submits what is queued, and gives the end of all work so far.
+    pub(crate) fn flush(&self) -> Result<Ticket> {
+        let mut stream = self.lock()?;
+        let ticket = stream.flush().map_err(Error::from_sys);
+        stream.note(ticket)
     }
 
     pub(crate) fn wait(&self) -> Result<()> {
-        self.wait_for(self.submit()?)
+        self.wait_for(self.flush()?, None)
     }
 
     /// Waits, and gives back all memory that no buffer is using.
@@ -37,70 +49,90 @@ impl Context {
         }
         stream.trim(Duration::ZERO);
         stream.queue.trim();
+        stream.copies.trim();
         Ok(())
     }
 
-    fn submit(&self) -> Result<Ticket> {
-        let mut stream = self.lock()?;
-        let ticket = stream.flush().map_err(Error::from_sys);
-        stream.note(ticket)
+    /// The end of all that has been queued on a block, which is submitted if need be.
+    pub(super) fn last_use(&self, id: MemoryId) -> Result<Ticket> {
+        let moment = self.lock()?.pool[id].last_use;
+        self.submit_up_to(moment).map(|()| Ticket::at(moment))
     }
 
-    /// A wait that the user asked for. Only these settle hazards, so that where barriers go does
-    /// not depend on how fast the device is.
-    pub(super) fn wait_for(&self, ticket: Ticket) -> Result<()> {
-        self.block_until(ticket.serial)?;
+    /// A wait that the user asked for, with the `Gpu`'s timeout unless it has its own. Only these
+    /// settle hazards, so that where barriers go does not depend on how fast the device is.
+    pub(crate) fn wait_for(&self, ticket: Ticket, timeout: Option<Duration>) -> Result<()> {
+        self.block_until(ticket.moment, timeout.unwrap_or(self.timeout))?;
         let mut stream = self.lock()?;
         stream.tracker.settle(ticket.epoch);
         stream.pipelines.sweep();
+        let completed = stream.completed();
+        stream.pool.evict(Purpose::Foreign, |block, _| completed.covers(block.last_use));
         stream.tick();
         Ok(())
     }
 
-    pub(super) fn has_finished(&self, ticket: Ticket) -> Result<bool> {
+    pub(crate) fn has_finished(&self, ticket: Ticket) -> Result<bool> {
         let mut stream = self.lock()?;
-        let polled = stream.queue.poll().map_err(Error::from_sys);
-        stream.note(polled).map(|()| ticket.serial <= stream.queue.completed())
+        let polled = stream.poll().map_err(Error::from_sys);
+        stream.note(polled).map(|()| stream.completed().covers(ticket.moment))
     }
 
-    /// Waits for a submission, making it first if it is still being recorded.
-    pub(super) fn block_until(&self, serial: Serial) -> Result<()> {
+    pub(super) fn submit_up_to(&self, moment: Moment) -> Result<()> {
+        let mut stream = self.lock()?;
+        if moment.compute > stream.queue.submitted() {
+            let submitted = stream.submit_even_if_empty().map_err(Error::from_sys);
+            stream.note(submitted)?;
+        }
+        Ok(())
+    }
+
+    /// Waits for a moment that has been submitted.
+    pub(super) fn block_until(&self, moment: Moment, timeout: Duration) -> Result<()> {
+        let start = Instant::now();
+        LANES.into_iter().try_for_each(|lane| self.block_on_lane(lane, moment, start, timeout))
+    }
+
+    fn block_on_lane(
+        &self,
+        lane: QueueKind,
+        moment: Moment,
+        start: Instant,
+        timeout: Duration,
+    ) -> Result<()> {
         let fence = {
             let mut stream = self.lock()?;
-            if serial > stream.queue.submitted() {
-                let submitted = stream.submit().map_err(Error::from_sys);
-                stream.note(submitted)?;
+            let queue = stream.lane(lane);
+            let Some(fence) = queue.fence(moment.on(lane)) else { return Ok(()) };
+            let prepared = queue.prepare().map_err(Error::from_sys);
+            // A shortage will come up again when a frame is needed.
+            if let Err(Error::DeviceLost) = stream.note(prepared) {
+                return Err(Error::DeviceLost);
             }
-            let Some(fence) = stream.queue.fence(serial) else { return Ok(()) };
-            // Any failure will come up again when the frame is needed.
-            let _ = stream.queue.prepare();
             fence
         };
-        let signalled = self.watch(&fence).map_err(Error::from_sys);
+        let signalled = self.watch(&fence, start, timeout).map_err(Error::from_sys);
         drop(fence);
         let mut stream = self.stream.lock();
         if !stream.note(signalled)? {
-            return Err(Error::Timeout { after: self.timeout });
+            return Err(Error::Timeout { after: timeout });
         }
-        stream.queue.retire(serial);
+        stream.lane(lane).retire(moment.on(lane));
         Ok(())
     }
 
     /// Whether the fence signals in time.
-    fn watch(&self, fence: &Fence) -> volten_sys::Result<bool> {
-        // A software device needs the core more than we do.
-        let spin = if self.info().kind == DeviceKind::Software {
-            Duration::ZERO
-        } else {
-            SPIN.min(self.timeout)
-        };
-        let start = Instant::now();
-        while start.elapsed() < spin {
+    fn watch(&self, fence: &Fence, start: Instant, timeout: Duration) -> volten_sys::Result<bool> {
+        let spin = self.spin.min(timeout);
+        loop {
+            let waited = start.elapsed();
+            if waited >= spin {
+                return fence.wait(timeout.saturating_sub(waited));
+            }
             if fence.is_signalled()? {
                 return Ok(true);
             }
-            std::hint::spin_loop();
+            if waited < SELFISH { std::hint::spin_loop() } else { std::thread::yield_now() }
         }
-        fence.wait(self.timeout.saturating_sub(spin))
     }
 }

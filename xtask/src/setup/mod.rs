@@ -25,6 +25,8 @@ pub(crate) enum Need {
     Lavapipe,
     ValidationLayer,
     SpirvVal,
+    /// A virtual screen, and the libraries with which a window opens on it.
+    Screen,
     /// shaderc, and a C++ toolchain to link it.
     Shaderc,
     /// The tools with which the shaderc crate builds its library from source.
@@ -39,6 +41,7 @@ impl Need {
             Self::Lavapipe => "Mesa's lavapipe driver (or set VOLTEN_DEVICE to another device)",
             Self::ValidationLayer => "the Khronos validation layer",
             Self::SpirvVal => "spirv-val, from SPIRV-Tools",
+            Self::Screen => "Xvfb, libX11 and libXcursor, to test a window",
             Self::Shaderc => "a C++ compiler, and shaderc (or CMake, git and Python to build it)",
             Self::ShadercBuild => "CMake, git, make and Python to build shaderc (or micromamba)",
         }
@@ -52,6 +55,8 @@ impl Need {
             Self::Lavapipe => (probe::driver("lvp_icd"), "mesa-vulkan-drivers"),
             Self::ValidationLayer => (probe::validation_layer(), "vulkan-validationlayers"),
             Self::SpirvVal => (probe::program("spirv-val"), "spirv-tools"),
+            Self::Screen if !probe::program("Xvfb") => return vec!["xvfb", "libxcursor1"],
+            Self::Screen => (probe::library("libXcursor.so.1"), "libxcursor1"),
             Self::Shaderc => return shaderc::missing(system),
             Self::ShadercBuild => return shaderc::missing_build_tools(),
         };

@@ -8,7 +8,7 @@ mod kernels {
 }
 
 use kernels::{CellF32, CellF32Cell, CellI32, CellI32Cell, Inner, Item, Layouts, Loop, Pair};
-use volten::{Buffer, Recorder};
+use volten::{Buffer, Format, Recorder, Sampler};
 use volten_tests::gpu;
 
 #[test]
@@ -84,4 +84,16 @@ fn a_struct_is_one_type_in_a_buffer_and_as_a_value() {
     let mut bodies = gpu.zeros(2).unwrap();
     kernels::Doubles { bodies: &mut bodies, body }.run(&*gpu, 1).unwrap();
     assert_eq!(bodies.read().unwrap(), [kernels::Body::default(), body]);
+}
+
+#[test]
+fn images_and_samplers_are_fields() {
+    let gpu = gpu();
+    let [combined, plain, stored, mut sum] =
+        [1.0f32, 20.0, 300.0, 0.0].map(|v| gpu.upload_image(Format::R32F, [1, 1], &[v]).unwrap());
+    let (combined, how) = (combined.sampled(Sampler::NEAREST), Sampler::NEAREST);
+    kernels::Blend { combined, plain: &plain, how, stored: &stored, sum: &mut sum }
+        .run(&*gpu, 1)
+        .unwrap();
+    assert_eq!(sum.read::<f32>().unwrap(), [321.0]);
 }

@@ -24,6 +24,16 @@ fn source_and_its_saved_kernel_read_alike() {
 }
 
 #[test]
+fn images_and_samplers_are_shown() {
+    let project = Project::new(&[]);
+    project.write("blend.kernel", include_bytes!("compiled/blend.kernel"));
+    let text = project.ok("inspect blend.kernel");
+    assert_mentions(&text, &["image plain or set0.binding1: sampled, filtered\n", "sampler how"]);
+    assert_mentions(&text, &["R32F storage, read\n", "R32F storage, written\n"]);
+    assert_mentions(&text, &["with its sampler, not read or written, optional\n"]);
+}
+
+#[test]
 fn spirv_is_read_in_either_byte_order() {
     #[rustfmt::skip]
     let words: [u32; 35] = [

@@ -19,6 +19,7 @@ pub(super) fn use_in_place(graph: &mut Graph) {
         let Operation::Copy { from, to } = *operation else { return true };
         let is_moved = is_upload[from.memory.index()]
             && graph.is_temporary(to.memory)
+            && graph.slots[to.memory.index()].need.canvas().is_none()
             && graph.is_whole(to)
             && writes[to.memory.index()] == 1;
         if is_moved {

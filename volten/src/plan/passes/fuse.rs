@@ -161,7 +161,8 @@ impl<'a> Node<'a> {
         let family = (*families.entry(kernel.id()).or_insert_with(|| fuse::family(kernel)))?;
         let is_plain = matches!(call.launch.groups, Groups::Direct(_))
             && call.empty == 0
-            && call.uniforms.is_empty();
+            && call.uniforms.is_empty()
+            && !call.has_images();
         (is_plain && call.buffers.iter().all(Option::is_some)).then_some(Self {
             kernel,
             call,

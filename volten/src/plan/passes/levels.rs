@@ -40,7 +40,7 @@ fn place(graph: &Graph, window: u64) -> Vec<usize> {
         operation.uses(|region, what| {
             let slot = region.memory.index();
             if graph.is_temporary(region.memory) && !std::mem::replace(&mut is_born[slot], true) {
-                born = born.saturating_add(graph.slots[slot].bytes);
+                born = born.saturating_add(graph.slots[slot].need.bytes());
             }
             for (free, what) in
                 free[slot].overlapping(&region.range()).zip(what.into_iter().cycle())
@@ -75,8 +75,8 @@ fn peak(graph: &Graph, schedule: &[usize]) -> u64 {
         if let Some(life) =
             life.filter(|_| graph.is_temporary(crate::backend::MemoryId(slot as u32)))
         {
-            changes[life.start] += i128::from(graph.slots[slot].bytes);
-            changes[life.end] -= i128::from(graph.slots[slot].bytes);
+            changes[life.start] += i128::from(graph.slots[slot].need.bytes());
+            changes[life.end] -= i128::from(graph.slots[slot].need.bytes());
         }
     }
     let alive = changes.into_iter().scan(0, |alive, change| {

@@ -10,6 +10,8 @@ mod share;
 use super::graph::{Graph, Kind};
 use super::ports::Form;
 use crate::Limits;
+use crate::backend::Need;
+use crate::image::COPY_ALIGNMENT;
 use crate::stream::hazard::{Barrier, History, Tracker};
 use crate::stream::{Footprint, Level, Operation};
 
@@ -42,7 +44,7 @@ pub(super) enum Place {
 /// Memory for a constant, or for temporaries that take turns in it.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Block {
-    pub bytes: u64,
+    pub need: Need,
     pub contents: Option<Vec<u8>>,
 }
 
@@ -61,8 +63,9 @@ pub(super) fn compile(mut graph: Graph, outputs: Vec<Form>, limits: &Limits) -> 
     let (places, blocks) = share::place(&mut graph, &schedule);
 
     let count = graph.slots.iter().filter(|slot| matches!(slot.kind, Kind::Outside(_))).count();
-    let ports =
-        vec![Port { footprint: Footprint::default(), alignment: limits.storage_alignment }; count];
+    let has_images = graph.slots.iter().any(|slot| slot.need.canvas().is_some());
+    let alignment = limits.storage_alignment.max(if has_images { COPY_ALIGNMENT } else { 1 });
+    let ports = vec![Port { footprint: Footprint::default(), alignment }; count];
     let mut levels = vec![Level::default(); schedule.iter().max().map_or(0, |last| last + 1)];
     for (operation, level) in graph.operations.into_iter().zip(schedule) {
         levels[level].operations.push(operation);
@@ -117,7 +120,7 @@ impl Script {
             for (_, view) in &call.uniforms {
                 if let Place::Outside(index) = self.places[view.region.memory.index()] {
                     self.ports[index].alignment =
-                        limits.storage_alignment.max(limits.uniform_alignment);
+                        self.ports[index].alignment.max(limits.uniform_alignment);
                 }
             }
         }

@@ -16,7 +16,7 @@ pub(super) fn prune(graph: &mut Graph) -> usize {
             continue;
         }
         // Padding counts, since a kernel that takes words would see what an earlier owner left.
-        let padded = |memory: usize| graph.slots[memory].bytes.next_multiple_of(4);
+        let padded = |memory: usize| graph.slots[memory].need.padded().bytes();
         let replaced = Graph::overwritten(operation)
             .filter(|region| region.offset == 0 && region.bytes >= padded(region.memory.index()));
         if let Some(region) = replaced {

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::super::graph::{Graph, Kind};
 use super::{Block, Place};
+use crate::backend::Need;
 
 /// For each slot that an operation binds, the levels from its first use to its last.
 pub(super) fn lifetimes(graph: &Graph, schedule: &[usize]) -> Vec<Option<Range<usize>>> {
@@ -24,41 +25,46 @@ pub(super) fn place(graph: &mut Graph, schedule: &[usize]) -> (Vec<Place>, Vec<B
     let (mut places, mut blocks) = (vec![Place::Nowhere; graph.slots.len()], Vec::new());
     let (lives, mut temporaries) = (lifetimes(graph, schedule), Vec::new());
     for (index, (slot, life)) in graph.slots.iter_mut().zip(lives).enumerate() {
-        let bytes = slot.bytes.next_multiple_of(4);
+        let need = slot.need.padded();
         match (&mut slot.kind, life) {
             (Kind::Outside(port), _) => places[index] = Place::Outside(*port),
             (_, None) => {}
-            (Kind::Temporary, Some(life)) => temporaries.push((life, bytes, index)),
+            (Kind::Temporary, Some(life)) => temporaries.push((life, need, index)),
             (Kind::Constant(contents), Some(_)) => {
                 places[index] = Place::Block(blocks.len());
-                blocks.push(Block { bytes, contents: Some(std::mem::take(contents)) });
+                blocks.push(Block { need, contents: Some(std::mem::take(contents)) });
             }
         }
     }
 
-    temporaries.sort_by_key(|(life, bytes, _)| (life.start, Reverse(*bytes)));
+    temporaries.sort_by_key(|(life, need, _)| (life.start, Reverse(need.bytes())));
+    // An image takes turns only with images of its format and size.
+    let key = |need: Need, block: usize| (need.canvas(), need.bytes(), block);
     let (mut free, mut busy) = (BTreeSet::new(), BinaryHeap::<Reverse<(usize, usize)>>::new());
-    for (life, bytes, slot) in temporaries {
+    for (life, need, slot) in temporaries {
         while let Some(&Reverse((_, block))) =
             busy.peek().filter(|Reverse((end, _))| *end <= life.start)
         {
             busy.pop();
-            free.insert((blocks[block].bytes, block));
+            free.insert(key(blocks[block].need, block));
         }
         // The snuggest block that is large enough, else the largest that is not, which then grows.
         // A far larger one is left for a temporary that needs it.
-        let larger = free.range((bytes, 0)..(bytes.saturating_mul(4), 0)).next();
-        let block = match larger.or_else(|| free.range(..(bytes, 0)).next_back()).copied() {
+        let at = |bytes| (need.canvas(), bytes, 0);
+        let larger = free.range(key(need, 0)..at(need.bytes().saturating_mul(4))).next();
+        let block = match larger.or_else(|| free.range(at(0)..key(need, 0)).next_back()).copied() {
             Some(found) => {
                 free.remove(&found);
-                found.1
+                found.2
             }
             None => {
-                blocks.push(Block { bytes, contents: None });
+                blocks.push(Block { need, contents: None });
                 blocks.len() - 1
             }
         };
-        blocks[block].bytes = blocks[block].bytes.max(bytes);
+        if need.bytes() > blocks[block].need.bytes() {
+            blocks[block].need = need;
+        }
         busy.push(Reverse((life.end, block)));
         places[slot] = Place::Block(block);
     }

@@ -1,5 +1,7 @@
 //! Each pass on its own, on graphs that a planner has noted down. No work runs.
 
+#![allow(clippy::unwrap_used)] // A helper that fails should fail its test.
+
 use std::sync::LazyLock;
 
 use super::super::graph::Graph;
@@ -52,7 +54,7 @@ fn graph_of<O: Outputs>(
     len: usize,
     builder: impl Fn(&Planner, Words) -> Result<O> + Send + Sync + 'static,
 ) -> Graph {
-    let input = Form::Buffer { shape: len.into(), bytes: len as u64 * 4 };
+    let input = Form::Memory { shape: len.into(), need: Need::Bytes(len as u64 * 4) };
     Planner::build(&Plan::new(builder), &[input], &DEVICE).unwrap().0
 }
 
@@ -68,7 +70,7 @@ fn listing(graph: &Graph) -> Vec<String> {
             )
         }
         Operation::Copy { .. } => "copy".into(),
-        Operation::Fill { .. } => "fill".into(),
+        Operation::Fill { .. } | Operation::Clear { .. } => "fill".into(),
     };
     graph.operations.iter().map(name).collect()
 }
@@ -191,7 +193,7 @@ fn temporaries_share_memory_when_their_lives_are_apart() {
     let (places, blocks) = share::place(&mut graph, &schedule);
     use Place::{Block as B, Outside as O};
     assert_eq!(places, [O(0), B(0), B(1), B(2), B(1), B(2), B(1), O(1)]);
-    assert!(blocks.iter().all(|block| block.bytes == LEN as u64 * 4));
+    assert!(blocks.iter().all(|block| block.need.bytes() == LEN as u64 * 4));
 }
 
 #[test]

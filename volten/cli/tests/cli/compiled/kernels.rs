@@ -96,6 +96,78 @@
     }
 }
 
+/// The kernel `blend`, which is loaded on first use.
+///
+/// # Errors
+/// If it was compiled by a later release of volten.
+#[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
+#[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+pub fn blend() -> ::volten::Result<&'static ::volten::Kernel> {
+    // SAFETY: volten compiled and hardened this file.
+    ::volten::__embedded_kernel!(unsafe "blend.kernel")
+}
+
+/// The arguments of the kernel `blend`, whose workgroups are 1 x 1 x 1 threads.
+#[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
+#[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+#[derive(Debug)]
+#[must_use = "a kernel does nothing until it is run"]
+pub struct Blend<B_0, B_1, B_2, B_3> {
+    /// Read: `image.sampled(sampler)`.
+    pub combined: B_0,
+    /// Read: an `&Image`.
+    pub plain: B_1,
+    /// Read: an `&Image`.
+    pub stored: B_2,
+    /// Written: an `&mut Image`.
+    pub sum: B_3,
+    /// The sampler.
+    pub how: ::volten::Sampler,
+}
+
+#[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
+#[allow(missing_copy_implementations, unused_qualifications)]
+#[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+impl<B_0, B_1, B_2, B_3> Blend<B_0, B_1, B_2, B_3> {
+    /// Queues the kernel on a `Gpu` or in a plan. `threads` is rounded up to whole workgroups.
+    ///
+    /// # Errors
+    /// As `Gpu::run`.
+    pub fn run<'a, R_>(
+        self,
+        on: &R_,
+        threads: impl ::core::convert::Into<::volten::Shape>,
+    ) -> ::volten::Result<()>
+    where
+        R_: ::volten::Recorder,
+        B_0: ::core::convert::Into<::volten::Sampled<'a, R_>>,
+        B_1: ::core::convert::Into<&'a ::volten::Image<R_>>,
+        B_2: ::core::convert::Into<&'a ::volten::Image<R_>>,
+        B_3: ::core::convert::Into<&'a mut ::volten::Image<R_>>,
+    {
+        ::volten::Recorder::run(on, self::blend()?, self.into_args().threads(threads))
+    }
+
+    /// The arguments alone, for a call that is sized in another way.
+    pub fn into_args<'a, R_>(self) -> ::volten::Args<'a, R_>
+    where
+        R_: ::volten::Recorder,
+        B_0: ::core::convert::Into<::volten::Sampled<'a, R_>>,
+        B_1: ::core::convert::Into<&'a ::volten::Image<R_>>,
+        B_2: ::core::convert::Into<&'a ::volten::Image<R_>>,
+        B_3: ::core::convert::Into<&'a mut ::volten::Image<R_>>,
+    {
+        ::volten::Args::new()
+            .set("combined", B_0::into(self.combined))
+            .set("plain", B_1::into(self.plain))
+            .set("stored", B_2::into(self.stored))
+            .set("sum", B_3::into(self.sum))
+            .set("how", self.how)
+    }
+}
+
 /// The kernel `cell_f32`, which is loaded on first use.
 ///
 /// # Errors

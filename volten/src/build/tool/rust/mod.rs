@@ -53,25 +53,18 @@ pub(super) fn module(kernels: &[Kernel]) -> Result<String> {
 fn items(kernel: &Kernel, arguments: &[Argument], types: &Types) -> (String, String) {
     let (mut fields, mut bounds, mut sets) = (String::new(), String::new(), String::new());
     let mut parameters = Vec::new();
-    for Argument { name, field, kind, ty } in arguments {
-        let ty = types.code(ty);
-        let (about, view) = match kind {
-            Kind::Value | Kind::Padded(_) => (format!("The value of `{name}`."), None),
-            Kind::Read => (format!("Read: a `&Buffer<{ty}>` or a `Slice`."), Some("Slice")),
-            Kind::Write => {
-                (format!("Written: a `&mut Buffer<{ty}>` or a `SliceMut`."), Some("SliceMut"))
-            }
-        };
-        // A buffer's field has a type of its own, so that a caller writes no `.into()`.
-        let (field_type, value) = match (view, kind) {
-            (None, Kind::Padded(used)) => {
+    for Argument { name, field, kind } in arguments {
+        let (about, ty) = describe(name, kind, types);
+        // A borrow's field has a type of its own, so that a caller writes no `.into()`, and the
+        // struct needs no lifetime and no recorder.
+        let (field_type, value) = match kind {
+            Kind::Padded(_, used) => {
                 (ty, format!("::volten::build::embed::unpadded::<{used}>(self.{field})"))
             }
-            (None, _) => (ty, format!("self.{field}")),
-            (Some(view), _) => {
+            Kind::Value(_) | Kind::Sampler => (ty, format!("self.{field}")),
+            _ => {
                 let parameter = format!("B_{}", parameters.len());
-                let into = format!("::core::convert::Into<::volten::{view}<'a, {ty}, R_>>");
-                bounds += &format!("\n        {parameter}: {into},");
+                bounds += &format!("\n        {parameter}: ::core::convert::Into<{ty}>,");
                 parameters.push(parameter.clone());
                 (parameter.clone(), format!("{parameter}::into(self.{field})"))
             }
@@ -132,6 +125,27 @@ impl{generics} {owner}{generics} {{
 "
     );
     (owner, code)
+}
+
+/// The doc comment of a field, and the type that the kernel gets for it.
+fn describe(name: &str, kind: &Kind, types: &Types) -> (String, String) {
+    let fixed = |about: &str, ty: &str| (about.to_owned(), ty.to_owned());
+    let buffer = |usage, element, view| {
+        let ty = types.code(element);
+        let about = format!("{usage}Buffer<{ty}>` or a `{view}`.");
+        (about, format!("::volten::{view}<'a, {ty}, R_>"))
+    };
+    match kind {
+        Kind::Value(ty) | Kind::Padded(ty, _) => {
+            (format!("The value of `{name}`."), types.code(ty))
+        }
+        Kind::Read(element) => buffer("Read: a `&", element, "Slice"),
+        Kind::Write(element) => buffer("Written: a `&mut ", element, "SliceMut"),
+        Kind::ReadImage => fixed("Read: an `&Image`.", "&'a ::volten::Image<R_>"),
+        Kind::WriteImage => fixed("Written: an `&mut Image`.", "&'a mut ::volten::Image<R_>"),
+        Kind::Sampled => fixed("Read: `image.sampled(sampler)`.", "::volten::Sampled<'a, R_>"),
+        Kind::Sampler => fixed("The sampler.", "::volten::Sampler"),
+    }
 }
 
 /// The first name that comes twice.

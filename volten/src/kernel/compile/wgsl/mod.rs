@@ -27,7 +27,12 @@ pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
     check_nesting(request.name, &source.code)?;
     let mut module = naga::front::wgsl::parse_str(&source.code).map_err(|e| syntax(&e, source))?;
     let mut info = validate(&module, source)?;
-    if lend::lend_parts(&mut module) {
+    let aliased = |call: naga::Span| {
+        let message = "this call passes a pointer into a variable that the function also reaches \
+            by name or through another pointer; pass one pointer to the whole variable";
+        source.error(call.to_range().map(|call| call.start), message.to_owned())
+    };
+    if lend::lend_parts(&mut module, &info).map_err(aliased)? {
         info = validate(&module, source)?;
     }
     let entry = entry_point(&module, request.entry_point).map_err(invalid)?;

@@ -17,6 +17,8 @@ use crate::{Error, Format, Result};
 const SUPPORTED: &str = "volten binds samplers, and 2D images of floats with one layer and one \
     sample, each declared on its own";
 
+type Views<T> = Vec<View<T>>;
+
 /// `first` is the number of the first image's binding.
 pub(in super::super) fn flatten(
     editor: &mut Editor,
@@ -79,7 +81,7 @@ fn views(
     editor: &Editor,
     variables: &[Word],
     reached: &HashSet<Word>,
-) -> Result<(Vec<View<ImageKind>>, Vec<View<()>>)> {
+) -> Result<(Views<ImageKind>, Views<()>)> {
     let (mut images, mut samplers) = (Vec::new(), Vec::new());
     for &variable in variables {
         let (ty, is_used) = (editor.def(editor.pointee(variable)), reached.contains(&variable));

@@ -1,0 +1,4 @@
+//! Long transfers, pinned memory and futures.
+
+mod futures;
+mod long;

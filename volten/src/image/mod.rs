@@ -1,0 +1,175 @@
+//! Two-dimensional images, owned and ordered as buffers are.
+//!
+//! To the layers below, an image is memory whose bytes are its rows, packed and top first.
+
+#[cfg(feature = "image-0_25")]
+mod dynamic;
+mod host;
+mod pixels;
+mod sampler;
+
+use std::fmt;
+
+use bytemuck::Pod;
+
+pub use sampler::{Sampled, Sampler};
+
+use crate::backend::{Canvas, FirstWriter, Memory, Need};
+use crate::{Buffer, Error, Format, Gpu, Recorder, Result, Slice, SliceMut};
+
+/// The multiple of bytes at which a buffer's side of a copy starts: the largest pixel.
+pub(crate) const COPY_ALIGNMENT: u64 = 16;
+
+/// A picture on the device. Like a [`Buffer`], it may be dropped at any time: work that is already
+/// queued on it still runs.
+///
+/// On the host and in buffers its pixels lie row by row, top first, with no gaps. Their type `T` is
+/// a pixel, such as `[u8; 4]`, or a part of one, such as `u8`.
+///
+/// ```
+/// use volten::{Format, Gpu};
+///
+/// let gpu = Gpu::new()?;
+/// let mut image = gpu.upload_image(Format::R8, [2, 2], &[1u8, 2, 3, 4])?;
+/// let before = image.to_buffer::<u8>()?;
+/// image.fill([1.0; 4])?;
+/// assert_eq!((before.read()?, image.read::<u8>()?), (vec![1, 2, 3, 4], vec![255; 4]));
+/// # Ok::<(), volten::Error>(())
+/// ```
+pub struct Image<R: Recorder = Gpu> {
+    memory: Memory<R>,
+    canvas: Canvas,
+}
+
+impl<R: Recorder> Image<R> {
+    pub(crate) fn from_memory(memory: Memory<R>) -> Self {
+        Self { canvas: memory.canvas.expect("the memory is an image"), memory }
+    }
+
+    pub(crate) fn into_memory(self) -> Memory<R> {
+        self.memory
+    }
+
+    #[inline]
+    pub(crate) fn memory(&self) -> &Memory<R> {
+        &self.memory
+    }
+
+    pub(crate) fn zeros(recorder: &R, format: Format, size: [usize; 2]) -> Result<Self> {
+        let need = Need::Image(Canvas::checked(format, size, &recorder.info().limits)?);
+        let mut image = Self::from_memory(Memory::unwritten(recorder, need, FirstWriter::Device)?);
+        image.fill([0.0; 4]).map(|()| image)
+    }
+
+    pub(crate) fn upload<T: Pod>(
+        recorder: &R,
+        format: Format,
+        size: [usize; 2],
+        pixels: &[T],
+    ) -> Result<Self> {
+        let canvas = Canvas::checked(format, size, &recorder.info().limits)?;
+        canvas.holds::<T>("an image of that size", pixels.len())?;
+        let memory = Memory::unwritten(recorder, Need::Image(canvas), FirstWriter::Host)?;
+        let mut image = Self::from_memory(memory);
+        image.write(pixels).map(|()| image)
+    }
+
+    /// How it stores a pixel.
+    #[inline]
+    pub fn format(&self) -> Format {
+        self.canvas.format
+    }
+
+    /// Its width and height.
+    #[inline]
+    pub fn size(&self) -> [usize; 2] {
+        self.canvas.size.map(|side| side as usize)
+    }
+
+    /// Itself with a sampler, for a shader that takes the two as one argument.
+    pub fn sampled(&self, sampler: Sampler) -> Sampled<'_, R> {
+        Sampled { image: self, sampler }
+    }
+
+    /// Replaces its pixels. Work queued earlier still sees the old ones.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Image`] if `T` does not suit its format, and as for [`Buffer::write`].
+    pub fn write<T: Pod>(&mut self, pixels: &[T]) -> Result<()> {
+        self.canvas.holds::<T>("a write", pixels.len())?;
+        self.memory.backend.write_bytes(self.memory.region(), bytemuck::cast_slice(pixels))
+    }
+
+    /// Sets every pixel to `colour`, as a kernel would.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out or the device is lost.
+    pub fn fill(&mut self, colour: [f32; 4]) -> Result<()> {
+        self.memory.backend.clear_image(self.memory.region(), pixels::stored(self.format(), colour))
+    }
+
+    /// A new image with the same pixels. The copy is made on the device.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out or the device is lost.
+    pub fn try_clone(&self) -> Result<Self> {
+        self.memory.duplicate().map(Self::from_memory)
+    }
+
+    /// A new buffer with its pixels, and with a row of its shape for each of the image's.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Image`] if `T` does not suit its format. Also if memory runs out or the device is
+    /// lost.
+    pub fn to_buffer<T: Pod>(&self) -> Result<Buffer<T, R>> {
+        let (len, height) = (self.canvas.count::<T>()?, self.size()[1]);
+        let memory = Memory::copy_of(&self.memory.backend, self.memory.region())?;
+        Ok(Buffer::from_memory(memory, [len / height, height].into()))
+    }
+
+    /// Replaces its pixels with the contents of a buffer or a slice.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::to_buffer`], and if `from` has another length or belongs to another `Gpu`.
+    pub fn copy_from<'a, T: Pod>(&mut self, from: impl Into<Slice<'a, T, R>>) -> Result<()> {
+        let (from, backend) = (from.into(), &self.memory.backend);
+        self.check_copy(from, "from")?;
+        let from = from.region();
+        let aligned = (from.offset % COPY_ALIGNMENT != 0).then(|| Memory::copy_of(backend, from));
+        let aligned = aligned.transpose()?;
+        backend.copy_bytes(aligned.as_ref().map_or(from, Memory::region), self.memory.region())
+    }
+
+    /// Copies its pixels to a buffer or a slice.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::copy_from`].
+    pub fn copy_to<'a, T: Pod>(&self, to: impl Into<SliceMut<'a, T, R>>) -> Result<()> {
+        let (to, backend) = (Slice::from(to.into()), &self.memory.backend);
+        self.check_copy(to, "to")?;
+        let (from, to) = (self.memory.region(), to.region());
+        let aligned = (to.offset % COPY_ALIGNMENT != 0).then(|| Memory::copy_of(backend, from));
+        let aligned = aligned.transpose()?;
+        backend.copy_bytes(aligned.as_ref().map_or(from, Memory::region), to)
+    }
+
+    fn check_copy<T: Pod>(&self, other: Slice<'_, T, R>, name: &str) -> Result<()> {
+        if other.recorder().id() != self.memory.backend.id() {
+            return Err(Error::foreign("copy", name));
+        }
+        self.canvas.holds::<T>("a copy", other.len())
+    }
+}
+
+impl<R: Recorder> fmt::Debug for Image<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [width, height] = self.size();
+        write!(f, "Image<{}>[{width}×{height}]", self.format())
+    }
+}

@@ -1,0 +1,72 @@
+//! Doors to an application's own Vulkan code.
+//!
+//! Handles are plain `u64`s, as ash's `Handle::as_raw` gives them, so any binding of any version
+//! serves. volten cannot check them, which is why the doors are `unsafe`.
+//!
+//! - [`adopt`] puts a `Gpu` on the application's device, and [`with_device`] shows volten's own.
+//! - [`lend_buffer`] and [`lend_image`] hand an object out, and [`reclaim_buffer`] and
+//!   [`reclaim_image`] take it back.
+//! - [`wrap_buffer`] and [`wrap_image`] take the application's objects in.
+//! - [`signal`] and [`wait`] order volten's work against other queues.
+//!
+//! On volten's queue, the order of submission is enough: lending and reclaiming bring their own
+//! barriers. Work on another queue needs semaphores as well. volten never transfers ownership between
+//! queue families, so that queue must be of the same family unless the object is shared concurrently.
+
+mod device;
+mod objects;
+
+use volten_sys::Signal;
+use volten_sys::ash::vk::{self, Handle};
+
+pub use device::{ForeignDevice, RawDevice, adopt, with_device};
+pub use objects::{
+    Layout, RawImage, lend_buffer, lend_image, reclaim_buffer, reclaim_image, wrap_buffer,
+    wrap_image,
+};
+
+use crate::{Gpu, Result};
+
+/// A `VkSemaphore`, with its value if it is a timeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Semaphore(Signal);
+
+impl Semaphore {
+    /// A binary semaphore.
+    pub fn binary(handle: u64) -> Self {
+        Self(Signal::binary(vk::Semaphore::from_raw(handle)))
+    }
+
+    /// A value of a timeline semaphore.
+    pub fn timeline(handle: u64, value: u64) -> Self {
+        Self(Signal::timeline(vk::Semaphore::from_raw(handle), value))
+    }
+}
+
+/// Submits what is queued, and signals `semaphore` when all of it has finished.
+///
+/// # Errors
+///
+/// As for [`Gpu::flush`]. The semaphore is then not signalled.
+///
+/// # Safety
+///
+/// It is a semaphore of this device that may be signalled now, and lives until it has been.
+pub unsafe fn signal(gpu: &Gpu, semaphore: Semaphore) -> Result<()> {
+    gpu.context().signal(semaphore.0)
+}
+
+/// Makes later work wait for `semaphore`, on the device. Call it before reclaiming or wrapping what
+/// the semaphore guards.
+///
+/// # Errors
+///
+/// As for [`Gpu::flush`]. Nothing waits then.
+///
+/// # Safety
+///
+/// It is a semaphore of this device that may be waited on now, and lives until a later
+/// [`Gpu::wait`] has returned.
+pub unsafe fn wait(gpu: &Gpu, semaphore: Semaphore) -> Result<()> {
+    gpu.context().wait_on(semaphore.0)
+}
