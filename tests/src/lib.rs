@@ -1,5 +1,7 @@
-//! What the integration tests share: a `Gpu` that fails its test on any validation message, and a
-//! way to run part of a test in a child process.
+//! What the integration tests share: a `Gpu` that fails its test on any validation message, a
+//! way to run part of a test in a child process, and a model of the whole API.
+
+pub mod model;
 
 use std::fs::OpenOptions;
 use std::io::Write;

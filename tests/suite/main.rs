@@ -5,6 +5,7 @@
 
 mod algo;
 mod builder;
+mod debugging;
 mod images;
 mod interop;
 mod plans;

@@ -7,10 +7,10 @@ use ash::{ext, khr, vk};
 
 use crate::feature_chain::{EXTENSIONS, FeatureChain, subgroup_features};
 use crate::format::FormatTable;
-use crate::instance::lists;
+use crate::instance::{lists, opening};
 use crate::{
-    Device, DeviceInfo, DeviceKind, DeviceOptions, Error, Feature, Features, Instance, Limits,
-    Result, Vendor, matrix,
+    Clock, Device, DeviceInfo, DeviceKind, DeviceOptions, Error, Feature, Features, Instance,
+    Limits, Result, Vendor, matrix,
 };
 
 /// A device that can be opened.
@@ -23,6 +23,8 @@ pub struct Adapter {
     pub(crate) memory: vk::PhysicalDeviceMemoryProperties,
     pub(crate) max_push_descriptors: u32,
     pub(crate) cache_identity: Vec<u8>,
+    /// For each family of queues.
+    pub(crate) clocks: Vec<Clock>,
     pub(crate) compute_family: Option<u32>,
     pub(crate) transfer_family: Option<u32>,
 }
@@ -54,7 +56,7 @@ impl Adapter {
                 functions.enumerate_device_extension_properties(raw),
             )
         };
-        let offered = offered.map_err(Error::of("vkEnumerateDeviceExtensionProperties"))?;
+        let offered = opening("vkEnumerateDeviceExtensionProperties", || offered)?;
         let layer_version = instance.validation.as_ref().map_or(u32::MAX, |layer| layer.version);
         let extensions: Vec<_> = EXTENSIONS
             .iter()
@@ -108,6 +110,13 @@ impl Adapter {
             max_push_descriptors: more.push.max_push_descriptors,
             cache_identity: [ids.as_flattened(), &core.pipeline_cache_uuid, info.driver.as_bytes()]
                 .concat(),
+            clocks: families
+                .iter()
+                .map(|it| Clock {
+                    period: core.limits.timestamp_period,
+                    bits: it.timestamp_valid_bits,
+                })
+                .collect(),
             compute_family: family(vk::QueueFlags::COMPUTE, vk::QueueFlags::empty()),
             transfer_family: family(
                 vk::QueueFlags::TRANSFER,

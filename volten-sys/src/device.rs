@@ -3,6 +3,7 @@
 use std::ffi::CString;
 use std::fmt;
 use std::mem::ManuallyDrop;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
@@ -11,7 +12,7 @@ use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 use parking_lot::Mutex;
 
 use crate::feature_chain::FeatureChain;
-use crate::instance::loader_lock;
+use crate::instance::{loader_lock, opening};
 use crate::queue::Queue;
 use crate::{Adapter, DeviceInfo, Error, Features, Result};
 
@@ -44,6 +45,7 @@ pub struct Device {
     /// Set under validation. The layer forgets that work has finished if a fence signals during
     /// another thread's submission, and then reports hazards that are none. So these take turns.
     pub(crate) turns: Option<Mutex<()>>,
+    is_lost: AtomicBool,
     debug_utils: Option<ext::debug_utils::Device>,
     #[cfg(feature = "faults")]
     faults: crate::Faults,
@@ -73,8 +75,9 @@ impl Device {
             .enabled_extension_names(&extensions)
             .push_next(&mut features);
         // SAFETY: `info` asks only for what the adapter offers.
-        let raw = unsafe { instance.create_device(adapter.raw, &info, None) }
-            .map_err(Error::of("vkCreateDevice"))?;
+        let raw = opening("vkCreateDevice", || unsafe {
+            instance.create_device(adapter.raw, &info, None)
+        })?;
         let queue = |family| {
             // SAFETY: the device was made with one queue of each of these families.
             Queue::new(family, unsafe { raw.get_device_queue(family, 0) }, None)
@@ -112,13 +115,14 @@ impl Device {
             .map_err(|_| Error::new("Allocator::new", vk::Result::ERROR_INITIALIZATION_FAILED))?;
         Ok(Self {
             queues,
+            is_lost: AtomicBool::new(false),
             turns: adapter.instance.validation.is_some().then(Mutex::default),
             allocator: ManuallyDrop::new(Mutex::new(allocator)),
             push_descriptor: khr::push_descriptor::Device::new(instance, &raw),
             debug_utils: (adapter.instance.has_debug_utils)
                 .then(|| ext::debug_utils::Device::new(instance, &raw)),
             #[cfg(feature = "faults")]
-            faults: Default::default(),
+            faults: crate::Faults::inherited(),
             raw,
             adapter,
         })
@@ -166,8 +170,17 @@ impl Device {
         call: impl FnOnce() -> VkResult<T>,
     ) -> Result<T> {
         #[cfg(feature = "faults")]
-        self.faults.before_call().map_err(Error::of(name))?;
-        call().map_err(Error::of(name))
+        let call = || self.faults.before_call().and_then(|()| call());
+        call().map_err(|result| {
+            self.is_lost.fetch_or(result == vk::Result::ERROR_DEVICE_LOST, Ordering::Relaxed);
+            Error::new(name, result)
+        })
+    }
+
+    /// Whether any call has found it lost.
+    #[inline]
+    pub fn is_lost(&self) -> bool {
+        self.is_lost.load(Ordering::Relaxed)
     }
 
     /// Names an object for debugging tools, if there can be any.
@@ -176,7 +189,11 @@ impl Device {
     ///
     /// `object` is a live child of this device that no other thread is using.
     pub(crate) unsafe fn set_name(&self, object: impl vk::Handle, name: &str) {
-        let (Some(functions), Ok(name)) = (&self.debug_utils, CString::new(name)) else { return };
+        let (Some(functions), Ok(name)) =
+            (&self.debug_utils, CString::new(name.replace('\0', " ")))
+        else {
+            return;
+        };
         let info =
             vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object).object_name(&name);
         let _lock = loader_lock();

@@ -17,7 +17,11 @@ pub enum Fault {
     OutOfDeviceMemory,
     /// One call, and all after it, find the device lost.
     DeviceLost,
+    /// From one call on, fences are stalled, so that waits time out.
+    Stall,
 }
+
+thread_local!(static OPENING: Faults = Faults::default());
 
 /// The switches of one device.
 #[derive(Debug, Default)]
@@ -27,6 +31,7 @@ pub struct Faults {
     stall: Mutex<Stall>,
     released: Condvar,
     without_barriers: AtomicBool,
+    frees_early: AtomicBool,
 }
 
 #[derive(Debug, Default)]
@@ -66,20 +71,48 @@ impl Faults {
         self.without_barriers.load(Ordering::Relaxed)
     }
 
+    /// From now on, the layer above should forget that pending work uses what is dropped.
+    pub fn free_early(&self) {
+        self.frees_early.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether [`Self::free_early`] has been called.
+    pub fn frees_early(&self) -> bool {
+        self.frees_early.load(Ordering::Relaxed)
+    }
+
+    /// As [`Self::fail_after`], counting from this thread's next instance on into its next device.
+    pub fn fail_while_opening(calls: u64, fault: Fault) {
+        OPENING.with(|faults| faults.fail_after(calls, fault));
+    }
+
+    pub(crate) fn inherited() -> Self {
+        let planned = OPENING.with(|faults| faults.planned.lock().take());
+        Self { planned: Mutex::new(planned), ..Self::default() }
+    }
+
+    pub(crate) fn before_opening_call() -> VkResult<()> {
+        OPENING.with(Self::before_call)
+    }
+
     pub(crate) fn before_call(&self) -> VkResult<()> {
         let mut planned = self.planned.lock();
         let result = match &mut *planned {
             None => return Ok(()),
             Some((0, Fault::DeviceLost)) => return Err(vk::Result::ERROR_DEVICE_LOST),
-            Some((0, Fault::OutOfHostMemory)) => vk::Result::ERROR_OUT_OF_HOST_MEMORY,
-            Some((0, Fault::OutOfDeviceMemory)) => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
+            Some((0, Fault::OutOfHostMemory)) => Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY),
+            Some((0, Fault::OutOfDeviceMemory)) => Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY),
+            Some((0, Fault::Stall)) => {
+                self.stall_fences(true);
+                Ok(())
+            }
             Some((calls, _)) => {
                 *calls -= 1;
                 return Ok(());
             }
         };
         *planned = None;
-        Err(result)
+        result
     }
 
     /// Whether fences are still stalled after waiting up to `timeout` for them not to be.

@@ -132,6 +132,8 @@ features! {
     RobustAccess2 = "robustBufferAccess2",
     /// Semaphores that count.
     Timelines = "timelineSemaphore",
+    /// Resetting queries on the host, which profiles need.
+    Timestamps = "hostQueryReset",
     /// Descriptors that are recorded straight into a command buffer.
     PushDescriptors = "VK_KHR_push_descriptor",
 }

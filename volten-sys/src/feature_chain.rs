@@ -176,6 +176,7 @@ impl FeatureChain {
             (ImageWriteWithoutFormat, &mut core.shader_storage_image_write_without_format),
             (ImageGatherExtended, &mut core.shader_image_gather_extended),
             (Timelines, &mut v12.timeline_semaphore),
+            (Timestamps, &mut v12.host_query_reset),
             (RobustAccess2, &mut robustness2.robust_buffer_access2),
         ]
     }

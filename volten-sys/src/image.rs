@@ -187,6 +187,12 @@ impl Image {
         self.rows.sampled
     }
 
+    /// Names it for debugging tools.
+    pub fn set_name(&mut self, name: &str) {
+        // SAFETY: the image is alive, and access is exclusive.
+        unsafe { self.device.set_name(self.rows.image, name) };
+    }
+
     /// Its format.
     pub fn format(&self) -> Format {
         self.rows.format

@@ -30,6 +30,16 @@ fn entry() -> Result<&'static ash::Entry> {
     Ok(ENTRY.get_or_init(|| entry))
 }
 
+/// Makes the fallible call `name`, before there is a device.
+pub(crate) fn opening<T>(
+    name: &'static str,
+    call: impl FnOnce() -> ash::prelude::VkResult<T>,
+) -> Result<T> {
+    #[cfg(feature = "faults")]
+    crate::Faults::before_opening_call().map_err(Error::of(name))?;
+    call().map_err(Error::of(name))
+}
+
 pub(crate) fn lists(extensions: &[vk::ExtensionProperties], name: &CStr) -> bool {
     extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
 }
@@ -75,8 +85,9 @@ impl Instance {
             .ok_or_else(|| Error::NoLoader { reason: "it is older than Vulkan 1.2".into() })?
             .min(vk::API_VERSION_1_3);
         // SAFETY: the call has no preconditions.
-        let offered = unsafe { entry.enumerate_instance_extension_properties(None) }
-            .map_err(Error::of("vkEnumerateInstanceExtensionProperties"))?;
+        let offered = opening("vkEnumerateInstanceExtensionProperties", || unsafe {
+            entry.enumerate_instance_extension_properties(None)
+        })?;
         let validation = options.validation.map(|to| Validation::find(entry, to)).transpose()?;
 
         let mut extensions = Vec::new();
@@ -99,7 +110,7 @@ impl Instance {
             .enabled_extension_names(&extensions);
         let create = |info: &vk::InstanceCreateInfo<'_>| {
             // SAFETY: `info` is valid, and names only what the loader or the layer offers.
-            unsafe { entry.create_instance(info, None) }.map_err(Error::of("vkCreateInstance"))
+            opening("vkCreateInstance", || unsafe { entry.create_instance(info, None) })
         };
         let raw = match &validation {
             Some(layer) => {

@@ -53,6 +53,7 @@ mod queue;
 mod sampler;
 mod semaphore;
 mod stage;
+mod timestamps;
 mod validation;
 
 pub use adapter::Adapter;
@@ -80,4 +81,5 @@ pub use queue::{QueueKind, QueueLock, Submission};
 pub use sampler::{Edge, Sampler, Samplers};
 pub use semaphore::{Signal, Timeline};
 pub use stage::{Stage, Stages};
+pub use timestamps::{Clock, Timestamps};
 pub use validation::MessageHandler;

@@ -32,6 +32,7 @@ pub struct Pipeline {
     pub(crate) bindings: Box<[BindingKind]>,
     /// Whether its descriptors are pushed, rather than taken from a pool.
     pub(crate) pushes_descriptors: bool,
+    name: Arc<str>,
     device: Arc<Device>,
 }
 
@@ -60,6 +61,7 @@ impl Pipeline {
             layout: vk::PipelineLayout::null(),
             set_layout: vk::DescriptorSetLayout::null(),
             bindings: options.bindings.into(),
+            name: options.name.into(),
             pushes_descriptors: (1..=device.adapter.max_push_descriptors as usize).contains(&count),
             device: device.clone(),
         };
@@ -130,6 +132,11 @@ impl Pipeline {
     /// The handle. It stays this object's to destroy.
     pub fn raw(&self) -> vk::Pipeline {
         self.raw
+    }
+
+    /// The name that it was given.
+    pub fn name(&self) -> &Arc<str> {
+        &self.name
     }
 
     /// Its bindings.

@@ -5,6 +5,7 @@
 //! it rule out an overlap between what one operation writes and what else it touches.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::call::Call;
 use crate::{DeviceInfo, Error, Format, Kernel, Result, Shape};
@@ -141,6 +142,11 @@ pub(crate) trait Backend: Clone {
 
     /// Gives up what `allocate` gave. Operations already issued on it still take effect.
     fn release(&self, memory: MemoryId);
+
+    /// The caller has borrowed the memory exclusively.
+    fn set_label(&self, memory: MemoryId, label: Arc<str>);
+
+    fn label(&self, memory: MemoryId) -> Option<Arc<str>>;
 
     fn write_bytes(&self, to: Region, bytes: &[u8]) -> Result<()>;
 

@@ -97,7 +97,10 @@ pub enum Error {
     },
 
     /// Two things that must be equally long are not.
-    #[error("{operation} needs {expected} elements and got {found}; pass a slice of that length")]
+    #[error(
+        "{operation} needs {expected} elements and got {found}; pass a slice of that length{}",
+        Labelled(label)
+    )]
     #[non_exhaustive]
     Length {
         /// What was being done.
@@ -106,6 +109,8 @@ pub enum Error {
         expected: usize,
         /// The number of elements given.
         found: usize,
+        /// The label of the buffer or image, if it has one.
+        label: Option<String>,
     },
 
     /// Some bytes are not a whole number of elements of a type.
@@ -258,6 +263,19 @@ pub enum Error {
 }
 
 impl Error {
+    /// Adds the label of the memory at fault.
+    #[cold]
+    pub(crate) fn about(mut self, name: Option<std::sync::Arc<str>>) -> Self {
+        match (&mut self, name) {
+            (Self::Argument { reason, .. }, Some(name)) => {
+                *reason += &Labelled(&Some(name.to_string())).to_string()
+            }
+            (Self::Length { label, .. }, Some(name)) => *label = Some(name.to_string()),
+            _ => {}
+        }
+        self
+    }
+
     #[cold]
     pub(crate) fn argument(
         kernel: &str,
@@ -327,6 +345,14 @@ pub enum ArgumentProblem {
     ReadOnly,
     /// It belongs to another `Gpu` or another plan.
     Foreign,
+}
+
+struct Labelled<'a>(&'a Option<String>);
+
+impl fmt::Display for Labelled<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|label| write!(f, " (it is labelled {label:?})"))
+    }
 }
 
 struct Place<'a>(&'a str, u32, u32);

@@ -10,6 +10,7 @@ mod buffer;
 pub mod build;
 mod cache;
 mod call;
+pub mod debug;
 mod element;
 mod error;
 mod gpu;

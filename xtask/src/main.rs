@@ -23,7 +23,9 @@ const USAGE: &str = "\
 usage: cargo xtask COMMAND
 
   demo [LAYER ...] [-o OUT.png]   composite PNG and JPEG files on the GPU, bottom layer first
-  test [FILTER ...]               run the tests and examples under the validation layer
+  test [--current] [FILTER ...]   run the tests and examples under the validation layer; with
+                                  --current, on conda-forge's lavapipe and layer
+  soak [ARG ...]                  run the model-based test for long; see `soak --help`
   lint                            check formatting, clippy, feature sets, docs and shaders
   shaders [--check | --force]     compile shaders/, or check that its output is current
   bench [ARG ...]                 run the benchmarks; `bench --help` lists their options";
@@ -49,9 +51,16 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
             cargo.args(["--package", "volten", "--example", "compositor"]);
             return launch(cargo, args);
         }
+        ("soak", _) => {
+            let mut cargo =
+                Workspace::prepare(&[Need::Loader, Need::Driver, Need::Shaderc])?.cargo("run");
+            cargo.args(["--package", "volten-tests", "--bin", "volten-soak"]);
+            return launch(cargo, args);
+        }
         ("bench", _) => return bench::run(&Workspace::prepare(&DEVICE)?, args),
         ("help" | "--help" | "-h", _) | (_, ["--help" | "-h"]) => println!("{USAGE}"),
-        ("test", filters) => test::run(filters)?,
+        ("test", ["--current", filters @ ..]) => test::run(test::Vulkan::Current, filters)?,
+        ("test", filters) => test::run(test::Vulkan::System, filters)?,
         ("lint", []) => lint::run()?,
         ("shaders", []) => shaders::compile(&[])?,
         ("shaders", ["--force"]) => shaders::compile(&["--force"])?,

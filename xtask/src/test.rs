@@ -12,7 +12,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 
 use crate::precompiled;
-use crate::setup::Need;
+use crate::setup::{Need, conda};
 use crate::workspace::{TESTED, Workspace, heading, programs};
 
 /// What examples must print. Any other example must print something.
@@ -32,8 +32,18 @@ enum Pass {
     Fallbacks,
 }
 
+/// Whose lavapipe and validation layer the tests run on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Vulkan {
+    System,
+    /// conda-forge's.
+    Current,
+}
+
 struct Session<'a> {
     workspace: Workspace,
+    /// The variables that choose the driver and the layer.
+    vulkan: Vec<(&'static str, PathBuf)>,
     /// Names to look for, and options for the test harness.
     args: &'a [&'a str],
     /// Where examples write their files, and tests list what they skip.
@@ -42,19 +52,27 @@ struct Session<'a> {
     failures: Vec<String>,
 }
 
-pub(crate) fn run(args: &[&str]) -> Result<()> {
+pub(crate) fn run(vulkan: Vulkan, args: &[&str]) -> Result<()> {
     let driver = if chosen_device().is_some() { Need::Driver } else { Need::Lavapipe };
     let needs =
         [Need::Loader, driver, Need::ValidationLayer, Need::Shaderc, Need::SpirvVal, Need::Screen];
     let workspace = Workspace::prepare(&needs)?;
+    let vulkan =
+        if vulkan == Vulkan::Current { conda::current_vulkan(&workspace)? } else { Vec::new() };
     let started = Instant::now();
     let scratch = workspace.target.join("test-output");
     if scratch.exists() {
         fs::remove_dir_all(&scratch)?;
     }
     fs::create_dir_all(&scratch)?;
-    let mut session =
-        Session { workspace, args, scratch, counts: Counts::default(), failures: Vec::new() };
+    let mut session = Session {
+        workspace,
+        vulkan,
+        args,
+        scratch,
+        counts: Counts::default(),
+        failures: Vec::new(),
+    };
 
     heading("Building");
     let mut build = session.workspace.cargo("build");
@@ -99,7 +117,7 @@ impl Session<'_> {
     fn configure(&self, command: &mut Command, pass: Pass) {
         command.env("VOLTEN_DEVICE", chosen_device().as_deref().unwrap_or("llvmpipe"));
         command.env("VOLTEN_VALIDATION", "1").env("VOLTEN_CACHE", "off");
-        command.env("VOLTEN_TEST_SKIPS", self.skips());
+        command.env("VOLTEN_TEST_SKIPS", self.skips()).envs(self.vulkan.clone());
         match pass {
             Pass::AsIs => command.env_remove("VOLTEN_FALLBACKS"),
             Pass::Fallbacks => command.env("VOLTEN_FALLBACKS", "all"),

@@ -148,6 +148,7 @@ fn wgpu<'a>(
             format: wgpu::TextureFormat::Rgba8Unorm,
             usage,
             view_formats: &[],
+            texture_binding_view_dimension: None,
         };
         let pixels = bytemuck::cast_slice(pixels);
         wgpu.device.create_texture_with_data(&wgpu.queue, &descriptor, Default::default(), pixels)

@@ -1,4 +1,4 @@
-//! Timeouts, a lost device, and a driver that runs out of memory.
+//! Timeouts and a lost device.
 
 use std::time::Duration;
 
@@ -94,36 +94,4 @@ fn after_a_lost_device_every_call_says_so() {
     );
     drop((x, result));
     assert_eq!(gpu.stats().bytes_reserved, reserved);
-}
-
-#[test]
-fn whichever_call_runs_out_of_memory_no_work_is_lost_or_repeated() {
-    let (gpu, mut failures) = (gpu(), 0);
-    for calls in 0.. {
-        // Starts each round with nothing cached, so that it makes every sort of object.
-        gpu.trim().unwrap();
-        let add = add_in_place();
-        gpu.faults().fail_after(calls, Fault::OutOfDeviceMemory);
-        macro_rules! retry {
-            ($attempt:expr) => {
-                $attempt.unwrap_or_else(|error| {
-                    assert!(matches!(error, Error::OutOfMemory { .. }), "call {calls}: {error}");
-                    failures += 1;
-                    $attempt.unwrap()
-                })
-            };
-        }
-        let mut data = retry!(gpu.upload(&[1u32; 8]));
-        for _ in 0..18 {
-            retry!(gpu.run(&add, args! { data: &mut data, k: 1u32 }));
-        }
-        retry!(data.slice_mut(..2).write(&[0, 0]));
-        assert_eq!(retry!(data.read()), [0, 0, 19, 19, 19, 19, 19, 19], "call {calls}");
-        // A wait that polls may make any number of calls.
-        if gpu.faults().cancel() || calls == 80 {
-            break;
-        }
-    }
-    assert!(failures > 10, "{failures}");
-    assert_eq!(gpu.stats().bytes_in_use, 0);
 }

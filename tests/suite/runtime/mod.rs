@@ -6,6 +6,7 @@ mod buffers;
 mod checkout;
 mod faults;
 mod indirect;
+mod injection;
 mod layouts;
 mod memory;
 mod programs;

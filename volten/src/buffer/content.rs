@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use super::{Slice, SliceMut, check_length};
+use super::{Slice, SliceMut, check_fit};
 use crate::backend::{Backend, Region};
 use crate::{Error, Recorder, Result};
 
@@ -10,8 +10,8 @@ use crate::{Error, Recorder, Result};
 const SEED_BYTES: u64 = 64 << 10;
 
 pub(super) fn write<T: Pod, R: Recorder>(to: SliceMut<'_, T, R>, data: &[T]) -> Result<()> {
-    check_length("a write", to.len(), data.len())?;
     let to = to.as_slice();
+    check_fit::<T>("a write", to.recorder(), to.region(), data.len())?;
     if data.is_empty() {
         return Ok(());
     }
@@ -29,7 +29,7 @@ pub(crate) fn copy<T, R: Recorder>(
             return Err(Error::foreign("copy", name));
         }
     }
-    check_length("a copy", to.len(), from.len())?;
+    check_fit::<T>("a copy", recorder, to.region(), from.len())?;
     if to.is_empty() {
         return Ok(());
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::check_length;
+use super::check_fit;
 use crate::backend::{Region, bytes_of};
 use crate::stream::Staging;
 use crate::{Completion, Error, Gpu, Result};
@@ -100,7 +100,7 @@ impl<T: Pod> HostBuffer<T> {
         if !Arc::ptr_eq(gpu.context(), &self.staging.context) {
             return Err(Error::foreign(operation, "host"));
         }
-        check_length(operation, other.bytes as usize / size_of::<T>(), self.len)
+        check_fit::<T>(operation, gpu, other, self.len)
     }
 }
 

@@ -22,7 +22,7 @@ pub use readable::{Readable, Reader, Reads};
 pub use readback::Readback;
 pub use slice::{Slice, SliceMut};
 
-use crate::backend::{FirstWriter, Memory, bytes_of};
+use crate::backend::{Backend, FirstWriter, Memory, Region, bytes_of};
 use crate::{Error, Gpu, Recorder, Result, Shape};
 
 /// An array on the device. It owns its memory as a `Vec` does, and may be dropped at any time:
@@ -64,6 +64,18 @@ impl<T, R: Recorder> Buffer<T, R> {
     #[inline]
     pub fn as_mut_slice(&mut self) -> SliceMut<'_, T, R> {
         SliceMut::new(self.as_slice())
+    }
+
+    /// Names it in errors, profiles, memory reports, explanations of plans and Vulkan tools.
+    pub fn set_label(&mut self, label: &str) {
+        self.memory.backend.set_label(self.memory.id, label.into());
+    }
+
+    /// [`Self::set_label`], for one that has just been made.
+    #[must_use]
+    pub fn with_label(mut self, label: &str) -> Self {
+        self.set_label(label);
+        self
     }
 
     /// Gives it another shape with as many elements. No data moves.
@@ -122,6 +134,21 @@ impl<T, R: Recorder> fmt::Debug for Buffer<T, R> {
     }
 }
 
+/// Checks that `found` `T`s fill `region`, which is `backend`'s.
+pub(crate) fn check_fit<T>(
+    operation: &'static str,
+    backend: &impl Backend,
+    region: Region,
+    found: usize,
+) -> Result<()> {
+    check_length(operation, region.bytes as usize / size_of::<T>(), found)
+        .map_err(|error| error.about(backend.label(region.memory)))
+}
+
 pub(crate) fn check_length(operation: &'static str, expected: usize, found: usize) -> Result<()> {
-    if expected == found { Ok(()) } else { Err(Error::Length { operation, expected, found }) }
+    if expected == found {
+        Ok(())
+    } else {
+        Err(Error::Length { operation, expected, found, label: None })
+    }
 }

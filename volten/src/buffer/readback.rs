@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use bytemuck::Pod;
 
-use super::check_length;
+use super::check_fit;
 use crate::backend::Region;
 use crate::stream::Snapshot;
 use crate::{Completion, Error, Gpu, Result};
@@ -98,7 +98,7 @@ pub(crate) fn read<T: Pod>(gpu: &Gpu, region: Region) -> Result<Vec<T>> {
 }
 
 pub(crate) fn read_into<T: Pod>(gpu: &Gpu, region: Region, out: &mut [T]) -> Result<()> {
-    check_length("a read", region.bytes as usize / size_of::<T>(), out.len())?;
+    check_fit::<T>("a read", gpu, region, out.len())?;
     // SAFETY: `Context::read` writes only initialised bytes, and any bytes are a valid `T`.
     let bytes =
         unsafe { std::slice::from_raw_parts_mut(out.as_mut_ptr().cast(), size_of_val(out)) };

@@ -1,9 +1,24 @@
 //! The wording of what can be wrong with a call.
 
+use crate::args::{Lent, List};
+use crate::backend::Backend;
 use crate::kernel::Target;
 use crate::kernel::interface::Role;
 use crate::types::Type;
 use crate::{ArgumentProblem as Problem, Error, Kernel, Shape};
+
+/// Adds the label of the buffer or image that `error` blames.
+#[cold]
+pub(crate) fn with_label(error: Error, backend: &impl Backend, args: &List) -> Error {
+    let Error::Argument { argument, .. } = &error else { return error };
+    let blamed = args.entries().iter().rfind(|entry| args.name(entry) == argument);
+    match blamed.map(|entry| args.contents(entry)) {
+        Some(Lent::Buffer(loan) | Lent::Image(loan, _)) if loan.owner == backend.id() => {
+            error.about(backend.label(loan.view.region.memory))
+        }
+        _ => error,
+    }
+}
 
 #[cold]
 pub(super) fn unknown(kernel: &Kernel, name: &str) -> Error {

@@ -11,6 +11,7 @@ mod mistakes;
 pub(crate) use adapt::adapt;
 pub(crate) use images::BoundImage;
 pub(crate) use launch::{Groups, Launch, put_words};
+pub(crate) use mistakes::with_label;
 
 use crate::args::{HostType, List};
 use crate::backend::{Backend, FirstWriter, Memory, Need, Region, View, bytes_of};
@@ -106,7 +107,8 @@ impl Call {
 /// Checks a call and gives it to `backend`.
 pub(crate) fn run(backend: &impl Backend, kernel: &Kernel, args: &List) -> Result<()> {
     let mut call = Recycled::<Call>::default();
-    call.bind(kernel, args, backend.id(), backend.info())?;
+    call.bind(kernel, args, backend.id(), backend.info())
+        .map_err(|error| with_label(error, backend, args))?;
     adapt(backend, kernel, &mut call)
 }
 
@@ -119,7 +121,9 @@ pub(crate) fn run_for_result<T: Element, B: Backend>(
 ) -> Result<(Memory<B>, Shape)> {
     let mut call = Recycled::<Call>::default();
     let ty = HostType::of::<T>(Some(T::LAYOUT));
-    let (index, shape) = call.bind_for_result(kernel, args, ty, backend.id(), backend.info())?;
+    let (index, shape) = call
+        .bind_for_result(kernel, args, ty, backend.id(), backend.info())
+        .map_err(|error| with_label(error, backend, args))?;
     let memory = Memory::new(backend, bytes_of::<T>(shape.count())?, FirstWriter::Device)?;
     call.buffers[index] = Some(memory.view(shape));
     adapt(backend, kernel, &mut call)?;
@@ -133,7 +137,9 @@ pub(crate) fn run_for_image<B: Backend>(
     args: &List,
 ) -> Result<Memory<B>> {
     let mut call = Recycled::<Call>::default();
-    let (index, canvas) = call.bind_for_image(kernel, args, backend.id(), backend.info())?;
+    let (index, canvas) = call
+        .bind_for_image(kernel, args, backend.id(), backend.info())
+        .map_err(|error| with_label(error, backend, args))?;
     let memory = Memory::unwritten(backend, Need::Image(canvas), FirstWriter::Device)?;
     let view = memory.view(canvas.shape());
     call.images[index] = Some(BoundImage { view, format: canvas.format, sampler: None });

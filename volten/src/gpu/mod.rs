@@ -14,7 +14,7 @@ pub use choice::DeviceChoice;
 pub use completion::Completion;
 
 use crate::backend::{Backend, BackendId, FirstWriter, MemoryId, Need, Region};
-use crate::call::{Call, adapt};
+use crate::call::{self, Call, adapt};
 use crate::recycled::Recycled;
 use crate::stream::Context;
 use crate::{
@@ -124,7 +124,8 @@ impl Gpu {
     /// feature or a limit is exceeded, memory runs out, or the device is lost. Nothing is queued then.
     pub fn run(&self, kernel: &Kernel, args: Args<'_>) -> Result<()> {
         let mut call = Recycled::<Call>::default();
-        call.bind(kernel, args.list(), self.id(), self.device())?;
+        call.bind(kernel, args.list(), self.id(), self.device())
+            .map_err(|error| call::with_label(error, self, args.list()))?;
         match call.needs_adapting {
             false => self.0.dispatch(kernel, &call),
             true => adapt(self, kernel, &mut call),
@@ -263,6 +264,14 @@ impl Backend for Gpu {
     #[inline]
     fn release(&self, memory: MemoryId) {
         self.0.release(memory);
+    }
+
+    fn set_label(&self, memory: MemoryId, label: Arc<str>) {
+        self.0.set_label(memory, label);
+    }
+
+    fn label(&self, memory: MemoryId) -> Option<Arc<str>> {
+        self.0.label(memory)
     }
 
     fn write_bytes(&self, to: Region, bytes: &[u8]) -> Result<()> {

@@ -86,6 +86,18 @@ impl<R: Recorder> Image<R> {
         self.canvas.size.map(|side| side as usize)
     }
 
+    /// Names it in errors, profiles, memory reports, explanations of plans and Vulkan tools.
+    pub fn set_label(&mut self, label: &str) {
+        self.memory.backend.set_label(self.memory.id, label.into());
+    }
+
+    /// [`Self::set_label`], for one that has just been made.
+    #[must_use]
+    pub fn with_label(mut self, label: &str) -> Self {
+        self.set_label(label);
+        self
+    }
+
     /// Itself with a sampler, for a shader that takes the two as one argument.
     pub fn sampled(&self, sampler: Sampler) -> Sampled<'_, R> {
         Sampled { image: self, sampler }
@@ -97,7 +109,7 @@ impl<R: Recorder> Image<R> {
     ///
     /// [`Error::Image`] if `T` does not suit its format, and as for [`Buffer::write`].
     pub fn write<T: Pod>(&mut self, pixels: &[T]) -> Result<()> {
-        self.canvas.holds::<T>("a write", pixels.len())?;
+        self.holds::<T>("a write", pixels.len())?;
         self.memory.backend.write_bytes(self.memory.region(), bytemuck::cast_slice(pixels))
     }
 
@@ -163,7 +175,12 @@ impl<R: Recorder> Image<R> {
         if other.recorder().id() != self.memory.backend.id() {
             return Err(Error::foreign("copy", name));
         }
-        self.canvas.holds::<T>("a copy", other.len())
+        self.holds::<T>("a copy", other.len())
+    }
+
+    fn holds<T: Pod>(&self, operation: &'static str, len: usize) -> Result<()> {
+        let Memory { backend, id, .. } = &self.memory;
+        self.canvas.holds::<T>(operation, len).map_err(|error| error.about(backend.label(*id)))
     }
 }
 

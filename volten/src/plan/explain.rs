@@ -7,6 +7,7 @@ use super::passes::{Place, Script};
 use super::ports::Form;
 use crate::backend::Region;
 use crate::call::Groups;
+use crate::debug::one_line;
 use crate::range_map::RangeMap;
 use crate::stream::Operation;
 
@@ -77,17 +78,18 @@ impl Explanation {
                 operation.uses(|region, what| {
                     let (Some(what), slot) = (what, region.memory.index()) else { return };
                     let (name, before) = (self.memory(region), edges.len());
+                    let name = Quoted(&name);
                     let earlier = writers[slot].overlapping(&region.range());
                     edges.extend(
-                        earlier.map(|writer| format!("n{writer} -> n{number} [label=\"{name}\"]")),
+                        earlier.map(|writer| format!("n{writer} -> n{number} [label={name}]")),
                     );
                     let is_outside = matches!(self.script.places[slot], Place::Outside(_));
                     if is_outside && (what.writes || edges.len() == before) {
-                        edges.push(format!("\"{name}\" [shape=ellipse]"));
+                        edges.push(format!("{name} [shape=ellipse]"));
                         edges.push(if what.writes {
-                            format!("n{number} -> \"{name}\"")
+                            format!("n{number} -> {name}")
                         } else {
-                            format!("\"{name}\" -> n{number}")
+                            format!("{name} -> n{number}")
                         });
                     }
                     if what.writes {
@@ -108,7 +110,7 @@ impl Explanation {
     fn memory(&self, region: Region) -> String {
         let outputs = self.script.outputs.iter().filter(|form| matches!(form, Form::Memory { .. }));
         let inputs = self.script.ports.len() - outputs.count();
-        match self.script.places[region.memory.index()] {
+        let place = match self.script.places[region.memory.index()] {
             Place::Outside(index) if index < inputs => format!("input {index}"),
             Place::Outside(index) => format!("output {}", index - inputs),
             Place::Block(index) if self.script.blocks[index].contents.is_some() => {
@@ -116,6 +118,10 @@ impl Explanation {
             }
             Place::Block(index) => format!("block {index}"),
             Place::Nowhere => unreachable!("no operation uses such memory"),
+        };
+        match self.script.labels.get(&region.memory) {
+            Some(label) => format!("{} in {place}", one_line(label)),
+            None => place,
         }
     }
 }
@@ -123,8 +129,10 @@ impl Explanation {
 fn title(operation: &Operation) -> String {
     match operation {
         Operation::Dispatch { kernel, call } => match call.launch.groups {
-            Groups::Direct(_) => format!("{} on {} threads", kernel.name(), call.launch.shape()),
-            _ => format!("{} on a computed number of threads", kernel.name()),
+            Groups::Direct(_) => {
+                format!("{} on {} threads", one_line(kernel.name()), call.launch.shape())
+            }
+            _ => format!("{} on a computed number of threads", one_line(kernel.name())),
         },
         Operation::Copy { to, .. } => format!("copy {} bytes", to.bytes),
         Operation::Fill { to, .. } => format!("fill {} bytes", to.bytes),
@@ -137,7 +145,7 @@ impl fmt::Display for Explanation {
         let Script { levels, blocks, fusions, pruned, .. } = &*self.script;
         let (constants, shared): (Vec<_>, Vec<_>) =
             blocks.iter().partition(|block| block.contents.is_some());
-        writeln!(f, "plan `{}`", self.name)?;
+        writeln!(f, "plan `{}`", one_line(&self.name))?;
         writeln!(
             f,
             "  dispatches: {}, levels: {}, barriers: {}",

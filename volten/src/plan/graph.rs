@@ -1,5 +1,8 @@
 //! A plan as data: memory, and operations on it in program order.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use crate::backend::{MemoryId, Need, Region};
 use crate::call::Groups;
 use crate::kernel::interface::Role;
@@ -10,6 +13,7 @@ pub(super) struct Graph {
     /// By [`MemoryId`].
     pub slots: Vec<Slot>,
     pub operations: Vec<Operation>,
+    pub labels: BTreeMap<MemoryId, Arc<str>>,
 }
 
 /// One piece of memory.

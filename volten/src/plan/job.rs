@@ -47,10 +47,10 @@ impl<I: Ports, O: Outputs> Job<I, O> {
             Some(index) => self.runners[..=index].rotate_right(1),
             None => {
                 self.runners.truncate(RUNNERS - 1);
-                let runner = match Runner::new(&self.gpu, &script) {
+                let runner = match Runner::new(&self.gpu, &self.plan.name, &script) {
                     Err(Error::OutOfMemory { .. }) if !self.runners.is_empty() => {
                         self.runners.clear();
-                        Runner::new(&self.gpu, &script)
+                        Runner::new(&self.gpu, &self.plan.name, &script)
                     }
                     runner => runner,
                 };
@@ -91,7 +91,8 @@ impl<I: Ports, O: Outputs> Job<I, O> {
                     return Err(Error::foreign(&self.plan.name, &name()));
                 }
                 Item::Memory(loan) if !loan.is_mutable && !port.footprint.writes.is_empty() => {
-                    return Err(lent_for_reading(&self.plan.name, &name()));
+                    return Err(lent_for_reading(&self.plan.name, &name())
+                        .about(self.gpu.label(loan.view.region.memory)));
                 }
                 _ => {}
             }

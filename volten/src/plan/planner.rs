@@ -219,6 +219,15 @@ impl Backend for Planner {
 
     fn release(&self, _: MemoryId) {}
 
+    fn set_label(&self, memory: MemoryId, label: Arc<str>) {
+        // A handle that has outlived its plan names nothing.
+        let _ = self.edit(|draft| draft.graph.labels.insert(memory, label));
+    }
+
+    fn label(&self, memory: MemoryId) -> Option<Arc<str>> {
+        self.edit(|draft| draft.graph.labels.get(&memory).cloned()).ok().flatten()
+    }
+
     fn write_bytes(&self, to: Region, bytes: &[u8]) -> Result<()> {
         let mut padded = bytes.to_vec();
         padded.resize(bytes.len().next_multiple_of(4), 0);

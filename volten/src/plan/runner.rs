@@ -15,6 +15,7 @@ use crate::{Gpu, Result};
 const RECORDINGS: usize = 16;
 
 pub(super) struct Runner {
+    plan: Arc<str>,
     script: Arc<Script>,
     scratch: Scratch,
     /// For each of the script's blocks.
@@ -26,13 +27,20 @@ pub(super) struct Runner {
 }
 
 impl Runner {
-    pub(super) fn new(gpu: &Gpu, script: &Arc<Script>) -> Result<Self> {
-        let mut scratch = Scratch::new(gpu.context());
+    pub(super) fn new(gpu: &Gpu, plan: &Arc<str>, script: &Arc<Script>) -> Result<Self> {
+        let mut scratch = Scratch::new(gpu.context(), format!("temporaries of `{plan}`").into());
         let blocks =
             script.blocks.iter().map(|block| scratch.add(block.need, block.contents.as_deref()));
         let blocks = blocks.collect::<Result<_>>()?;
         let values = script.ports.iter().map(|_| None).collect();
-        Ok(Self { script: script.clone(), scratch, blocks, values, recordings: Vec::new() })
+        Ok(Self {
+            plan: plan.clone(),
+            script: script.clone(),
+            scratch,
+            blocks,
+            values,
+            recordings: Vec::new(),
+        })
     }
 
     pub(super) fn runs(&self, script: &Arc<Script>) -> bool {
@@ -68,6 +76,9 @@ impl Runner {
                 let wanted = continuing.map(|known| &known[anchors.len()]).chain(known.flatten());
                 let id = context.allocate_among(need, wanted.copied())?;
                 let memory = Memory::adopt(gpu, id, need);
+                if let Some(label) = &script.ports[regions.len()].label {
+                    gpu.set_label(id, label.clone());
+                }
                 regions.push(memory.region());
                 anchors.push(context.anchor(memory.region()));
                 Ok(memory)
@@ -88,7 +99,7 @@ impl Runner {
                 };
                 // SAFETY: a planner took these operations as any backend does. Blocks are bound from
                 // their start, inputs are aligned or have stand-ins, and all are alive.
-                let recorded = unsafe { context.record_once(&script.levels, place) }?;
+                let recorded = unsafe { context.record_once(&self.plan, &script.levels, place) }?;
                 self.recordings.truncate(RECORDINGS - 1);
                 self.recordings.insert(0, (anchors, recorded));
             }

@@ -49,6 +49,14 @@ impl Stream {
 
     #[inline]
     pub(super) fn release(&mut self, id: MemoryId) {
+        let block = &mut self.pool[id];
+        if block.label.take().is_some() {
+            block.resource.set_name("");
+        }
+        #[cfg(feature = "faults")]
+        if self.device.faults().frees_early() {
+            (block.last_use, block.history) = Default::default();
+        }
         self.pool.release(id, self.clock);
     }
 
@@ -202,7 +210,7 @@ impl Stream {
         if bytes > limits.max_buffer_bytes {
             return Error::buffer_too_large(bytes, limits.max_buffer_bytes);
         }
-        let reason = if budget < limits.memory_bytes && held + Class::tight(bytes) > budget {
+        let mut reason = if budget < limits.memory_bytes && held + Class::tight(bytes) > budget {
             format!(
                 "{bytes} bytes were asked for, and buffers hold {held} of the budget of {budget}; drop some, or raise `GpuBuilder::memory_budget`"
             )
@@ -212,6 +220,10 @@ impl Stream {
                 limits.memory_bytes
             )
         };
+        let labelled = self.holdings().into_iter().find(|holding| holding.label.is_some());
+        if let Some(crate::debug::Holding { label: Some(label), bytes, .. }) = labelled {
+            reason += &format!(" (the largest with a label is {label:?}, of {bytes} bytes)");
+        }
         Error::OutOfMemory { reason }
     }
 }

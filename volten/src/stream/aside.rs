@@ -30,6 +30,7 @@ impl Stream {
         }
         let after = blocks[0].last_use.compute.max(blocks[1].last_use.compute);
         self.copies.poll()?;
+        self.collect_timings()?;
         if let Some(copy) = self.copies.overload() {
             return Err(Stall::Until(Moment { copy, ..Moment::default() }));
         }
@@ -49,7 +50,8 @@ impl Stream {
         let spelled = || spells_out.then_some(Transfer::FullBarrier(None));
         spelled().into_iter().for_each(|barrier| batch.transfer(barrier));
         batch.commands.push(barrier(Stage::Transfer));
-        batch.transfer(Transfer::Copy { from: self.pool.part(from), to: self.pool.part(to) });
+        let copy = Transfer::Copy { from: self.pool.part(from), to: self.pool.part(to) };
+        batch.noted_transfer(copy, self.describe(Some(from), to));
         batch.commands.push(barrier(Stage::Host));
         spelled().into_iter().for_each(|barrier| batch.transfer(barrier));
         // SAFETY: the regions are checked, and their blocks are stamped below. One is the start of

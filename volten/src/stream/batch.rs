@@ -1,4 +1,4 @@
-//! Commands as plain data, and their encoding into Vulkan command buffers.
+//! Commands as plain data.
 //!
 //! Adding a command cannot fail, and a batch whose encoding or submission fails is still whole. So
 //! running out of memory never loses work that a call has accepted.
@@ -7,25 +7,28 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use volten_sys::ash::vk;
-use volten_sys::{CommandPool, Descriptor, Encoder, Pipeline, Result, Reuse, Rows, Signal, Span};
+use volten_sys::{CommandPool, Descriptor, Pipeline, Rows, Signal, Span};
 
 use super::hazard::Barrier;
 use super::resource::Part;
+use crate::debug::Activity;
 
 /// A command buffer that can be submitted again and again, with all it needs but users' buffers.
 #[derive(Debug)]
 pub(super) struct Recording {
     pub commands: SmallVec<[vk::CommandBuffer; 8]>,
+    /// What they do. A profile has it encoded again, with timestamps.
+    pub batch: Batch,
+    pub plan: Arc<str>,
     pub _pool: CommandPool,
-    pub _retained: Retained,
     pub _constants: Option<volten_sys::Buffer>,
 }
 
 /// What commands refer to by index, and must outlive them.
 #[derive(Debug, Default)]
 pub(super) struct Retained {
-    pipelines: Vec<Arc<Pipeline>>,
-    recordings: Vec<Arc<Recording>>,
+    pub pipelines: Vec<Arc<Pipeline>>,
+    pub recordings: Vec<Arc<Recording>>,
 }
 
 impl Retained {
@@ -37,7 +40,7 @@ impl Retained {
 
 /// A pipeline that a batch retains.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct PipelineIndex(u32);
+pub(super) struct PipelineIndex(pub u32);
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Workgroups {
@@ -68,6 +71,13 @@ pub(super) enum Transfer {
     FullBarrier(Option<(Rows, [vk::ImageLayout; 2])>),
 }
 
+/// What a profile says of a transfer, where the command does not tell.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Note {
+    pub activity: Option<Activity>,
+    pub label: Option<Arc<str>>,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Batch {
     pub commands: Vec<Command>,
@@ -76,8 +86,8 @@ pub(super) struct Batch {
     /// The application's semaphores.
     pub waits: Vec<Signal>,
     pub signals: Vec<Signal>,
-    transfers: Vec<Transfer>,
-    retained: Retained,
+    pub transfers: Vec<(Transfer, Note)>,
+    pub retained: Retained,
 }
 
 impl Batch {
@@ -91,7 +101,11 @@ impl Batch {
     }
 
     pub(super) fn transfer(&mut self, transfer: Transfer) {
-        self.transfers.push(transfer);
+        self.noted_transfer(transfer, Note::default());
+    }
+
+    pub(super) fn noted_transfer(&mut self, transfer: Transfer, note: Note) {
+        self.transfers.push((transfer, note));
         self.commands.push(Command::Transfer);
     }
 
@@ -114,112 +128,5 @@ impl Batch {
         self.transfers.clear();
         self.waits.clear();
         self.signals.clear();
-    }
-
-    /// The command buffers that perform it, in order: one, unless recordings come between.
-    ///
-    /// # Safety
-    ///
-    /// Each command meets the conditions of the [`Encoder`] method of its name, and
-    /// its buffers stay alive for as long as the command buffers are used.
-    pub(super) unsafe fn encode(
-        &self,
-        pool: &mut CommandPool,
-        reuse: Reuse,
-    ) -> Result<SmallVec<[vk::CommandBuffer; 8]>> {
-        let mut buffers = SmallVec::new();
-        let mut recordings = self.retained.recordings.iter();
-        let mut rest = Rest {
-            descriptors: &self.descriptors,
-            push_constants: &self.push_constants,
-            transfers: self.transfers.iter(),
-        };
-        for run in self.commands.split(|command| matches!(command, Command::Replay)) {
-            if !run.is_empty() {
-                let mut encoder = pool.begin(reuse)?;
-                // SAFETY: the caller answers for each command.
-                unsafe { rest.encode(run, &self.retained.pipelines, &mut encoder) }?;
-                buffers.push(encoder.end()?);
-            }
-            buffers
-                .extend_from_slice(recordings.next().map_or(&[], |recording| &recording.commands));
-        }
-        Ok(buffers)
-    }
-}
-
-/// What the commands that have yet to be encoded take from a batch's lists.
-struct Rest<'a> {
-    descriptors: &'a [Descriptor],
-    push_constants: &'a [u8],
-    transfers: std::slice::Iter<'a, Transfer>,
-}
-
-impl Rest<'_> {
-    /// # Safety
-    ///
-    /// As for [`Batch::encode`].
-    unsafe fn encode(
-        &mut self,
-        commands: &[Command],
-        pipelines: &[Arc<Pipeline>],
-        encoder: &mut Encoder<'_>,
-    ) -> Result<()> {
-        // What the last dispatch set, which the next need not set again.
-        let (mut current, mut bound, mut pushed) = (None, &[][..], &[][..]);
-        for command in commands {
-            // SAFETY: the caller answers for each command.
-            unsafe {
-                match *command {
-                    Command::Barrier(Barrier { before, after }) => encoder.barrier(before, after),
-                    Command::Transfer => {
-                        self.transfers.next().into_iter().for_each(|it| it.encode(encoder))
-                    }
-                    Command::Replay => {}
-                    Command::Dispatch { pipeline: index, push_bytes, groups } => {
-                        let pipeline = &*pipelines[index.0 as usize];
-                        let (descriptors, push);
-                        (descriptors, self.descriptors) =
-                            self.descriptors.split_at(pipeline.bindings().len());
-                        (push, self.push_constants) =
-                            self.push_constants.split_at(push_bytes as usize);
-                        if current.replace(index) != Some(index) {
-                            encoder.set_pipeline(pipeline);
-                            (bound, pushed) = (&[], &[]);
-                        }
-                        encoder.set_bindings(pipeline, descriptors, bound)?;
-                        encoder.set_push_constants(pipeline, push, pushed);
-                        (bound, pushed) = (descriptors, push);
-                        match groups {
-                            Workgroups::Direct(groups) => encoder.dispatch(groups),
-                            Workgroups::Indirect(groups) => encoder.dispatch_indirect(groups),
-                        }
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Transfer {
-    /// # Safety
-    ///
-    /// As for [`Batch::encode`].
-    unsafe fn encode(self, encoder: &mut Encoder<'_>) {
-        // SAFETY: the caller answers for the command.
-        unsafe {
-            match self {
-                Self::Copy { from, to } => match (from, to) {
-                    (Part::Span(from), Part::Span(to)) => encoder.copy(from, to),
-                    (Part::Span(from), Part::Rows(to)) => encoder.copy_to_image(from, to),
-                    (Part::Rows(from), Part::Span(to)) => encoder.copy_from_image(from, to),
-                    (Part::Rows(from), Part::Rows(to)) => encoder.copy_image(from, to),
-                },
-                Self::Fill { to, word } => encoder.fill(to, word),
-                Self::Clear { to, colour } => encoder.clear(to, colour),
-                Self::FullBarrier(image) => encoder.full_barrier(image),
-            }
-        }
     }
 }

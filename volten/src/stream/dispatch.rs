@@ -31,10 +31,8 @@ impl Context {
         kernel: &Kernel,
         variant: Variant,
     ) -> Result<std::sync::Arc<volten_sys::Pipeline>> {
-        let compiled = pipelines::compile(&self.device, kernel, variant);
-        let mut stream = self.stream.lock();
-        let pipeline = stream.note(compiled)?;
-        stream.pipelines.insert(kernel.id(), variant, pipeline.clone());
+        let pipeline = pipelines::compile(&self.device, kernel, variant)?;
+        self.stream.lock().pipelines.insert(kernel.id(), variant, pipeline.clone());
         Ok(pipeline)
     }
 }

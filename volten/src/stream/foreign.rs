@@ -62,8 +62,7 @@ impl Context {
     pub(crate) fn wait_on(&self, signal: Signal) -> Result<()> {
         let mut stream = self.lock()?;
         // Earlier work must not wait too, since the signal may depend on it.
-        let submitted = stream.submit().map_err(Error::from_sys);
-        stream.note(submitted)?;
+        stream.submit().map_err(Error::from_sys)?;
         stream.batch.waits.push(signal);
         Ok(())
     }
@@ -75,7 +74,7 @@ impl Context {
         stream.batch.signals.push(signal);
         let submitted = stream.flush().map_err(Error::from_sys);
         stream.batch.signals.clear();
-        stream.note(submitted).map(drop)
+        submitted.map(drop)
     }
 }
 

@@ -11,8 +11,10 @@ mod aside;
 mod batch;
 mod constants;
 mod dispatch;
+mod encode;
 mod foreign;
 pub(crate) mod hazard;
+mod labels;
 mod parallel;
 mod pipelines;
 mod pool;
@@ -22,6 +24,7 @@ mod replay;
 mod resource;
 mod staging;
 mod stats;
+mod timing;
 mod transfer;
 mod wait;
 mod watcher;
@@ -42,6 +45,7 @@ pub(crate) use read::Snapshot;
 pub(crate) use replay::{Anchor, Footprint, Level, Operation, Recorded, Scratch};
 pub(crate) use staging::Staging;
 pub use stats::Stats;
+pub(crate) use timing::Mark;
 pub(crate) use wait::Ticket;
 pub(crate) use watcher::Alarm;
 use watcher::Watcher;
@@ -116,7 +120,7 @@ struct Stream {
     /// The time of the last submission or wait.
     clock: Instant,
     last_trim: Instant,
-    is_lost: bool,
+    timings: timing::Timings,
     dispatches: u64,
     barriers: u64,
     recordings: u64,
@@ -170,7 +174,7 @@ impl Context {
             submitted_epoch: Epoch::default(),
             clock: Instant::now(),
             last_trim: Instant::now(),
-            is_lost: false,
+            timings: Default::default(),
             dispatches: 0,
             barriers: 0,
             recordings: 0,
@@ -231,12 +235,11 @@ impl Context {
                 Ok(value) => {
                     if stream.weight >= stream.max_weight {
                         // The operation is accepted. A failure comes up again in `make_room`.
-                        let submitted = stream.submit().map_err(Error::from_sys);
-                        let _ = stream.note(submitted);
+                        let _ = stream.submit();
                     }
                     return Ok(value);
                 }
-                Err(Stall::Failed(error)) => return stream.note(Err(*error)),
+                Err(Stall::Failed(error)) => return Err(*error),
                 Err(Stall::Until(moment)) => {
                     drop(stream);
                     self.submit_up_to(moment)?;
@@ -249,7 +252,7 @@ impl Context {
     #[inline]
     fn lock(&self) -> Result<MutexGuard<'_, Stream>> {
         let stream = self.stream.lock();
-        if stream.is_lost { Err(Error::DeviceLost) } else { Ok(stream) }
+        if self.device.is_lost() { Err(Error::DeviceLost) } else { Ok(stream) }
     }
 }
 
@@ -302,6 +305,7 @@ impl Stream {
     }
 
     fn submit_even_if_empty(&mut self) -> volten_sys::Result<()> {
+        self.collect_timings()?;
         // SAFETY: commands come from checked calls and regions, and their blocks are stamped with
         // this batch's serial.
         unsafe { self.queue.submit(&mut self.batch, self.copies.signal_of(self.awaited_copy)) }?;
@@ -317,12 +321,6 @@ impl Stream {
         self.max_weight = FIRST_BATCH;
         let moment = Moment { compute: self.queue.submitted(), copy: self.copies.submitted() };
         Ok(Ticket { moment, epoch: self.submitted_epoch })
-    }
-
-    /// Remembers a lost device.
-    fn note<T>(&mut self, result: Result<T>) -> Result<T> {
-        self.is_lost |= matches!(result, Err(Error::DeviceLost));
-        result
     }
 
     /// Widens `barrier` for one use of an operation. `None` binds the region without touching it.

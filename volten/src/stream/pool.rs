@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::hazard::History;
@@ -103,6 +104,8 @@ pub(super) struct Block {
     /// Unlike its `MemoryId`, never given to another block.
     pub number: u64,
     pub purpose: Purpose,
+    /// Its owner's name for it.
+    pub label: Option<Arc<str>>,
     state: State,
 }
 
@@ -167,8 +170,16 @@ impl Pool {
             }
             _ => Bin::Bytes(Class::within(resource.size().max(Class::SMALLEST))),
         };
-        self.blocks[id.index()] =
-            Some(Block { resource, bin, history, last_use, number: self.made, purpose, state });
+        self.blocks[id.index()] = Some(Block {
+            resource,
+            bin,
+            history,
+            last_use,
+            number: self.made,
+            purpose,
+            label: None,
+            state,
+        });
         id
     }
 
@@ -196,6 +207,14 @@ impl Pool {
             }
             Bin::Image(canvas) => self.images.entry(canvas).or_default(),
         }
+    }
+
+    /// Each block that has an owner, with the bytes that the owner asked for.
+    pub(super) fn taken(&self) -> impl Iterator<Item = (&Block, u64)> {
+        self.blocks.iter().flatten().filter_map(|block| match block.state {
+            State::Taken(bytes) => Some((block, bytes)),
+            State::Cached(_) => None,
+        })
     }
 
     /// The oldest cached block of each bin.

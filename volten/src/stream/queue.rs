@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use volten_sys::{CommandPool, Device, Fence, QueueKind, Result, Signal, Submission, Timeline};
 
 use super::batch::{Batch, Retained};
+use super::timing::Timer;
 
 /// The bounds on work in flight.
 const MAX_SUBMISSIONS: usize = 128;
@@ -47,6 +48,7 @@ struct Frame {
     /// Shared with the threads that wait on it.
     fence: Arc<Fence>,
     retained: Retained,
+    timer: Option<Timer>,
     commands: usize,
 }
 
@@ -64,6 +66,8 @@ pub(super) struct Queue {
     finished: Vec<Frame>,
     /// Frames that have been reset.
     ready: Vec<Frame>,
+    /// Set while work is timed, to the timers of finished submissions.
+    pub timers: Option<VecDeque<Timer>>,
 }
 
 impl Queue {
@@ -79,6 +83,7 @@ impl Queue {
             completed: Serial(0),
             finished,
             ready: Vec::new(),
+            timers: None,
         }
     }
 
@@ -152,6 +157,9 @@ impl Queue {
         for mut frame in self.in_flight.drain(..count) {
             self.commands_in_flight -= frame.commands;
             frame.retained.clear();
+            if let (Some(timer), Some(timers)) = (frame.timer.take(), &mut self.timers) {
+                timers.push_back(timer);
+            }
             self.finished.push(frame);
         }
         self.completed = self.completed.max(serial);
@@ -177,18 +185,23 @@ impl Queue {
         if self.ready.is_empty() && self.finished.is_empty() {
             self.poll()?;
         }
+        let timer = self.timers.as_ref().map(|_| Timer::new(&self.device, self.kind, batch));
+        let timer = timer.transpose()?.flatten();
         let mut frame = self.ready.pop().map_or_else(|| self.fresh_frame(), Ok)?;
+        frame.timer = timer;
         let own = self.timeline.as_ref().map(|timeline| timeline.at(self.recording().0));
         let [waits, signals] = [(&batch.waits, after), (&batch.signals, own)]
             .map(|(given, more)| given.iter().copied().chain(more).collect::<SmallVec<[_; 2]>>());
         // SAFETY: the caller answers for the buffers. The frame retains the rest, and stays in
         // flight until its fence, which was reset, has signalled.
         let submitted = unsafe {
-            batch.encode(&mut frame.pool, volten_sys::Reuse::Once).and_then(|commands| {
-                let mut submission = Submission::of(&commands);
-                (submission.waits, submission.signals) = (&waits, &signals);
-                self.device.submit(self.kind, submission, &frame.fence)
-            })
+            batch.encode(&mut frame.pool, volten_sys::Reuse::Once, frame.timer.as_mut()).and_then(
+                |commands| {
+                    let mut submission = Submission::of(&commands);
+                    (submission.waits, submission.signals) = (&waits, &signals);
+                    self.device.submit(self.kind, submission, &frame.fence)
+                },
+            )
         };
         if submitted.is_err() {
             // On a lost device it may count as pending, so it is kept rather than destroyed.
@@ -219,6 +232,7 @@ impl Queue {
                 pool,
                 fence: new_fence()?,
                 retained: Retained::default(),
+                timer: None,
                 commands: 0,
             });
         };

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use volten_sys::{CommandPool, QueueKind, Reuse, Stage, Stages};
 
 use super::allocate::location_for;
-use super::batch::{Batch, Command, Recording, Retained, Transfer};
+use super::batch::{Batch, Command, Recording, Transfer};
 use super::constants::Constants;
 use super::dispatch::{self, Dispatch};
 use super::hazard::{Barrier, History, Use};
@@ -97,14 +97,15 @@ pub(crate) struct Recorded {
 #[derive(Debug)]
 pub(crate) struct Scratch {
     context: Arc<Context>,
+    label: Arc<str>,
     blocks: Vec<MemoryId>,
     /// What replays have done to all the blocks, and the last batch that has one.
     replays: Option<(History, Serial)>,
 }
 
 impl Scratch {
-    pub(crate) fn new(context: &Arc<Context>) -> Self {
-        Self { context: context.clone(), blocks: Vec::new(), replays: None }
+    pub(crate) fn new(context: &Arc<Context>, label: Arc<str>) -> Self {
+        Self { context: context.clone(), label, blocks: Vec::new(), replays: None }
     }
 
     /// Adds a block, before the first replay. It starts with `contents`, if there are any.
@@ -112,6 +113,7 @@ impl Scratch {
         let writer = if contents.is_some() { FirstWriter::Host } else { FirstWriter::Device };
         let region = Region::whole(self.context.allocate(need, writer)?, need.bytes());
         self.blocks.push(region.memory);
+        self.context.set_label(region.memory, self.label.clone());
         contents.map_or(Ok(()), |contents| self.context.write(region, contents))?;
         Ok(self.context.anchor(region))
     }
@@ -176,6 +178,7 @@ impl Context {
     /// its uses need, and its block is alive.
     pub(crate) unsafe fn record_once(
         &self,
+        plan: &Arc<str>,
         levels: &[Level],
         place: impl Fn(MemoryId) -> Anchor,
     ) -> Result<Recorded> {
@@ -242,15 +245,12 @@ impl Context {
 
         let encoded = CommandPool::new(&self.device, QueueKind::Compute).and_then(|mut pool| {
             // SAFETY: the caller answers for the commands, and `replay` for their buffers later.
-            Ok((unsafe { batch.encode(&mut pool, Reuse::Often) }?, pool))
+            Ok((unsafe { batch.encode(&mut pool, Reuse::Often, None) }?, pool))
         });
-        let mut stream = self.lock()?;
-        let (commands, pool) = stream.note(encoded.map_err(Error::from_sys))?;
-        stream.recordings += 1;
-        let mut retained = Retained::default();
-        batch.clear_into(&mut retained);
+        let (commands, pool) = encoded.map_err(Error::from_sys)?;
+        self.lock()?.recordings += 1;
         let recording =
-            Recording { commands, _pool: pool, _retained: retained, _constants: memory };
+            Recording { commands, batch, plan: plan.clone(), _pool: pool, _constants: memory };
         Ok(Recorded { recording: Arc::new(recording), dispatches, barriers, weight })
     }
 

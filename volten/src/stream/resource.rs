@@ -36,6 +36,13 @@ impl Resource {
         }
     }
 
+    pub(super) fn set_name(&mut self, name: &str) {
+        match self {
+            Self::Buffer(buffer) => buffer.set_name(name),
+            Self::Image(image) => image.set_name(name),
+        }
+    }
+
     /// The bytes that a part of it is a multiple of.
     pub(super) fn grain(&self) -> u64 {
         match self {

@@ -19,6 +19,7 @@ use super::staging::{Staging, mapped, mapped_mut};
 use super::{Context, Step, Stream};
 use crate::Result;
 use crate::backend::{MemoryId, Region};
+use crate::debug::Activity;
 
 /// Writes up to this size are staged among the constants.
 const SHORT_WRITE_BYTES: u64 = 64 << 10;
@@ -130,7 +131,12 @@ impl Stream {
         uses.clone().for_each(|(region, what)| self.check(region, what, &mut barrier));
         self.pass(barrier);
         uses.for_each(|(region, what)| self.stamp(region, what));
-        self.batch.transfer(transfer);
+        let mut note = self.describe(from, to);
+        if let (None, Transfer::Copy { .. }) = (from, transfer) {
+            // Its source lies among the constants.
+            note.activity = Some(Activity::Upload);
+        }
+        self.batch.noted_transfer(transfer, note);
         self.weight += transfer_weight(to.bytes);
     }
 }

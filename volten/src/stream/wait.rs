@@ -31,9 +31,7 @@ impl Ticket {
 impl Context {
     /// Submits what is queued, and gives the end of all work so far.
     pub(crate) fn flush(&self) -> Result<Ticket> {
-        let mut stream = self.lock()?;
-        let ticket = stream.flush().map_err(Error::from_sys);
-        stream.note(ticket)
+        self.lock()?.flush().map_err(Error::from_sys)
     }
 
     pub(crate) fn wait(&self) -> Result<()> {
@@ -74,15 +72,14 @@ impl Context {
 
     pub(crate) fn has_finished(&self, ticket: Ticket) -> Result<bool> {
         let mut stream = self.lock()?;
-        let polled = stream.poll().map_err(Error::from_sys);
-        stream.note(polled).map(|()| stream.completed().covers(ticket.moment))
+        stream.poll().map_err(Error::from_sys)?;
+        Ok(stream.completed().covers(ticket.moment))
     }
 
     pub(super) fn submit_up_to(&self, moment: Moment) -> Result<()> {
         let mut stream = self.lock()?;
         if moment.compute > stream.queue.submitted() {
-            let submitted = stream.submit_even_if_empty().map_err(Error::from_sys);
-            stream.note(submitted)?;
+            stream.submit_even_if_empty().map_err(Error::from_sys)?;
         }
         Ok(())
     }
@@ -104,20 +101,18 @@ impl Context {
             let mut stream = self.lock()?;
             let queue = stream.lane(lane);
             let Some(fence) = queue.fence(moment.on(lane)) else { return Ok(()) };
-            let prepared = queue.prepare().map_err(Error::from_sys);
             // A shortage will come up again when a frame is needed.
-            if let Err(Error::DeviceLost) = stream.note(prepared) {
+            if let Err(volten_sys::Error::DeviceLost) = queue.prepare() {
                 return Err(Error::DeviceLost);
             }
             fence
         };
-        let signalled = self.watch(&fence, start, timeout).map_err(Error::from_sys);
+        let signalled = self.watch(&fence, start, timeout).map_err(Error::from_sys)?;
         drop(fence);
-        let mut stream = self.stream.lock();
-        if !stream.note(signalled)? {
+        if !signalled {
             return Err(Error::Timeout { after: timeout });
         }
-        stream.lane(lane).retire(moment.on(lane));
+        self.lock()?.lane(lane).retire(moment.on(lane));
         Ok(())
     }
 

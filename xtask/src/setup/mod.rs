@@ -3,6 +3,7 @@
 //! A need is met by whatever provides it, be that a package, an SDK or a path in the environment.
 //! Nothing is installed for a need that is met, or at a terminal without the user's consent.
 
+pub(crate) mod conda;
 mod probe;
 mod recent;
 pub(crate) mod shaderc;

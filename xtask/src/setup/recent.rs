@@ -5,12 +5,12 @@
 
 use std::path::PathBuf;
 use std::process::Command;
-use std::{env, fs, io};
+use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-use super::{Need, install, probe, shaderc};
-use crate::workspace::{Run, Workspace};
+use super::{Need, conda, install, probe, shaderc};
+use crate::workspace::Workspace;
 
 /// Releases that know `VK_NV_cooperative_matrix2`.
 const PACKAGES: [&str; 2] = ["shaderc>=2025.1", "spirv-tools>=2025.1"];
@@ -31,7 +31,7 @@ enum Origin {
 impl RecentShaderc {
     /// Installs it, or the tools that build it, unless an earlier run has.
     pub(crate) fn prepare(workspace: &Workspace) -> Result<Self> {
-        if !cfg!(target_os = "linux") || !probe::program("micromamba") {
+        if !conda::is_available() {
             install(&[Need::ShadercBuild])?;
             eprintln!(
                 "Cooperative matrices need shaderc built from source: minutes, the first time"
@@ -42,20 +42,9 @@ impl RecentShaderc {
             return Ok(Self { prefix, origin: Origin::Source });
         }
         let prefix = workspace.target.join("shaderc-conda");
-        let stamp = prefix.join("packages.txt");
-        if fs::read_to_string(&stamp).ok() != Some(PACKAGES.join(" ")) {
-            eprintln!("Installing conda-forge's shaderc into {}", prefix.display());
-            if prefix.exists() {
-                fs::remove_dir_all(&prefix)?;
-            }
-            let mut create = Command::new("micromamba");
-            create.args(["create", "--yes", "--quiet", "--override-channels"]);
-            create.args(["--channel", "conda-forge", "--prefix"]).arg(&prefix).args(PACKAGES);
-            create.stdout(io::stderr()).run().context(
-                "cannot install shaderc; take micromamba off the PATH to build it from source",
-            )?;
-            fs::write(stamp, PACKAGES.join(" "))?;
-        }
+        conda::install(&prefix, &PACKAGES).context(
+            "cannot install shaderc; take micromamba off the PATH to build it from source",
+        )?;
         Ok(Self { prefix, origin: Origin::CondaForge })
     }
 

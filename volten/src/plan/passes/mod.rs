@@ -7,10 +7,13 @@ mod levels;
 mod prune;
 mod share;
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use super::graph::{Graph, Kind};
 use super::ports::Form;
 use crate::Limits;
-use crate::backend::Need;
+use crate::backend::{MemoryId, Need};
 use crate::image::COPY_ALIGNMENT;
 use crate::stream::hazard::{Barrier, History, Tracker};
 use crate::stream::{Footprint, Level, Operation};
@@ -21,6 +24,7 @@ pub(super) struct Script {
     pub levels: Vec<Level>,
     /// For each slot.
     pub places: Vec<Place>,
+    pub labels: BTreeMap<MemoryId, Arc<str>>,
     /// The memory that a job keeps, and what the script does to any of it.
     pub blocks: Vec<Block>,
     pub on_blocks: Footprint,
@@ -49,8 +53,9 @@ pub(super) struct Block {
 }
 
 /// What a script asks of one of the caller's buffers.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Port {
+    pub label: Option<Arc<str>>,
     pub footprint: Footprint,
     pub alignment: u64,
 }
@@ -65,13 +70,28 @@ pub(super) fn compile(mut graph: Graph, outputs: Vec<Form>, limits: &Limits) -> 
     let count = graph.slots.iter().filter(|slot| matches!(slot.kind, Kind::Outside(_))).count();
     let has_images = graph.slots.iter().any(|slot| slot.need.canvas().is_some());
     let alignment = limits.storage_alignment.max(if has_images { COPY_ALIGNMENT } else { 1 });
-    let ports = vec![Port { footprint: Footprint::default(), alignment }; count];
+    let mut ports = vec![Port { label: None, footprint: Footprint::default(), alignment }; count];
+    for (id, label) in &graph.labels {
+        if let Place::Outside(index) = places[id.index()] {
+            ports[index].label = Some(label.clone());
+        }
+    }
     let mut levels = vec![Level::default(); schedule.iter().max().map_or(0, |last| last + 1)];
     for (operation, level) in graph.operations.into_iter().zip(schedule) {
         levels[level].operations.push(operation);
     }
     let on_blocks = Footprint::default();
-    let mut script = Script { levels, places, blocks, on_blocks, ports, outputs, pruned, fusions };
+    let mut script = Script {
+        levels,
+        places,
+        labels: graph.labels,
+        blocks,
+        on_blocks,
+        ports,
+        outputs,
+        pruned,
+        fusions,
+    };
     script.add_barriers();
     script.sum_up(limits);
     script

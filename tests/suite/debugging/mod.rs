@@ -1,0 +1,4 @@
+//! Seeing what a `Gpu` does.
+
+mod labels;
+mod profile;

@@ -1,0 +1,15 @@
+//! Seeing what a `Gpu` does.
+
+mod memory;
+mod profile;
+mod trace;
+
+pub use memory::{Holding, MemoryReport};
+pub use profile::{Activity, Event, Profile, Profiler};
+
+/// A name with its control characters spelled out, so that it cannot break a table or a terminal.
+pub(crate) fn one_line(name: &str) -> String {
+    name.chars()
+        .map(|c| if c.is_control() { c.escape_debug().to_string() } else { c.into() })
+        .collect()
+}

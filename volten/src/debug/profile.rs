@@ -1,0 +1,158 @@
+//! The device's own times for each dispatch and transfer.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::stream::Mark;
+use crate::{Gpu, Result};
+
+impl Gpu {
+    /// Waits for the work queued so far, and times all later work, on any thread and in plans too,
+    /// until the profiler is dropped.
+    ///
+    /// ```
+    /// let gpu = volten::Gpu::new()?;
+    /// let data = gpu.zeros::<u32>(1000)?.with_label("data");
+    /// let profiler = gpu.profiler()?;
+    /// let copy = data.try_clone()?;
+    /// let profile = profiler.profile()?;
+    /// assert_eq!(profile.events()[0].bytes, 4000);
+    /// println!("{profile}");
+    /// # Ok::<(), volten::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the device has no timestamps, and as for [`Self::wait`].
+    pub fn profiler(&self) -> Result<Profiler> {
+        Ok(Profiler { mark: self.context().start_timing()?, gpu: self.clone() })
+    }
+}
+
+/// Has its `Gpu` time all work for as long as it lives. [`Gpu::profiler`] makes one.
+#[derive(Debug)]
+#[must_use = "timing stops when it is dropped"]
+pub struct Profiler {
+    gpu: Gpu,
+    mark: Mark,
+}
+
+impl Profiler {
+    /// Waits for the work queued so far, and gives the times of all since the profiler was made.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Gpu::wait`].
+    pub fn profile(&self) -> Result<Profile> {
+        let (events, missed) = self.gpu.context().events_since(self.mark)?;
+        Ok(Profile { events, missed })
+    }
+}
+
+impl Drop for Profiler {
+    fn drop(&mut self) {
+        self.gpu.context().stop_timing();
+    }
+}
+
+/// What a device did, and when. Displaying it gives a table by kernel, the longest first.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    events: Vec<Event>,
+    missed: u64,
+}
+
+/// One dispatch or transfer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Event {
+    /// What was done.
+    pub activity: Activity,
+    /// The name of the kernel, or the label of the memory if it has one.
+    pub name: Option<Arc<str>>,
+    /// The name of the plan that it is part of.
+    pub plan: Option<Arc<str>>,
+    /// The size of a transfer, or 0.
+    pub bytes: u64,
+    /// When all earlier work on its queue had finished, counted from the profile's first event.
+    pub start: Duration,
+    /// From then until it had finished too.
+    pub duration: Duration,
+    /// Whether it ran on the transfer queue, beside kernels.
+    pub on_transfer_queue: bool,
+}
+
+/// The sort of an [`Event`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Activity {
+    /// A kernel ran.
+    Dispatch,
+    /// A copy from the host.
+    Upload,
+    /// A copy to the host.
+    Download,
+    /// A copy within the device.
+    Copy,
+    /// A buffer or an image was filled.
+    Fill,
+}
+
+impl Event {
+    pub(super) fn title(&self) -> String {
+        let verb = format!("{:?}", self.activity).to_lowercase();
+        match (&self.name, self.activity) {
+            (Some(name), Activity::Dispatch) => name.to_string(),
+            (Some(name), _) => format!("{verb} {name}"),
+            (None, _) => verb,
+        }
+    }
+}
+
+impl Profile {
+    /// The events, in the order of their starts.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// How many more there were. A `Gpu` keeps 1,048,576 at most.
+    pub fn missed(&self) -> u64 {
+        self.missed
+    }
+
+    /// The events in the JSON of Chrome's traces, which Perfetto opens, with a track for each queue.
+    pub fn to_trace(&self) -> String {
+        super::trace::Trace(&self.events).to_string()
+    }
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut sums = BTreeMap::<_, (&Event, u32, Duration)>::new();
+        for event in &self.events {
+            let sum =
+                sums.entry((event.activity, &event.name)).or_insert((event, 0, Duration::ZERO));
+            (sum.1, sum.2) = (sum.1 + 1, sum.2 + event.duration);
+        }
+        let mut rows: Vec<_> = sums.into_values().collect();
+        rows.sort_by_key(|&(.., total)| std::cmp::Reverse(total));
+        let all =
+            rows.iter().map(|&(.., total)| total).sum::<Duration>().max(Duration::from_nanos(1));
+        writeln!(f, "{:>10} {:>6} {:>8} {:>10}  name", "total", "share", "count", "mean")?;
+        for (event, count, total) in rows {
+            let (share, name) =
+                (100.0 * total.div_duration_f64(all), super::one_line(&event.title()));
+            writeln!(
+                f,
+                "{total:>10.2?} {share:>5.1}% {count:>8} {:>10.2?}  {name}",
+                total / count
+            )?;
+        }
+        match self.missed {
+            0 => Ok(()),
+            missed => writeln!(f, "{missed} more events were not kept"),
+        }
+    }
+}
