@@ -16,10 +16,16 @@ shared Value team_totals[MOST_TEAMS];
 #ifdef SUBGROUPS
 
 // The sum of `value` over the earlier lanes of this team, and over all of them.
+// NVIDIA's own scan is a call, which cannot overlap with others as these shuffles do.
 Value earlier_lanes(Value value, out Value total) {
-    Value earlier = subgroupExclusiveAdd(value);
-    total = subgroupShuffle(add(earlier, value), LANES - 1u);
-    return earlier;
+    [[unroll]] for (uint reach = 1u; reach < 64u; reach *= 2u) {
+        if (reach >= LANES) break;
+        Value before = subgroupShuffle(value, (LANE - reach) % LANES);
+        if (LANE >= reach) value = add(before, value);
+    }
+    total = subgroupShuffle(value, LANES - 1u);
+    Value earlier = subgroupShuffle(value, (LANE - 1u) % LANES);
+    return LANE > 0u ? earlier : Value(0);
 }
 
 // The sum of `value` over the earlier teams, and over all of them. Every thread must call it.
@@ -28,8 +34,9 @@ Value earlier_teams(Value value, out Value total) {
     if (LANE == 0u) team_totals[TEAM] = own;
     barrier();
     Value earlier = Value(0), sum = Value(0);
-    for (uint team = LANE; team < TEAMS; team += LANES) {
-        sum = add(sum, team_totals[team]);
+    for (uint first = 0u; first < TEAMS; first += LANES) {
+        uint team = first + LANE;
+        if (team < TEAMS) sum = add(sum, team_totals[team]);
         if (team < TEAM) earlier = sum;
     }
     barrier();

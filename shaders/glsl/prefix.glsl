@@ -28,7 +28,8 @@ Value thread_total(uint tile);
 
 #ifdef SUBGROUPS
 
-const uint REACH = THREADS - 1u;
+// Less than THREADS.
+const uint REACH = 127u;
 const uint READY = 0x80000000u;
 
 // `state` starts as zero. After the ticket counter, each tile has a slot for its total and one for
@@ -68,11 +69,11 @@ Value find_prefix(uint tile) {
     bool has_prefix = false;
     Value prefix = Value(0);
     while (true) {
-        // The last thread fetches the prefix, and the others the totals, latest first.
+        // One thread fetches the prefix, and those before it the totals, latest first.
         bool is_last = THREAD == REACH;
         uint back = min(THREAD + 1u, REACH);
         uint slot = is_last ? prefix_slot(at - back) : total_slot(at - back);
-        bool is_ready = back > at || (is_last && has_prefix);
+        bool is_ready = THREAD > REACH || back > at || (is_last && has_prefix);
         Value value = is_last ? prefix : Value(0);
         bool may_ask = true;
         while (!is_ready && may_ask) {
@@ -82,7 +83,7 @@ Value find_prefix(uint tile) {
         }
 
         uint late = group_max(is_ready ? 0u : THREAD + 1u);
-        if (late == THREADS) {
+        if (late == REACH + 1u) {
             at -= REACH;
             continue;
         }

@@ -2,8 +2,9 @@
 // Copies the elements whose flags are not zero to the front of `kept`, in order, a tile a
 // workgroup. An element is `width` words. A flag is a word, or with BYTES a byte.
 //
-// A tile is packed in shared memory while its prefix is on the way, so that it leaves in whole
-// lines: the elements themselves if they are one word, and otherwise their indices.
+// A team packs one row at a time in shared memory, so that it leaves in whole lines: the elements
+// themselves if they are one word, and otherwise their indices. Packing the whole tile would leave
+// room for only one workgroup on an NVIDIA core.
 //
 // volten: variant u32 SUBGROUPS
 // volten: variant u8 BYTES SUBGROUPS
@@ -14,7 +15,7 @@
 
 #ifdef SUBGROUPS
 #define THREADS 256
-#define QUADS 7u
+#define QUADS 8u
 #else
 #define THREADS 128
 #define QUADS 4u
@@ -33,7 +34,7 @@ layout(binding = 3) writeonly buffer Count { uint count[]; };
 #include "tiles.glsl"
 #include "prefix.glsl"
 
-shared uint staged[TILE];
+shared uint staged[4u * THREADS];
 
 uint quad_index(uint tile, uint row) {
     return tile * (TILE / 4u) + (TEAM * QUADS + row) * LANES + LANE;
@@ -76,55 +77,73 @@ uint thread_total(uint tile) {
     return sum;
 }
 
+// Packs the chosen part of each lane's quad into this team's part of `staged`, and gives its length.
+uint pack(uvec4 quad, uint chosen) {
+    uint total, to = 4u * TEAM * LANES + earlier_lanes(bitCount(chosen & 15u), total);
+    team_barrier();
+    [[unroll]] for (uint i = 0u; i < 4u; i++) {
+        if ((chosen & 1u << i) != 0u) staged[to++] = quad[i];
+    }
+    team_barrier();
+    return total;
+}
+
+uint packed(uint at) { return staged[4u * TEAM * LANES + at]; }
+
 void main() {
     uint tile = take_tile(0u);
     uint live = min(len - tile * TILE, TILE);
-    bool is_packed = width == 1u && live == TILE;
+    bool is_plain = width == 1u && live == TILE;
 #ifndef SUBGROUPS
-    is_packed = is_packed && counting == 0u;
+    is_plain = is_plain && counting == 0u;
 #endif
 
     uvec4 rows[QUADS];
     uint chosen = 0u;
-    if (is_packed) {
+    if (is_plain) {
         [[unroll]] for (uint i = 0u; i < QUADS; i++) {
             chosen |= load_flags(quad_index(tile, i)) << 4u * i;
             rows[i] = load_quad(quad_index(tile, i));
         }
     } else {
-        [[unroll]] for (uint i = 0u; i < QUADS; i++) {
+        [[dont_unroll]] for (uint i = 0u; i < QUADS; i++) {
             chosen |= load_last_flags(quad_index(tile, i)) << 4u * i;
-            rows[i] = 4u * quad_index(tile, i) + uvec4(0u, 1u, 2u, 3u);
         }
     }
 
-    uint total;
-    uint before_row = earlier_teams(bitCount(chosen), total);
+    uint total, to = earlier_teams(bitCount(chosen), total);
     if (!share_total(tile, total)) return;
 
-    [[unroll]] for (uint i = 0u; i < QUADS; i++) {
-        uint row_total;
-        uint to = before_row + earlier_lanes(bitCount(chosen & 15u << 4u * i), row_total);
-        before_row += row_total;
-        [[unroll]] for (uint j = 0u; j < 4u; j++) {
-            if ((chosen & 1u << 4u * i + j) != 0u) staged[to++] = rows[i][j];
+    // This needs no prefix, so it is done while earlier tiles catch up.
+    uint lengths[QUADS];
+    if (is_plain) {
+        [[unroll]] for (uint i = 0u; i < QUADS; i++) {
+            lengths[i] = pack(rows[i], chosen >> 4u * i);
+            [[unroll]] for (uint j = 0u; j < 4u; j++) rows[i][j] = packed(j * LANES + LANE);
         }
     }
     uint prefix = find_prefix(tile);
-    barrier();
-
-    uint thread = gl_LocalInvocationIndex;
-    if (is_packed) {
-        // Each 32 threads write one aligned line.
-        uint skew = prefix % 32u;
-        for (uint i = thread; i < total + skew; i += THREADS) {
-            if (i >= skew) kept[prefix + i - skew] = staged[i - skew];
+    to += prefix;
+    if (is_plain) {
+        [[unroll]] for (uint i = 0u; i < QUADS; i++) {
+            // A write that is dropped costs less than a branch.
+            [[unroll]] for (uint j = 0u; j < 4u; j++) {
+                uint at = j * LANES + LANE;
+                kept[at < lengths[i] ? to + at : ~0u] = rows[i][j];
+            }
+            to += lengths[i];
         }
     } else {
-        for (uint i = thread; i < total * width; i += THREADS) {
-            kept[prefix * width + i] = load_item(staged[i / width] * width + i % width);
+        [[dont_unroll]] for (uint i = 0u; i < QUADS; i++) {
+            uint row_length = pack(4u * quad_index(tile, i) + uvec4(0u, 1u, 2u, 3u), chosen >> 4u * i);
+            for (uint at = LANE; at < row_length * width; at += LANES) {
+                kept[to * width + at] = load_item(packed(at / width) * width + at % width);
+            }
+            to += row_length;
         }
     }
+
+    uint thread = gl_LocalInvocationIndex;
     if (zero_rest != 0u) {
         // Each element that is left out zeroes one place, counting from the end.
         uint dropped = live - total, start = len - (tile * TILE - prefix) - dropped;

@@ -6,11 +6,13 @@
 #define LANE gl_SubgroupInvocationID
 #define TEAM gl_SubgroupID
 #define MOST_TEAMS (THREADS / 8)
+#define team_barrier subgroupBarrier
 #else
 #define LANES 1u
 #define LANE 0u
 #define TEAM gl_LocalInvocationIndex
 #define MOST_TEAMS THREADS
+#define team_barrier()
 #endif
 
 #define TEAMS (THREADS / LANES)

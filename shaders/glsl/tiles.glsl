@@ -31,16 +31,17 @@ void post(uint at, uint word) {
 }
 
 shared uint ticket;
+// Zero between calls of `group_max`, the first of which must follow a barrier.
+shared uint greatest;
 
 // `counter` is the word of `state` that counts the tickets.
 uint take_tile(uint counter) {
+    if (gl_LocalInvocationIndex == 0u) greatest = 0u;
     if (ticketed == 0u) return first_tile + gl_WorkGroupID.x;
     if (gl_LocalInvocationIndex == 0u) ticket = atomicAdd(state[counter], 1u);
     barrier();
     return ticket;
 }
-
-shared uint greatest;
 
 // The greatest `value` in the workgroup. It is quick when all are 0, and is a barrier.
 uint group_max(uint value) {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 use volten::algo::{self, Order};
-use volten::{Buffer, DeviceKind, Gpu};
+use volten::{Buffer, DeviceKind, Gpu, Kernel, args};
 
 use super::random;
 use crate::bench::Size;
@@ -194,11 +194,19 @@ impl<'a> Input<'a> {
         Ok(Race::new(work, contenders, targets).reading(self.size.bytes))
     }
 
+    /// A kernel, since NVIDIA's own copy command is several times slower.
     fn copy(&self) -> Result<Contender<'a>> {
         let (gpu, from) = (self.gpu, Rc::clone(&self.device));
-        let to = Summed(gpu, gpu.zeros(self.len)?);
+        let kernel = Kernel::wgsl(
+            "@group(0) @binding(0) var<storage, read> source: array<vec4u>;
+            @group(0) @binding(1) var<storage, read_write> copy: array<vec4u>;
+
+            @compute @workgroup_size(256)
+            fn main(@builtin(global_invocation_id) gid: vec3u) { copy[gid.x] = source[gid.x]; }",
+        )?;
+        let (to, quads) = (Summed(gpu, gpu.zeros(self.len)?), self.len / 4);
         Ok(Contender::new("a copy", &Rc::new(vec![self.sum]), to, move |Summed(_, to)| {
-            timed(gpu, || gpu.copy(&*from, to))
+            timed(gpu, || gpu.run(&kernel, args! { source: &*from, copy: to }.threads(quads)))
         }))
     }
 }

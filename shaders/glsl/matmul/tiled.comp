@@ -7,8 +7,8 @@
 // Unchecked: each shared and local index comes from loop bounds and the thread's number alone, and a
 // half is written whole before it is read.
 //
-// volten: variant large_f32 TILE_M=128 TILE_N=128 TILE_K=16 THREAD_M=16 THREAD_N=8 unsafe:unchecked
-// volten: variant large_f16 TILE_M=128 TILE_N=128 TILE_K=16 THREAD_M=16 THREAD_N=8 HALF unsafe:unchecked
+// volten: variant large_f32 TILE_M=128 TILE_N=128 TILE_K=16 THREAD_M=8 THREAD_N=8 unsafe:unchecked
+// volten: variant large_f16 TILE_M=128 TILE_N=128 TILE_K=16 THREAD_M=8 THREAD_N=8 HALF unsafe:unchecked
 // volten: variant small_f32 TILE_M=64 TILE_N=64 TILE_K=16 THREAD_M=8 THREAD_N=4 unsafe:unchecked
 // volten: variant small_f16 TILE_M=64 TILE_N=64 TILE_K=16 THREAD_M=8 THREAD_N=4 HALF unsafe:unchecked
 
@@ -56,22 +56,29 @@ uvec2 place(Factor f, uint block) {
     return f.along_k ? uvec2(block / DEEP, block % DEEP) : uvec2(block % quads, block / quads);
 }
 
-// Four lines of a block, as they are stored. `origin` is the tile's place on the side and along k.
-mat4 fetch(Factor f, uint block, uvec2 origin) {
+// The line of a block's first element, and the place in that line. `origin` is the tile's place on
+// the side and along k.
+uvec2 corner_of(Factor f, uint block, uvec2 origin) {
     uvec2 corner = origin + place(f, block) * 4;
-    uint line = f.along_k ? corner.x : corner.y;
-    uint at = f.along_k ? corner.y : corner.x;
+    return f.along_k ? corner : corner.yx;
+}
+
+// Four lines of a block, as they are stored.
+mat4 fetch(Factor f, uvec2 corner) {
     mat4 lines;
-    if (f.width % 4 == 0 && line + 4 <= f.lines && at < f.width) {
-        uint first = index_of(f, line, at) / 4;
-        [[unroll]] for (uint i = 0; i < 4; i++) {
-            uint quad = first + i * (f.width / 4);
-            lines[i] = widen(f.is_b ? b_quads[quad] : a_quads[quad]);
-        }
-    } else {
-        [[unroll]] for (uint i = 0; i < 16; i++) {
-            lines[i / 4][i % 4] = element_at(f, line + i / 4, at + i % 4);
-        }
+    [[unroll]] for (uint i = 0; i < 16; i++) {
+        lines[i / 4][i % 4] = element_at(f, corner.x + i / 4, corner.y + i % 4);
+    }
+    return lines;
+}
+
+// The same from the quad `first`, if lines are whole quads. Beyond the side of the matrix it gives
+// other numbers than zero, but those reach only sums that are not stored.
+mat4 fetch_quads(Factor f, uint first) {
+    mat4 lines;
+    [[unroll]] for (uint i = 0; i < 4; i++) {
+        uint quad = first + i * (f.width / 4);
+        lines[i] = widen(f.is_b ? b_quads[quad] : a_quads[quad]);
     }
     return lines;
 }
@@ -79,8 +86,11 @@ mat4 fetch(Factor f, uint block, uvec2 origin) {
 void stage(Factor f, uint block, uint half_start, mat4 lines) {
     uvec2 at = place(f, block);
     uint first = half_start + at.y * 4 * LINE + (f.is_b ? TILE_M / 4 : 0) + shuffled(at.x, at.y);
-    if (f.along_k) lines = transpose(lines);
-    [[unroll]] for (uint i = 0; i < 4; i++) staged[first + i * LINE] = lines[i];
+    if (f.along_k) {
+        [[unroll]] for (uint i = 0; i < 4; i++) staged[first + i * LINE] = transpose(lines)[i];
+    } else {
+        [[unroll]] for (uint i = 0; i < 4; i++) staged[first + i * LINE] = lines[i];
+    }
 }
 
 Tile tile;
@@ -99,9 +109,38 @@ void fetch_step(uint depth) {
     [[unroll]] for (uint i = 0; i < FETCHES; i++) {
         uint block = own_block(i);
         if (block < A_BLOCKS) {
-            fetched[i] = fetch(left, block, uvec2(tile.row, depth));
+            fetched[i] = fetch(left, corner_of(left, block, uvec2(tile.row, depth)));
         } else if (block < BLOCKS) {
-            fetched[i] = fetch(right, block - A_BLOCKS, uvec2(tile.column, depth));
+            fetched[i] = fetch(right, corner_of(right, block - A_BLOCKS, uvec2(tile.column, depth)));
+        }
+    }
+}
+
+// The first quad of each block that this thread fetches next.
+uint next_quads[FETCHES];
+
+void aim_quads(uint depth) {
+    [[unroll]] for (uint i = 0; i < FETCHES; i++) {
+        uint block = own_block(i);
+        if (block < A_BLOCKS) {
+            uvec2 corner = corner_of(left, block, uvec2(tile.row, depth));
+            next_quads[i] = index_of(left, corner.x, corner.y) / 4;
+        } else {
+            uvec2 corner = corner_of(right, block - A_BLOCKS, uvec2(tile.column, depth));
+            next_quads[i] = index_of(right, corner.x, corner.y) / 4;
+        }
+    }
+}
+
+void fetch_next_quads() {
+    [[unroll]] for (uint i = 0; i < FETCHES; i++) {
+        uint block = own_block(i);
+        if (block < A_BLOCKS) {
+            fetched[i] = fetch_quads(left, next_quads[i]);
+            next_quads[i] += left.along_k ? DEEP : DEEP * left.width;
+        } else if (block < BLOCKS) {
+            fetched[i] = fetch_quads(right, next_quads[i]);
+            next_quads[i] += right.along_k ? DEEP : DEEP * right.width;
         }
     }
 }
@@ -154,17 +193,29 @@ void main() {
     right = factor(true, tile.slot);
     uvec2 range = depths(tile.slot);
 
-    // Four neighbours form a square, so that each read of shared memory serves two of them.
-    uint thread = gl_LocalInvocationIndex;
-    uint down = thread / (2 * ACROSS) * 2 + thread % 2;
-    uint across = thread / 2 % ACROSS;
+    // Each 32 threads cover 4 × 8, in squares of four, so that few reads of shared memory serve all.
+    uint block = gl_LocalInvocationIndex / 32, thread = gl_LocalInvocationIndex % 32;
+    uint down = block / (ACROSS / 8) * 4 + thread / 16 * 2 + thread % 2;
+    uint across = block % (ACROSS / 8) * 8 + thread / 2 % 8;
 
     [[unroll]] for (uint i = 0; i < THREAD_M / 4; i++) {
         [[unroll]] for (uint j = 0; j < THREAD_N / 4; j++) sums[i][j] = mat4(0);
     }
-    uint half_start = 0;
-    fetch_step(range.x);
-    [[dont_unroll]] for (uint depth = range.x; depth < range.y; depth += TILE_K) {
+    uint half_start = 0, depth = range.x;
+    if ((left.width | right.width) % 4 == 0) {
+        aim_quads(depth);
+        fetch_next_quads();
+        [[dont_unroll]] for (; depth + TILE_K <= range.y; depth += TILE_K) {
+            stage_step(half_start);
+            barrier();
+            fetch_next_quads();
+            multiply_step(half_start, down, across);
+            half_start = TILE_K * LINE - half_start;
+        }
+    }
+    // What is left needs a check for each element.
+    if (depth < range.y) fetch_step(depth);
+    [[dont_unroll]] for (; depth < range.y; depth += TILE_K) {
         stage_step(half_start);
         barrier();
         if (depth + TILE_K < range.y) fetch_step(depth + TILE_K);

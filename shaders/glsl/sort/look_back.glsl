@@ -9,7 +9,7 @@ const uint UNKNOWN = 0u, OWN = 1u, RUNNING = 2u;
 const uint COUNT_MASK = (1u << 30) - 1u;
 
 // How many tiles a thread asks after at once, since an answer takes as long as many tiles do.
-const uint WINDOW = 8u;
+const uint WINDOW = 4u;
 
 // For each digit, how far its keys move from the room to the output. Until then, a late tile's counts.
 shared uint shifts[DIGITS];

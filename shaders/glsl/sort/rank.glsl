@@ -8,17 +8,21 @@
 
 const uint NO_GUESS = 0u, LOWEST_LANE_FIRST = 1u, HIGHEST_LANE_FIRST = 2u;
 
-// Two teams share each word, a half each.
-shared uint counters[THREADS / FEWEST_LANES / 2u * DIGITS];
+// Small teams are too many to have a word each for every digit, so two share one, a half each.
+const uint SHARERS = FEWEST_LANES < 32u ? 2u : 1u;
+#define ROWS (TEAMS / SHARERS)
+#define COUNTER(digit) counters[TEAM / SHARERS * DIGITS + (digit)]
+
+shared uint counters[THREADS / FEWEST_LANES / SHARERS * DIGITS];
 shared Item room[TILE];
 
-#define ROWS (TEAMS / 2u)
-#define HALF (TEAM % 2u * 16u)
-#define COUNTER(digit) counters[TEAM / 2u * DIGITS + (digit)]
+// This team's part of a counter's word, and the word that has `count` there.
+uint own_part(uint word) { return SHARERS == 1u ? word : word >> TEAM % 2u * 16u & 0xffffu; }
+uint as_part(uint count) { return count << TEAM % SHARERS * 16u; }
 
-// The place in the tile of this thread's key `i`.
-uint place_of(uint i) {
-    return (TEAM * ITEMS + i) * LANES + (guess == HIGHEST_LANE_FIRST ? LANES - 1u - LANE : LANE);
+// The place in the tile of this thread's first key. Its others follow LANES apart.
+uint first_place() {
+    return TEAM * ITEMS * LANES + (guess == HIGHEST_LANE_FIRST ? LANES - 1u - LANE : LANE);
 }
 
 // Whether a sample of this team's keys shows so many equal digits that atomics would queue.
@@ -27,32 +31,31 @@ bool are_lumpy(Item own[ITEMS]) {
     return subgroupBallotBitCount(subgroupBallot(digit == subgroupBroadcastFirst(digit))) > LANES / 4u;
 }
 
-// How many of the tile's keys have the digit THREAD.
-uint count_digits(Item own[ITEMS], bool is_lumpy) {
-    if (is_lumpy) {
-        [[unroll]] for (uint i = 0u; i < ITEMS; i++) {
-            uint digit = digit_of(own[i]);
-            bool are_equal = subgroupAllEqual(digit);
-            if (!are_equal || LANE == 0u) atomicAdd(COUNTER(digit), (are_equal ? LANES : 1u) << HALF);
-        }
-    } else {
-        [[unroll]] for (uint i = 0u; i < ITEMS; i++) atomicAdd(COUNTER(digit_of(own[i])), 1u << HALF);
+void clear_counters() {
+    if (THREAD < DIGITS) {
+        for (uint row = 0u; row < ROWS; row++) counters[row * DIGITS + THREAD] = 0u;
     }
     barrier();
-    uint halves = 0u;
+}
+
+// How many of the tile's keys have the digit THREAD.
+uint count_digits(Item own[ITEMS]) {
+    [[unroll]] for (uint i = 0u; i < ITEMS; i++) atomicAdd(COUNTER(digit_of(own[i])), as_part(1u));
+    barrier();
+    uint sum = 0u;
     if (THREAD < DIGITS) {
-        for (uint row = 0u; row < ROWS; row++) halves += counters[row * DIGITS + THREAD];
+        for (uint row = 0u; row < ROWS; row++) sum += counters[row * DIGITS + THREAD];
     }
-    return (halves & 0xffffu) + (halves >> 16);
+    return SHARERS == 1u ? sum : (sum & 0xffffu) + (sum >> 16);
 }
 
 // Turns the counts of the digit THREAD into ranks, which begin at `start`.
 void start_counters(uint start) {
     if (THREAD < DIGITS) {
         for (uint row = 0u; row < ROWS; row++) {
-            uint halves = counters[row * DIGITS + THREAD], middle = start + (halves & 0xffffu);
-            counters[row * DIGITS + THREAD] = start | middle << 16;
-            start = middle + (halves >> 16);
+            uint word = counters[row * DIGITS + THREAD], middle = start + (word & 0xffffu);
+            counters[row * DIGITS + THREAD] = SHARERS == 1u ? start : start | middle << 16;
+            start = SHARERS == 1u ? start + word : middle + (word >> 16);
         }
     }
     barrier();
@@ -62,17 +65,15 @@ void start_counters(uint start) {
 void rewind_counters(uint start) {
     if (THREAD < DIGITS) {
         for (uint row = 0u; row < ROWS; row++) {
-            uint halves = counters[row * DIGITS + THREAD];
-            counters[row * DIGITS + THREAD] = start | halves << 16;
-            start = halves >> 16;
+            uint word = counters[row * DIGITS + THREAD];
+            counters[row * DIGITS + THREAD] = SHARERS == 1u ? start : start | word << 16;
+            start = SHARERS == 1u ? word : word >> 16;
         }
     }
     barrier();
 }
 
-uint guess_rank(Item key) {
-    return bitfieldExtract(atomicAdd(COUNTER(digit_of(key)), 1u << HALF), int(HALF), 16);
-}
+uint guess_rank(Item key) { return own_part(atomicAdd(COUNTER(digit_of(key)), as_part(1u))); }
 
 uint count_lanes(uvec2 lanes) { return bitCount(lanes.x) + (LANES > 32u ? bitCount(lanes.y) : 0); }
 
@@ -84,21 +85,31 @@ uint exact_rank(Item key) {
         peers &= subgroupBallot(is_set).xy ^ (is_set ? 0u : ~0u);
     }
     uint leader = LANES > 32u && peers.y != 0u ? 32 + findMSB(peers.y) : findMSB(peers.x);
-    uint halves = 0u;
-    if (LANE == leader) halves = atomicAdd(COUNTER(digit), count_lanes(peers) << HALF);
+    uint word = 0u;
+    if (LANE == leader) word = atomicAdd(COUNTER(digit), as_part(count_lanes(peers)));
     // The next key may have another leader.
     subgroupMemoryBarrierShared();
-    halves = subgroupShuffle(halves, leader);
+    word = subgroupShuffle(word, leader);
     uvec4 earlier = guess == HIGHEST_LANE_FIRST ? gl_SubgroupGtMask : gl_SubgroupLtMask;
-    return bitfieldExtract(halves, int(HALF), 16) + count_lanes(peers & earlier.xy);
+    return own_part(word) + count_lanes(peers & earlier.xy);
 }
 
 void stage(Item key, uint i, uint rank) {
 #ifdef PAIRS
-    room[rank] = digit_of(key) << 16 | place_of(i);
+    room[rank] = digit_of(key) << 16 | first_place() + i * LANES;
 #else
     room[rank] = key;
 #endif
+}
+
+// Several atomics are under way before the first answer is needed.
+void stage_by_guessing(Item own[ITEMS]) {
+    const uint BATCH = 8u;
+    [[unroll]] for (uint first = 0u; first < ITEMS; first += BATCH) {
+        uint ranks[BATCH], count = min(BATCH, ITEMS - first);
+        [[unroll]] for (uint i = 0u; i < count; i++) ranks[i] = guess_rank(own[first + i]);
+        [[unroll]] for (uint i = 0u; i < count; i++) stage(own[first + i], first + i, ranks[i]);
+    }
 }
 
 // Whether the room is in order. Keys alone need only be in order of the bytes that have had their
@@ -111,13 +122,13 @@ bool is_in_order() {
 #endif
     // An odd run puts neighbouring threads in different banks.
     const uint RUN = ITEMS | 1u;
-    uint first = gl_LocalInvocationIndex * RUN;
-    Item previous = room[min(first, TILE - 1u)] << later_bits;
-    uint faults = 0u;
+    uint first = min(gl_LocalInvocationIndex * RUN, TILE - 1u - RUN);
+    Item previous = room[first] << later_bits;
+    bool is_wrong = false;
     [[unroll]] for (uint i = 1u; i <= RUN; i++) {
-        Item next = room[min(first + i, TILE - 1u)] << later_bits;
-        faults |= uint(next < previous);
+        Item next = room[first + i] << later_bits;
+        is_wrong = is_wrong || next < previous;
         previous = next;
     }
-    return group_max(faults) == 0u;
+    return group_max(uint(is_wrong)) == 0u;
 }

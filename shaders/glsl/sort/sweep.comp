@@ -6,11 +6,12 @@
 // (rank.glsl), learns what earlier tiles hold (look_back.glsl), and writes each digit's run.
 //
 // The wide variants need subgroups of 32 or more and 48 KiB of shared memory; the others 8 and 32.
+// An NVIDIA core has only those 48 KiB for all its workgroups, and is fastest with one large tile.
 //
-// volten: variant 32_wide THREADS=256 ITEMS=32u FEWEST_LANES=32u
-// volten: variant 64_wide THREADS=256 ITEMS=20u FEWEST_LANES=32u LONG
-// volten: variant 32_pairs_wide THREADS=384 ITEMS=20u FEWEST_LANES=32u PAIRS
-// volten: variant 64_pairs_wide THREADS=384 ITEMS=12u FEWEST_LANES=32u PAIRS LONG
+// volten: variant 32_wide THREADS=256 ITEMS=38u FEWEST_LANES=32u
+// volten: variant 64_wide THREADS=256 ITEMS=19u FEWEST_LANES=32u LONG
+// volten: variant 32_pairs_wide THREADS=384 ITEMS=22u FEWEST_LANES=32u PAIRS
+// volten: variant 64_pairs_wide THREADS=256 ITEMS=19u FEWEST_LANES=32u PAIRS LONG
 // volten: variant 32 THREADS=256 ITEMS=12u FEWEST_LANES=8u
 // volten: variant 64 THREADS=256 ITEMS=6u FEWEST_LANES=8u LONG
 // volten: variant 32_pairs THREADS=256 ITEMS=12u FEWEST_LANES=8u PAIRS
@@ -40,32 +41,32 @@ uint digit_of(Item key) { return uint(key >> 8u * pass) % DIGITS; }
 #include "rank.glsl"
 #include "look_back.glsl"
 
-// Past the end is the greatest key. A stable order puts it last, where its write is dropped.
-Item load_last_key(uint at) { return at < len ? encode(keys[at]) : ~Item(0); }
-
 void main() {
-    uint tile = take_tile(pass), first = tile * TILE;
+    uint tile = take_tile(pass), first = tile * TILE, own_first = first + first_place();
     bool is_whole = first + TILE <= len;
     Item own[ITEMS];
-    if (is_whole) {
-        [[unroll]] for (uint i = 0u; i < ITEMS; i++) own[i] = encode(keys[first + place_of(i)]);
-    } else {
-        [[unroll]] for (uint i = 0u; i < ITEMS; i++) own[i] = load_last_key(first + place_of(i));
-    }
+    [[unroll]] for (uint i = 0u; i < ITEMS; i++) own[i] = keys[own_first + i * LANES];
     // The first DIGITS threads each look after one digit.
     bool has_digit = THREAD < DIGITS;
     uint in_all_tiles = has_digit ? peek(totals_row(pass) + THREAD) : 0u;
 
-    bool is_lumpy = are_lumpy(own);
-    uint in_this_tile = count_digits(own, is_lumpy);
+    clear_counters();
+    [[unroll]] for (uint i = 0u; i < ITEMS; i++) own[i] = encode(own[i]);
+    if (!is_whole) {
+        // Past the end is the greatest key. A stable order puts it last, where its write is dropped.
+        [[unroll]] for (uint i = 0u; i < ITEMS; i++) {
+            if (own_first + i * LANES >= len) own[i] = ~Item(0);
+        }
+    }
+    uint in_this_tile = count_digits(own);
     if (has_digit) post_count(tile, OWN, in_this_tile);
     uvec2 starts = earlier_threads(uvec2(in_this_tile, in_all_tiles));
     start_counters(starts.x);
 
     // The check cannot tell the keys past the end from others, so they take no chances.
     bool is_guessing = guess != NO_GUESS && is_whole;
-    if (is_guessing && !is_lumpy) {
-        [[unroll]] for (uint i = 0u; i < ITEMS; i++) stage(own[i], i, guess_rank(own[i]));
+    if (is_guessing && !are_lumpy(own)) {
+        stage_by_guessing(own);
     } else {
         [[unroll]] for (uint i = 0u; i < ITEMS; i++) stage(own[i], i, exact_rank(own[i]));
     }
@@ -73,7 +74,7 @@ void main() {
     if (is_guessing && !is_in_order()) {
         rewind_counters(starts.x);
         [[dont_unroll]] for (uint i = 0u; i < ITEMS; i++) {
-            Item key = encode(keys[first + place_of(i)]);
+            Item key = encode(keys[own_first + i * LANES]);
             stage(key, i, exact_rank(key));
         }
         barrier();
@@ -85,7 +86,7 @@ void main() {
     uint tags[ITEMS], words[ITEMS];
     [[unroll]] for (uint i = 0u; i < ITEMS; i++) tags[i] = uint(room[i * THREADS + thread]);
     barrier();
-    [[unroll]] for (uint i = 0u; i < ITEMS; i++) room[place_of(i)] = own[i];
+    [[unroll]] for (uint i = 0u; i < ITEMS; i++) room[first_place() + i * LANES] = own[i];
     if (width == 1u) {
         [[unroll]] for (uint i = 0u; i < ITEMS; i++) words[i] = values[first + i * THREADS + thread];
     }

@@ -59,8 +59,8 @@ fn an_infinity_or_a_nan_reaches_only_later_sums() {
 #[test]
 fn floats_are_accurate_and_round_alike_however_late_a_tile_is() {
     let gpu = gpu();
-    // A tile leans on the one 255 before it. So tile 513 meets a late one that leans on a late one.
-    let values = fractions(515 * TILE_BYTES[1] / 4 + 1, 1);
+    // A tile leans on the one 127 before it. So tile 257 meets a late one that leans on a late one.
+    let values = fractions(259 * TILE_BYTES[1] / 4 + 1, 1);
     let input = gpu.upload(&values).unwrap();
     let scan = || algo::inclusive_scan(&*gpu, &input).unwrap().read().unwrap();
     let first = scan();
@@ -70,5 +70,5 @@ fn floats_are_accurate_and_round_alike_however_late_a_tile_is() {
         assert!((f64::from(sum) - exact).abs() < 5e-3, "{sum} for {exact}");
     }
     assert_same(&scan(), &first, "a second run");
-    assert_same(&Trouble::LateTiles(&[3, 4, 258]).during(scan), &first, "with late tiles");
+    assert_same(&Trouble::LateTiles(&[3, 4, 130]).during(scan), &first, "with late tiles");
 }

@@ -7,7 +7,11 @@ use volten_tests::{gpu, gpu_with};
 use super::numbers::{Sample, assert_same, lengths, patterns, random};
 
 /// The tiles of every kernel, for keys of 4 bytes and of 8.
-const TILES: [&[usize]; 2] = [&[1664, 3072, 7680, 8192], &[1536, 1664, 4608, 5120]];
+const TILES: [&[usize]; 2] = [&[1664, 3072, 8448, 9728], &[1536, 1664, 4864]];
+
+fn largest_tile<K>() -> usize {
+    *TILES[size_of::<K>() / 8].last().unwrap()
+}
 
 /// Sorts `keys` alone, and with values of one word. Both lie in front of elements that must stay.
 fn check<K: Sample>(gpu: &Gpu, keys: &[K], order: Order, case: &str) {
@@ -41,7 +45,7 @@ where
 }
 
 fn check_patterns<K: Sample>(gpu: &Gpu) {
-    for (name, keys) in patterns::<K>(TILES[size_of::<K>() / 8][3] + 700) {
+    for (name, keys) in patterns::<K>(largest_tile::<K>() + 700) {
         check(gpu, &keys, Order::Ascending, &name);
         if ["random", "extreme"].contains(&&*name) {
             check(gpu, &keys, Order::Descending, &name);
@@ -51,7 +55,7 @@ fn check_patterns<K: Sample>(gpu: &Gpu) {
 
 /// Random keys with many ties, in tiles that are counted late or ranked again.
 fn check_fallbacks<K: Sample>(gpu: &Gpu) {
-    let len = 3 * TILES[size_of::<K>() / 8][3] + 5;
+    let len = 3 * largest_tile::<K>() + 5;
     let keys =
         random(len, 5, |bits| K::from_word((bits % 999).wrapping_mul(0x9e37_79b9_7f4a_7c15)));
     for trouble in [Trouble::LateTiles(&[0, 2]), Trouble::ReversedGuess, Trouble::NoGuess] {

@@ -115,8 +115,8 @@ impl Bits for u32 {
     }
 
     by_width! {
-        sweep: SORT_SWEEP_32_WIDE = 256 * 32, SORT_SWEEP_32 = 256 * 12;
-        sweep_pairs: SORT_SWEEP_32_PAIRS_WIDE = 384 * 20, SORT_SWEEP_32_PAIRS = 256 * 12;
+        sweep: SORT_SWEEP_32_WIDE = 256 * 38, SORT_SWEEP_32 = 256 * 12;
+        sweep_pairs: SORT_SWEEP_32_PAIRS_WIDE = 384 * 22, SORT_SWEEP_32_PAIRS = 256 * 12;
     }
 }
 
@@ -128,7 +128,7 @@ impl Bits for u64 {
     }
 
     by_width! {
-        sweep: SORT_SWEEP_64_WIDE = 256 * 20, SORT_SWEEP_64 = 256 * 6;
-        sweep_pairs: SORT_SWEEP_64_PAIRS_WIDE = 384 * 12, SORT_SWEEP_64_PAIRS = 256 * 6;
+        sweep: SORT_SWEEP_64_WIDE = 256 * 19, SORT_SWEEP_64 = 256 * 6;
+        sweep_pairs: SORT_SWEEP_64_PAIRS_WIDE = 256 * 19, SORT_SWEEP_64_PAIRS = 256 * 6;
     }
 }

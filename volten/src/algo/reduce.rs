@@ -11,7 +11,7 @@ use super::path::Path;
 use crate::{Buffer, Recorder, Result, Slice, args};
 
 /// Enough workgroups to keep a large device evenly busy, and few enough for one to finish.
-const MOST_SPANS: u32 = 4096;
+const MOST_SPANS: u32 = 1024;
 
 /// The sum of `input`, as a buffer of one element. Integers wrap round. Floats give the same bits
 /// in every run on one device.

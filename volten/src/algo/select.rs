@@ -111,7 +111,7 @@ impl<'a, F: Flag, R: Recorder> Selection<'a, F, R> {
         // SAFETY: the last tile writes it.
         let mut count = unsafe { r.uninit(1) }?;
         let path = Path::of(r.device());
-        let tile = path.pick(256 * 7, 128 * 4) * 4;
+        let tile = path.pick(256 * 8, 128 * 4) * 4;
         Tiles { r, path, kernel: F::kernel(path)?, len, tile }.with_prefixes::<u32>(|launch| {
             launch.run(args! {
                 items: items,

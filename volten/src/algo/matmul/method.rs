@@ -77,7 +77,7 @@ impl Kernels for half::f16 {
 
 /// Chooses among the kernels that need no feature.
 fn plain(device: &DeviceInfo, sizes: Sizes, [direct, small, large]: [Load; 3]) -> Method {
-    // A thread of the large kernel keeps over 200 numbers in registers, which few devices have.
+    // The large kernel has 256 threads of about 130 registers each, which not every device has.
     let is_roomy = matches!(device.vendor, Vendor::Nvidia | Vendor::Mesa)
         && device.limits.max_shared_bytes >= LARGE_SHARED_BYTES;
     if covered(sizes, SMALL) >= 16 * sizes.len() as u64 {
