@@ -72,6 +72,11 @@ pub enum Error {
         reason: String,
     },
 
+    /// In [checked mode](crate::GpuBuilder::checked), a kernel reached out of range. The work has
+    /// finished as it would have in any mode, and the wait or read can be repeated.
+    #[error("{0}")]
+    OutOfRange(Box<crate::debug::StrayAccess>),
+
     /// An argument does not suit its kernel or plan.
     #[error("`{kernel}`, argument `{argument}`: {reason}")]
     #[non_exhaustive]

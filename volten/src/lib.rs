@@ -13,6 +13,13 @@ mod call;
 pub mod debug;
 mod element;
 mod error;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing {
+    //! What the targets in `fuzz/` call. Not part of the API.
+    pub use crate::cache::fuzz::cache;
+    pub use crate::kernel::fuzz::{saved, spirv};
+}
 mod gpu;
 mod image;
 pub mod interop;

@@ -3,6 +3,7 @@
 //! Warnings are denied through clippy's own arguments, since `RUSTFLAGS` would rebuild every
 //! dependency. A failing step does not stop the later ones.
 
+use std::fs;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -27,6 +28,8 @@ pub(crate) fn run() -> Result<()> {
         workspace.cargo("doc").env("RUSTDOCFLAGS", "-Dwarnings").arg("--no-deps").args(args).run()
     };
     let example = precompiled::folder(&workspace)?;
+    let fuzz = workspace.root.join("fuzz");
+    fs::copy(workspace.root.join("Cargo.lock"), fuzz.join("Cargo.lock"))?;
 
     step("rustfmt", &|| workspace.cargo("fmt").args(["--all", "--check"]).run());
     step("rustfmt: precompiled", &|| workspace.cargo_in(&example, "fmt").arg("--check").run());
@@ -35,7 +38,11 @@ pub(crate) fn run() -> Result<()> {
         clippy(workspace.cargo("clippy"), &["--workspace", "--all-targets", "--all-features"])
     });
     step("clippy: precompiled", &|| clippy(workspace.cargo_in(&example, "clippy"), &[]));
-    // The step above has checked all features together, and `default` is among those listed.
+    step("rustfmt: fuzz", &|| workspace.cargo_in(&fuzz, "fmt").arg("--check").run());
+    step("clippy: fuzz", &|| {
+        clippy(workspace.cargo_in(&fuzz, "clippy"), &["--no-default-features"])
+    });
+    // The step `clippy` has checked all features together, and `default` is among those listed.
     for feature in [""].into_iter().chain(workspace.features("volten")?) {
         let args = ["--package", "volten", "--no-default-features", "--features", feature];
         step(&format!("volten with features [{feature}]"), &|| {

@@ -1,4 +1,6 @@
 //! Seeing what a `Gpu` does.
 
+mod checked;
 mod labels;
+mod logging;
 mod profile;

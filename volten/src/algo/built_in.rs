@@ -11,7 +11,7 @@ macro_rules! built_in {
     ($name:ident) => {{
         use $crate::build::embed::Embedded;
         // SAFETY: volten's own shader build saved these bytes.
-        static KERNEL: Embedded = unsafe { Embedded::new(volten_shaders::$name) };
+        static KERNEL: Embedded = unsafe { Embedded::built_in(volten_shaders::$name) };
         KERNEL.get()
     }};
 }

@@ -32,6 +32,7 @@ macro_rules! include_kernels {
 #[derive(Debug)]
 pub struct Embedded {
     bytes: &'static [u8],
+    load: unsafe fn(&[u8]) -> Result<Kernel>,
     kernel: OnceLock<Kernel>,
 }
 
@@ -39,7 +40,13 @@ impl Embedded {
     /// # Safety
     /// As for [`Kernel::from_bytes`].
     pub const unsafe fn new(bytes: &'static [u8]) -> Self {
-        Self { bytes, kernel: OnceLock::new() }
+        Self { bytes, load: Kernel::from_bytes, kernel: OnceLock::new() }
+    }
+
+    /// # Safety
+    /// As for [`Kernel::built_in`].
+    pub(crate) const unsafe fn built_in(bytes: &'static [u8]) -> Self {
+        Self { bytes, load: Kernel::built_in, kernel: OnceLock::new() }
     }
 
     /// # Errors
@@ -49,8 +56,8 @@ impl Embedded {
         if let Some(kernel) = self.kernel.get() {
             return Ok(kernel);
         }
-        // SAFETY: the caller of `new` vouched for the bytes.
-        let kernel = unsafe { Kernel::from_bytes(self.bytes) }?;
+        // SAFETY: its maker vouched for the bytes.
+        let kernel = unsafe { (self.load)(self.bytes) }?;
         Ok(self.kernel.get_or_init(|| kernel))
     }
 }

@@ -6,6 +6,8 @@
 mod folder;
 mod settings;
 
+#[cfg(feature = "fuzzing")]
+pub(crate) use folder::fuzz;
 pub use settings::DiskCache;
 use sha2::{Digest, Sha256};
 

@@ -76,6 +76,6 @@ fn clamping_kernel() -> Result<&'static Kernel> {
         return Ok(kernel);
     }
     // SAFETY: volten's own shader build saved these bytes.
-    let kernel = unsafe { Kernel::from_bytes(volten_shaders::INDIRECT) }?;
+    let kernel = unsafe { Kernel::built_in(volten_shaders::INDIRECT) }?;
     Ok(KERNEL.get_or_init(|| kernel))
 }

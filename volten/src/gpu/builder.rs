@@ -54,6 +54,7 @@ const FALLBACKS: [(&str, Fallback); 4] = [
 /// |---|---|
 /// | `VOLTEN_DEVICE` | The device, by index or by part of its name in any case, unless [`Self::device`] names one |
 /// | `VOLTEN_VALIDATION=1` | As [`Self::validation`], unless that was called |
+/// | `VOLTEN_CHECKED=1` | As [`Self::checked`], unless that was called |
 /// | `VOLTEN_FALLBACKS` | `all`, or [`Fallback`]s to force, separated by commas |
 #[derive(Clone, Default)]
 #[must_use = "a builder does nothing until `build` is called"]
@@ -63,6 +64,8 @@ pub struct GpuBuilder {
     wait_timeout: Option<Duration>,
     spin: Option<Duration>,
     validation: Option<bool>,
+    checked: Option<bool>,
+    log_records: u32,
     fallbacks: Vec<Fallback>,
     on_message: Option<MessageHandler>,
 }
@@ -102,6 +105,21 @@ impl GpuBuilder {
         self
     }
 
+    /// Switches checked mode on or off. In it, an index that is out of range in a kernel makes the
+    /// next wait or read fail with [`Error::OutOfRange`]. Kernels run more slowly, one at a time.
+    pub fn checked(mut self, on: bool) -> Self {
+        self.checked = Some(on);
+        self
+    }
+
+    /// Keeps up to so many records of what kernels log, for [`Gpu::take_log`]. Each takes 128 bytes
+    /// on the device and as many on the host. With 0, the default, log statements are left out of
+    /// the code that the device runs.
+    pub fn logging(mut self, records: u32) -> Self {
+        self.log_records = records;
+        self
+    }
+
     /// Forces a fallback.
     pub fn fallback(mut self, fallback: Fallback) -> Self {
         self.fallbacks.push(fallback);
@@ -126,7 +144,7 @@ impl GpuBuilder {
         self.fallbacks.extend(fallbacks_from_environment()?);
         let messages = Arc::new(AtomicU64::new(0));
         let mut options = InstanceOptions::default();
-        if self.validation.map_or_else(validation_from_environment, Ok)? {
+        if self.validation.map_or_else(|| switch("VOLTEN_VALIDATION"), Ok)? {
             options.validation = Some(counting(messages.clone(), self.on_message.take()));
         }
         let adapters = Instance::new(options)
@@ -171,16 +189,23 @@ impl GpuBuilder {
         announce(device.info());
         let is_software = device.info().kind == DeviceKind::Software;
         let always_stages = self.fallbacks.contains(&Fallback::Staging);
+        let is_checked = self.checked.map_or_else(|| switch("VOLTEN_CHECKED"), Ok)?;
         let settings = Settings {
             budget: device.info().limits.memory_bytes.min(self.memory_budget.unwrap_or(u64::MAX)),
             spin: self.spin.unwrap_or(if is_software { Duration::ZERO } else { SPIN }),
-            copies_aside: device.info().has(Feature::Timelines)
+            // A read must wait for the kernels themselves to learn of their stray accesses.
+            copies_aside: !is_checked
+                && device.info().has(Feature::Timelines)
                 && (device.has_transfer_queue() || always_stages),
             timeout: self.wait_timeout.unwrap_or(Duration::MAX),
             always_stages,
             maps_device_memory: device.can_map() && !always_stages,
+            log_records: self.log_records,
+            is_checked,
         };
         let mut info = super::choice::as_offered(device.info());
+        // The journal takes a binding.
+        info.limits.max_storage_buffers -= u32::from(settings.probes().any());
         if self.fallbacks.contains(&Fallback::PortableAlgorithms) {
             (info.vendor, info.matrix_shapes, info.workgroup_matrices) =
                 (Vendor::Other, Vec::new(), None);
@@ -197,6 +222,8 @@ impl fmt::Debug for GpuBuilder {
             .field("wait_timeout", &self.wait_timeout)
             .field("spin", &self.spin)
             .field("validation", &self.validation)
+            .field("checked", &self.checked)
+            .field("logging", &self.log_records)
             .field("fallbacks", &self.fallbacks)
             .finish_non_exhaustive()
     }
@@ -237,13 +264,13 @@ fn variable(name: &str) -> Option<String> {
     (!value.is_empty()).then_some(value)
 }
 
-fn validation_from_environment() -> Result<bool> {
-    const NAME: &str = "VOLTEN_VALIDATION";
-    let Some(value) = variable(NAME) else { return Ok(false) };
+/// Whether a variable that is a switch is on.
+fn switch(name: &'static str) -> Result<bool> {
+    let Some(value) = variable(name) else { return Ok(false) };
     match &*value.to_lowercase() {
         "1" | "on" | "true" | "yes" => Ok(true),
         "0" | "off" | "false" | "no" => Ok(false),
-        _ => Err(Error::Environment { variable: NAME, value, expected: "1 or 0" }),
+        _ => Err(Error::Environment { variable: name, value, expected: "1 or 0" }),
     }
 }
 

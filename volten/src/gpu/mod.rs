@@ -219,6 +219,30 @@ impl Gpu {
         self.0.trim()
     }
 
+    /// Waits for what is queued, and gives what kernels have logged since the last call. Without
+    /// [`GpuBuilder::logging`] it gives an empty log at once.
+    ///
+    /// ```
+    /// # #[cfg(feature = "wgsl")] {
+    /// use volten::{Gpu, Kernel, args};
+    ///
+    /// let gpu = Gpu::builder().logging(1000).build()?;
+    /// let show = Kernel::builder().name("show").each_mut::<u32>("x");
+    /// let show = show.wgsl(r#"debugPrintf("x is %u", x);"#)?;
+    /// gpu.run(&show, args! { x: &mut gpu.upload(&[7u32])? })?;
+    /// assert_eq!(gpu.take_log()?.to_string(), "show [0, 0, 0]: x is 7\n");
+    /// # }
+    /// # Ok::<(), volten::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out or the wait times out, in which case the next call gives the records, or
+    /// if the device is lost. It leaves a stray access for the next wait or read to report.
+    pub fn take_log(&self) -> Result<crate::debug::Log> {
+        self.0.take_log()
+    }
+
     /// What it has done so far, and the memory that it holds now.
     pub fn stats(&self) -> Stats {
         self.0.stats()

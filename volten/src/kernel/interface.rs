@@ -6,7 +6,8 @@
 //! 2. the uniform blocks of [`Interface::blocks`], as uniform buffers;
 //! 3. [`Interface::images`], then [`Interface::samplers`];
 //! 4. the push block as a storage buffer, if [`Variant::spill_push`];
-//! 5. a storage buffer for each bit of [`Variant::redirected`], lowest first.
+//! 5. a storage buffer for each bit of [`Variant::redirected`], lowest first;
+//! 6. the journal, if the variant has [`Probes`].
 
 use crate::types::Type;
 use crate::{Features, Format};
@@ -48,6 +49,21 @@ impl Interface {
             .last()
             .filter(|block| block.kind == BlockKind::Push)
             .map_or(0, |block| block.size)
+    }
+
+    fn first_image_binding(&self) -> usize {
+        let uniforms = self.blocks.iter().filter(|block| block.kind == BlockKind::Uniform);
+        self.buffers.len() + uniforms.count()
+    }
+
+    /// The index of the image at a binding.
+    pub(crate) fn image_at(&self, binding: usize) -> Option<usize> {
+        binding.checked_sub(self.first_image_binding()).filter(|&index| index < self.images.len())
+    }
+
+    /// The first of the [`Variant::extra_bindings`].
+    pub(crate) fn first_extra_binding(&self) -> u32 {
+        (self.first_image_binding() + self.images.len() + self.samplers.len()) as u32
     }
 
     /// The members of all blocks, in the order in which [`Variant::redirected`] counts them.
@@ -204,4 +220,32 @@ pub(crate) struct Variant {
     /// The buffers whose open array has length 0 whatever is bound. Set only with `guard_storage`,
     /// for devices that cannot bind nothing.
     pub empty: u64,
+    pub probes: Probes,
+}
+
+impl Variant {
+    /// How many storage buffers it adds to those of the interface.
+    pub(crate) fn extra_bindings(self) -> u32 {
+        u32::from(self.spill_push) + self.redirected.count_ones() + u32::from(self.probes.any())
+    }
+}
+
+/// What code records in the journal. A dispatch has those that both its kernel and its `Gpu` have.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Probes {
+    pub logs: bool,
+    /// Accesses that are out of range.
+    pub checks: bool,
+}
+
+impl Probes {
+    #[inline]
+    pub(crate) fn any(self) -> bool {
+        self.logs | self.checks
+    }
+
+    #[inline]
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self { logs: self.logs & other.logs, checks: self.checks & other.checks }
+    }
 }

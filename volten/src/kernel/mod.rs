@@ -2,6 +2,8 @@
 
 pub(crate) mod builder;
 pub(crate) mod compile;
+#[cfg(feature = "fuzzing")]
+pub(crate) mod fuzz;
 mod identity;
 pub(crate) mod interface;
 mod params;
@@ -16,7 +18,7 @@ use std::sync::Arc;
 pub use builder::KernelBuilder;
 use identity::Identity;
 pub(crate) use identity::KernelId;
-use interface::Interface;
+use interface::{Interface, Probes};
 pub(crate) use params::*;
 #[cfg(feature = "serde-1")]
 pub use saved::SavedKernel;
@@ -30,6 +32,7 @@ struct Shared {
     identity: Identity,
     program: Program,
     params: Params,
+    probes: Probes,
 }
 
 /// All that a kernel is: what [`Kernel::to_bytes`] saves.
@@ -44,8 +47,22 @@ pub(crate) struct Program {
 
 impl Kernel {
     pub(crate) fn new(program: Program) -> Self {
+        Self::with_checks(program, true)
+    }
+
+    /// Loads one of volten's own kernels, which checked mode leaves alone: they count on what a
+    /// read past the end gives.
+    ///
+    /// # Safety
+    /// As for [`Self::from_bytes`].
+    pub(crate) unsafe fn built_in(bytes: &[u8]) -> crate::Result<Self> {
+        Ok(Self::with_checks(saved::decode(bytes)?, false))
+    }
+
+    fn with_checks(program: Program, checks: bool) -> Self {
         let params = Params::new(&program.interface);
-        Self(Arc::new(Shared { identity: Identity::new(), program, params }))
+        let probes = Probes { logs: spirv::marks::has_logs(&program.spirv), checks };
+        Self(Arc::new(Shared { identity: Identity::new(), program, params, probes }))
     }
 
     /// The name that errors and debugging tools show.
@@ -71,6 +88,11 @@ impl Kernel {
     #[inline]
     pub(crate) fn params(&self) -> &Params {
         &self.0.params
+    }
+
+    #[inline]
+    pub(crate) fn probes(&self) -> Probes {
+        self.0.probes
     }
 }
 

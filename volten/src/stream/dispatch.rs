@@ -10,7 +10,7 @@ use super::{Context, Defaults, Step, Stream, pipelines};
 use crate::backend::Region;
 use crate::call::{Call, Groups, put_words};
 use crate::kernel::interface::{Access, BlockKind, ImageKind, Source, Variant};
-use crate::{DeviceInfo, Feature, Kernel, Limits, Result};
+use crate::{Feature, Kernel, Limits, Result};
 
 /// A dispatch of this many threads counts as much towards a full batch as one more command.
 const THREADS_PER_WEIGHT: u64 = 1 << 14;
@@ -18,7 +18,7 @@ const THREADS_PER_WEIGHT: u64 = 1 << 14;
 impl Context {
     #[inline]
     pub(crate) fn dispatch(&self, kernel: &Kernel, call: &Call) -> Result<()> {
-        let dispatch = Dispatch::new(kernel, call, self.info());
+        let dispatch = Dispatch::new(kernel, call, self);
         while !self.record(|stream| stream.dispatch(&dispatch, &self.defaults))? {
             self.compile(kernel, dispatch.variant)?;
         }
@@ -31,7 +31,8 @@ impl Context {
         kernel: &Kernel,
         variant: Variant,
     ) -> Result<std::sync::Arc<volten_sys::Pipeline>> {
-        let pipeline = pipelines::compile(&self.device, kernel, variant)?;
+        let journal = self.defaults.journal.as_deref();
+        let pipeline = pipelines::compile(&self.device, kernel, variant, journal)?;
         self.stream.lock().pipelines.insert(kernel.id(), variant, pipeline.clone());
         Ok(pipeline)
     }
@@ -97,13 +98,14 @@ pub(super) struct Dispatch<'a> {
 
 impl<'a> Dispatch<'a> {
     #[inline]
-    pub(super) fn new(kernel: &'a Kernel, call: &'a Call, device: &'a DeviceInfo) -> Self {
-        let limits = &device.limits;
+    pub(super) fn new(kernel: &'a Kernel, call: &'a Call, context: &'a Context) -> Self {
+        let (device, limits) = (context.info(), &context.info().limits);
         let variant = Variant {
             guard_storage: call.empty != 0 || !device.has(Feature::RobustAccess2),
             spill_push: kernel.interface().push_bytes() > limits.max_push_constant_bytes,
             redirected: call.redirects.iter().fold(0, |set, (member, _)| set | 1 << member),
             empty: call.empty,
+            probes: kernel.probes().and(context.probes),
         };
         Self { kernel, call, limits, variant, pieces: call.launch.pieces(limits.max_groups) }
     }
@@ -169,6 +171,9 @@ impl<'a> Dispatch<'a> {
             }
             batch.descriptors.extend(spilled);
             batch.descriptors.extend(call.redirects.iter().map(|(_, view)| span(view.in_words())));
+            if self.variant.probes.any() {
+                defaults.journal.iter().for_each(|journal| journal.bind(batch));
+            }
             batch.commands.push(Command::Dispatch { pipeline, push_bytes, groups });
         };
         match call.launch.groups {

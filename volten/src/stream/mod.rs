@@ -14,6 +14,7 @@ mod dispatch;
 mod encode;
 mod foreign;
 pub(crate) mod hazard;
+mod journal;
 mod labels;
 mod parallel;
 mod pipelines;
@@ -38,6 +39,7 @@ use volten_sys::{Device, Location, QueueKind, Samplers};
 
 use batch::{Batch, Command};
 use hazard::{Barrier, Epoch, Tracker, Use};
+use journal::{Journal, Strays};
 use pipelines::Pipelines;
 use pool::{Pool, Purpose};
 use queue::{Moment, Queue, Serial};
@@ -51,6 +53,7 @@ pub(crate) use watcher::Alarm;
 use watcher::Watcher;
 
 use crate::backend::{FirstWriter, MemoryId, Need, Region};
+use crate::kernel::interface::Probes;
 use crate::{DeviceInfo, Error, Result};
 
 /// The weight at which the first batch after a flush is submitted, so that the device starts early.
@@ -76,6 +79,15 @@ pub(crate) struct Settings {
     pub always_stages: bool,
     /// Put small blocks in device memory that the host can write.
     pub maps_device_memory: bool,
+    /// The records that the log holds, or 0 for no logging.
+    pub log_records: u32,
+    pub is_checked: bool,
+}
+
+impl Settings {
+    pub(crate) fn probes(&self) -> Probes {
+        Probes { logs: self.log_records > 0, checks: self.is_checked }
+    }
 }
 
 /// A device with its stream.
@@ -86,6 +98,7 @@ pub(crate) struct Context {
     info: DeviceInfo,
     timeout: Duration,
     spin: Duration,
+    probes: Probes,
     defaults: Defaults,
     /// For each of the lanes.
     watchers: [Watcher; 2],
@@ -98,6 +111,7 @@ struct Defaults {
     /// For a buffer that the kernel never uses.
     unused: volten_sys::Buffer,
     samplers: Samplers,
+    journal: Option<Arc<Journal>>,
 }
 
 #[derive(Debug)]
@@ -121,6 +135,8 @@ struct Stream {
     clock: Instant,
     last_trim: Instant,
     timings: timing::Timings,
+    /// In checked mode.
+    strays: Option<Strays>,
     dispatches: u64,
     barriers: u64,
     recordings: u64,
@@ -160,8 +176,12 @@ impl Context {
         let unused =
             volten_sys::Buffer::new(&device, 256, Location::Device).map_err(Error::from_sys)?;
         let samplers = Samplers::new(&device).map_err(Error::from_sys)?;
+        let mut batch = Batch::default();
+        let journal = Journal::new(&device, &settings, &mut batch)?.map(Arc::new);
+        let strays = journal.clone().filter(|_| settings.is_checked);
+        let strays = strays.map(|journal| Strays::new(&device, journal)).transpose()?;
         let stream = Stream {
-            batch: Batch::default(),
+            batch,
             weight: 0,
             max_weight: FIRST_BATCH,
             tracker: Tracker::default(),
@@ -175,6 +195,7 @@ impl Context {
             clock: Instant::now(),
             last_trim: Instant::now(),
             timings: Default::default(),
+            strays,
             dispatches: 0,
             barriers: 0,
             recordings: 0,
@@ -187,7 +208,8 @@ impl Context {
             info,
             timeout: settings.timeout,
             spin: settings.spin,
-            defaults: Defaults { unused, samplers },
+            probes: settings.probes(),
+            defaults: Defaults { unused, samplers, journal },
             watchers: Default::default(),
             validation_errors,
         })
@@ -306,6 +328,9 @@ impl Stream {
 
     fn submit_even_if_empty(&mut self) -> volten_sys::Result<()> {
         self.collect_timings()?;
+        if let Some(strays) = &mut self.strays {
+            strays.seal(&mut self.batch, &self.queue);
+        }
         // SAFETY: commands come from checked calls and regions, and their blocks are stamped with
         // this batch's serial.
         unsafe { self.queue.submit(&mut self.batch, self.copies.signal_of(self.awaited_copy)) }?;

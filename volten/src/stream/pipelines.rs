@@ -5,6 +5,7 @@ use std::sync::Arc;
 use volten_sys::{BindingKind, Device, Pipeline, PipelineCache, PipelineOptions};
 
 use super::batch::{Batch, PipelineIndex};
+use super::journal::Journal;
 use super::queue::Serial;
 use crate::kernel::interface::{BlockKind, ImageKind, Interface, Variant};
 use crate::kernel::{KernelId, spirv};
@@ -85,11 +86,13 @@ pub(super) fn compile(
     device: &Arc<Device>,
     kernel: &Kernel,
     variant: Variant,
+    journal: Option<&Journal>,
 ) -> Result<Arc<Pipeline>> {
     let interface = kernel.interface();
     let bindings = bindings(interface, variant);
     check(device.info(), kernel, &bindings)?;
-    let code = spirv::lower(kernel.program(), variant)?;
+    let mut register = |site| journal.map_or(0, |journal| journal.register(site));
+    let code = spirv::lower_with(kernel.program(), variant, &mut register)?;
     let mut options = PipelineOptions::default();
     options.name = kernel.name();
     options.bindings = &bindings;
@@ -146,8 +149,7 @@ fn bindings(interface: &Interface, variant: Variant) -> Vec<BindingKind> {
             .iter()
             .map(|it| if it.required { BindingKind::Sampler } else { BindingKind::Vacant }),
     );
-    let more = u32::from(variant.spill_push) + variant.redirected.count_ones();
-    kinds.extend((0..more).map(|_| BindingKind::Storage));
+    kinds.extend((0..variant.extra_bindings()).map(|_| BindingKind::Storage));
     kinds
 }
 

@@ -183,7 +183,7 @@ impl Context {
         place: impl Fn(MemoryId) -> Anchor,
     ) -> Result<Recorded> {
         let part = |region: Region| place(region.memory).rest.part(region.offset, region.bytes);
-        let dispatch = |kernel, call| Dispatch::new(kernel, call, &self.info);
+        let dispatch = |kernel, call| Dispatch::new(kernel, call, self);
         let room =
             levels.iter().flat_map(|level| &level.operations).map(|operation| match operation {
                 Operation::Dispatch { kernel, call } => dispatch(kernel, call).constant_bytes(),

@@ -67,7 +67,7 @@ impl Context {
         let completed = stream.completed();
         stream.pool.evict(Purpose::Foreign, |block, _| completed.covers(block.last_use));
         stream.tick();
-        Ok(())
+        stream.strays.as_mut().map_or(Ok(()), |strays| strays.report(ticket.moment.compute))
     }
 
     pub(crate) fn has_finished(&self, ticket: Ticket) -> Result<bool> {

@@ -10,7 +10,7 @@ use kernels::{Advance, Energy, Particle, ScaleF32, ScaleU32};
 use volten::Gpu;
 
 fn main() -> volten::Result<()> {
-    let gpu = Gpu::new()?;
+    let gpu = Gpu::builder().logging(100).build()?;
     println!("device: {}", gpu.device());
 
     // A struct that shaders share is one Rust type, with the shaders' padding.
@@ -22,6 +22,10 @@ fn main() -> volten::Result<()> {
     Energy { particles: &particles, joules: &mut joules }.run(&gpu, 2)?;
     assert_eq!(particles.read()?[1].position, [1.5, -2.0, 0.0]);
     assert_eq!(joules.read()?, [25.0, 50.0]);
+
+    // Log statements stay in a compiled kernel, and run on a `Gpu` that asks for them.
+    let log = gpu.take_log()?.to_string();
+    assert!(log.contains("energy [1, 0, 0]: 4.0 kg at (3.0, -4.0, 0.0) m/s"), "{log}");
 
     // Each variant of a shader is a kernel of its own. A slice does as well as a buffer.
     let mut counts = gpu.upload(&[1, 2, 3, 4])?;

@@ -181,5 +181,7 @@ fn is_private(_: &Metadata) -> bool {
     true
 }
 
+#[cfg(feature = "fuzzing")]
+pub(crate) mod fuzz;
 #[cfg(test)]
 mod tests;

@@ -121,6 +121,10 @@ fn blank_comments(syntax: Syntax, source: &str) -> (String, Option<usize>) {
                 code.push(' ');
             }
             _ if in_line || depth > 0 => code.extend(repeat_n(' ', c.len_utf8())),
+            ('\\', Some(&next @ ('"' | '\\'))) if in_quotes => {
+                chars.next();
+                code.extend([c, next]);
+            }
             _ => {
                 in_quotes ^= c == '"';
                 code.push(c);
@@ -162,13 +166,42 @@ pub(crate) fn split_word(text: &str) -> (&str, &str) {
     text.split_at(text.find(|c| !is_word(c)).unwrap_or(text.len()))
 }
 
-/// The names, numbers and operators of code whose comments are blank, as slices of it.
+/// The bytes of the string that `code` starts with, or 1 if that does not end on its line.
+pub(crate) fn string_len(code: &str) -> usize {
+    let mut bytes = code.bytes().enumerate().skip(1).take_while(|&(_, byte)| byte != b'\n');
+    while let Some((at, byte)) = bytes.next() {
+        match byte {
+            b'"' => return at + 1,
+            b'\\' => drop(bytes.next()),
+            _ => {}
+        }
+    }
+    1
+}
+
+/// What the inside of a string stands for.
+pub(super) fn unescape(written: &str) -> String {
+    let mut chars = written.chars();
+    let next = || match chars.next()? {
+        '\\' => chars.next().map(|escaped| match escaped {
+            'n' => '\n',
+            'r' => '\r',
+            't' => '\t',
+            other => other,
+        }),
+        plain => Some(plain),
+    };
+    std::iter::from_fn(next).collect()
+}
+
+/// The names, numbers, strings and operators of code whose comments are blank, as slices of it.
 pub(super) fn tokens(mut code: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         code = code.trim_start();
         let first = code.chars().next()?;
         let len = match code.as_bytes() {
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number_len(code),
+            [b'"', ..] => string_len(code),
             _ if is_word(first) => split_word(code).0.len(),
             [b'<', b'<', b'=', ..] | [b'>', b'>', b'=', ..] => 3,
             [a, b'=', ..] if b"+-*/%&|^<>=!".contains(a) => 2,

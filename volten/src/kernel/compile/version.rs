@@ -9,10 +9,12 @@ use super::Syntax;
 const FRONT_END: u64 = fnv(&[
     include_bytes!("glsl/bindings.rs"),
     include_bytes!("glsl/mod.rs"),
+    include_bytes!("glsl/strings.rs"),
     include_bytes!("include.rs"),
     include_bytes!("sources.rs"),
     include_bytes!("text.rs"),
     include_bytes!("wgsl/lend.rs"),
+    include_bytes!("wgsl/log.rs"),
     include_bytes!("wgsl/mod.rs"),
     include_bytes!("wgsl/preprocess.rs"),
     include_bytes!("wgsl/unused.rs"),

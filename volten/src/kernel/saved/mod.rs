@@ -20,8 +20,8 @@ use crate::{Error, Result};
 /// The first byte has its top bit set and the last is a line end, to show a transfer as text.
 const MAGIC: [u8; 8] = *b"\x89volten\n";
 const VERSION: u32 = 1;
-const HEADER_BYTES: usize = 16;
-const CHECKSUM_BYTES: usize = 4;
+pub(super) const HEADER_BYTES: usize = 16;
+pub(super) const CHECKSUM_BYTES: usize = 4;
 
 pub(crate) const MAX_SAVED_BYTES: u64 = 64 << 20;
 
@@ -74,7 +74,7 @@ fn encode(program: &Program) -> Vec<u8> {
     bytes
 }
 
-fn decode(bytes: &[u8]) -> Result<Program> {
+pub(super) fn decode(bytes: &[u8]) -> Result<Program> {
     let mut reader = Reader::new(open(bytes)?);
     let program = reader.get()?;
     reader.finish()?;

@@ -12,7 +12,7 @@ use rspirv::spirv::{GlslStd450Op, LoopControl, Op, SelectionControl, Word};
 use super::{Editor, InstructionExt, id_operands, instruction};
 
 /// The place in a function at which a pass is writing. It derefs to the [`Editor`], whose
-/// `module.functions` is empty meanwhile.
+/// `module.functions` holds only those that the pass adds meanwhile.
 #[derive(Debug)]
 pub(crate) struct Code<'a> {
     editor: &'a mut Editor,
@@ -73,6 +73,7 @@ impl Editor {
                 self.record(phi);
             }
         }
+        functions.append(&mut self.module.functions);
         self.module.functions = functions;
     }
 }

@@ -15,9 +15,12 @@ pub(crate) mod features;
 mod harden;
 pub(crate) mod images;
 mod instruction;
+pub(crate) mod journal;
 mod layout;
 pub(crate) mod lower;
+pub(crate) mod marks;
 mod parse;
+pub(crate) mod printf;
 mod query;
 mod unlay;
 mod usage;
@@ -28,7 +31,9 @@ pub(crate) use self::bindings::bind;
 pub(crate) use self::code::Code;
 pub(crate) use self::editor::Editor;
 pub(crate) use self::instruction::{InstructionExt, id_operands, instruction};
-pub(crate) use self::lower::{MAX_BINDING_BYTES, lower};
+#[cfg(any(test, feature = "build", feature = "fuzzing"))]
+pub(crate) use self::lower::lower;
+pub(crate) use self::lower::{MAX_BINDING_BYTES, lower_with};
 #[cfg(feature = "glsl")]
 pub(crate) use self::parse::INTRINSICS;
 pub(crate) use self::parse::parse;
@@ -74,6 +79,7 @@ pub(crate) fn prepare(module: Module, options: &Options<'_>) -> Result<Program> 
         harden::check_source(&editor)?;
     }
     entry::choose(&mut editor, options.entry_point)?;
+    printf::to_marks(&mut editor)?;
     constants::freeze(&mut editor, options.constants)?;
     let workgroup_size = entry::fix_workgroup_size(&mut editor)?;
     entry::modernise(&mut editor);

@@ -3,7 +3,7 @@
 //! In a parsed module each id is defined once. It is defined before its use, except where SPIR-V
 //! allows otherwise (labels, functions, phis, forward pointers), so following definitions always
 //! ends. Types are shallow and small enough to walk by recursion. Source text, line numbers and
-//! non-semantic instructions are gone; names stay.
+//! non-semantic instructions are gone; names and log statements stay.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
@@ -13,6 +13,8 @@ use rspirv::dr::{Instruction, Loader, Module, ModuleHeader, Operand};
 use rspirv::spirv::{MAGIC_NUMBER, Op, Word};
 
 use super::InstructionExt;
+use super::marks::MAX_TEXT_BYTES;
+use super::printf::PRINTF;
 use crate::{Error, Result};
 
 /// The extension with which GLSL can write any instruction. Where a module says that its source
@@ -35,8 +37,8 @@ pub(crate) fn parse(words: &[u32]) -> Result<Module> {
         }
         _ => return Err(damaged("it does not start with SPIR-V's magic number")),
     };
-    let (words, constant_ops) = sift(&words)?;
-    let mut reader = Reader { constant_ops, ..Reader::default() };
+    let mut reader = Reader::default();
+    let words = sift(&words, &mut reader)?;
     parse_words(&words, &mut reader).map_err(damaged)?;
     let mut module = reader.loader.module();
     module.execution_modes.extend(reader.modes);
@@ -49,28 +51,33 @@ fn damaged(reason: impl Display) -> Error {
 }
 
 /// Checks the framing, which rspirv takes on trust, and drops debug text. rspirv misreads the
-/// operands of `OpSpecConstantOp`, so each becomes the instruction that it wraps; their ids are
-/// returned.
-fn sift(words: &[u32]) -> Result<(Vec<u32>, HashSet<Word>)> {
+/// operands of `OpSpecConstantOp`, so each becomes the instruction that it wraps. `reader` is told
+/// their ids, and the strings.
+fn sift(words: &[u32], reader: &mut Reader) -> Result<Vec<u32>> {
     let cut_short = || damaged("it is cut short");
     let (header, mut rest) = words.split_at_checked(HEADER_WORDS).ok_or_else(cut_short)?;
     let [_, minor, major, _] = header[1].to_le_bytes();
     if major != 1 || minor > 6 {
         return Err(damaged(format!("its version is {major}.{minor}, and not 1.0 to 1.6")));
     }
-    let (mut kept, mut constant_ops) = (header.to_vec(), HashSet::new());
+    let mut kept = header.to_vec();
     while let Some(&first) = rest.first() {
         let count = (first >> 16).max(1);
         let (words, after) = rest.split_at_checked(count as usize).ok_or_else(cut_short)?;
         rest = after;
         match (Op::from_u32(first & 0xffff), words) {
+            (Some(Op::String), &[_, id, ref text @ ..]) => {
+                let bytes = text.iter().flat_map(|word| word.to_le_bytes());
+                let bytes: Vec<_> = bytes.take_while(|&byte| byte != 0).collect();
+                reader.strings.insert(id, String::from_utf8_lossy(&bytes).into());
+            }
             (Some(Op::Source | Op::SourceContinued | Op::String | Op::ModuleProcessed), _)
             | (Some(Op::Line | Op::NoLine | Op::Nop), _)
             | (Some(Op::DecorateString | Op::MemberDecorateString), _) => {}
             (Some(Op::SpecConstantOp), &[_, ty, id, op, ref operands @ ..])
                 if op <= 0xffff && op != Op::SpecConstantOp as u32 =>
             {
-                constant_ops.insert(id);
+                reader.constant_ops.insert(id);
                 kept.extend([(count - 1) << 16 | op, ty, id].iter().chain(operands));
             }
             (Some(Op::SpecConstantOp), _) => return Err(damaged("a constant has no operation")),
@@ -82,7 +89,7 @@ fn sift(words: &[u32]) -> Result<(Vec<u32>, HashSet<Word>)> {
             _ => kept.extend(words),
         }
     }
-    Ok((kept, constant_ops))
+    Ok(kept)
 }
 
 /// rspirv's loader, taught the instructions that it has no place for.
@@ -93,6 +100,9 @@ struct Reader {
     /// Non-semantic instruction sets and their instructions.
     ignored: HashSet<Word>,
     modes: Vec<Instruction>,
+    strings: HashMap<Word, String>,
+    /// The imports of [`PRINTF`].
+    printf: HashSet<Word>,
 }
 
 impl Consumer for Reader {
@@ -118,6 +128,19 @@ impl Consumer for Reader {
                 return self.loader.consume_instruction(inst);
             }
             Op::SourceExtension => {}
+            Op::ExtInstImport if inst.text(0) == PRINTF => {
+                self.printf.extend(inst.result_id);
+                return self.loader.consume_instruction(inst);
+            }
+            Op::ExtInst if self.printf.contains(&inst.word(0)) => {
+                if let Some(message) = self.strings.get(&inst.word(2)).filter(|_| inst.word(2) != 0)
+                {
+                    // One byte over the limit is enough for the error.
+                    let within = message.char_indices().take_while(|&(at, _)| at <= MAX_TEXT_BYTES);
+                    inst.operands[2] = within.map(|(_, c)| c).collect::<String>().into();
+                }
+                return self.loader.consume_instruction(inst);
+            }
             Op::ExtInstImport if is_debug_set(inst.text(0)) => self.ignored.extend(inst.result_id),
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR if self.ignored.contains(&inst.word(0)) => {
             }

@@ -10,6 +10,7 @@ use super::import::Stage;
 use crate::Result;
 use crate::kernel::Program;
 use crate::kernel::interface::Role;
+use crate::kernel::spirv::marks::Mark;
 use crate::kernel::spirv::{self, Editor, InstructionExt, instruction};
 
 /// The name of the body's function.
@@ -107,9 +108,16 @@ impl Body {
         let private = editor.variables(StorageClass::Private).into_iter().filter_map(labelled);
         let bound = editor.variables(StorageClass::StorageBuffer).into_iter().filter_map(whole);
         let ports: Vec<_> = private.chain(bound).collect();
-        // With these names, a fused kernel would pass for its first stage.
-        for id in ports.iter().map(|&(id, _)| id).chain([step]) {
+        // With its labels, a fused kernel would pass for its first stage. These marks take their
+        // place, so that what it logs and reports has the stage's own names.
+        for &(id, _) in &ports {
+            let name = editor.known_name(&program.interface, id).map(str::to_owned);
             editor.notes_mut(id).retain(|note| note.op() != Op::Name);
+            name.inspect(|name| editor.mark(id, Mark::KnownAs(name)));
+        }
+        let functions = editor.module.functions.iter().filter_map(|function| function.def_id());
+        for id in functions.filter(|&id| editor.mark_of(id).is_none()).collect::<Vec<_>>() {
+            editor.mark(id, Mark::Stage(&program.name));
         }
         Ok(Self::new(editor, ports))
     }

@@ -13,6 +13,7 @@ use super::threads::{self, Axes, Call, Thread, when};
 use super::{Outline, Port, images};
 use crate::kernel::builder::fuse::Wire;
 use crate::kernel::interface::{Access, Grid, Member, Role, Source};
+use crate::kernel::spirv::marks::Mark;
 use crate::kernel::spirv::{Code, Editor, InstructionExt, id_operands, instruction};
 use crate::types::{Scalar, Type};
 
@@ -233,6 +234,12 @@ impl Entry<'_> {
     /// Runs the stages for one thread, and gives the elements to store.
     fn run_stages(&self, code: &mut Code<'_>, thread: &Thread, inputs: &Elements) -> Elements {
         let (mut results, mut outputs) = (Elements::new(), Elements::new());
+        match (self.outline.is_linear, self.supplied(Source::Threads), thread.gid) {
+            (true, &[width, height, _], _) => {
+                code.call_mark(Mark::Row, &[thread.index, width, height])
+            }
+            (.., [x, y, z]) => code.call_mark(Mark::Tile, &[x, y, z, thread.in_range]),
+        }
         for (place, stage) in self.stages.iter().enumerate() {
             for &(variable, port) in &stage.ports {
                 let numbers = match port {

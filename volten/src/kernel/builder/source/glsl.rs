@@ -154,6 +154,7 @@ impl Glsl {
             ("shader_atomic_int64", atomics && declaration.uses(|scalar| scalar.size() == 8)),
             ("shader_atomic_float", atomics),
             ("shader_atomic_float2", atomics),
+            ("debug_printf", mentions("debugPrintfEXT")),
             ("samplerless_texture_functions", !declaration.images.is_empty()),
         ];
         for (name, _) in extensions.iter().filter(|(_, needed)| *needed) {

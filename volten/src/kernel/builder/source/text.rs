@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::{Deref, Range};
 
 use crate::kernel::compile::Syntax;
-use crate::kernel::compile::text::{self, is_word, split_word};
+use crate::kernel::compile::text::{self, is_word, split_word, string_len};
 use crate::{Error, Result};
 
-/// A word, a number, one other character, or the line break that ends a preprocessor line.
+/// A word, a number, a string, one other character, or the line break that ends a preprocessor line.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token {
     pub start: usize,
@@ -93,6 +93,7 @@ impl Text {
             let (len, is_token) = match first {
                 '\\' if rest.starts_with("\\\n") => (2, false),
                 '\n' => (1, directive.is_some()),
+                '"' => (string_len(rest), true),
                 _ if is_word(first) => (split_word(rest).0.len(), true),
                 _ => (first.len_utf8(), !first.is_whitespace()),
             };

@@ -157,7 +157,7 @@ impl Wgsl {
     fn declare(&self, shader: &Shader<'_>, output: &mut Output<'_>) {
         let declaration = shader.declaration;
         // A kernel needs the features of these only if its code uses the types.
-        output.line("enable f16, wgpu_f64, wgpu_int16;");
+        output.line("enable f16, wgpu_debug_printf, wgpu_f64, wgpu_int16;");
         for (name, ty) in declaration.structs() {
             let Type::Struct { fields, .. } = ty else { continue };
             let fields = fields.iter().map(|field| {

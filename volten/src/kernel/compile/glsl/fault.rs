@@ -92,8 +92,9 @@ impl Fault {
         line: &'a str,
         retry: impl FnOnce(&Spread) -> Option<Self>,
     ) -> &'a str {
-        if let Some(at) = line.find(|c: char| !c.is_ascii()) {
-            return &line[at..];
+        let mut code = tokens(line).filter(|token| !token.starts_with('"'));
+        if let Some(rest) = code.find_map(|it| it.get(it.find(|c: char| !c.is_ascii())?..)) {
+            return rest;
         }
         let tokens: Vec<_> = tokens(line).collect();
         let (mut body, mut done) = (String::new(), 0);

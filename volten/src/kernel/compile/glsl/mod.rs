@@ -6,6 +6,7 @@
 mod bindings;
 mod fault;
 mod macros;
+mod strings;
 
 use std::cell::{Cell, RefCell};
 use std::sync::LazyLock;
@@ -17,6 +18,7 @@ use shaderc::{
     CompilationArtifact, CompileOptions, Compiler, EnvVersion, GlslProfile, IncludeType,
     ResolvedInclude, ShaderKind, TargetEnv,
 };
+use strings::Strings;
 
 use super::Request;
 use super::include::Includes;
@@ -40,11 +42,15 @@ pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
     // glslang throws its tables of built-ins away with its last compiler, and is slow to make them.
     static COMPILER: LazyLock<shaderc::Result<Compiler>> = LazyLock::new(Compiler::new);
     let compiler = COMPILER.as_ref().map_err(|error| broken(request, error))?;
-    let session = Session { request, compiler };
+    let session = Session { request, compiler, strings: Strings::default() };
     let expanded = session.finish(Stage::Preprocess)?;
     check_size(request.name, expanded.len() as u64)?;
     let code = expanded.as_text();
     check_nesting(request.name, &code)?;
+    if !strings::are_in_place(&code) {
+        let reason = "a string can only be the whole first argument of `debugPrintfEXT`";
+        return Err(request.invalid(reason.to_owned()));
+    }
     if let Some(entry) = session.other_entry() {
         let code: Vec<_> = tokens(&code).collect();
         if !code.windows(3).any(|three| three == ["void", entry, "("]) {
@@ -53,7 +59,7 @@ pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
         }
     }
     let compiled = session.finish(Stage::Compile)?;
-    let mut words = bindings::settle(compiled.as_binary().to_vec());
+    let mut words = bindings::settle(session.strings.restore(compiled.as_binary()));
     // `#extension all : warn` turns it on too, and then only a warning tells of its use.
     if compiled.get_warning_messages().contains(INTRINSICS) {
         words.extend(instruction(Op::SourceExtension, [INTRINSICS.into()]).assemble());
@@ -70,6 +76,7 @@ enum Stage {
 struct Session<'a> {
     request: &'a Request<'a>,
     compiler: &'a Compiler,
+    strings: Strings,
 }
 
 impl Session<'_> {
@@ -87,8 +94,8 @@ impl Session<'_> {
     ) -> Result<Result<CompilationArtifact, Fault>> {
         let sources = self.request.sources;
         let body = |unit: usize| match spread {
-            Some(spread) if spread.unit == unit => spread.body.clone(),
-            _ => sources.units[unit].text.body.clone(),
+            Some(spread) if spread.unit == unit => self.strings.hide(&spread.body),
+            _ => self.strings.hide(&sources.units[unit].text.body),
         };
         let includes = RefCell::new(Includes::new(sources)?);
         let refusal = Cell::new(None);
@@ -152,7 +159,7 @@ impl Session<'_> {
             options.set_forced_version_profile(460, GlslProfile::None);
         }
         for (name, value) in self.request.defines() {
-            options.add_macro_definition(name, Some(value));
+            options.add_macro_definition(name, Some(&self.strings.hide(value)));
         }
         if self.other_entry().is_some() {
             options.add_macro_definition("main", Some(OTHER_MAIN));

@@ -4,6 +4,7 @@
 //! declares. It has no bounds checks and zeroes nothing: the SPIR-V pass does both.
 
 mod lend;
+mod log;
 mod preprocess;
 mod unused;
 
@@ -17,6 +18,7 @@ use naga::{Module, ScalarKind, ShaderStage, WithSpan};
 
 use super::Request;
 use super::limits::check_nesting;
+use super::text::tokens;
 use crate::kernel::spirv::ConstantValue;
 use crate::{Error, Result};
 use preprocess::{Expanded, expand};
@@ -24,8 +26,14 @@ use preprocess::{Expanded, expand};
 pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
     let invalid = |reason| request.invalid(reason);
     let source = &expand(request.sources, request.defines())?;
+    if let Some(quote) = tokens(&source.code).find(|&token| token == "\"") {
+        let at = quote.as_ptr().addr() - source.code.as_ptr().addr();
+        return Err(source.error(Some(at), "this string does not end on its line".to_owned()));
+    }
     check_nesting(request.name, &source.code)?;
     let mut module = naga::front::wgsl::parse_str(&source.code).map_err(|e| syntax(&e, source))?;
+    log::to_marks(&mut module)
+        .map_err(|(span, reason)| source.error(span.to_range().map(|span| span.start), reason))?;
     let mut info = validate(&module, source)?;
     let aliased = |call: naga::Span| {
         let message = "this call passes a pointer into a variable that the function also reaches \

@@ -10,6 +10,7 @@ use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{GlslStd450Op, ImageOperands as Mask, Op, Word};
 
 use super::super::images::{OFFSETS, operand, operand_mask};
+use super::super::marks::Mark;
 use super::super::{Code, Editor, InstructionExt};
 use super::allow::{Verdict, require};
 
@@ -105,5 +106,7 @@ fn is_inside(code: &mut Code<'_>, inst: &Instruction) -> Word {
     let (size, bool) = (code.image_size(inst.word(0)), code.bool_type());
     let both = code.vector_type(bool, 2);
     let axes = code.emit(Op::ULessThan, both, &[inst.word(1), size]);
-    code.emit(Op::All, bool, &[axes])
+    let inside = code.emit(Op::All, bool, &[axes]);
+    code.mark(inside, Mark::Pixel { writes: inst.op() == Op::ImageWrite });
+    inside
 }

@@ -6,9 +6,10 @@
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{GlslStd450Op, Op, Word};
 
-use super::super::{Code, InstructionExt, is_access_chain};
+use super::super::marks::Mark;
+use super::super::{Code, Editor, InstructionExt, is_access_chain};
 
-pub(super) fn clamp(code: &mut Code<'_>, inst: &mut Instruction) {
+pub(in super::super) fn clamp(code: &mut Code<'_>, inst: &mut Instruction) {
     match inst.op() {
         op if is_access_chain(op) => {
             // Nothing may let a driver assume that an index into an open array is in range.
@@ -58,8 +59,35 @@ fn within(code: &mut Code<'_>, ty: Word, index: Word) -> Word {
             code.glsl(GlslStd450Op::UMin, uint, &[index, last])
         }
         (Op::TypeStruct, _) | (_, None) => index,
-        (_, Some(len)) => at_most(code, index, last(len)),
+        (_, Some(len)) => {
+            let clamped = match (at_most(code, index, last(len)), code.value(index)) {
+                (clamped, Some(value)) if value < len => return clamped,
+                (clamped, _) if code.value(clamped).is_none() => clamped,
+                // A specialisation constant can be out of range, and checked mode must see that.
+                (clamped, _) => {
+                    let index = at_most(code, index, u32::MAX);
+                    code.glsl(GlslStd450Op::UMin, code.type_of(index), &[index, clamped])
+                }
+            };
+            code.mark(clamped, Mark::Clamp);
+            clamped
+        }
     }
+}
+
+/// The index that [`clamp`] was given, where it gave `index`.
+pub(in super::super) fn unclamped(editor: &Editor, mut index: Word) -> Word {
+    while editor.mark_of(index) == Some(Mark::Clamp) {
+        let mut least = editor.def(index);
+        if least.op() == Op::UConvert {
+            least = editor.def(least.word(0));
+        }
+        if least.op() != Op::ExtInst {
+            break;
+        }
+        index = least.word(2);
+    }
+    index
 }
 
 /// The lesser of `limit` and an index of any integer type, as a 32-bit integer. A negative index

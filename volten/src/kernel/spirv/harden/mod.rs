@@ -16,7 +16,7 @@ use std::collections::HashMap;
 use rspirv::spirv::{Op, StorageClass, Word};
 
 pub(super) use self::allow::check_source;
-pub(super) use self::indices::at_most;
+pub(super) use self::indices::{at_most, clamp, unclamped};
 use super::layout::footprint;
 use super::{Editor, InstructionExt, entry};
 use crate::{Error, Features, Result};

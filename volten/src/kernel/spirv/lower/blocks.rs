@@ -22,9 +22,7 @@ struct Moved {
 }
 
 pub(super) fn relocate(editor: &mut Editor, interface: &Interface, variant: Variant) -> Result<()> {
-    let uniforms = interface.blocks.iter().filter(|block| block.kind == BlockKind::Uniform).count();
-    let handles = interface.images.len() + interface.samplers.len();
-    let spill_binding = (interface.buffers.len() + uniforms + handles) as u32;
+    let spill_binding = interface.first_extra_binding();
     let mut binding = spill_binding + u32::from(variant.spill_push);
     let pushes = editor.variables(StorageClass::PushConstant);
     let (mut moved, mut bits) = (Vec::new(), variant.redirected);

@@ -1,11 +1,16 @@
 //! From a program to the code for one device and one way of calling it.
 
 mod blocks;
+mod probes;
+mod record;
 mod storage;
+mod unmark;
 
 use rspirv::dr::Instruction;
 use rspirv::spirv::{Op, StorageClass};
 
+use self::record::Register;
+use super::marks::Mark;
 use super::{Code, Editor, InstructionExt, features, id_operands, is_access_chain, parse};
 use crate::Result;
 use crate::kernel::Program;
@@ -15,11 +20,29 @@ use crate::kernel::interface::Variant;
 /// robustBufferAccess2. Such an index is moved to the gap between this and 4 GiB.
 pub(crate) const MAX_BINDING_BYTES: u64 = (1 << 32) - (64 << 10);
 
-/// The code that a driver gets for one variant of a program.
+/// [`lower_with`], for code that will not run.
+#[cfg(any(test, feature = "build", feature = "fuzzing"))]
 pub(crate) fn lower(program: &Program, variant: Variant) -> Result<Vec<u32>> {
+    lower_with(program, variant, &mut |_| 0)
+}
+
+/// The code that a driver gets for one variant of a program.
+pub(crate) fn lower_with(
+    program: &Program,
+    variant: Variant,
+    register: Register<'_>,
+) -> Result<Vec<u32>> {
     let mut editor = Editor::new(parse(&program.spirv)?, &program.name);
     if editor.code().any(is_plain_copy) {
         editor.rewrite(split_copy);
+    }
+    let wanted = variant.probes;
+    unmark::unmark(&mut editor, |mark| match mark {
+        Mark::Log(_) => !wanted.logs,
+        _ => !wanted.any(),
+    });
+    if wanted.any() {
+        probes::insert(&mut editor, &program.interface, variant, register);
     }
     storage::bound(&mut editor, variant);
     if variant.spill_push || variant.redirected != 0 {

@@ -36,7 +36,13 @@ fn exercise(words: &[u32], trust: Trust) -> bool {
     let options = Options { trust, ..Options::default() };
     parse(words).and_then(|module| prepare(module, &options)).is_ok_and(|program| {
         let redirected = if program.interface.members().count() > 1 { 0b10 } else { 0 };
-        let moved = Variant { guard_storage: true, spill_push: true, redirected, empty: 0 };
+        let moved = Variant {
+            guard_storage: true,
+            spill_push: true,
+            redirected,
+            empty: 0,
+            probes: ALL_PROBES,
+        };
         lower(&program, moved).is_ok() & lower(&program, Variant::default()).is_ok()
     })
 }

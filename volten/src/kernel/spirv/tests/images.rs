@@ -48,7 +48,8 @@ fn images_follow_the_blocks_and_precede_what_a_variant_adds() {
     assert_eq!(program.interface.samplers[0].names, ["smoothly", "set1.binding2"]);
     assert!(program.interface.features.iter().eq([Feature::ImageGatherExtended]));
 
-    let variant = Variant { guard_storage: true, spill_push: true, redirected: 1, empty: 0 };
+    let variant =
+        Variant { guard_storage: true, spill_push: true, redirected: 1, ..Variant::default() };
     let editor = lowered(&program, Variant { redirected: 0, ..variant });
     assert_eq!(bindings(&editor, StorageClass::UniformConstant), [1, 2, 3, 4]);
     assert_eq!(bindings(&editor, StorageClass::StorageBuffer), [0, 5]);

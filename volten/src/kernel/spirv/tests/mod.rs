@@ -7,6 +7,7 @@ mod features;
 mod hardening;
 mod images;
 mod lowering;
+mod probes;
 mod reflection;
 
 use std::io::Write;
@@ -18,7 +19,10 @@ use super::{Editor, InstructionExt, Options, Trust, lower, parse, prepare};
 use crate::Result;
 use crate::kernel::Program;
 use crate::kernel::compile::{Language, to_spirv};
-use crate::kernel::interface::Variant;
+use crate::kernel::interface::{Probes, Variant};
+
+const NO_PROBES: Probes = Probes { logs: false, checks: false };
+const ALL_PROBES: Probes = Probes { logs: true, checks: true };
 
 fn glsl_words(source: &str) -> Vec<u32> {
     to_spirv(Language::Glsl, "test", &format!("#version 450\n{source}")).unwrap()

@@ -1,0 +1,94 @@
+//! Carries the strings of log statements past glslang, which garbles any that is not ASCII and
+//! takes a long one for unclosed. It sees a number in the place of each that is not plain.
+
+use std::cell::RefCell;
+
+use rspirv::binary::Assemble;
+use rspirv::dr::Instruction;
+use rspirv::spirv::Op;
+
+use crate::kernel::compile::Syntax;
+use crate::kernel::compile::text::{Directive, Text, tokens, unescape};
+use crate::kernel::spirv::marks::MAX_TEXT_BYTES;
+
+const HEADER_WORDS: usize = 5;
+const STAND_IN: &str = "volten-string-";
+
+/// The longest string that glslang is trusted with.
+const MAX_PLAIN_BYTES: usize = 512;
+
+#[derive(Default)]
+pub(super) struct Strings(RefCell<Vec<String>>);
+
+impl Strings {
+    /// `source` with stand-ins. It has the same lines.
+    pub(super) fn hide(&self, source: &str) -> String {
+        if !source.contains('"') {
+            return source.to_owned();
+        }
+        let (text, mut strings) = (Text::new(Syntax::Glsl, "", source), self.0.borrow_mut());
+        let is_code = |line: &&str| Directive::parse(line).is_none_or(|it| it.name == "define");
+        let (mut hidden, mut done) = (String::new(), 0);
+        for token in text.lines().map(|(_, line)| line).filter(is_code).flat_map(tokens) {
+            let inside = token.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+            if let Some(inside) = inside.filter(|inside| !is_plain(inside)) {
+                let at = text.offset_of(inside);
+                hidden.extend([&text.body[done..at], STAND_IN, &strings.len().to_string()]);
+                // What is over the limit need only stay over it.
+                strings.push(unescape(inside).chars().take(MAX_TEXT_BYTES + 1).collect());
+                done = at + inside.len();
+            }
+        }
+        hidden + &text.body[done..]
+    }
+
+    /// Puts the strings back in glslang's output.
+    pub(super) fn restore(&self, words: &[u32]) -> Vec<u32> {
+        let (header, mut rest) = words.split_at(HEADER_WORDS.min(words.len()));
+        let mut restored = header.to_vec();
+        while let Some(&first) = rest.first()
+            && let Some(inst) = rest.split_off(..(first >> 16).max(1) as usize)
+        {
+            match self.original(inst) {
+                Some(inst) => inst.assemble_into(&mut restored),
+                None => restored.extend(inst),
+            }
+        }
+        restored
+    }
+
+    fn original(&self, inst: &[u32]) -> Option<Instruction> {
+        let (&[_, id], text) = inst
+            .split_first_chunk()
+            .filter(|([first, _], _)| first & 0xffff == Op::String as u32)?;
+        let bytes: Vec<_> = text.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let number = str::from_utf8(&bytes).ok()?.strip_prefix(STAND_IN)?.trim_end_matches('\0');
+        let text = self.0.borrow().get(number.parse::<usize>().ok()?)?.clone();
+        Some(Instruction::new(Op::String, None, Some(id), vec![text.into()]))
+    }
+}
+
+/// Whether glslang keeps the inside of a string as it is, in its preprocessor's output too.
+fn is_plain(inside: &str) -> bool {
+    inside.is_ascii() && inside.len() <= MAX_PLAIN_BYTES && !inside.contains('\\')
+}
+
+/// Whether each string of preprocessed code is a log statement's message, or is in a qualifier of
+/// `GL_EXT_spirv_intrinsics`. glslang takes one for a number elsewhere, and crashes on `"a" + "b"`.
+pub(super) fn are_in_place(code: &str) -> bool {
+    let lines = code.lines().filter(|line| Directive::parse(line).is_none());
+    let code: Vec<_> = ["", ""].into_iter().chain(lines.flat_map(tokens)).chain([""]).collect();
+    // What comes before each bracket that is open.
+    let mut callees = Vec::new();
+    code.windows(4).all(|near| {
+        match near[2] {
+            "(" => callees.push(near[1]),
+            ")" => drop(callees.pop()),
+            _ => {}
+        }
+        !near[2].starts_with('"')
+            || matches!(near[3], "," | ")" | "]")
+                && (near[..2] == ["debugPrintfEXT", "("]
+                    || callees.last().is_some_and(|callee| callee.starts_with("spirv_")))
+    })
+}
