@@ -19,13 +19,19 @@ pub(super) fn replay(bench: &Bench) -> Result<Race<'_>> {
     let chain = Chains::new(1, 1000, SMALL);
     let (volten, _) = in_place(bench, "volten", &chain, Until::Done)?;
     let work = "one of 1,000 dependent dispatches on 4 KiB, recorded once and run again";
-    let contenders = [volten, ash_replay(bench, "ash", &chain)?];
+    let contenders = [volten, ash_replay(bench, "ash", &chain, Until::Done)?];
     Ok(Race::new(work, contenders, [Time("ash", AtMost(1.05))]).per(1000))
 }
 
 pub(super) fn replay_host(bench: &Bench) -> Result<Race<'_>> {
-    let of = |name, nodes| in_place(bench, name, &Chains::new(1, nodes, SMALL), Until::Submitted);
-    let contenders = [of("10,000 nodes", 10_000)?.0, of("100 nodes", 100)?.0];
+    let ([long, short], until) =
+        ([10_000, 100].map(|nodes| Chains::new(1, nodes, SMALL)), Until::Submitted);
+    let contenders = [
+        in_place(bench, "10,000 nodes", &long, until)?.0,
+        in_place(bench, "100 nodes", &short, until)?.0,
+        ash_replay(bench, "ash, 10,000", &long, until)?,
+        ash_replay(bench, "ash, 100", &short, until)?,
+    ];
     // A cost that does not depend on the node count, with room for colder caches.
     let target = Time("100 nodes", AtMost(1.5));
     Ok(Race::new("host time to run a job again and flush", contenders, [target]))
@@ -36,7 +42,7 @@ pub(super) fn branches(bench: &Bench) -> Result<Race<'_>> {
     let (volten, explanation) = in_place(bench, "volten", &chains, Until::Done)?;
     let contenders = [
         volten,
-        ash_replay(bench, "ash, sorted by hand", &chains)?,
+        ash_replay(bench, "ash, sorted by hand", &chains, Until::Done)?,
         chains.wgpu(bench, "wgpu", Until::Done, Block)?,
     ];
     let levels = Count("levels", explanation.levels() as f64, Exactly(64.0));
@@ -131,8 +137,12 @@ fn in_place<'a>(
     let contender = Contender::new(name, &chains.expected, results, move |results| {
         let mut watch = Stopwatch::start();
         job.run((&a, &b, all(results), all(&mut spares)))?;
-        gpu.flush()?;
-        until.stop(&mut watch, || Ok(gpu.wait()?))
+        let end = gpu.wait_later()?;
+        until.stop(&mut watch, || {
+            // Outside the timed part it polls as ash does, since a core that has slept starts cold.
+            while matches!(until, Until::Submitted) && !end.is_ready()? {}
+            Ok(end.wait()?)
+        })
     });
     Ok((contender, explanation))
 }
@@ -174,7 +184,12 @@ fn through_temporaries<'a>(
 }
 
 /// One command buffer, recorded level by level beforehand and submitted again and again.
-fn ash_replay<'a>(bench: &'a Bench, name: &'static str, chains: &Chains) -> Result<Contender<'a>> {
+fn ash_replay<'a>(
+    bench: &'a Bench,
+    name: &'static str,
+    chains: &Chains,
+    until: Until,
+) -> Result<Contender<'a>> {
     let (results, steps) = chains.ash_steps(bench)?;
     let mut commands = bench.ash.commands()?;
     commands.record_for(vk::CommandBufferUsageFlags::empty(), &steps)?;
@@ -183,6 +198,6 @@ fn ash_replay<'a>(bench: &'a Bench, name: &'static str, chains: &Chains) -> Resu
         let _alive = &steps;
         let mut watch = Stopwatch::start();
         commands.submit()?;
-        Until::Done.stop(&mut watch, || commands.wait(Spin))
+        until.stop(&mut watch, || commands.wait(Spin))
     }))
 }
