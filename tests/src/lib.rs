@@ -1,6 +1,8 @@
 //! What the integration tests share: a `Gpu` that fails its test on any validation message, a
 //! way to run part of a test in a child process, and a model of the whole API.
 
+#[cfg(doctest)]
+mod manual;
 pub mod model;
 
 use std::fs::OpenOptions;

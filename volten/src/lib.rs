@@ -1,4 +1,28 @@
-//! Safe GPU compute on Vulkan.
+//! Safe GPU compute on Vulkan: kernels that chain on the device, with no barrier, descriptor or
+//! `delete` to write.
+//!
+//! ```
+//! # #[cfg(feature = "wgsl")] {
+//! use volten::{Gpu, Kernel, args};
+//!
+//! let gpu = Gpu::new()?;
+//! let double = Kernel::builder().each::<f32>("x").returns::<f32>().wgsl("return x * 2.0;")?;
+//! let doubled = gpu.call::<f32>(&double, args! { x: &gpu.upload(&[1.0f32, 2.0])? })?;
+//! assert_eq!(doubled.read()?, [2.0, 4.0]);
+//! # } Ok::<(), volten::Error>(())
+//! ```
+//!
+//! | Start at | For |
+//! |---|---|
+//! | [`Gpu`] | A device, and its one ordered stream of work |
+//! | [`Buffer`], [`Image`], [`HostBuffer`] | Memory, which may be dropped while work is pending |
+//! | [`Kernel`], [`Shader`], [`args!`] | Code in WGSL, GLSL or SPIR-V, and calls of it |
+//! | [`Plan`] | Work that is described once, then fused and replayed |
+//! | [`algo`] | Reduce, scan, select, sort, matrix products and random numbers |
+//! | [`debug`] | Logs, checks, profiles and memory reports |
+//! | [`interop`] | Sharing a device with other Vulkan code |
+//!
+//! The manual is in the repository's `docs` folder, and its README lists the Cargo features.
 
 // Lets the derive macros name `::volten` inside this crate too.
 extern crate self as volten;

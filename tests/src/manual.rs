@@ -1,0 +1,28 @@
+//! The Rust snippets of the README and the manual, as doctests.
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[doc = include_str!(concat!("../../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme: "README.md",
+    algorithms: "docs/algorithms.md",
+    architecture: "docs/architecture.md",
+    buffers: "docs/buffers.md",
+    cache: "docs/cache.md",
+    coming_from: "docs/coming-from.md",
+    debugging: "docs/debugging.md",
+    development: "docs/development.md",
+    format: "docs/format.md",
+    interop: "docs/interop.md",
+    kernels: "docs/kernels.md",
+    performance: "docs/performance.md",
+    plans: "docs/plans.md",
+    precompiling: "docs/precompiling.md",
+    realtime: "docs/realtime.md",
+    safety: "docs/safety.md",
+    shaders: "docs/shaders.md",
+}
