@@ -109,6 +109,16 @@ kernels! {
         MATMUL_TILED_SMALL_F16 = "../compiled/matmul_tiled_small_f16.kernel",
         MATMUL_TILED_SMALL_F32 = "../compiled/matmul_tiled_small_f32.kernel",
     }
+    "_cooperative/matmul_pipelined.comp" {
+        MATMUL_PIPELINED_16_NN = "../compiled/cooperative/matmul_pipelined_16_nn.kernel",
+        MATMUL_PIPELINED_16_NT = "../compiled/cooperative/matmul_pipelined_16_nt.kernel",
+        MATMUL_PIPELINED_16_TN = "../compiled/cooperative/matmul_pipelined_16_tn.kernel",
+        MATMUL_PIPELINED_16_TT = "../compiled/cooperative/matmul_pipelined_16_tt.kernel",
+        MATMUL_PIPELINED_8_NN = "../compiled/cooperative/matmul_pipelined_8_nn.kernel",
+        MATMUL_PIPELINED_8_NT = "../compiled/cooperative/matmul_pipelined_8_nt.kernel",
+        MATMUL_PIPELINED_8_TN = "../compiled/cooperative/matmul_pipelined_8_tn.kernel",
+        MATMUL_PIPELINED_8_TT = "../compiled/cooperative/matmul_pipelined_8_tt.kernel",
+    }
     "_cooperative/matmul_subgroup.comp" {
         MATMUL_SUBGROUP_16_BY_32 = "../compiled/cooperative/matmul_subgroup_16_by_32.kernel",
         MATMUL_SUBGROUP_16_BY_64 = "../compiled/cooperative/matmul_subgroup_16_by_64.kernel",

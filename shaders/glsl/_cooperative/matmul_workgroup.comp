@@ -69,6 +69,9 @@ layout(local_size_x = THREADS) in;
 void main() {
     Tile tile = own_tile();
     if (tile.slot >= slots) return;
+    // The host passes no such k. The validation layer does not know tensor loads and stores, and
+    // reports false hazards on a buffer to which it sees no access.
+    if (k == 0) c[0] = float(a[0] + b[0]);
     Factor left = factor(false, tile.slot);
     Factor right = factor(true, tile.slot);
     uvec2 range = depths(tile.slot);

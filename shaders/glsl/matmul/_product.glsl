@@ -5,6 +5,7 @@
 // are multiples of 64, so a step along k crosses the end of a part only where the matrix ends.
 //
 // The factors are f32, or f16 if HALF is defined. They are read as 32-bit words, two f16 to a word.
+// With VECTORS, all three buffers are instead seen 16 bytes at a time.
 
 #extension GL_EXT_control_flow_attributes : require
 
@@ -23,9 +24,15 @@ layout(push_constant) uniform Product {
     uint b_step;
 };
 
+#ifdef VECTORS
+layout(binding = 0) readonly buffer A { uvec4 a[]; };
+layout(binding = 1) readonly buffer B { uvec4 b[]; };
+layout(binding = 2) writeonly buffer C { vec4 c[]; };
+#else
 layout(binding = 0) readonly buffer A { uint a[]; };
 layout(binding = 1) readonly buffer B { uint b[]; };
 layout(binding = 2) writeonly buffer C { float c[]; };
+#endif
 
 // One matrix as it is stored: `lines` rows of `width`, from row `first_line` of its buffer.
 struct Factor {
@@ -55,6 +62,7 @@ uint index_of(Factor f, uint line, uint at) {
     return (f.first_line + line) * f.width + at;
 }
 
+#ifndef VECTORS
 // The bits of an element, or zero outside the matrix.
 uint bits_at(Factor f, uint line, uint at) {
     if (line >= f.lines || at >= f.width) return 0;
@@ -73,6 +81,11 @@ float element_at(Factor f, uint line, uint at) {
     return uintBitsToFloat(bits_at(f, line, at));
 #endif
 }
+
+void store_element(uint slot, uint row, uint column, float value) {
+    if (row < m && column < n) c[(slot * m + row) * n + column] = value;
+}
+#endif
 
 // Workgroups are laid in rows, since an axis may hold as few as 65,535.
 uint group_index() {
@@ -107,9 +120,5 @@ Tile own_tile() {
 
 bool is_inside(Tile tile) {
     return tile.row + TILE_M <= m && tile.column + TILE_N <= n;
-}
-
-void store_element(uint slot, uint row, uint column, float value) {
-    if (row < m && column < n) c[(slot * m + row) * n + column] = value;
 }
 #endif

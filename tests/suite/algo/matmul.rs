@@ -138,7 +138,14 @@ fn check_shapes<T: Number>(gpu: &Gpu) {
     }
     // The largest tiles are used only if there are enough of them.
     let batch = if gpu.device().kind == DeviceKind::Software { 1 } else { 64 };
-    for size in [[256, 256, 64], [255, 257, 33], [257, 511, 31], [248, 504, 72]] {
+    for size in [
+        [256, 256, 64],
+        [255, 257, 33],
+        [257, 511, 31],
+        [248, 504, 72],
+        [248, 504, 96],
+        [251, 508, 32],
+    ] {
         check::<T>(gpu, size, [batch, batch], &ORDERS);
     }
 }
@@ -151,18 +158,20 @@ fn check_long_sums<T: Number>(gpu: &Gpu) {
     }
     check::<T>(gpu, [20, 20, 2100], [5, 1], &some);
     check::<T>(gpu, [128, 128, 1100], [1, 4], &some[..1]);
+    check::<T>(gpu, [128, 256, 1056], [1, 2], &some);
     // More parts than are added at once.
     check::<T>(gpu, [1, 1, 1_100_001], [1, 1], &some[..1]);
     if gpu.device().kind != DeviceKind::Software {
         check::<T>(gpu, [2040, 2056, 584], [1, 1], &ORDERS);
+        check::<T>(gpu, [2040, 2056, 608], [1, 1], &ORDERS);
         check::<T>(gpu, [2049, 2047, 257], [1, 1], &some);
     }
 }
 
 /// One shape for each kernel.
-fn sizes_of_each_kernel(gpu: &Gpu) -> [([usize; 3], usize); 3] {
+fn sizes_of_each_kernel(gpu: &Gpu) -> [([usize; 3], usize); 4] {
     let batch = if gpu.device().kind == DeviceKind::Software { 2 } else { 64 };
-    [([5, 3, 300], 2), ([50, 44, 300], 2), ([120, 504, 20], batch)]
+    [([5, 3, 300], 2), ([50, 44, 300], 2), ([120, 504, 20], batch), ([120, 504, 32], batch)]
 }
 
 fn check_accuracy<T: Number>(gpu: &Gpu, value: fn(f32) -> f32) {
