@@ -42,7 +42,8 @@ fn the_longest_input_works() {
     let gpu = &*gpu();
     let limits = gpu.device().limits;
     let most_memory = limits.max_buffer_bytes.min(limits.memory_bytes / 8);
-    let len = (limits.max_storage_range.min(most_memory) / 4) as usize;
+    // Odd, so that its square does not wrap round to zero.
+    let len = (limits.max_storage_range.min(most_memory) / 4 - 1) as usize | 1;
     let one = |result: Result<Buffer<u32>>| result.unwrap().read().unwrap()[0];
     let holds = |len, claim: &str, buffers: &[&Buffer<u32>]| {
         let truths = tabulate(gpu, len, &format!("u32({claim})"), buffers);

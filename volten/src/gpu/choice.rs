@@ -3,7 +3,7 @@
 use volten_sys::{Adapter, Instance, InstanceOptions};
 
 use crate::kernel::spirv::MAX_BINDING_BYTES;
-use crate::{DeviceInfo, DeviceKind, Error, Result};
+use crate::{DeviceInfo, DeviceKind, Error, Result, Vendor};
 
 /// A way to name a device. [`GpuBuilder::device`](crate::GpuBuilder::device) also takes a `usize`,
 /// a `&str`, a [`DeviceKind`] or a `&DeviceInfo`.
@@ -57,7 +57,9 @@ impl DeviceChoice {
 /// `info`, with the limits that volten holds to where they are tighter than the device's.
 pub(super) fn as_offered(info: &DeviceInfo) -> DeviceInfo {
     let mut info = info.clone();
-    info.limits.max_storage_range = info.limits.max_storage_range.min(MAX_BINDING_BYTES);
+    // NVIDIA's compiler reads a binding's size as signed, so from 2 GiB on an array has length 0.
+    let most = if info.vendor == Vendor::Nvidia { (1 << 31) - 256 } else { MAX_BINDING_BYTES };
+    info.limits.max_storage_range = info.limits.max_storage_range.min(most);
     info
 }
 
