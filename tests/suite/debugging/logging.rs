@@ -171,6 +171,18 @@ fn a_message_is_not_code() {
 }
 
 #[test]
+fn glsl_keeps_a_message_that_goes_on_and_ignores_any_pragma() {
+    let gpu = logging(1);
+    let header = "#pragma region Größe\n#pragma message(\"note\") a == b";
+    let statement = "debugPrintfEXT(\"größer \\\n// als °\");";
+    let kernel = glsl_main(header, statement).name("k").compile().unwrap();
+    gpu.run(&kernel, args! {}.threads(1)).unwrap();
+    assert_eq!(lines(&gpu), [line("k", 0, "größer // als °")]);
+    let error = glsl_main(header, &format!("{statement}\noops;")).compile().unwrap_err();
+    assert!(matches!(error, Error::Compile { line: 8, column: 1, .. }), "{error}");
+}
+
+#[test]
 fn a_record_names_the_thread_and_not_the_invocation() {
     let gpu = logging(1000);
     let source = r#"if x % 99991u == 5u { debugPrintf("%v3u", gid); } return x;"#;

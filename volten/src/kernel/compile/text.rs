@@ -121,7 +121,7 @@ fn blank_comments(syntax: Syntax, source: &str) -> (String, Option<usize>) {
                 code.push(' ');
             }
             _ if in_line || depth > 0 => code.extend(repeat_n(' ', c.len_utf8())),
-            ('\\', Some(&next @ ('"' | '\\'))) if in_quotes => {
+            ('\\', Some(&next @ ('"' | '\\' | '\n'))) if in_quotes => {
                 chars.next();
                 code.extend([c, next]);
             }
@@ -166,13 +166,15 @@ pub(crate) fn split_word(text: &str) -> (&str, &str) {
     text.split_at(text.find(|c| !is_word(c)).unwrap_or(text.len()))
 }
 
-/// The bytes of the string that `code` starts with, or 1 if that does not end on its line.
+/// The bytes of the string that `code` starts with, or 1 if that does not end on its line. A
+/// backslash carries a line on.
 pub(crate) fn string_len(code: &str) -> usize {
-    let mut bytes = code.bytes().enumerate().skip(1).take_while(|&(_, byte)| byte != b'\n');
+    let mut bytes = code.bytes().enumerate().skip(1);
     while let Some((at, byte)) = bytes.next() {
         match byte {
             b'"' => return at + 1,
             b'\\' => drop(bytes.next()),
+            b'\n' => break,
             _ => {}
         }
     }
@@ -181,7 +183,8 @@ pub(crate) fn string_len(code: &str) -> usize {
 
 /// What the inside of a string stands for.
 pub(super) fn unescape(written: &str) -> String {
-    let mut chars = written.chars();
+    let joined = written.replace("\\\n", "");
+    let mut chars = joined.chars();
     let next = || match chars.next()? {
         '\\' => chars.next().map(|escaped| match escaped {
             'n' => '\n',

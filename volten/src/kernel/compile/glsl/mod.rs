@@ -33,6 +33,20 @@ const LABEL: &str = "volten-unit-";
 /// What `main` becomes when another function is the entry point.
 const OTHER_MAIN: &str = "volten_other_main";
 
+/// The keywords of `GL_EXT_spirv_intrinsics`.
+const QUALIFIERS: [&str; 10] = [
+    "spirv_by_reference",
+    "spirv_decorate",
+    "spirv_decorate_id",
+    "spirv_decorate_string",
+    "spirv_execution_mode",
+    "spirv_execution_mode_id",
+    "spirv_instruction",
+    "spirv_literal",
+    "spirv_storage_class",
+    "spirv_type",
+];
+
 pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
     let texts = || request.sources.units.iter().map(|unit| &unit.text);
     check_size(request.name, macros::expanded_tokens(texts(), request.defines()))?;
@@ -61,7 +75,10 @@ pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
     let compiled = session.finish(Stage::Compile)?;
     let mut words = bindings::settle(session.strings.restore(compiled.as_binary()));
     // `#extension all : warn` turns it on too, and then only a warning tells of its use.
-    if compiled.get_warning_messages().contains(INTRINSICS) {
+    // shaderc cuts the warnings short at a byte that is not UTF-8, so the words count as well.
+    if compiled.get_warning_messages().contains(INTRINSICS)
+        || tokens(&code).any(|token| QUALIFIERS.contains(&token))
+    {
         words.extend(instruction(Op::SourceExtension, [INTRINSICS.into()]).assemble());
     }
     Ok(words)

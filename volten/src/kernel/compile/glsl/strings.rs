@@ -7,8 +7,9 @@ use rspirv::binary::Assemble;
 use rspirv::dr::Instruction;
 use rspirv::spirv::Op;
 
+use super::QUALIFIERS;
 use crate::kernel::compile::Syntax;
-use crate::kernel::compile::text::{Directive, Text, tokens, unescape};
+use crate::kernel::compile::text::{Directive, Text, is_word, tokens, unescape};
 use crate::kernel::spirv::marks::MAX_TEXT_BYTES;
 
 const HEADER_WORDS: usize = 5;
@@ -21,25 +22,41 @@ const MAX_PLAIN_BYTES: usize = 512;
 pub(super) struct Strings(RefCell<Vec<String>>);
 
 impl Strings {
-    /// `source` with stand-ins. It has the same lines.
+    /// `source` with stand-ins, and with only words and brackets in its pragmas. It has the same lines.
     pub(super) fn hide(&self, source: &str) -> String {
-        if !source.contains('"') {
-            return source.to_owned();
-        }
-        let (text, mut strings) = (Text::new(Syntax::Glsl, "", source), self.0.borrow_mut());
-        let is_code = |line: &&str| Directive::parse(line).is_none_or(|it| it.name == "define");
-        let (mut hidden, mut done) = (String::new(), 0);
-        for token in text.lines().map(|(_, line)| line).filter(is_code).flat_map(tokens) {
-            let inside = token.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-            if let Some(inside) = inside.filter(|inside| !is_plain(inside)) {
-                let at = text.offset_of(inside);
-                hidden.extend([&text.body[done..at], STAND_IN, &strings.len().to_string()]);
-                // What is over the limit need only stay over it.
-                strings.push(unescape(inside).chars().take(MAX_TEXT_BYTES + 1).collect());
-                done = at + inside.len();
+        let text = Text::new(Syntax::Glsl, "", source);
+        let (mut hidden, mut done, mut last) = (String::new(), 0, ' ');
+        let ends_line = |c| std::mem::replace(&mut last, c) != '\\' && c == '\n';
+        for line in text.code.split(ends_line) {
+            let joined = line.replace("\\\n", "");
+            let directive = Directive::parse(&joined).map(|directive| directive.name);
+            if !matches!(directive, None | Some("define" | "pragma")) {
+                continue;
+            }
+            for token in tokens(line) {
+                let stand_in = match token.strip_prefix('"').and_then(|it| it.strip_suffix('"')) {
+                    // glslang's preprocessor writes any other token of a pragma as a byte that is
+                    // not UTF-8, and shaderc panics on that.
+                    _ if directive == Some("pragma") && !is_simple(token) => {
+                        " ".to_owned() + &"\\\n".repeat(token.matches('\n').count())
+                    }
+                    Some(inside) if !is_plain(inside) => self.stand_in(inside),
+                    _ => continue,
+                };
+                let at = text.offset_of(token);
+                hidden.extend([&text.body[done..at], &stand_in]);
+                done = at + token.len();
             }
         }
         hidden + &text.body[done..]
+    }
+
+    fn stand_in(&self, inside: &str) -> String {
+        let mut strings = self.0.borrow_mut();
+        // What is over the limit need only stay over it.
+        strings.push(unescape(inside).chars().take(MAX_TEXT_BYTES + 1).collect());
+        let lines = "\\\n".repeat(inside.matches('\n').count());
+        format!("\"{STAND_IN}{}{lines}\"", strings.len() - 1)
     }
 
     /// Puts the strings back in glslang's output.
@@ -68,6 +85,10 @@ impl Strings {
     }
 }
 
+fn is_simple(token: &str) -> bool {
+    matches!(token, "#" | "(" | ")" | "," | "\\") || token.is_ascii() && token.chars().all(is_word)
+}
+
 /// Whether glslang keeps the inside of a string as it is, in its preprocessor's output too.
 fn is_plain(inside: &str) -> bool {
     inside.is_ascii() && inside.len() <= MAX_PLAIN_BYTES && !inside.contains('\\')
@@ -89,6 +110,7 @@ pub(super) fn are_in_place(code: &str) -> bool {
         !near[2].starts_with('"')
             || matches!(near[3], "," | ")" | "]")
                 && (near[..2] == ["debugPrintfEXT", "("]
-                    || callees.last().is_some_and(|callee| callee.starts_with("spirv_")))
+                    || matches!(near[1], "," | "=" | "[")
+                        && callees.last().is_some_and(|callee| QUALIFIERS.contains(callee)))
     })
 }
