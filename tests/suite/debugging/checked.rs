@@ -257,6 +257,22 @@ fn a_fused_replay_names_the_kernel_at_fault() {
 }
 
 #[test]
+fn a_kernel_saved_in_format_1_still_logs_and_reports() {
+    let gpu = gpu_with(|builder| builder.checked(true).logging(10));
+    let builder = Kernel::builder().name("marked").each::<u32>("x").returns::<u32>();
+    let source =
+        r#"var few = array(5u, 6u); if x > 1u { debugPrintf("at %u", x); } return few[x];"#;
+    let saved = include_bytes!("../../fixtures/saved/marked.v1.volten");
+    // SAFETY: `to_bytes` wrote them, from this source.
+    for kernel in [builder.wgsl(source), unsafe { Kernel::from_bytes(saved) }] {
+        let x = gpu.upload(&[0u32, 1, 0, 2]).unwrap().with_shape([2, 2]).unwrap();
+        gpu.call::<u32>(&kernel.unwrap(), args! { x: &x }).unwrap();
+        assert_eq!(gpu.take_log().unwrap().to_string(), "marked [1, 1, 0]: at 2\n");
+        assert_eq!(element(&stray(gpu.wait())), ("few", 2, 2));
+    }
+}
+
+#[test]
 fn the_environment_switches_it_on_unless_the_builder_has_spoken() {
     in_child(&[("VOLTEN_CHECKED", "1")], || {
         let kernel = look_up();

@@ -79,4 +79,20 @@ mod tests {
         assert!(saved(&bytes) && spirv(&bytes));
         assert!(!saved(&bytes[..100]) && !spirv(&bytes[..100]));
     }
+
+    #[test]
+    #[cfg(feature = "wgsl")]
+    fn a_label_that_leads_nowhere_stops_a_fusion() {
+        let builder = Kernel::builder().each::<u32>("x").scalar::<u32>("k").returns::<u32>();
+        let program = builder.wgsl("return x + k + x_shape.x;").unwrap().program().clone();
+        for label in ["volten.element.0", "volten.argument.0", "volten.shape.0"] {
+            let mut program = program.clone();
+            let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut program.spirv);
+            let at = bytes.windows(label.len()).position(|it| it == label.as_bytes()).unwrap();
+            bytes[at + label.len() - 1] = b'9';
+            let stage = Stage { kernel: &Kernel::new(program), wires: &[0, 1].map(Wire::Buffer) };
+            let error = fuse::fuse(&[stage]).unwrap_err().to_string();
+            assert!(error.contains("does not match its interface"), "{label}: {error}");
+        }
+    }
 }

@@ -1,15 +1,12 @@
 //! What a user declared of a kernel, and the checks that need no source.
 
+use super::link::MAX_VALUE_BYTES;
 use super::link::Port;
 use crate::kernel::interface::{
     Access, ImageKind, ImageSlot, MAX_BUFFERS, Role, SamplerSlot, Shaped, Storage,
 };
 use crate::types::{Scalar, Type};
 use crate::{Element, Error, Format, Result};
-
-/// The most bytes in a value that is copied whole. It keeps the generated code within what SPIR-V
-/// allows.
-const MAX_VALUE_BYTES: u32 = 8192;
 
 /// The most threads that every device allows in a workgroup.
 const ROW: [u32; 3] = [128, 1, 1];

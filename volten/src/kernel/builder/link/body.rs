@@ -9,7 +9,7 @@ use rspirv::spirv::{Decoration, ExecutionMode, MemoryModel, Op, StorageClass, Wo
 use super::import::Stage;
 use crate::Result;
 use crate::kernel::Program;
-use crate::kernel::interface::Role;
+use crate::kernel::interface::{Interface, Role, Source};
 use crate::kernel::spirv::marks::Mark;
 use crate::kernel::spirv::{self, Editor, InstructionExt, instruction};
 
@@ -19,6 +19,10 @@ const STEP: &str = "volten.step";
 /// The most numbers in the arrays of a body that can be fused. The stages of a fusion must share a
 /// thread's local memory.
 const MAX_FUSED_NUMBERS: usize = 256;
+
+/// The most bytes in a value that is copied whole. It keeps the generated code within what SPIR-V
+/// allows.
+pub(in super::super) const MAX_VALUE_BYTES: u32 = 8192;
 
 /// What a variable of a body stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -108,6 +112,9 @@ impl Body {
         let private = editor.variables(StorageClass::Private).into_iter().filter_map(labelled);
         let bound = editor.variables(StorageClass::StorageBuffer).into_iter().filter_map(whole);
         let ports: Vec<_> = private.chain(bound).collect();
+        if !fits(&editor, &ports, &program.interface) {
+            return Err(editor.invalid("its code does not match its interface"));
+        }
         // With its labels, a fused kernel would pass for its first stage. These marks take their
         // place, so that what it logs and reports has the stage's own names.
         for &(id, _) in &ports {
@@ -180,6 +187,30 @@ impl Body {
         let operations: Option<usize> = self.editor.code().map(cost).sum();
         operations?.checked_add(self.array_numbers())
     }
+}
+
+/// Whether linking can connect `ports` to `interface`, which may both have come as bytes.
+fn fits(editor: &Editor, ports: &[(Word, Port)], interface: &Interface) -> bool {
+    let arguments = interface.members().filter(|member| member.source == Source::Argument).count();
+    let is_known = |&(variable, port): &(Word, Port)| {
+        let is_bound = editor.class_of(variable) == Some(StorageClass::StorageBuffer);
+        let exists = match port {
+            Port::Buffer(index) => {
+                interface.buffers.get(index).is_some_and(|it| is_bound == (it.role == Role::Whole))
+            }
+            Port::Shape(index) => index < interface.buffers.len(),
+            Port::Argument(index) => index < arguments,
+            _ => true,
+        };
+        exists
+            && (is_bound
+                || count_numbers(editor, editor.pointee(variable)) <= MAX_VALUE_BYTES as usize)
+    };
+    let mut elements = interface.buffers.iter().filter(|buffer| buffer.role != Role::Whole);
+    ports.iter().all(is_known)
+        && elements
+            .all(|it| it.ty.open_array().is_some_and(|(_, stride)| stride <= MAX_VALUE_BYTES))
+        && interface.members().all(|member| member.ty.size() <= MAX_VALUE_BYTES)
 }
 
 fn count_numbers(editor: &Editor, ty: Word) -> usize {

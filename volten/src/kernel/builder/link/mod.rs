@@ -21,6 +21,8 @@ use crate::kernel::interface::{
 };
 use crate::kernel::spirv::{self, Editor, InstructionExt, Options, instruction, is_atomic};
 use crate::types::Type;
+#[cfg(any(feature = "wgsl", feature = "glsl"))]
+pub(super) use body::MAX_VALUE_BYTES;
 pub(super) use body::{Body, Port};
 #[cfg(any(feature = "wgsl", feature = "glsl"))]
 pub(super) use memory::{numbers, parts};
