@@ -129,7 +129,7 @@ impl Encoder<'_> {
         descriptors: &[Descriptor],
         current: &[Descriptor],
     ) -> Result<()> {
-        if descriptors == current {
+        if !pipeline.pushes_descriptors && descriptors == current {
             return Ok(());
         }
         let (set, current) = match pipeline.pushes_descriptors {

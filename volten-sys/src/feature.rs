@@ -130,6 +130,8 @@ features! {
     ImageGatherExtended = "shaderImageGatherExtended",
     /// Out-of-range reads of a buffer give zero and such writes are dropped.
     RobustAccess2 = "robustBufferAccess2",
+    /// The same for images, in each channel that their format has.
+    RobustImageAccess2 = "robustImageAccess2",
     /// Semaphores that count.
     Timelines = "timelineSemaphore",
     /// Resetting queries on the host, which profiles need.

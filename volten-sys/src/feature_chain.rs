@@ -177,6 +177,7 @@ impl FeatureChain {
             (ImageGatherExtended, &mut core.shader_image_gather_extended),
             (Timelines, &mut v12.timeline_semaphore),
             (Timestamps, &mut v12.host_query_reset),
+            (RobustImageAccess2, &mut robustness2.robust_image_access2),
             (RobustAccess2, &mut robustness2.robust_buffer_access2),
         ]
     }

@@ -66,6 +66,9 @@ impl Stages {
     #[inline]
     pub(crate) fn scope(self) -> (vk::PipelineStageFlags, vk::AccessFlags, vk::AccessFlags) {
         let union = |a: (_, _, _), b: (_, _, _)| (a.0 | b.0, a.1 | b.1, a.2 | b.2);
+        if self == Stage::Compute.into() {
+            return Stage::Compute.scope();
+        }
         self.iter().map(Stage::scope).fold(Default::default(), union)
     }
 }

@@ -65,7 +65,7 @@ impl View {
     /// Its region, with the padding that completes the last word. It must be bindable.
     #[inline]
     pub(crate) fn in_words(&self) -> Region {
-        Region { bytes: self.region.bytes.next_multiple_of(4), ..self.region }
+        Region { bytes: (self.region.bytes + 3) & !3, ..self.region }
     }
 
     /// Whether it can be bound where it lies. Devices check bounds by the word, so it must share

@@ -85,7 +85,7 @@ pub use volten_sys::{
 /// What volten's macros expand to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::args::macros::{Probe, WithLayout, WithoutLayout, collect};
+    pub use crate::args::macros::{Probe, WithLayout, WithoutLayout, collect, plain};
     pub use crate::buffer::{Reader, Reads};
     pub use crate::element::private::*;
     pub use crate::plan::{Giver, Lender, Maker, Taker};

@@ -22,21 +22,27 @@ impl<V: Copy + Default + PartialEq> RangeMap<V> {
         start..start + self.0[start..].partition_point(|(old, _)| old.start < range.end)
     }
 
-    /// Applies `change` to the value of each byte in `range`, which is not empty.
+    /// The one range that has been set, if there is just one.
     #[inline]
+    pub(crate) fn only(&self) -> Option<&(Range<u64>, V)> {
+        if let [only] = &self.0[..] { Some(only) } else { None }
+    }
+
+    /// Applies `change` to the value of each byte in `range`, which is not empty.
+    #[inline(always)]
     pub(crate) fn update(&mut self, range: Range<u64>, change: impl Fn(&mut V)) {
         match &mut self.0[..] {
             [(old, value)] if *old == range => change(value),
-            [] => {
-                let mut value = V::default();
-                change(&mut value);
-                self.0.push((range, value));
-            }
             _ => self.update_parts(range, &change),
         }
     }
 
     fn update_parts(&mut self, range: Range<u64>, change: &dyn Fn(&mut V)) {
+        if self.0.is_empty() {
+            let mut value = V::default();
+            change(&mut value);
+            return self.0.push((range, value));
+        }
         // The neighbours are rebuilt too, so that equal ones merge.
         let hit = self.indices(&range);
         let rebuilt = hit.start.saturating_sub(1)..(hit.end + 1).min(self.0.len());

@@ -162,3 +162,36 @@ fn an_impossible_thread_count_names_the_limit() {
         );
     }
 }
+
+#[test]
+fn a_call_that_is_repeated_is_checked_each_time() {
+    let (gpu, elsewhere) = (gpu(), gpu());
+    let kernel = shader(
+        "@group(0) @binding(0) var<storage, read_write> data: array<u32, 4>;
+         @group(0) @binding(1) var<uniform> k: u32;",
+        "if i < 4u { data[i] += k; }",
+    );
+    // Each call has the same names, at the same addresses.
+    fn with<'a>(data: impl volten::Arg<'a>, k: impl volten::Arg<'a>) -> Args<'a> {
+        args! { data: data, k: k }.threads(4)
+    }
+    macro_rules! run {
+        ($data:expr, $k:expr) => {
+            gpu.run(&kernel, with($data, $k))
+        };
+    }
+    let (mut data, mut foreign) =
+        (gpu.zeros::<u32>(8).unwrap(), elsewhere.zeros::<u32>(8).unwrap());
+    let ten = gpu.upload(&[10u32]).unwrap();
+    for _ in 0..2 {
+        run!(&mut data, 1u32).unwrap();
+        blames(run!(&data, 1u32), "data", Problem::ReadOnly);
+        blames(run!(&mut foreign, 1u32), "data", Problem::Foreign);
+        blames(run!(data.slice_mut(..3), 1u32), "data", Problem::Size);
+        blames(run!(&mut data, 1.0f32), "k", Problem::Type);
+        blames(run!(1u32, 1u32), "data", Problem::Kind);
+        run!(data.slice_mut(3..7), &ten).unwrap();
+        run!(data.slice_mut(1..5), 100u32).unwrap();
+    }
+    assert_eq!(data.read().unwrap(), [2, 202, 202, 222, 220, 20, 20, 0]);
+}

@@ -63,8 +63,15 @@ impl Recycle for List {
     }
 }
 
-impl List {
+impl Entry {
     #[inline]
+    pub(crate) fn static_name(&self) -> Option<&'static str> {
+        if let Name::Static(name) = self.name { Some(name) } else { None }
+    }
+}
+
+impl List {
+    #[inline(always)]
     pub(crate) fn push(&mut self, name: Name, ty: HostType, lent: Lent<'_>) {
         let contents = match lent {
             Lent::Buffer(loan) => Contents::Buffer(loan),
@@ -101,7 +108,7 @@ impl List {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn contents(&self, entry: &Entry) -> Lent<'_> {
         match &entry.contents {
             Contents::Buffer(loan) => Lent::Buffer(*loan),

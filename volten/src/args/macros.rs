@@ -30,9 +30,11 @@ macro_rules! args {
                 value => {
                     #[allow(unused_imports)]
                     use $crate::__private::{WithLayout as _, WithoutLayout as _};
-                    let name = ::core::concat!(
-                        ::core::stringify!($first) $(, ".", ::core::stringify!($rest))*
-                    );
+                    let name = const {
+                        $crate::__private::plain(::core::concat!(
+                            ::core::stringify!($first) $(, ".", ::core::stringify!($rest))*
+                        ))
+                    };
                     let layout = (&$crate::__private::Probe::of(&value)).layout();
                     (name, layout, value)
                 }
@@ -49,8 +51,13 @@ macro_rules! __chain {
     ($head:expr $(, $tail:expr)*) => { ($head, $crate::__chain!($($tail),*)) };
 }
 
+/// A name without the `r#` of a raw identifier.
+pub const fn plain(name: &'static str) -> &'static str {
+    if let [b'r', b'#', ..] = name.as_bytes() { name.split_at(2).1 } else { name }
+}
+
 /// Makes `Args` of a chain, in place.
-#[inline]
+#[inline(always)]
 pub fn collect<'a, R: Recorder>(chain: impl Chain<'a, R>) -> Args<'a, R> {
     let mut args = Args::new();
     chain.add_to(&mut args);
@@ -71,11 +78,10 @@ impl<'a, R: Recorder> Chain<'a, R> for () {
 impl<'a, R: Recorder, A: Arg<'a, R>, Rest: Chain<'a, R>> Chain<'a, R>
     for ((&'static str, Option<&'static Layout>, A), Rest)
 {
-    #[inline]
+    #[inline(always)]
     fn add_to(self, args: &mut Args<'a, R>) {
         let ((name, layout, value), rest) = self;
-        let name = Name::Static(name.strip_prefix("r#").unwrap_or(name));
-        args.list.push(name, HostType::of::<A::Element>(layout), value.lend());
+        args.list.push(Name::Static(name), HostType::of::<A::Element>(layout), value.lend());
         rest.add_to(args);
     }
 }

@@ -67,6 +67,7 @@ impl Call {
         Ok((index, shape))
     }
 
+    #[inline]
     pub(super) fn bind_arguments(
         &mut self,
         kernel: &Kernel,
@@ -74,11 +75,34 @@ impl Call {
         owner: BackendId,
         device: &DeviceInfo,
     ) -> Result<()> {
+        self.buffers.extend(kernel.params().extents.iter().map(|_| None));
+        // A fixed length spares the commonest calls a `memset`.
+        self.data.extend_from_slice(&[0; 64]);
+        self.data.resize(kernel.params().data_bytes(), 0);
+        if !kernel.interface().has_images()
+            && self.follow_route(kernel, args, owner, &device.limits)
+        {
+            return Ok(());
+        }
+        self.bind_by_name(kernel, args, owner, device)?;
+        if !kernel.interface().has_images() {
+            super::route::remember(kernel, args);
+        }
+        Ok(())
+    }
+
+    fn bind_by_name(
+        &mut self,
+        kernel: &Kernel,
+        args: &List,
+        owner: BackendId,
+        device: &DeviceInfo,
+    ) -> Result<()> {
         let params = kernel.params();
-        self.buffers.resize(params.extents.len(), None);
+        self.buffers.fill(None);
         self.images.resize(kernel.interface().images.len(), None);
         self.samplers.resize(kernel.interface().samplers.len(), None);
-        self.data.resize(params.data_bytes(), 0);
+        self.data.fill(0);
         let mut binder =
             Binder { call: self, kernel, limits: &device.limits, given: Given::default() };
 
@@ -161,7 +185,7 @@ impl Binder<'_> {
         })?;
 
         let extent = kernel.params().extents[index];
-        let bytes = Call::bound_region(kernel, index, &view).bytes;
+        let bytes = extent.bound(&view).bytes;
         let is_ragged =
             extent.fixed == 0 && extent.stride > ty.size() && !bytes.is_multiple_of(extent.stride);
         if bytes < extent.fixed || is_ragged {

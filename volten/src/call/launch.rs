@@ -10,6 +10,9 @@ use crate::{ArgumentProblem, Error, Kernel, Limits, Result, Shape};
 /// a large device would have too few invocations to hide its latency.
 const BATCH_FROM: u64 = 1 << 18;
 
+/// Every device takes this many workgroups along each axis.
+const SURE_GROUPS: u32 = 65_535;
+
 /// The most dispatches into which one call is split.
 const MAX_PIECES: u64 = 1 << 17;
 
@@ -73,6 +76,15 @@ impl Call {
         let threads = match size {
             None => self.default_threads(kernel)?,
             Some(&Size::Threads(shape)) => shape,
+            // A complete shader is told nothing of its size, so there is nothing to work out.
+            Some(&Size::Groups(groups @ [1..=SURE_GROUPS, 1..=SURE_GROUPS, 1..=SURE_GROUPS]))
+                if interface.grid == Grid::Unguarded && kernel.params().supplied.is_empty() =>
+            {
+                let threads =
+                    std::array::from_fn(|i| groups[i].saturating_mul(interface.workgroup_size[i]));
+                self.launch = Launch { threads, groups: Groups::Direct(groups) };
+                return Ok(());
+            }
             Some(&Size::Groups(groups)) => {
                 let axis = |i: usize| {
                     (groups[i] as usize).saturating_mul(interface.workgroup_size[i] as usize)
@@ -125,7 +137,8 @@ impl Call {
             batch = if counts[0] >= BATCH_FROM { most } else { 1 };
         }
         let per_group = [size[0] * u64::from(batch), size[1], size[2]];
-        let groups = [0, 1, 2].map(|axis| divide_up(counts[axis], per_group[axis]));
+        let along = |axis: usize| divide_up(counts[axis], per_group[axis]);
+        let groups = [along(0), along(1), along(2)];
         self.launch = Launch { threads, groups: Groups::Direct(groups.map(|count| count as u32)) };
 
         let over = |axis: usize| {

@@ -7,6 +7,7 @@ mod indirect;
 mod launch;
 mod layout;
 mod mistakes;
+mod route;
 
 pub(crate) use adapt::adapt;
 pub(crate) use images::BoundImage;
@@ -15,6 +16,7 @@ pub(crate) use mistakes::with_label;
 
 use crate::args::{HostType, List};
 use crate::backend::{Backend, FirstWriter, Memory, Need, Region, View, bytes_of};
+use crate::kernel::Extent;
 use crate::kernel::interface::Access;
 use crate::recycled::{Recycle, Recycled, Spares};
 use crate::{Element, Kernel, Result, Sampler, Shape};
@@ -74,25 +76,11 @@ impl Call {
         !self.images.is_empty() || !self.samplers.is_empty()
     }
 
-    /// The bytes that the descriptor of storage buffer `index` covers: whole words, unless the
-    /// shader counts smaller elements.
-    #[inline]
-    pub(crate) fn bound_region(kernel: &Kernel, index: usize, view: &View) -> Region {
-        match kernel.params().extents[index].stride % 4 {
-            0 => view.in_words(),
-            _ => view.region,
-        }
-    }
-
     /// Tells `visit` each region that the kernel reads or writes. Indirect counts are not among them.
     #[inline]
     pub(crate) fn accesses(&self, kernel: &Kernel, mut visit: impl FnMut(Region, Access)) {
-        for (index, (view, storage)) in
-            self.buffers.iter().zip(&kernel.interface().buffers).enumerate()
-        {
-            if let Some(view) = view {
-                visit(Self::bound_region(kernel, index, view), storage.access);
-            }
+        for (view, extent) in self.buffers.iter().zip(&kernel.params().extents) {
+            view.inspect(|view| visit(extent.bound(view), extent.access));
         }
         for (image, slot) in self.images.iter().zip(&kernel.interface().images) {
             // The validation layer takes a query of the size for a read.
@@ -101,6 +89,14 @@ impl Call {
         for (_, view) in self.uniforms.iter().chain(&self.redirects) {
             visit(view.in_words(), Access::Read);
         }
+    }
+}
+
+impl Extent {
+    /// The bytes that a descriptor covers: whole words, unless the shader counts smaller elements.
+    #[inline]
+    pub(crate) fn bound(&self, view: &View) -> Region {
+        if self.stride.is_multiple_of(4) { view.in_words() } else { view.region }
     }
 }
 

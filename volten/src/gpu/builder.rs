@@ -25,7 +25,7 @@ pub enum Fallback {
     Staging,
     /// Descriptors come from pools and are not pushed. `descriptor-pools` there.
     DescriptorPools,
-    /// Kernels check their own storage indices, and robustBufferAccess2 is off. `storage-guards`.
+    /// Kernels check their own storage indices and pixels, and robustness2 is off. `storage-guards`.
     StorageGuards,
     /// The device reports no vendor and no cooperative matrices, so that code which is tuned by
     /// those takes its portable path. `portable-algorithms`.
@@ -174,7 +174,9 @@ impl GpuBuilder {
             match fallback {
                 Fallback::Staging => {}
                 Fallback::DescriptorPools => options.without.insert(Feature::PushDescriptors),
-                Fallback::StorageGuards => options.without.insert(Feature::RobustAccess2),
+                Fallback::StorageGuards => {
+                    options.without.extend([Feature::RobustAccess2, Feature::RobustImageAccess2])
+                }
                 Fallback::PortableAlgorithms => options.without.extend([
                     Feature::CooperativeMatrix,
                     Feature::CooperativeMatrixRobustness,

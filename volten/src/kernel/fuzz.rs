@@ -57,6 +57,7 @@ pub fn spirv(bytes: &[u8]) -> bool {
 fn lower(kernel: &Kernel, choice: usize) {
     let bit = |index: u32| choice >> index & 1 == 1;
     let variant = Variant {
+        trusts_loads: bit(6),
         guard_storage: bit(0),
         spill_push: bit(1),
         redirected: u64::from(bit(2)),

@@ -66,6 +66,12 @@ impl Interface {
         (self.first_image_binding() + self.images.len() + self.samplers.len()) as u32
     }
 
+    /// Whether it has images or samplers.
+    #[inline]
+    pub(crate) fn has_images(&self) -> bool {
+        !self.images.is_empty() || !self.samplers.is_empty()
+    }
+
     /// The members of all blocks, in the order in which [`Variant::redirected`] counts them.
     pub(crate) fn members(&self) -> impl Iterator<Item = &Member> {
         self.blocks.iter().flat_map(|block| &block.members)
@@ -220,6 +226,8 @@ pub(crate) struct Variant {
     /// The buffers whose open array has length 0 whatever is bound. Set only with `guard_storage`,
     /// for devices that cannot bind nothing.
     pub empty: u64,
+    /// The device gives zero for a pixel outside any of the images, so the code need not.
+    pub trusts_loads: bool,
     pub probes: Probes,
 }
 

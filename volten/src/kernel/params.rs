@@ -1,9 +1,10 @@
 //! Tables that are worked out once for a kernel, so that a call need not search its interface.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
-use super::interface::{Interface, Role, Source};
+use super::interface::{Access, Interface, Role, Source};
 use crate::types::Type;
 
 #[derive(Debug)]
@@ -24,6 +25,28 @@ pub(crate) struct Params {
     pub result: Option<usize>,
     /// The image that a value kernel returns.
     pub result_image: Option<usize>,
+    /// The size of the push block, or 0, and whether there is any other block.
+    pub push_bytes: u32,
+    pub has_uniforms: bool,
+    /// The first few lists of arguments that calls have passed with success.
+    pub routes: [OnceLock<Box<[Stop]>>; 4],
+}
+
+/// One argument of a list that has been accepted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Stop {
+    pub name: &'static str,
+    /// The key of its host type.
+    pub key: usize,
+    pub to: Destination,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Destination {
+    /// A storage buffer, of at least `least` bytes.
+    Buffer { index: usize, least: u64, is_written: bool },
+    /// These bytes of a call's data.
+    Data(Range<usize>),
 }
 
 /// A name and what it stands for.
@@ -46,13 +69,14 @@ pub(crate) enum Target {
     Sampler(usize),
 }
 
-/// The sizes that a storage buffer's type allows.
+/// The sizes that a storage buffer's type allows, and what the code does with it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Extent {
     /// The bytes before its open array, or all of them if it has none.
     pub fixed: u64,
     /// The stride of its open array, or 0.
     pub stride: u64,
+    pub access: Access,
 }
 
 /// Where a member is.
@@ -125,9 +149,16 @@ impl Params {
 
         Self {
             names: settle(claims),
-            extents: interface.buffers.iter().map(|buffer| Extent::of(&buffer.ty)).collect(),
+            extents: interface
+                .buffers
+                .iter()
+                .map(|buffer| Extent::of(&buffer.ty, buffer.access))
+                .collect(),
             result: interface.buffers.iter().position(|buffer| buffer.role == Role::Result),
             result_image: interface.images.iter().position(|image| image.role == Role::Result),
+            push_bytes: interface.push_bytes(),
+            has_uniforms: interface.blocks.len() > usize::from(interface.push_bytes() > 0),
+            routes: Default::default(),
             blocks,
             members,
             required,
@@ -166,8 +197,8 @@ fn settle<Rank: Ord + Copy>(mut claims: Vec<(Rank, String, Target)>) -> Vec<Para
 }
 
 impl Extent {
-    fn of(ty: &Type) -> Self {
+    fn of(ty: &Type, access: Access) -> Self {
         let stride = ty.open_array().map_or(0, |(_, stride)| stride.into());
-        Self { fixed: ty.size().into(), stride }
+        Self { fixed: ty.size().into(), stride, access }
     }
 }

@@ -10,7 +10,7 @@ use super::{Context, Defaults, Step, Stream, pipelines};
 use crate::backend::Region;
 use crate::call::{Call, Groups, put_words};
 use crate::kernel::interface::{Access, BlockKind, ImageKind, Source, Variant};
-use crate::{Feature, Kernel, Limits, Result};
+use crate::{Feature, Format, Kernel, Limits, Result};
 
 /// A dispatch of this many threads counts as much towards a full batch as one more command.
 const THREADS_PER_WEIGHT: u64 = 1 << 14;
@@ -48,6 +48,56 @@ impl Stream {
         else {
             return Ok(false);
         };
+        match dispatch.plain_groups() {
+            Some(groups) => self.add_plain(kernel, call, pipeline, groups, defaults),
+            None => self.add_any(dispatch, pipeline, defaults)?,
+        }
+        self.dispatches += 1;
+        self.weight += dispatch.weight();
+        Ok(true)
+    }
+
+    /// What [`Self::add_any`] does, in a third of the time, for the commonest dispatch.
+    #[inline]
+    fn add_plain(
+        &mut self,
+        kernel: &Kernel,
+        call: &Call,
+        pipeline: PipelineIndex,
+        groups: [u32; 3],
+        defaults: &Defaults,
+    ) {
+        let buffers = || call.buffers.iter().zip(&kernel.params().extents);
+        let mut barrier = Barrier::default();
+        for (view, extent) in buffers() {
+            let span = match view.as_ref().map(|view| extent.bound(view)) {
+                Some(region) => {
+                    self.check(region, in_kernel(extent.access), &mut barrier);
+                    self.pool.part(region).span()
+                }
+                None => defaults.unused.span(0, defaults.unused.size()),
+            };
+            self.batch.descriptors.push(span.into());
+        }
+        self.pass(barrier);
+        for (view, extent) in buffers() {
+            if let Some(view) = view {
+                self.stamp(extent.bound(view), in_kernel(extent.access));
+            }
+        }
+        let (push_bytes, groups) = (call.data.len() as u32, Workgroups::Direct(groups));
+        self.batch.push_constants.extend_from_slice(&call.data);
+        self.batch.commands.push(Command::Dispatch { pipeline, push_bytes, groups });
+    }
+
+    #[inline(never)]
+    fn add_any(
+        &mut self,
+        dispatch: &Dispatch<'_>,
+        pipeline: PipelineIndex,
+        defaults: &Defaults,
+    ) -> Step<()> {
+        let Dispatch { kernel, call, .. } = *dispatch;
         let constants = match dispatch.constant_bytes() {
             0 => None,
             bytes => Some(self.reserve_constants(bytes)?),
@@ -68,19 +118,20 @@ impl Stream {
             defaults,
             constants.as_mut(),
         );
-        self.dispatches += 1;
-        self.weight += dispatch.weight();
-        Ok(true)
+        Ok(())
     }
+}
+
+#[inline]
+fn in_kernel(access: Access) -> Option<Use> {
+    (access != Access::None)
+        .then_some(Use { stage: Stage::Compute, writes: access == Access::Write })
 }
 
 /// Tells `visit` each region that a call binds, and how it uses it if it does.
 #[inline]
 pub(super) fn uses(kernel: &Kernel, call: &Call, mut visit: impl FnMut(Region, Option<Use>)) {
-    call.accesses(kernel, |region, access| {
-        let what = Use { stage: Stage::Compute, writes: access == Access::Write };
-        visit(region, (access != Access::None).then_some(what));
-    });
+    call.accesses(kernel, |region, access| visit(region, in_kernel(access)));
     if let Groups::Indirect(counts) = call.launch.groups {
         visit(counts, Some(Use::read(Stage::Indirect)));
     }
@@ -102,12 +153,37 @@ impl<'a> Dispatch<'a> {
         let (device, limits) = (context.info(), &context.info().limits);
         let variant = Variant {
             guard_storage: call.empty != 0 || !device.has(Feature::RobustAccess2),
-            spill_push: kernel.interface().push_bytes() > limits.max_push_constant_bytes,
+            spill_push: kernel.params().push_bytes > limits.max_push_constant_bytes,
             redirected: call.redirects.iter().fold(0, |set, (member, _)| set | 1 << member),
             empty: call.empty,
+            // Outside an image with no alpha, a device gives an alpha of 1.
+            trusts_loads: !call.images.is_empty()
+                && device.has(Feature::RobustImageAccess2)
+                && call
+                    .images
+                    .iter()
+                    .flatten()
+                    .all(|it| !matches!(it.format, Format::R8 | Format::R32F)),
             probes: kernel.probes().and(context.probes),
         };
         Self { kernel, call, limits, variant, pieces: call.launch.pieces(limits.max_groups) }
+    }
+
+    /// Its workgroups, if it is one direct dispatch with only storage buffers and push constants.
+    #[inline]
+    fn plain_groups(&self) -> Option<[u32; 3]> {
+        let Self { kernel, call, variant, pieces, .. } = self;
+        let is_plain = !(kernel.params().has_uniforms
+            | call.has_images()
+            | variant.spill_push
+            | variant.probes.any())
+            && variant.redirected == 0
+            && *pieces == 1;
+        if let (true, Groups::Direct(groups)) = (is_plain, &call.launch.groups) {
+            Some(*groups)
+        } else {
+            None
+        }
     }
 
     /// The room that its blocks need in memory that the host writes.
@@ -138,9 +214,9 @@ impl<'a> Dispatch<'a> {
         let Self { kernel, call, .. } = *self;
         let span = |region| Descriptor::from(part(region).span());
         let mut add_piece = |data: &[u8], groups| {
-            batch.descriptors.extend(call.buffers.iter().enumerate().map(
-                |(index, view)| match view {
-                    Some(view) => span(Call::bound_region(kernel, index, view)),
+            batch.descriptors.extend(call.buffers.iter().zip(&kernel.params().extents).map(
+                |(view, extent)| match view {
+                    Some(view) => span(extent.bound(view)),
                     None => defaults.unused.span(0, defaults.unused.size()).into(),
                 },
             ));

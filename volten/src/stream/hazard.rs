@@ -77,7 +77,7 @@ impl Default for Tracker {
 impl Tracker {
     /// Widens `barrier` so that it allows this use. Check all of an operation's uses, then
     /// [`Self::pass`] the barrier, then [`Self::stamp`] them.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn check(
         &self,
         history: &History,
@@ -85,19 +85,26 @@ impl Tracker {
         what: Use,
         barrier: &mut Barrier,
     ) {
-        let ordered = &self.ordered[what.stage as usize];
-        let mut before = Stages::default();
-        for stamps in history.0.overlapping(&range) {
-            for stage in DEVICE_STAGES {
-                let read = if what.writes { stamps.reads[stage as usize] } else { Epoch(0) };
-                if stamps.writes[stage as usize].max(read) > ordered[stage as usize] {
-                    before.insert(stage);
-                }
-            }
+        match history.0.only() {
+            Some((stamped, stamps)) if *stamped == range => self.widen(stamps, what, barrier),
+            _ => self.check_parts(history, range, what, barrier),
         }
-        if !before.is_empty() {
-            barrier.before.insert(before);
-            barrier.after.insert(what.stage);
+    }
+
+    fn check_parts(&self, history: &History, range: Range<u64>, what: Use, barrier: &mut Barrier) {
+        history.0.overlapping(&range).for_each(|stamps| self.widen(stamps, what, barrier));
+    }
+
+    #[inline(always)]
+    fn widen(&self, stamps: &Stamps, what: Use, barrier: &mut Barrier) {
+        for stage in DEVICE_STAGES {
+            let ordered = self.ordered[what.stage as usize][stage as usize];
+            if stamps.writes[stage as usize] > ordered
+                || what.writes && stamps.reads[stage as usize] > ordered
+            {
+                barrier.before.insert(stage);
+                barrier.after.insert(what.stage);
+            }
         }
     }
 
@@ -105,22 +112,24 @@ impl Tracker {
     #[inline]
     pub(crate) fn pass(&mut self, barrier: Barrier) {
         let epoch = self.end_epoch();
-        for after in barrier.after.iter() {
-            for before in barrier.before.iter() {
-                self.ordered[after as usize][before as usize] = epoch;
+        for &after in Stage::ALL {
+            if barrier.after.contains(after) {
+                for before in DEVICE_STAGES.into_iter().filter(|&it| barrier.before.contains(it)) {
+                    self.ordered[after as usize][before as usize] = epoch;
+                }
             }
         }
     }
 
     /// Notes a use by the device of a range that is not empty.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn stamp(&self, history: &mut History, range: Range<u64>, what: Use) {
         history.0.update(range, |stamps| {
             if what.writes {
                 // What follows this write also follows all that the write had to follow.
-                let keep_if_current = |epoch| if epoch == self.now { epoch } else { Epoch(0) };
-                stamps.writes = stamps.writes.map(keep_if_current);
-                stamps.reads = stamps.reads.map(keep_if_current);
+                for epochs in [&mut stamps.writes, &mut stamps.reads] {
+                    epochs.iter_mut().filter(|it| **it != self.now).for_each(|it| *it = Epoch(0));
+                }
                 stamps.writes[what.stage as usize] = self.now;
             } else {
                 stamps.reads[what.stage as usize] = self.now;

@@ -349,7 +349,7 @@ impl Stream {
     }
 
     /// Widens `barrier` for one use of an operation. `None` binds the region without touching it.
-    #[inline]
+    #[inline(always)]
     fn check(&self, region: Region, what: Option<Use>, barrier: &mut Barrier) {
         if let Some(what) = what {
             self.tracker.check(&self.pool[region.memory].history, region.range(), what, barrier);
@@ -368,7 +368,7 @@ impl Stream {
     }
 
     /// Notes a use by a command that is about to be added to the batch.
-    #[inline]
+    #[inline(always)]
     fn stamp(&mut self, region: Region, what: Option<Use>) {
         let block = &mut self.pool[region.memory];
         block.last_use.compute = self.queue.recording();

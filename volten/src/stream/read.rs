@@ -41,12 +41,14 @@ impl<C: AsRef<Context> + Clone> Snapshot<C> {
 
     /// Waits for it, and fills all of `out`, which is as long.
     pub(crate) fn read(&self, out: &mut [MaybeUninit<u8>]) -> Result<()> {
+        self.arrived().map(|bytes| parallel::copy(bytes, out))
+    }
+
+    fn arrived(&self) -> Result<&[MaybeUninit<u8>]> {
         let Staging { context, region, start } = &self.staging;
-        assert_eq!(out.len() as u64, region.bytes);
         context.as_ref().wait_for(self.ticket, None)?;
         // SAFETY: the block is ours, holds this many bytes, and the device is done with it.
-        parallel::copy(unsafe { mapped(*start, region.bytes) }, out);
-        Ok(())
+        Ok(unsafe { mapped(*start, region.bytes) })
     }
 }
 
@@ -74,9 +76,14 @@ impl Context {
             Ok((in_place, stream.chunk_bytes(region.memory)))
         })?;
         let Some((start, ticket)) = in_place else {
+            if out.len() <= chunk {
+                return Snapshot::take(&self, region)?.read(out);
+            }
             return parallel::for_each(out.chunks_mut(chunk).enumerate(), |(index, out)| {
-                Snapshot::take(&self, region.part((index * chunk) as u64, out.len() as u64))?
-                    .read(out)
+                let part = region.part((index * chunk) as u64, out.len() as u64);
+                Snapshot::take(&self, part)?
+                    .arrived()
+                    .map(|bytes| parallel::copy_past_caches(bytes, out))
             });
         };
         self.wait_for(ticket, None)?;

@@ -48,7 +48,7 @@ impl Context {
                 let len = bytes.len() as u64;
                 let staging = Staging::new(self, Purpose::Upload, len)?;
                 // SAFETY: an upload block comes idle, and is ours alone.
-                unsafe { mapped_mut(staging.start, len) }.copy_from_slice(bytes);
+                parallel::copy_past_caches(bytes, unsafe { mapped_mut(staging.start, len) });
                 self.copy(staging.region, to.part((index * chunk) as u64, len))
             })?;
         }

@@ -77,6 +77,9 @@ pub(super) fn compile(mut graph: Graph, outputs: Vec<Form>, limits: &Limits) -> 
         }
     }
     let mut levels = vec![Level::default(); schedule.iter().max().map_or(0, |last| last + 1)];
+    let mut sizes = vec![0; levels.len()];
+    schedule.iter().for_each(|&level| sizes[level] += 1);
+    levels.iter_mut().zip(sizes).for_each(|(level, size)| level.operations.reserve_exact(size));
     for (operation, level) in graph.operations.into_iter().zip(schedule) {
         levels[level].operations.push(operation);
     }

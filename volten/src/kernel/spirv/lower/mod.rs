@@ -44,6 +44,9 @@ pub(crate) fn lower_with(
     if wanted.any() {
         probes::insert(&mut editor, &program.interface, variant, register);
     }
+    if variant.trusts_loads && !wanted.checks {
+        editor.rewrite(trust_load);
+    }
     storage::bound(&mut editor, variant);
     if variant.spill_push || variant.redirected != 0 {
         blocks::relocate(&mut editor, &program.interface, variant)?;
@@ -53,6 +56,15 @@ pub(crate) fn lower_with(
     }
     editor.rewrite(start_chain_at_variable);
     Ok(editor.assemble())
+}
+
+/// Takes a pixel that is loaded to be inside its image, which leaves the driver a size query to drop.
+fn trust_load(code: &mut Code<'_>, inst: Instruction) {
+    if inst.op() == Op::All && code.mark_of(inst.id()) == Some(Mark::Pixel { writes: false }) {
+        let always = code.intern(Op::ConstantTrue, Some(inst.ty()), []);
+        return code.alias(inst.id(), always);
+    }
+    code.push(inst);
 }
 
 fn is_plain_copy(inst: &Instruction) -> bool {

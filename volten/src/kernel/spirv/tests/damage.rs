@@ -41,6 +41,7 @@ fn exercise(words: &[u32], trust: Trust) -> bool {
             spill_push: true,
             redirected,
             empty: 0,
+            trusts_loads: true,
             probes: ALL_PROBES,
         };
         lower(&program, moved).is_ok() & lower(&program, Variant::default()).is_ok()

@@ -5,8 +5,14 @@ use rspirv::spirv::{Decoration, StorageClass};
 use super::super::lower::MAX_BINDING_BYTES;
 use super::*;
 
-const GUARDED: Variant =
-    Variant { guard_storage: true, spill_push: false, redirected: 0, empty: 0, probes: NO_PROBES };
+const GUARDED: Variant = Variant {
+    guard_storage: true,
+    spill_push: false,
+    redirected: 0,
+    empty: 0,
+    trusts_loads: false,
+    probes: NO_PROBES,
+};
 
 const ADD: &str = "layout(binding = 0) buffer A { float a[]; };
     layout(binding = 1) buffer B { uint header[5]; vec4 b[]; };
