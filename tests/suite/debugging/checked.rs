@@ -3,6 +3,7 @@
 use volten::algo::{self, Order};
 use volten::debug::{StrayAccess, StrayIndex};
 use volten::{Error, Fallback, Format, Gpu, Handle, Kernel, Plan, Recorder, Shader, args};
+use volten_sys::Fault;
 use volten_tests::{TestGpu, gpu, gpu_with, in_child};
 
 fn checked() -> TestGpu {
@@ -228,6 +229,24 @@ fn one_report_names_the_first_dispatch_and_counts_all() {
     let found = stray(gpu.wait());
     assert_eq!((element(&found).1, found.count), (5, 400));
     gpu.wait().unwrap();
+}
+
+#[test]
+fn a_submission_that_fails_loses_no_report() {
+    let (gpu, kernel) = (checked(), look_up());
+    queue(&gpu, &kernel, &[0]).read().unwrap();
+    for calls in 0.. {
+        queue(&gpu, &kernel, &[7]);
+        gpu.faults().fail_after(calls, Fault::OutOfHostMemory);
+        let flushed = gpu.flush();
+        gpu.faults().cancel();
+        queue(&gpu, &kernel, &[8, 9]);
+        let found = stray(gpu.wait());
+        assert_eq!((element(&found).1, found.count), (7, 3), "after {calls} calls");
+        if flushed.is_ok() {
+            return assert!(calls > 0);
+        }
+    }
 }
 
 #[test]

@@ -155,14 +155,15 @@ fn a_message_is_not_code() {
     let gpu = logging(10);
     let written = r#"input } ) // /* # N \"é\" \\ fn main() 100%%\n"#;
     let text = "input } ) // /* # N \"é\" \\ fn main() 100%\n";
-    let builder = || Kernel::builder().name("k").each_mut::<u32>("input").each::<u32>("fn");
+    let builder = || Kernel::builder().name("k").each_mut::<u32>("input");
     let short = [
-        builder().wgsl(&format!("debugPrintf(\"{written}\"); // \"")),
-        builder().glsl(&format!("debugPrintfEXT(\"{written}\"); // \"")),
+        builder().wgsl(&format!("debugPrintf(\"{written}\"); input += 1u; // \"")),
+        builder().glsl(&format!("debugPrintfEXT(\"{written}\"); input += 1u; // \"")),
     ];
     for kernel in short.map(Result::unwrap) {
-        let [mut a, b] = [(); 2].map(|()| gpu.zeros::<u32>(1).unwrap());
-        gpu.run(&kernel, args! { input: &mut a }.set("fn", &b)).unwrap();
+        let mut input = gpu.zeros::<u32>(1).unwrap();
+        gpu.run(&kernel, args! { input: &mut input }).unwrap();
+        assert_eq!(input.read().unwrap(), [1]);
         assert_eq!(lines(&gpu), [line("k", 0, text)]);
     }
     let complete = wgsl_main("", &format!("debugPrintf(\"{written}\");")).define("N", 3).name("k");

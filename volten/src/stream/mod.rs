@@ -177,7 +177,7 @@ impl Context {
             volten_sys::Buffer::new(&device, 256, Location::Device).map_err(Error::from_sys)?;
         let samplers = Samplers::new(&device).map_err(Error::from_sys)?;
         let mut batch = Batch::default();
-        let journal = Journal::new(&device, &settings, &mut batch)?.map(Arc::new);
+        let journal = Journal::new(&device, &info.limits, &settings, &mut batch)?.map(Arc::new);
         let strays = journal.clone().filter(|_| settings.is_checked);
         let strays = strays.map(|journal| Strays::new(&device, journal)).transpose()?;
         let stream = Stream {

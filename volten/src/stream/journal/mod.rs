@@ -20,9 +20,8 @@ use super::queue::Moment;
 use super::resource::Part;
 use super::{Context, Settings};
 use crate::debug::Log;
-use crate::kernel::spirv::MAX_BINDING_BYTES;
 use crate::kernel::spirv::journal::{HEADER_WORDS, Section, Site};
-use crate::{Error, Result};
+use crate::{Error, Limits, Result};
 
 #[derive(Debug)]
 pub(super) struct Journal {
@@ -54,6 +53,7 @@ impl Journal {
     /// Makes one if the settings need it, and has `batch` clear it.
     pub(super) fn new(
         device: &Arc<Device>,
+        limits: &Limits,
         settings: &Settings,
         batch: &mut Batch,
     ) -> Result<Option<Self>> {
@@ -63,7 +63,7 @@ impl Journal {
         let capacity = settings.log_records;
         let log_bytes = 4 * Section::LOG.words(capacity);
         let bytes = 4 * u64::from(Section::LOG.start) + log_bytes;
-        let allowed = device.info().limits.max_storage_range.min(MAX_BINDING_BYTES);
+        let allowed = limits.max_storage_range;
         if bytes > allowed {
             return Err(Error::Limit {
                 what: format!("the size in bytes of a log of {capacity} records"),
