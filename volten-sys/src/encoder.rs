@@ -111,8 +111,7 @@ impl Encoder<'_> {
         unsafe { self.device.raw().cmd_bind_pipeline(self.raw, COMPUTE, pipeline.raw) };
     }
 
-    /// Binds `descriptors`, in order, to the bindings of `pipeline`. `current` is empty, or is what
-    /// the last call bound for the same pipeline, so that only what differs need be sent.
+    /// Binds `descriptors`, in order, to the bindings of `pipeline`.
     ///
     /// # Errors
     ///
@@ -127,18 +126,17 @@ impl Encoder<'_> {
         &mut self,
         pipeline: &Pipeline,
         descriptors: &[Descriptor],
-        current: &[Descriptor],
     ) -> Result<()> {
-        if !pipeline.pushes_descriptors && descriptors == current {
+        if descriptors.is_empty() {
             return Ok(());
         }
-        let (set, current) = match pipeline.pushes_descriptors {
-            true => (vk::DescriptorSet::null(), current),
-            false => (self.descriptors.allocate(pipeline)?, &[][..]),
+        let set = match pipeline.pushes_descriptors {
+            true => vk::DescriptorSet::null(),
+            false => self.descriptors.allocate(pipeline)?,
         };
         let mut writes = SmallVec::<[_; 32]>::new();
         for (binding, (kind, descriptor)) in pipeline.bindings.iter().zip(descriptors).enumerate() {
-            if *kind == BindingKind::Vacant || current.get(binding) == Some(descriptor) {
+            if *kind == BindingKind::Vacant {
                 continue;
             }
             writes.push(vk::WriteDescriptorSet {
@@ -176,22 +174,16 @@ impl Encoder<'_> {
         Ok(())
     }
 
-    /// Sets the push constants of `pipeline`. `current` is as for [`Self::set_bindings`].
+    /// Sets the push constants of `pipeline`.
     ///
     /// # Safety
     ///
-    /// `bytes` is as long as they are.
+    /// `bytes` is as long as they are, and not empty.
     #[inline]
-    pub unsafe fn set_push_constants(&mut self, pipeline: &Pipeline, bytes: &[u8], current: &[u8]) {
-        let ((words, _), (current, _)) = (bytes.as_chunks::<4>(), current.as_chunks::<4>());
-        let mut changed = (0..words.len()).filter(|&at| current.get(at) != Some(&words[at]));
-        let Some(first) = changed.next() else { return };
-        let bytes = words[first..=changed.next_back().unwrap_or(first)].as_flattened();
-        let (stage, offset) = (vk::ShaderStageFlags::COMPUTE, first as u32 * 4);
+    pub unsafe fn set_push_constants(&mut self, pipeline: &Pipeline, bytes: &[u8]) {
+        let stage = vk::ShaderStageFlags::COMPUTE;
         // SAFETY: the caller answers for the length.
-        unsafe {
-            self.device.raw().cmd_push_constants(self.raw, pipeline.layout, stage, offset, bytes)
-        };
+        unsafe { self.device.raw().cmd_push_constants(self.raw, pipeline.layout, stage, 0, bytes) };
     }
 
     /// Runs the pipeline on `groups` workgroups.

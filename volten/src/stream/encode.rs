@@ -76,7 +76,7 @@ impl<'a> Rest<'a> {
         }
         let mut encoder = pool.begin(reuse)?;
         // What the last dispatch set, which the next need not set again.
-        let (mut current, mut bound, mut pushed) = (None, &[][..], &[][..]);
+        let (mut current, mut bound) = (None, &[][..]);
         for command in commands {
             // SAFETY: the caller answers for each command, and for the timer.
             unsafe {
@@ -102,11 +102,14 @@ impl<'a> Rest<'a> {
                             self.push_constants.split_at(push_bytes as usize);
                         if current.replace(index) != Some(index) {
                             encoder.set_pipeline(pipeline);
-                            (bound, pushed) = (&[], &[]);
+                            bound = &[];
                         }
-                        encoder.set_bindings(pipeline, descriptors, bound)?;
-                        encoder.set_push_constants(pipeline, push, pushed);
-                        (bound, pushed) = (descriptors, push);
+                        if std::mem::replace(&mut bound, descriptors) != descriptors {
+                            encoder.set_bindings(pipeline, descriptors)?;
+                        }
+                        if !push.is_empty() {
+                            encoder.set_push_constants(pipeline, push);
+                        }
                         let encode = |encoder: &mut Encoder<'_>| match groups {
                             Workgroups::Direct(groups) => encoder.dispatch(groups),
                             Workgroups::Indirect(groups) => encoder.dispatch_indirect(groups),
