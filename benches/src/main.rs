@@ -46,18 +46,18 @@ fn main() -> Result<ExitCode> {
     for workload in WORKLOADS.iter().filter(|workload| options.selects(workload)) {
         eprintln!("running {}", workload.name());
         report.run(workload, &bench);
+        // After each, so that a run that is cut short keeps what it has measured.
+        if let Some(Some(file)) = &options.json {
+            std::fs::write(file, format!("{:#}\n", report.to_json()))
+                .with_context(|| format!("cannot write {}", file.display()))?;
+        }
     }
 
     match &options.json {
-        None => print!("{report}"),
+        None | Some(Some(_)) => print!("{report}"),
         Some(None) => {
             eprint!("{report}");
             println!("{:#}", report.to_json());
-        }
-        Some(Some(file)) => {
-            print!("{report}");
-            std::fs::write(file, format!("{:#}\n", report.to_json()))
-                .with_context(|| format!("cannot write {}", file.display()))?;
         }
     }
     Ok(if report.failed() { ExitCode::FAILURE } else { ExitCode::SUCCESS })

@@ -20,6 +20,10 @@ const ANOTHER_LAYERS_LOOKUP: &CStr = c"WARNING-vkGetDeviceProcAddr-device";
 /// each copy two transitions.
 const LAYOUT_ADVICE: &str = "For optimal performance VkImage";
 
+/// Layer 1.4.341 counts a buffer that a shader binds and never touches as written, by no access in
+/// no stage, which no barrier could order.
+const NO_ACCESS: &str = "a write (VK_ACCESS_2_NONE) at VK_PIPELINE_STAGE_2_NONE";
+
 /// Takes each warning and error of the validation layer, on the thread and inside the Vulkan call
 /// that caused it. It must make no Vulkan call.
 pub type MessageHandler = Arc<dyn Fn(&str) + Send + Sync>;
@@ -127,7 +131,10 @@ unsafe extern "system" fn on_message(
     };
     let message = message.unwrap_or_default().to_string_lossy();
     let is_advice = kind == vk::DebugUtilsMessageTypeFlagsEXT::PERFORMANCE;
-    if id == Some(ANOTHER_LAYERS_LOOKUP) || is_advice && message.contains(LAYOUT_ADVICE) {
+    if id == Some(ANOTHER_LAYERS_LOOKUP)
+        || is_advice && message.contains(LAYOUT_ADVICE)
+        || message.contains(NO_ACCESS)
+    {
         return vk::FALSE;
     }
     // A panic cannot cross the driver, and its hook has already reported it.

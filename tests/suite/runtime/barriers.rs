@@ -77,3 +77,21 @@ fn without_barriers_the_layer_objects() {
         assert_eq!(gpu.stats().validation_errors, messages.len() as u64);
     }
 }
+
+#[test]
+fn a_buffer_that_is_bound_and_never_touched_is_no_hazard() {
+    let builder = volten::Kernel::builder().output::<u32>("idle").input::<u32>("unread");
+    let builder = builder.output::<u32>("counts").threads("counts");
+    let gpu = gpu();
+    for kernel in crate::builder::both(
+        &builder,
+        "fn main() { counts[gid.x] = arrayLength(&idle); }",
+        "void main() { counts[gid.x] = 1 << 18; }",
+    ) {
+        let [mut idle, unread, mut counts] =
+            [1 << 18, 1 << 18, 2].map(|len| gpu.zeros::<u32>(len).unwrap());
+        gpu.run(&kernel, args! { idle: &mut idle, unread: &unread, counts: &mut counts }).unwrap();
+        idle.fill(1).unwrap();
+        assert_eq!(counts.read().unwrap(), [1 << 18; 2]);
+    }
+}

@@ -16,6 +16,10 @@ use crate::backend::Region;
 /// A shorter copy is not worth a submission of its own.
 const ASIDE_BYTES: u64 = 1 << 20;
 
+/// A signal costs time, so compute submissions have one only for so long after a copy needed one. In
+/// a loop of frames, the next copy can then wait for just the submission that it depends on.
+const SIGNALLED: u64 = 64;
+
 impl Stream {
     /// Submits the batch and then the copy, if the transfer queue should take it, and gives the
     /// moment from which the host can see its result.
@@ -29,13 +33,15 @@ impl Stream {
             return Ok(None);
         }
         let after = blocks[0].last_use.compute.max(blocks[1].last_use.compute);
-        self.copies.poll()?;
+        self.poll()?;
         self.collect_timings()?;
         if let Some(copy) = self.copies.overload() {
             return Err(Stall::Until(Moment { copy, ..Moment::default() }));
         }
-        self.queue.start_timeline()?;
-        self.copies.start_timeline()?;
+        if after > self.queue.completed() {
+            self.queue.signal_next(SIGNALLED)?;
+        }
+        self.copies.signal_next(1)?;
         // Earlier kernels must not share a batch with later ones that wait for this copy.
         if !self.batch.is_empty() || !self.queue.can_be_awaited(after) {
             self.submit_even_if_empty()?;

@@ -56,8 +56,9 @@ struct Frame {
 pub(super) struct Queue {
     device: Arc<Device>,
     kind: QueueKind,
-    /// Once the other queue has a use for it, each submission sets this to its serial.
+    /// Each submission up to `signals_until` sets this to its serial.
     timeline: Option<Timeline>,
+    signals_until: Serial,
     signalled: Serial,
     /// Oldest first, from the serial after `completed` on.
     in_flight: VecDeque<Frame>,
@@ -77,6 +78,7 @@ impl Queue {
             device,
             kind,
             timeline: None,
+            signals_until: Serial(0),
             signalled: Serial(0),
             in_flight,
             commands_in_flight: 0,
@@ -124,11 +126,12 @@ impl Queue {
         (self.completed, pending.map(|(serial, frame)| (serial, frame.fence.clone())).collect())
     }
 
-    /// Lets the other queue wait for submissions from now on.
-    pub(super) fn start_timeline(&mut self) -> Result<()> {
+    /// Lets the other queue wait for the next `count` submissions.
+    pub(super) fn signal_next(&mut self, count: u64) -> Result<()> {
         if self.timeline.is_none() {
             self.timeline = Some(Timeline::new(&self.device)?);
         }
+        self.signals_until = Serial(self.submitted().0 + count);
         Ok(())
     }
 
@@ -189,7 +192,8 @@ impl Queue {
         let timer = timer.transpose()?.flatten();
         let mut frame = self.ready.pop().map_or_else(|| self.fresh_frame(), Ok)?;
         frame.timer = timer;
-        let own = self.timeline.as_ref().map(|timeline| timeline.at(self.recording().0));
+        let timeline = self.timeline.as_ref().filter(|_| self.recording() <= self.signals_until);
+        let own = timeline.map(|timeline| timeline.at(self.recording().0));
         let [waits, signals] = [(&batch.waits, after), (&batch.signals, own)]
             .map(|(given, more)| given.iter().copied().chain(more).collect::<SmallVec<[_; 2]>>());
         // SAFETY: the caller answers for the buffers. The frame retains the rest, and stays in
