@@ -20,6 +20,8 @@ const EXPECTED: &[(&str, &str)] = &[
     ("compositor", "[12.0, 14.0, 16.0, 18.0]"),
     ("compositor", "composite.png"),
     ("heat", "heat.png"),
+    ("kmeans", "as on the CPU"),
+    ("nbody", "as on the CPU"),
     ("plan", "[12.0, 14.0, 16.0, 18.0]"),
     ("pipeline", "= [12.0, 14.0, 16.0, 18.0]"),
     ("precompiled", "every result is right"),

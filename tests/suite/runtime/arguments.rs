@@ -81,6 +81,15 @@ fn keywords_temporaries_and_qualified_names_work_in_the_macro() {
 }
 
 #[test]
+fn a_name_alone_is_its_own_value() {
+    let gpu = gpu();
+    let (x, k) = (&gpu.upload(&[1u32, 2]).unwrap(), 10u32);
+    let data = &mut gpu.call::<u32>(&add(), args! { x, k }).unwrap();
+    gpu.run(&add_in_place(), args! { data: &mut *data, k, }).unwrap();
+    assert_eq!(data.read().unwrap(), [21, 22]);
+}
+
+#[test]
 fn a_uniform_block_or_one_member_can_come_from_a_buffer() {
     let gpu = gpu();
     let kernel = shader(

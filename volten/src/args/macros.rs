@@ -12,7 +12,8 @@ use crate::{Element, Recorder};
 ///
 /// Pass `&buffer` or a [`Slice`](crate::Slice) for reading, `&mut buffer` or a
 /// [`SliceMut`](crate::SliceMut) for writing, and plain values for scalars and uniform blocks.
-/// Where two blocks have a member of one name, write `block.member`.
+/// Where two blocks have a member of one name, write `block.member`. As in a struct literal, `k`
+/// alone is short for `k: k`.
 ///
 /// ```
 /// # let gpu = volten::Gpu::new()?;
@@ -23,10 +24,10 @@ use crate::{Element, Recorder};
 /// ```
 #[macro_export]
 macro_rules! args {
-    ($($first:ident $(. $rest:ident)* : $value:expr),* $(,)?) => {
+    ($($first:ident $(. $rest:ident)* $(: $value:expr)?),* $(,)?) => {
         $crate::__private::collect($crate::__chain!($(
             // A `match` keeps the value's temporaries alive to the end of the caller's statement.
-            match $value {
+            match $crate::__value!([$first $(. $rest)*] $($value)?) {
                 value => {
                     #[allow(unused_imports)]
                     use $crate::__private::{WithLayout as _, WithoutLayout as _};
@@ -41,6 +42,14 @@ macro_rules! args {
             }
         ),*))
     };
+}
+
+/// An argument's value, or its name as an expression if it has none.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __value {
+    ([$($name:tt)*]) => { $($name)* };
+    ($name:tt $value:expr) => { $value };
 }
 
 /// `a, b` becomes `(a, (b, ()))`.

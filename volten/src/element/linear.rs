@@ -1,5 +1,7 @@
 //! Vectors and matrices that need no other crate. They carry numbers and do no arithmetic.
 
+use std::ops::{Index, IndexMut};
+
 use bytemuck::{Pod, Zeroable};
 
 use super::{Element, Layout, Number};
@@ -9,7 +11,7 @@ use super::{Element, Layout, Number};
 ///
 /// ```
 /// let up = volten::Vector([0.0f32, 1.0, 0.0]);
-/// assert_eq!(size_of_val(&up), 12);
+/// assert_eq!((up[1], size_of_val(&up)), (1.0, 12));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(transparent)]
@@ -18,6 +20,12 @@ pub struct Vector<T, const N: usize>(pub [T; N]);
 
 /// `C` columns of `R` floats that a shader sees as a matrix, such as WGSL's `matCxR<f32>`. Both are
 /// two, three or four. It has no padding.
+///
+/// ```
+/// let mut shear = volten::Matrix([[1.0f32, 0.0], [0.0, 1.0]]);
+/// shear[1][0] = 0.5; // the column, then the row
+/// assert_eq!(shear.0, [[1.0, 0.0], [0.5, 1.0]]);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(transparent)]
 #[allow(clippy::exhaustive_structs)] // Its layout is its purpose.
@@ -46,6 +54,20 @@ macro_rules! wrapper {
         impl<T, $(const $size: usize),*> From<$name<T, $($size),*>> for $array {
             fn from(value: $name<T, $($size),*>) -> Self {
                 value.0
+            }
+        }
+
+        impl<T, $(const $size: usize),*> Index<usize> for $name<T, $($size),*> {
+            type Output = <$array as Index<usize>>::Output;
+
+            fn index(&self, index: usize) -> &Self::Output {
+                &self.0[index]
+            }
+        }
+
+        impl<T, $(const $size: usize),*> IndexMut<usize> for $name<T, $($size),*> {
+            fn index_mut(&mut self, index: usize) -> &mut Self::Output {
+                &mut self.0[index]
             }
         }
     };
