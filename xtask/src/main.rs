@@ -4,6 +4,7 @@
 
 mod bench;
 mod lint;
+mod package;
 mod precompiled;
 mod setup;
 mod shaders;
@@ -28,6 +29,8 @@ usage: cargo xtask COMMAND
   soak [ARG ...]                  run the model-based test for long; see `soak --help`
   lint                            check formatting, clippy, feature sets, docs and shaders
   shaders [--check | --force]     compile shaders/, or check that its output is current
+  package [--compare]             package the crates, and run outside projects on them; with
+                                  --compare, measure clean builds beside wgpu's
   bench [ARG ...]                 run the benchmarks; `bench --help` lists their options";
 
 /// What a program needs to open a device.
@@ -62,10 +65,12 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         ("test", ["--current", filters @ ..]) => test::run(test::Vulkan::Current, filters)?,
         ("test", filters) => test::run(test::Vulkan::System, filters)?,
         ("lint", []) => lint::run()?,
+        ("package", []) => package::check()?,
+        ("package", ["--compare"]) => package::compare()?,
         ("shaders", []) => shaders::compile(&[])?,
         ("shaders", ["--force"]) => shaders::compile(&["--force"])?,
         ("shaders", ["--check"]) => shaders::check_alone()?,
-        (command @ ("lint" | "shaders"), _) => {
+        (command @ ("lint" | "package" | "shaders"), _) => {
             bail!("`{command}` does not take `{}`\n\n{USAGE}", words.join(" "))
         }
         (command, _) => bail!("`{command}` is not a command\n\n{USAGE}"),

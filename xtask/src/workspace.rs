@@ -24,6 +24,12 @@ pub(crate) struct Workspace {
     shaderc: Option<PathBuf>,
 }
 
+/// A crate that goes to the registry.
+pub(crate) struct Published<'a> {
+    pub name: &'a str,
+    pub version: &'a str,
+}
+
 impl Workspace {
     /// Finds the checkout and installs what is missing of `needs`.
     pub(crate) fn prepare(needs: &[Need]) -> Result<Self> {
@@ -59,6 +65,14 @@ impl Workspace {
         cargo.env("CARGO_TARGET_DIR", &self.target);
         cargo.envs(self.shaderc.iter().map(|folder| (setup::shaderc::VARIABLE, folder)));
         cargo
+    }
+
+    /// The members that are published.
+    pub(crate) fn published(&self) -> impl Iterator<Item = Published<'_>> {
+        let members = self.metadata["packages"].as_array().into_iter().flatten();
+        members.filter(|member| member["publish"].is_null()).filter_map(|member| {
+            Some(Published { name: member["name"].as_str()?, version: member["version"].as_str()? })
+        })
     }
 
     /// The names of a member's features.
