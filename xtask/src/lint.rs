@@ -3,14 +3,13 @@
 //! Warnings are denied through clippy's own arguments, since `RUSTFLAGS` would rebuild every
 //! dependency. A failing step does not stop the later ones.
 
-use std::fs;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 
 use crate::setup::Need;
 use crate::workspace::{Run, Workspace, heading};
-use crate::{precompiled, shaders};
+use crate::{mpi, precompiled, shaders};
 
 pub(crate) fn run() -> Result<()> {
     let workspace = Workspace::prepare(&[Need::Shaderc])?;
@@ -27,12 +26,12 @@ pub(crate) fn run() -> Result<()> {
     let rustdoc = |args: &[&str]| {
         workspace.cargo("doc").env("RUSTDOCFLAGS", "-Dwarnings").arg("--no-deps").args(args).run()
     };
-    let example = precompiled::folder(&workspace)?;
-    let fuzz = workspace.root.join("fuzz");
-    fs::copy(workspace.root.join("Cargo.lock"), fuzz.join("Cargo.lock"))?;
+    let example = workspace.project(precompiled::FOLDER)?;
+    let (fuzz, mpi) = (workspace.project("fuzz")?, workspace.project(mpi::FOLDER)?);
 
     step("rustfmt", &|| workspace.cargo("fmt").args(["--all", "--check"]).run());
     step("rustfmt: precompiled", &|| workspace.cargo_in(&example, "fmt").arg("--check").run());
+    step("rustfmt: mpi", &|| workspace.cargo_in(&mpi, "fmt").arg("--check").run());
     step("shaders", &|| shaders::check_with_tests(&workspace));
     step("clippy", &|| {
         clippy(workspace.cargo("clippy"), &["--workspace", "--all-targets", "--all-features"])

@@ -4,8 +4,10 @@
 
 mod bench;
 mod lint;
+mod mpi;
 mod package;
 mod precompiled;
+mod semver;
 mod setup;
 mod shaders;
 mod test;
@@ -31,6 +33,7 @@ usage: cargo xtask COMMAND
   shaders [--check | --force]     compile shaders/, or check that its output is current
   package [--compare]             package the crates, and run outside projects on them; with
                                   --compare, measure clean builds beside wgpu's
+  semver COMMIT                   check that the published crates keep that commit's API
   bench [ARG ...]                 run the benchmarks; `bench --help` lists their options";
 
 /// What a program needs to open a device.
@@ -67,6 +70,8 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         ("lint", []) => lint::run()?,
         ("package", []) => package::check()?,
         ("package", ["--compare"]) => package::compare()?,
+        ("semver", [commit]) => semver::run(commit)?,
+        ("semver", _) => bail!("`semver` takes one commit\n\n{USAGE}"),
         ("shaders", []) => shaders::compile(&[])?,
         ("shaders", ["--force"]) => shaders::compile(&["--force"])?,
         ("shaders", ["--check"]) => shaders::check_alone()?,

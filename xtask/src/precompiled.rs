@@ -5,21 +5,17 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::workspace::{Run, Workspace, programs};
 
-/// The project's folder, given the workspace's lock file to start from.
-pub(crate) fn folder(workspace: &Workspace) -> Result<PathBuf> {
-    let folder = workspace.root.join("volten/examples/precompiled");
-    fs::copy(workspace.root.join("Cargo.lock"), folder.join("Cargo.lock"))?;
-    Ok(folder)
-}
+pub(crate) const FOLDER: &str = "volten/examples/precompiled";
 
-/// Builds the program, and makes sure that it holds no shader compiler.
-pub(crate) fn build(workspace: &Workspace) -> Result<(String, PathBuf)> {
-    let folder = folder(workspace)?;
-    let program = programs(&mut workspace.cargo_in(&folder, "build"), "bin")?.pop();
+/// Builds its own program and the manual's, and makes sure that they hold no shader compiler.
+pub(crate) fn build(workspace: &Workspace) -> Result<Vec<(String, PathBuf)>> {
+    let folder = workspace.project(FOLDER)?;
+    let programs = programs(&mut workspace.cargo_in(&folder, "build"), "bin")?;
+    ensure!(programs.len() == 2, "it should have two programs: {programs:?}");
     let tree =
         workspace.cargo_in(&folder, "tree").args(["--edges=normal", "--prefix=none"]).read()?;
     let links = |name: &str| tree.lines().any(|line| line.split(' ').next() == Some(name));
@@ -27,12 +23,12 @@ pub(crate) fn build(workspace: &Workspace) -> Result<(String, PathBuf)> {
     for compiler in ["naga", "shaderc"] {
         ensure!(!links(compiler), "it links {compiler}");
     }
-    program.context("it has no program")
+    Ok(programs)
 }
 
 /// Checks that `mistakes.rs` has an error on each line marked `// error[CODE]`, and no other.
 pub(crate) fn check_mistakes(workspace: &Workspace) -> Result<()> {
-    let folder = folder(workspace)?;
+    let folder = workspace.project(FOLDER)?;
     let code = |text: &str| Some(text.split_once(" error[")?.1.split_once(']')?.0.to_owned());
     let source = fs::read_to_string(folder.join("mistakes.rs"))?;
     let expected: BTreeSet<(usize, String)> =

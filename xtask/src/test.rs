@@ -11,9 +11,9 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::precompiled;
 use crate::setup::{Need, conda};
 use crate::workspace::{TESTED, Workspace, heading, programs};
+use crate::{mpi, precompiled};
 
 /// What examples must print. Any other example must print something.
 const EXPECTED: &[(&str, &str)] = &[
@@ -21,10 +21,12 @@ const EXPECTED: &[(&str, &str)] = &[
     ("compositor", "composite.png"),
     ("heat", "heat.png"),
     ("kmeans", "as on the CPU"),
+    ("mpi", "2 ranks found 9592 primes, as on the CPU"),
     ("nbody", "as on the CPU"),
     ("plan", "[12.0, 14.0, 16.0, 18.0]"),
     ("pipeline", "= [12.0, 14.0, 16.0, 18.0]"),
     ("precompiled", "every result is right"),
+    ("precompiled-manual", "[0.5, 1.0, 1.5]"),
 ];
 
 /// One of the two ways in which everything runs.
@@ -80,10 +82,15 @@ pub(crate) fn run(vulkan: Vulkan, args: &[&str]) -> Result<()> {
     let mut build = session.workspace.cargo("build");
     let mut examples = programs(build.args(TESTED).args(["--tests", "--examples"]), "example")?;
     if session.selects("precompiled") {
-        let built = precompiled::build(&session.workspace).map(|program| examples.push(program));
+        let built =
+            precompiled::build(&session.workspace).map(|programs| examples.extend(programs));
         session.record("the precompiled project builds with no compiler linked", built);
         let refused = precompiled::check_mistakes(&session.workspace);
         session.record("wrong arguments to a precompiled kernel do not compile", refused);
+    }
+    if session.selects(mpi::NAME) {
+        let built = mpi::build(&session.workspace).map(|program| examples.push(program));
+        session.record("the MPI example builds", built);
     }
     examples.retain(|(name, _)| session.selects(name));
 
@@ -158,7 +165,8 @@ impl Session<'_> {
     }
 
     fn example(&self, name: &str, program: &Path, pass: Pass) -> Result<()> {
-        let mut example = Command::new(program);
+        let mut example =
+            if name == mpi::NAME { mpi::two_ranks(program)? } else { Command::new(program) };
         self.configure(example.current_dir(&self.scratch), pass);
         let output = example.output()?;
         let [stdout, stderr] = [&output.stdout, &output.stderr].map(|o| String::from_utf8_lossy(o));

@@ -1,8 +1,8 @@
 //! The checkout, and cargo run on it.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -28,6 +28,8 @@ pub(crate) struct Workspace {
 pub(crate) struct Published<'a> {
     pub name: &'a str,
     pub version: &'a str,
+    /// Whether it has a library other than one of procedural macros.
+    pub is_library: bool,
 }
 
 impl Workspace {
@@ -67,11 +69,20 @@ impl Workspace {
         cargo
     }
 
+    /// The folder of a project that is no member, given the workspace's lock file to start from.
+    pub(crate) fn project(&self, path: &str) -> Result<PathBuf> {
+        let folder = self.root.join(path);
+        fs::copy(self.root.join("Cargo.lock"), folder.join("Cargo.lock"))?;
+        Ok(folder)
+    }
+
     /// The members that are published.
     pub(crate) fn published(&self) -> impl Iterator<Item = Published<'_>> {
         let members = self.metadata["packages"].as_array().into_iter().flatten();
         members.filter(|member| member["publish"].is_null()).filter_map(|member| {
-            Some(Published { name: member["name"].as_str()?, version: member["version"].as_str()? })
+            let (name, version) = (member["name"].as_str()?, member["version"].as_str()?);
+            let is_library = member["targets"].as_array()?.iter().any(|t| t["kind"][0] == "lib");
+            Some(Published { name, version, is_library })
         })
     }
 
@@ -86,7 +97,8 @@ impl Workspace {
     }
 }
 
-fn cargo() -> Command {
+/// The cargo that started xtask.
+pub(crate) fn cargo() -> Command {
     Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
 }
 

@@ -32,6 +32,8 @@ pub(crate) enum Need {
     Shaderc,
     /// The tools with which the shaderc crate builds its library from source.
     ShadercBuild,
+    /// Open MPI, and libclang, with which the mpi crate reads its header.
+    Mpi,
 }
 
 impl Need {
@@ -45,6 +47,7 @@ impl Need {
             Self::Screen => "Xvfb, libX11 and libXcursor, to test a window",
             Self::Shaderc => "a C++ compiler, and shaderc (or CMake, git and Python to build it)",
             Self::ShadercBuild => "CMake, git, make and Python to build shaderc (or micromamba)",
+            Self::Mpi => "Open MPI with its headers, and libclang",
         }
     }
 
@@ -60,9 +63,23 @@ impl Need {
             Self::Screen => (probe::library("libXcursor.so.1"), "libxcursor1"),
             Self::Shaderc => return shaderc::missing(system),
             Self::ShadercBuild => return shaderc::missing_build_tools(),
+            Self::Mpi => return missing_for_mpi(),
         };
         if met { Vec::new() } else { vec![package] }
     }
+}
+
+fn missing_for_mpi() -> Vec<&'static str> {
+    let has_mpi = probe::program("mpirun")
+        && probe::program("mpicc")
+        // Debian's has both programs without the headers.
+        && (probe::package("libopenmpi-dev") || !probe::package("openmpi-bin"));
+    let has_clang = probe::is_set(&["LIBCLANG_PATH"])
+        || probe::package("libclang-dev")
+        || probe::library("libclang.so");
+    let packages =
+        [(has_mpi, "openmpi-bin"), (has_mpi, "libopenmpi-dev"), (has_clang, "libclang-dev")];
+    packages.into_iter().filter(|(met, _)| !met).map(|(_, package)| package).collect()
 }
 
 /// The sort of machine, as far as set-up cares.
@@ -149,8 +166,12 @@ fn list(needs: &[Need]) -> String {
     needs.iter().map(|need| format!("\n  - {}", need.description())).collect()
 }
 
+pub(crate) fn is_root() -> Result<bool> {
+    Ok(Command::new("id").arg("-u").read()?.trim() == "0")
+}
+
 fn apt_install(packages: &[&str]) -> Result<()> {
-    let is_root = Command::new("id").arg("-u").read()?.trim() == "0";
+    let is_root = is_root()?;
     ensure!(is_root || probe::program("sudo"), "you are not root, and there is no sudo");
     let apt = |action| {
         let sudo: &[&str] = match (is_root, io::stdin().is_terminal()) {
