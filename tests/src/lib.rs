@@ -47,8 +47,7 @@ pub fn gpu_with(configure: impl FnOnce(GpuBuilder) -> GpuBuilder) -> TestGpu {
         }
     });
     let messages = Messages::default();
-    let builder = Gpu::builder().validation(true).on_validation_message(messages.listener());
-    let gpu = configure(builder).build().unwrap_or_else(|error| panic!("{error}"));
+    let gpu = configure(messages.builder()).build().unwrap_or_else(|error| panic!("{error}"));
     TestGpu { gpu, messages }
 }
 
@@ -89,6 +88,12 @@ impl Deref for TestGpu {
 }
 
 impl Messages {
+    /// A builder whose `Gpu` adds to them.
+    pub fn builder(&self) -> GpuBuilder {
+        // SAFETY: the listener only adds to a list.
+        unsafe { Gpu::builder().validation(true).on_validation_message(self.listener()) }
+    }
+
     /// A function that adds to them.
     ///
     /// # Panics

@@ -168,6 +168,9 @@ impl Adapter {
         }
         let info = &mut self.info;
         options.without.iter().for_each(|feature| info.features.remove(feature));
+        if !info.has(Feature::VariablePointersStorage) {
+            info.features.remove(Feature::VariablePointers);
+        }
         if !info.has(Feature::PushDescriptors) {
             self.max_push_descriptors = 0;
         }

@@ -158,6 +158,7 @@ impl Device {
 
     /// The switches that make this device's calls fail.
     #[cfg(feature = "faults")]
+    #[doc(hidden)]
     pub fn faults(&self) -> &crate::Faults {
         &self.faults
     }

@@ -63,7 +63,12 @@ impl Faults {
     }
 
     /// From now on, records no barriers. The validation layer should notice.
-    pub fn drop_barriers(&self) {
+    ///
+    /// # Safety
+    ///
+    /// Work then races. The caller trusts none of its results, and runs no kernel that a wrong value
+    /// could lead astray.
+    pub unsafe fn drop_barriers(&self) {
         self.without_barriers.store(true, Ordering::Relaxed);
     }
 
@@ -72,7 +77,11 @@ impl Faults {
     }
 
     /// From now on, the layer above should forget that pending work uses what is dropped.
-    pub fn free_early(&self) {
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::drop_barriers`], and the caller stops before such memory is destroyed.
+    pub unsafe fn free_early(&self) {
         self.frees_early.store(true, Ordering::Relaxed);
     }
 

@@ -48,9 +48,19 @@ pub(crate) fn lists(extensions: &[vk::ExtensionProperties], name: &CStr) -> bool
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct InstanceOptions {
-    /// Switches the validation layer on, synchronisation checks included, and takes its warnings
-    /// and errors.
-    pub validation: Option<MessageHandler>,
+    validation: Option<MessageHandler>,
+}
+
+impl InstanceOptions {
+    /// Switches the validation layer on, synchronisation checks included, and sends its warnings and
+    /// errors to `handler`.
+    ///
+    /// # Safety
+    ///
+    /// The handler runs inside Vulkan calls, so it makes none, and drops no Vulkan object.
+    pub unsafe fn validate(&mut self, handler: MessageHandler) {
+        self.validation = Some(handler);
+    }
 }
 
 impl fmt::Debug for InstanceOptions {
@@ -148,6 +158,7 @@ impl Instance {
 
     /// Whether its validation layer is too old to see the order that timeline semaphores give, and
     /// so would report hazards that are none. Its devices then have no transfer queue.
+    #[doc(hidden)]
     pub fn misses_timelines(&self) -> bool {
         self.validation.as_ref().is_some_and(|it| it.version < vk::make_api_version(0, 1, 3, 296))
     }

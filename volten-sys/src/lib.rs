@@ -67,6 +67,7 @@ pub use device::{Device, DeviceOptions};
 pub use encoder::Encoder;
 pub use error::{Error, Result};
 #[cfg(feature = "faults")]
+#[doc(hidden)]
 pub use faults::{Fault, Faults};
 pub use feature::{Feature, Features};
 pub use fence::Fence;

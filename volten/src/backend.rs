@@ -159,6 +159,11 @@ pub(crate) trait Backend: Clone {
     /// A buffer's side of a copy from or to an image starts at a multiple of 16.
     fn copy_bytes(&self, from: Region, to: Region) -> Result<()>;
 
+    /// The copy that completes an operation which has been accepted, so it waits for no room.
+    fn copy_back(&self, from: Region, to: Region) -> Result<()> {
+        self.copy_bytes(from, to)
+    }
+
     /// Every view in `call` is bindable, and it has threads to run.
     fn dispatch(&self, kernel: &Kernel, call: &Call) -> Result<()>;
 }

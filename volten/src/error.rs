@@ -265,9 +265,35 @@ pub enum Error {
         /// What is wrong, and the way out.
         reason: String,
     },
+
+    /// The error of a function that volten called for you. [`Error::other`] makes one.
+    #[error("{error}")]
+    #[non_exhaustive]
+    Other {
+        /// What that function gave.
+        error: Box<dyn std::error::Error + Send + Sync>,
+    },
 }
 
 impl Error {
+    /// Wraps your own error or message, to return from a plan's builder or from a step.
+    pub fn other(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Other { error: error.into() }
+    }
+
+    /// Fails unless `needed` is within `allowed`. `what` is the part of `kernel` that is measured.
+    pub(crate) fn unless_within(
+        kernel: &str,
+        (what, needed): (&str, u64),
+        (limit, allowed): (&'static str, u64),
+        advice: &'static str,
+    ) -> Result<()> {
+        if needed <= allowed {
+            return Ok(());
+        }
+        Err(Self::Limit { what: format!("`{kernel}`: {what}"), limit, needed, allowed, advice })
+    }
+
     /// Adds the label of the memory at fault.
     #[cold]
     pub(crate) fn about(mut self, name: Option<std::sync::Arc<str>>) -> Self {

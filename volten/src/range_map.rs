@@ -22,6 +22,11 @@ impl<V: Copy + Default + PartialEq> RangeMap<V> {
         start..start + self.0[start..].partition_point(|(old, _)| old.start < range.end)
     }
 
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     /// The one range that has been set, if there is just one.
     #[inline]
     pub(crate) fn only(&self) -> Option<&(Range<u64>, V)> {

@@ -3,6 +3,7 @@
 //! Progress goes to stderr, so that stdout holds only what the program being run prints.
 
 mod bench;
+mod figures;
 mod lint;
 mod mpi;
 mod package;
@@ -30,6 +31,7 @@ usage: cargo xtask COMMAND
                                   --current, on conda-forge's lavapipe and layer
   soak [ARG ...]                  run the model-based test for long; see `soak --help`
   lint                            check formatting, clippy, feature sets, docs and shaders
+  figures                         draw the table and the chart from benches/results.json
   shaders [--check | --force]     compile shaders/, or check that its output is current
   package [--compare]             package the crates, and run outside projects on them; with
                                   --compare, measure clean builds beside wgpu's
@@ -67,6 +69,7 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         ("help" | "--help" | "-h", _) | (_, ["--help" | "-h"]) => println!("{USAGE}"),
         ("test", ["--current", filters @ ..]) => test::run(test::Vulkan::Current, filters)?,
         ("test", filters) => test::run(test::Vulkan::System, filters)?,
+        ("figures", []) => figures::write(&Workspace::prepare(&[])?)?,
         ("lint", []) => lint::run()?,
         ("package", []) => package::check()?,
         ("package", ["--compare"]) => package::compare()?,
@@ -75,7 +78,7 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         ("shaders", []) => shaders::compile(&[])?,
         ("shaders", ["--force"]) => shaders::compile(&["--force"])?,
         ("shaders", ["--check"]) => shaders::check_alone()?,
-        (command @ ("lint" | "package" | "shaders"), _) => {
+        (command @ ("figures" | "lint" | "package" | "shaders"), _) => {
             bail!("`{command}` does not take `{}`\n\n{USAGE}", words.join(" "))
         }
         (command, _) => bail!("`{command}` is not a command\n\n{USAGE}"),

@@ -86,7 +86,7 @@ pub(super) fn pinned_up(bench: &Bench) -> Result<Race<'_>> {
     let contenders = [
         Contender::new("volten", &data, gpu.zeros::<u32>(data.len())?, move |buffer| {
             let watch = Stopwatch::start();
-            buffer.write_from(&ours)?;
+            buffer.write_from_host(&ours)?;
             gpu.wait()?;
             Ok(watch.sample())
         }),
@@ -109,7 +109,7 @@ pub(super) fn pinned_down(bench: &Bench) -> Result<Race<'_>> {
     let contenders = [
         Contender::new("volten", &data, gpu.host_buffer::<u32>(data.len())?, move |host| {
             let watch = Stopwatch::start();
-            ours.read_to(host)?;
+            ours.read_to_host(host)?;
             host.as_slice()?;
             Ok(watch.sample())
         }),
@@ -154,7 +154,7 @@ pub(super) fn overlap(bench: &Bench) -> Result<Race<'_>> {
         anyhow::Ok(Contender::new(name, &expected, zeros()?, move |result| {
             let watch = Stopwatch::start();
             for frame in 0..FRAMES {
-                buffers[frame % count].write_from(&host)?;
+                buffers[frame % count].write_from_host(&host)?;
                 gpu.run(&kernel, args! { x: &buffers[frame % count], k: K, result: &mut *result })?;
             }
             gpu.wait()?;

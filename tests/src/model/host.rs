@@ -36,7 +36,7 @@ impl Program<'_> {
     pub(super) fn send(&mut self) -> Result<()> {
         let (host, words) = &self.pinned;
         let mut buffer = self.gpu.zeros(words.len())?;
-        buffer.write_from(host)?;
+        buffer.write_from_host(host)?;
         self.keep(buffer, words.clone())
     }
 
@@ -47,7 +47,7 @@ impl Program<'_> {
             self.pinned.0 = self.gpu.host_buffer(range.len())?;
         }
         self.pinned.1 = self.buffers[index].1[range.clone()].to_vec();
-        Ok(self.buffers[index].0.slice(range).read_to(&mut self.pinned.0)?)
+        Ok(self.buffers[index].0.slice(range).read_to_host(&mut self.pinned.0)?)
     }
 
     pub(super) fn refill(&mut self) -> Result<()> {

@@ -66,7 +66,8 @@ fn the_validation_layer_knows_objects_by_their_labels() -> Result<()> {
     let (gpu, messages) = gpu().split();
     let (source, mut data) = (gpu.zeros::<u32>(4)?, gpu.zeros(4)?.with_label("the\0ledger"));
     gpu.wait()?;
-    gpu.faults().drop_barriers();
+    // SAFETY: no result is trusted, and no address depends on one.
+    unsafe { gpu.faults().drop_barriers() };
     (0..2).try_for_each(|_| gpu.copy(&source, &mut data))?;
     gpu.wait()?;
     let messages = messages.take();

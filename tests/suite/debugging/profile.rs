@@ -56,7 +56,7 @@ fn profilers_overlap_and_see_the_transfer_queue() -> Result<()> {
     let gpu = gpu_with(|builder| builder.fallback(Fallback::Staging));
     let (host, mut data) = (gpu.host_buffer::<u8>(2 << 20)?, gpu.zeros::<u8>(2 << 20)?);
     let outer = gpu.profiler()?;
-    data.write_from(&host)?;
+    data.write_from_host(&host)?;
     let inner = gpu.profiler()?;
     data.fill(1)?;
     let lanes = |profile: volten::debug::Profile| {

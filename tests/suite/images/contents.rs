@@ -32,8 +32,8 @@ fn an_image_of_many_chunks_round_trips_by_every_path() -> Result<()> {
             let image = gpu.upload_image(format, size, &bytes)?;
             let (mut host, mut other) =
                 (gpu.host_buffer::<u8>(bytes.len())?, gpu.image(format, size)?);
-            image.read_to(&mut host)?;
-            other.write_from(&host)?;
+            image.read_to_host(&mut host)?;
+            other.write_from_host(&host)?;
             drop(image);
             let mut out = vec![0; bytes.len()];
             other.read_into(&mut out)?;

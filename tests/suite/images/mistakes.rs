@@ -47,7 +47,7 @@ fn a_wrong_pixel_type_or_count_changes_nothing() -> Result<()> {
         image.write(&[0u32; 3]),
         image.read_into(&mut [0u8; 7]),
         image.copy_from(&gpu.zeros::<u32>(1)?),
-        image.write_from(&gpu.host_buffer::<u32>(1)?),
+        image.write_from_host(&gpu.host_buffer::<u32>(1)?),
         gpu.upload_image(Format::R8, [2, 2], &[0u8; 3]).map(drop),
     ] {
         assert!(matches!(result, Err(Error::Length { .. })), "{result:?}");

@@ -23,7 +23,8 @@ pub(super) const SIZE: vk::Extent3D = vk::Extent3D { width: 3, height: 2, depth:
 impl Client {
     pub(super) fn new(device_index: usize, messages: &volten_tests::Messages) -> Arc<Self> {
         let mut options = InstanceOptions::default();
-        options.validation = Some(Arc::new(messages.listener()));
+        // SAFETY: the listener only adds to a list.
+        unsafe { options.validate(Arc::new(messages.listener())) };
         let instance = Instance::new(options).unwrap();
         let physical = instance.adapters().unwrap()[device_index].raw();
         // SAFETY: only offered features are enabled, and each structure outlives its call.
@@ -50,11 +51,13 @@ impl Client {
                 device.create_command_pool(&info, None).unwrap(),
                 device.get_device_queue(family, 0),
             );
-            let mut raw = RawDevice::default();
-            (raw.instance, raw.physical_device) =
-                (instance.raw().handle().as_raw(), physical.as_raw());
-            (raw.device, raw.queue, raw.queue_family) =
-                (device.handle().as_raw(), queue.as_raw(), family);
+            let raw = RawDevice::new(
+                instance.raw().handle().as_raw(),
+                physical.as_raw(),
+                device.handle().as_raw(),
+                queue.as_raw(),
+                family,
+            );
             let queue = Arc::new(Mutex::new(queue));
             Arc::new(Self {
                 _instance: instance,

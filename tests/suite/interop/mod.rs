@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ash::vk::{self, Handle};
 use client::{Client, SIZE};
-use volten::interop::{self, ForeignDevice, Layout, Semaphore};
+use volten::interop::{self, ForeignDevice, ImageLayout, Semaphore};
 use volten::{Error, Feature, Format, Gpu, Kernel, Result, args};
 use volten_tests::{Messages, gpu, in_child};
 
@@ -20,7 +20,13 @@ fn with_client(test: impl FnOnce(&Client, &Gpu) -> Result<()>) {
         let (index, messages) = (gpu().device().index, Messages::default());
         let client = Client::new(index, &messages);
         let device = ForeignDevice::new(client.raw).features([Feature::Timelines]);
-        let device = device.queue_lock(client.queue.clone()).owner(client.clone());
+        let queue = client.queue.clone();
+        let device = device
+            .queue_lock(move |work| {
+                let _held = queue.lock();
+                work();
+            })
+            .owner(client.clone());
         // SAFETY: the client made the device as the contract asks, and is its owner.
         let gpu = unsafe { interop::adopt(Gpu::builder(), device) }.unwrap();
         test(&client, &gpu).unwrap();
@@ -134,11 +140,11 @@ fn images_change_hands_in_the_stated_layouts() {
             let mut blank = interop::wrap_image(gpu, theirs.as_raw(), Format::R32F, [3, 2], None)?;
             assert_eq!(blank.read::<f32>()?, [0.0; 6]);
             assert_eq!(
-                interop::lend_image(&mut blank, Layout::TransferDestination)?.image,
+                interop::lend_image(&mut blank, ImageLayout::TransferDestination)?.image,
                 theirs.as_raw()
             );
             drop(blank);
-            let lent = interop::lend_image(&mut ours, Layout::TransferSource)?;
+            let lent = interop::lend_image(&mut ours, ImageLayout::TransferSource)?;
             client.submit(NO_SEMAPHORES, |device, commands| {
                 let (from, to) =
                     (vk::ImageLayout::TRANSFER_SRC_OPTIMAL, vk::ImageLayout::TRANSFER_DST_OPTIMAL);
@@ -151,13 +157,13 @@ fn images_change_hands_in_the_stated_layouts() {
                     &[region],
                 );
             });
-            interop::reclaim_image(&mut ours, Layout::TransferSource);
+            interop::reclaim_image(&mut ours, ImageLayout::TransferSource);
             interop::wrap_image(
                 gpu,
                 theirs.as_raw(),
                 Format::R32F,
                 [3, 2],
-                Some(Layout::TransferDestination),
+                Some(ImageLayout::TransferDestination),
             )?
         };
         gpu.run(&double, args! { p: &wrapped, result: &mut ours })?;
@@ -195,4 +201,21 @@ fn semaphores_hold_work_back_and_tell_of_its_end() {
         assert_eq!(data.read()?, [2]);
         Ok(())
     });
+}
+
+#[test]
+fn a_drop_under_the_queues_lock_does_not_wait_for_a_submission() -> Result<()> {
+    let (gpu, add) = (gpu(), add_in_place());
+    let (mut data, doomed) = (gpu.zeros::<u32>(1)?, gpu.zeros::<u32>(100)?);
+    gpu.run(&add, args! { data: &mut data, k: 1u32 })?;
+    std::thread::scope(|scope| {
+        interop::with_device(&gpu, |_| {
+            scope.spawn(|| gpu.flush().unwrap());
+            // By now that thread has most likely locked the stream, and waits for the queue.
+            std::thread::sleep(std::time::Duration::from_millis(200));
+            drop(doomed);
+        });
+    });
+    assert_eq!((data.read()?, gpu.stats().bytes_in_use), (vec![1], 4));
+    Ok(())
 }

@@ -118,3 +118,14 @@ fn whichever_call_runs_out_of_memory_a_run_happens_once_or_not_at_all() {
     }
     assert!(failures >= 4, "{failures}");
 }
+
+#[test]
+fn a_builder_can_give_an_error_of_its_own() {
+    let gpu = gpu();
+    let plan = Plan::new(
+        |_, x: Words| if x.len() == 2 { Ok(x) } else { Err(Error::other("a pair, please")) },
+    );
+    let (mut job, x) = (plan.job(&gpu), gpu.upload(&[1, 2, 3]).unwrap());
+    assert_eq!(job.run(&x).unwrap_err().to_string(), "a pair, please");
+    assert_eq!(job.run(x.slice(1..)).unwrap().read().unwrap(), [2, 3]);
+}

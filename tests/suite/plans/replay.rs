@@ -193,3 +193,20 @@ fn one_kernel_sizes_the_next_on_each_run() {
     let results = [3, u32::MAX, 0].map(|count| job.run(count).unwrap());
     assert_eq!(gpu.read(&results).unwrap(), [[1, 1, 1, 1, 0], [0; 5], [1, 0, 0, 0, 0]]);
 }
+
+#[test]
+fn a_job_forgets_only_the_shapes_that_it_has_not_met_for_long() {
+    let (gpu, builds) = (gpu(), std::sync::Arc::new(std::sync::atomic::AtomicU32::new(0)));
+    let count = || builds.load(std::sync::atomic::Ordering::Relaxed);
+    let counter = builds.clone();
+    let mut job = Plan::new(move |_, _: Words| {
+        counter.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        Ok(())
+    })
+    .job(&gpu);
+    let data = gpu.zeros::<u32>(300).unwrap();
+    (1..300).flat_map(|len| [0, len]).for_each(|len| job.run(data.slice(..len)).unwrap());
+    assert_eq!(count(), 300);
+    job.run(data.slice(..1)).unwrap();
+    assert_eq!(count(), 301);
+}

@@ -60,7 +60,8 @@ fn without_barriers_the_layer_objects() {
         let ((gpu, messages), twice) = (gpu().split(), twice());
         let [a, mut b, mut c] = [(); 3].map(|()| gpu.zeros::<u32>(256).unwrap());
         gpu.wait().unwrap();
-        gpu.faults().drop_barriers();
+        // SAFETY: no result is trusted, and no address depends on one.
+        unsafe { gpu.faults().drop_barriers() };
         // Seeing a fence signal would order the two dispatches, and rightly silence the layer.
         gpu.faults().stall_fences(true);
         gpu.run(&twice, args! { input: &a, output: &mut b }).unwrap();

@@ -95,3 +95,22 @@ fn after_a_lost_device_every_call_says_so() {
     drop((x, result));
     assert_eq!(gpu.stats().bytes_reserved, reserved);
 }
+
+#[test]
+fn a_call_on_an_unaligned_slice_is_queued_whole_or_not_at_all() {
+    let (gpu, add) = (impatient(), add_in_place());
+    let mut data = gpu.zeros::<u32>(2).unwrap();
+    gpu.faults().stall_fences(true);
+    (0..127)
+        .try_for_each(|_| {
+            gpu.copy(&gpu.zeros::<u32>(1)?, data.slice_mut(..1)).and_then(|()| gpu.flush())
+        })
+        .unwrap();
+    // Enough threads to fill a batch, so that the dispatch itself reaches the bound.
+    let mut run = || gpu.run(&add, args! { data: data.slice_mut(1..), k: 1u32 }.threads(2_500_000));
+    run().unwrap();
+    assert!(matches!(run(), Err(Error::Timeout { .. })));
+    gpu.faults().stall_fences(false);
+    let snapshot = patiently(|| data.read_later());
+    assert_eq!((patiently(|| snapshot.wait()), gpu.stats().dispatches), (vec![0, 1], 1));
+}

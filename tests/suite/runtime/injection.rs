@@ -53,7 +53,7 @@ fn program(
     let (mut host, mut long) = (step!(gpu.host_buffer::<u32>(LONG)), step!(gpu.zeros::<u32>(LONG)));
     step!(host.as_mut_slice().map(|words| words.fill(7)));
     let profiler = step!(gpu.profiler());
-    step!(long.write_from(&host));
+    step!(long.write_from_host(&host));
     step!(gpu.copy(long.slice(..2), data.slice_mut(1..3)));
     drop((long, host));
     let kernel = add.clone();
@@ -166,7 +166,7 @@ fn a_device_that_fails_to_open_leaves_nothing_behind() {
     let messages = Messages::default();
     for calls in 0.. {
         Faults::fail_while_opening(calls, Fault::OutOfHostMemory);
-        match Gpu::builder().validation(true).on_validation_message(messages.listener()).build() {
+        match messages.builder().build() {
             Err(error) => {
                 assert!(matches!(error, Error::OutOfMemory { .. }), "call {calls}: {error}")
             }

@@ -108,3 +108,21 @@ fn a_buffer_must_cover_the_fixed_part_of_its_type() {
         Problem::Size,
     );
 }
+
+#[test]
+fn a_type_is_not_accepted_for_sharing_a_layout_with_one_that_was() {
+    use glam::{Vec3, Vec3A};
+    let same =
+        volten::Kernel::builder().each::<Vec3>("x").returns::<Vec3>().wgsl("return x;").unwrap();
+    let gpu = gpu();
+    let (packed, padded) = (gpu.zeros::<Vec3>(4).unwrap(), gpu.zeros::<Vec3A>(4).unwrap());
+    for _ in 0..2 {
+        gpu.call::<Vec3>(&same, args! { x: &packed }).unwrap();
+        blames(
+            gpu.call::<Vec3A>(&same, args! { x: &packed }),
+            "result",
+            volten::ArgumentProblem::Type,
+        );
+        blames(gpu.call::<Vec3>(&same, args! { x: &padded }), "x", volten::ArgumentProblem::Type);
+    }
+}

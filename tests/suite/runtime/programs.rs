@@ -26,11 +26,12 @@ fn random_programs_on_several_threads_match_the_model() -> anyhow::Result<()> {
 }
 
 /// The first complaint of the model or of the validation layer, with `fault` switched on.
-fn first_complaint(fault: fn(&Faults)) -> String {
+fn first_complaint(fault: unsafe fn(&Faults)) -> String {
     let (gpu, messages) = gpu().split();
     let world = World::new(&gpu).unwrap();
     let mut program = world.program(0).unwrap();
-    fault(gpu.faults());
+    // SAFETY: the kernels are hardened, and this stops at the first complaint, before any trim.
+    unsafe { fault(gpu.faults()) };
     let complaint = (0..1000).find_map(|_| {
         let error = program.step().err().map(|error| format!("{error:#}"));
         error.or_else(|| messages.take().into_iter().next())

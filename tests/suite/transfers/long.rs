@@ -45,12 +45,12 @@ fn program_order_holds_between_the_queues() -> Result<()> {
     for frame in 0..12 {
         let (buffer, host) = (&mut buffers[frame as usize % 2], &mut hosts[frame as usize / 3 % 2]);
         host.as_mut_slice()?.copy_from_slice(&[frame * 100].repeat(LEN));
-        buffer.write_from(host)?;
+        buffer.write_from_host(host)?;
         for _ in 0..3 {
             gpu.run(&add, args! { data: &mut *buffer, k: 1u32 })?;
         }
         let mut result = gpu.host_buffer::<u32>(LEN)?;
-        buffer.read_to(&mut result)?;
+        buffer.read_to_host(&mut result)?;
         results.push(result);
         gpu.run(&add, args! { data: &mut *buffer, k: 10u32 })?;
         buffer.slice_mut(..LEN / 2).write(&[7].repeat(LEN / 2))?;
@@ -71,9 +71,9 @@ fn pinned_memory_is_never_lent_during_a_transfer() -> Result<()> {
     let (mut host, mut buffer) = (gpu.host_buffer::<u32>(4)?, gpu.zeros::<u32>(4)?);
     gpu.faults().stall_fences(true);
     host.as_mut_slice()?.fill(5);
-    buffer.write_from(&host)?;
+    buffer.write_from_host(&host)?;
     assert!(matches!(host.as_mut_slice(), Err(Error::Timeout { .. })));
-    buffer.read_to(&mut host)?;
+    buffer.read_to_host(&mut host)?;
     assert!(matches!(host.as_slice(), Err(Error::Timeout { .. })));
     drop(host);
     assert_eq!(gpu.host_buffer::<u32>(4)?.as_slice()?, [0; 4], "a busy block is not reused");
@@ -88,13 +88,13 @@ fn pinned_memory_starts_zeroed_and_checks_its_partner() -> Result<()> {
     gpu.host_buffer::<u8>(99)?.as_mut_slice()?.fill(1);
     let mut host = gpu.host_buffer::<u8>(99)?;
     assert_eq!(host.as_slice()?, [0; 99]);
-    assert!(matches!(gpu.zeros::<u8>(98)?.write_from(&host), Err(Error::Length { .. })));
-    blames(elsewhere.zeros::<u8>(99)?.read_to(&mut host), "host", ArgumentProblem::Foreign);
+    assert!(matches!(gpu.zeros::<u8>(98)?.write_from_host(&host), Err(Error::Length { .. })));
+    blames(elsewhere.zeros::<u8>(99)?.read_to_host(&mut host), "host", ArgumentProblem::Foreign);
     assert!(matches!(gpu.host_buffer::<u8>(1 << 60), Err(Error::OutOfMemory { .. })));
 
     let (mut empty, mut nothing) = (gpu.host_buffer::<u64>(0)?, gpu.zeros::<u64>(0)?);
-    nothing.write_from(&empty)?;
-    nothing.read_to(&mut empty)?;
+    nothing.write_from_host(&empty)?;
+    nothing.read_to_host(&mut empty)?;
     assert!(empty.as_slice()?.is_empty());
     drop((host, empty));
     gpu.trim()?;

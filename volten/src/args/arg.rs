@@ -101,10 +101,12 @@ impl HostType {
         self.facts.0 as u64
     }
 
-    /// Never 0. Types with one key pass the same checks.
+    /// Never 0. Types with one key pass the same checks. Two of different sizes may share a layout.
     #[inline]
-    pub(crate) fn key(self) -> usize {
-        self.layout.map_or(ptr::from_ref(self.facts).addr(), |layout| ptr::from_ref(layout).addr())
+    pub(crate) fn key(self) -> u64 {
+        let address =
+            self.layout.map_or(ptr::from_ref(self.facts).addr(), |it| ptr::from_ref(it).addr());
+        address as u64 ^ self.size().rotate_left(48)
     }
 
     pub(crate) fn name(self) -> &'static str {

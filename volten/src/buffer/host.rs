@@ -21,9 +21,9 @@ use crate::{Completion, Error, Gpu, Result};
 /// let gpu = volten::Gpu::new()?;
 /// let (mut host, mut buffer) = (gpu.host_buffer::<u32>(3)?, gpu.zeros(3)?);
 /// host.as_mut_slice()?.copy_from_slice(&[1, 2, 3]);
-/// buffer.write_from(&host)?;
+/// buffer.write_from_host(&host)?;
 /// buffer.slice_mut(..1).fill(7)?;
-/// buffer.read_to(&mut host)?;
+/// buffer.read_to_host(&mut host)?;
 /// assert_eq!(host.as_slice()?, [7, 2, 3]);
 /// # Ok::<(), volten::Error>(())
 /// ```

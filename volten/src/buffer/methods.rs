@@ -63,9 +63,9 @@ macro_rules! readable {
             ///
             /// # Errors
             ///
-            /// If `host` has another length or belongs to another `Gpu`, memory runs out or the
-            /// device is lost.
-            pub fn read_to(&self, host: &mut HostBuffer<T>) -> Result<()> {
+            /// If `host` has another length or belongs to another `Gpu`, or the device is lost. If
+            /// memory runs out, the copy may stay queued.
+            pub fn read_to_host(&self, host: &mut HostBuffer<T>) -> Result<()> {
                 host.receive(self.as_slice().recorder(), self.as_slice().region())
             }
         }
@@ -136,8 +136,8 @@ macro_rules! writable {
             ///
             /// # Errors
             ///
-            /// As for [`Self::read_to`].
-            pub fn write_from(&mut self, host: &HostBuffer<T>) -> Result<()> {
+            /// As for [`Self::read_to_host`].
+            pub fn write_from_host(&mut self, host: &HostBuffer<T>) -> Result<()> {
                 host.send(self.as_slice().recorder(), self.as_slice().region())
             }
         }

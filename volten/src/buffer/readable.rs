@@ -10,6 +10,8 @@ use crate::{Error, Gpu, Image, Result};
 
 /// What [`Gpu::read`] takes: a buffer, a slice or an image, or a tuple, array, `Vec` or
 /// [`ports!`](crate::ports) struct of such things.
+///
+/// Only volten and its macros implement it. Its items are hidden, and are not part of the API.
 pub trait Readable {
     /// The same structure, with a `Vec` for each buffer, and one of bytes for each image.
     type Host;

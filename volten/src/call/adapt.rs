@@ -54,5 +54,5 @@ fn rewrite<B: Backend>(backend: &B, kernel: &Kernel, call: &mut Call) -> Result<
         temporaries.push(super::indirect::clamp(backend, kernel, call, counts, unit)?);
     }
     backend.dispatch(kernel, call)?;
-    copies_back.into_iter().try_for_each(|(from, to)| backend.copy_bytes(from, to))
+    copies_back.into_iter().try_for_each(|(from, to)| backend.copy_back(from, to))
 }

@@ -164,15 +164,8 @@ impl Call {
         groups: [u64; 3],
         limits: &Limits,
     ) -> Result<()> {
-        let check = |what: String, limit, needed, allowed, advice| match needed <= allowed {
-            true => Ok(()),
-            false => Err(Error::Limit {
-                what: format!("`{}`: {what}", kernel.name()),
-                limit,
-                needed,
-                allowed,
-                advice,
-            }),
+        let check = |what: String, limit, needed, allowed, advice| {
+            Error::unless_within(kernel.name(), (&what, needed), (limit, allowed), advice)
         };
         let along =
             |what, axis: usize| format!("the number of {what} along {}", ["x", "y", "z"][axis]);

@@ -26,6 +26,8 @@ pub use linear::{Matrix, Vector};
 /// | a struct with `#[derive(Element)]` | a struct of the same name and fields |
 ///
 /// The shader reads each number where Rust put it, so a struct needs no padding for its sake.
+///
+/// Only volten and its macros implement it. Its items are hidden, and are not part of the API.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no shader type",
     note = "use a number of a fixed size, an array, `volten::Vector`, `volten::Matrix`, or a \

@@ -126,10 +126,17 @@ impl GpuBuilder {
         self
     }
 
-    /// Sends validation messages to `handler`, which must not use volten. For volten's own tests.
+    /// Sends validation messages to `handler`. For volten's own tests.
+    ///
+    /// # Safety
+    ///
+    /// It neither uses nor drops anything of volten's.
     #[cfg(feature = "faults")]
     #[doc(hidden)]
-    pub fn on_validation_message(mut self, handler: impl Fn(&str) + Send + Sync + 'static) -> Self {
+    pub unsafe fn on_validation_message(
+        mut self,
+        handler: impl Fn(&str) + Send + Sync + 'static,
+    ) -> Self {
         self.on_message = Some(Arc::new(handler));
         self
     }
@@ -145,7 +152,8 @@ impl GpuBuilder {
         let messages = Arc::new(AtomicU64::new(0));
         let mut options = InstanceOptions::default();
         if self.validation.map_or_else(|| switch("VOLTEN_VALIDATION"), Ok)? {
-            options.validation = Some(counting(messages.clone(), self.on_message.take()));
+            // SAFETY: it counts and prints, or calls a handler whose giver has promised the same.
+            unsafe { options.validate(counting(messages.clone(), self.on_message.take())) };
         }
         let adapters = Instance::new(options)
             .and_then(|instance| instance.adapters())

@@ -314,6 +314,10 @@ impl Backend for Gpu {
         self.0.copy(from, to)
     }
 
+    fn copy_back(&self, from: Region, to: Region) -> Result<()> {
+        self.0.copy_back(from, to)
+    }
+
     fn dispatch(&self, kernel: &Kernel, call: &Call) -> Result<()> {
         self.0.dispatch(kernel, call)
     }

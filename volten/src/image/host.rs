@@ -38,22 +38,22 @@ impl Image {
         Readback::new(&self.memory.backend, self.memory.region())
     }
 
-    /// As [`Buffer::write_from`](crate::Buffer::write_from).
+    /// As [`Buffer::write_from_host`](crate::Buffer::write_from_host).
     ///
     /// # Errors
     ///
     /// As there, and if `T` does not suit its format.
-    pub fn write_from<T: Pod>(&mut self, host: &HostBuffer<T>) -> Result<()> {
+    pub fn write_from_host<T: Pod>(&mut self, host: &HostBuffer<T>) -> Result<()> {
         self.canvas.count::<T>()?;
         host.send(&self.memory.backend, self.memory.region())
     }
 
-    /// As [`Buffer::read_to`](crate::Buffer::read_to).
+    /// As [`Buffer::read_to_host`](crate::Buffer::read_to_host).
     ///
     /// # Errors
     ///
     /// As there, and if `T` does not suit its format.
-    pub fn read_to<T: Pod>(&self, host: &mut HostBuffer<T>) -> Result<()> {
+    pub fn read_to_host<T: Pod>(&self, host: &mut HostBuffer<T>) -> Result<()> {
         self.canvas.count::<T>()?;
         host.receive(&self.memory.backend, self.memory.region())
     }

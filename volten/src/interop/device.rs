@@ -1,7 +1,7 @@
 //! Sharing a device.
 
 use std::any::Any;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use volten_sys::ash::vk::Handle;
 use volten_sys::{Device, QueueKind};
@@ -9,7 +9,7 @@ use volten_sys::{Device, QueueKind};
 use crate::{Feature, Gpu, GpuBuilder, Result};
 
 /// The handles of a device and of one of its queues.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RawDevice {
     /// A `VkInstance` of Vulkan 1.2 or later, from the system's loader.
@@ -22,6 +22,19 @@ pub struct RawDevice {
     pub queue: u64,
     /// The index of that queue's family.
     pub queue_family: u32,
+}
+
+impl RawDevice {
+    /// The fields, in their order.
+    pub fn new(
+        instance: u64,
+        physical_device: u64,
+        device: u64,
+        queue: u64,
+        queue_family: u32,
+    ) -> Self {
+        Self { instance, physical_device, device, queue, queue_family }
+    }
 }
 
 /// An application's device, for [`adopt`].
@@ -48,13 +61,13 @@ impl ForeignDevice {
         self
     }
 
-    /// Gives the lock that the application holds whenever it uses the queue. volten takes it to
-    /// submit, so never call volten while holding it.
-    pub fn queue_lock<T: Send + 'static>(mut self, lock: Arc<Mutex<T>>) -> Self {
-        self.0.queue_lock = Some(Arc::new(move |work| {
-            let _held = lock.lock().unwrap_or_else(PoisonError::into_inner);
-            work();
-        }));
+    /// Gives the application's lock for the queue, as a function that takes the lock, calls what it
+    /// is given once, and lets go: `move |work| { let _held = lock.lock(); work() }`.
+    ///
+    /// volten takes it to submit, so never call volten while holding it. Dropping is fine, except
+    /// for the last owner of the `Gpu`.
+    pub fn queue_lock(mut self, lock: impl Fn(&mut dyn FnMut()) + Send + Sync + 'static) -> Self {
+        self.0.queue_lock = Some(Arc::new(lock));
         self
     }
 

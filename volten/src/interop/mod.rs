@@ -21,7 +21,7 @@ use volten_sys::ash::vk::{self, Handle};
 
 pub use device::{ForeignDevice, RawDevice, adopt, with_device};
 pub use objects::{
-    Layout, RawImage, lend_buffer, lend_image, reclaim_buffer, reclaim_image, wrap_buffer,
+    ImageLayout, RawImage, lend_buffer, lend_image, reclaim_buffer, reclaim_image, wrap_buffer,
     wrap_image,
 };
 

@@ -9,7 +9,7 @@ use crate::{Buffer, Error, Format, Gpu, Image, Result};
 /// The layout in which an image changes hands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Layout {
+pub enum ImageLayout {
     /// `VK_IMAGE_LAYOUT_GENERAL`, in which volten keeps its images.
     General,
     /// `VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL`.
@@ -19,19 +19,19 @@ pub enum Layout {
     /// `VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL`.
     TransferDestination,
     /// `VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL`, for a wrapped image with that usage.
-    ColourAttachment,
+    ColorAttachment,
     /// `VK_IMAGE_LAYOUT_PRESENT_SRC_KHR`, for a wrapped image of a swapchain.
     Present,
 }
 
-impl Layout {
+impl ImageLayout {
     fn raw(self) -> vk::ImageLayout {
         match self {
             Self::General => GENERAL,
             Self::ShaderRead => vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL,
             Self::TransferSource => vk::ImageLayout::TRANSFER_SRC_OPTIMAL,
             Self::TransferDestination => vk::ImageLayout::TRANSFER_DST_OPTIMAL,
-            Self::ColourAttachment => vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL,
+            Self::ColorAttachment => vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL,
             Self::Present => vk::ImageLayout::PRESENT_SRC_KHR,
         }
     }
@@ -89,7 +89,7 @@ pub unsafe fn reclaim_buffer<T>(buffer: &mut Buffer<T>) {
 /// # Safety
 ///
 /// As there, until [`reclaim_image`]. The image's usage allows the layout.
-pub unsafe fn lend_image(image: &mut Image, layout: Layout) -> Result<RawImage> {
+pub unsafe fn lend_image(image: &mut Image, layout: ImageLayout) -> Result<RawImage> {
     let memory = image.memory();
     let handles = memory.backend.context().lend(memory.id, layout.raw())?;
     Ok(RawImage { image: handles.object, view: handles.view })
@@ -100,7 +100,7 @@ pub unsafe fn lend_image(image: &mut Image, layout: Layout) -> Result<RawImage> 
 /// # Safety
 ///
 /// As there, and those uses leave it in `layout`.
-pub unsafe fn reclaim_image(image: &mut Image, layout: Layout) {
+pub unsafe fn reclaim_image(image: &mut Image, layout: ImageLayout) {
     let memory = image.memory();
     memory.backend.context().fence_off(memory.id, [layout.raw(), GENERAL]);
 }
@@ -148,7 +148,7 @@ pub unsafe fn wrap_image(
     handle: u64,
     format: Format,
     size: [usize; 2],
-    layout: Option<Layout>,
+    layout: Option<ImageLayout>,
 ) -> Result<Image> {
     let (context, canvas) = (gpu.context(), Canvas::checked(format, size, &gpu.device().limits)?);
     // SAFETY: the caller answers for the handle.
@@ -156,7 +156,7 @@ pub unsafe fn wrap_image(
         volten_sys::Image::from_raw(context.device(), Handle::from_raw(handle), format, canvas.size)
     };
     let id = context.wrap_image(raw.map_err(Error::from_sys)?)?;
-    context.fence_off(id, [layout.map_or(vk::ImageLayout::UNDEFINED, Layout::raw), GENERAL]);
+    context.fence_off(id, [layout.map_or(vk::ImageLayout::UNDEFINED, ImageLayout::raw), GENERAL]);
     let mut image = Image::from_memory(Memory::adopt(gpu, id, Need::Image(canvas)));
     if layout.is_none() {
         image.fill([0.0; 4])?;

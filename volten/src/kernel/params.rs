@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::AtomicU64;
 
 use super::interface::{Access, Interface, Role, Source};
 use crate::types::Type;
@@ -37,7 +37,7 @@ pub(crate) struct Params {
 pub(crate) struct Stop {
     pub name: &'static str,
     /// The key of its host type.
-    pub key: usize,
+    pub key: u64,
     pub to: Destination,
 }
 
@@ -57,7 +57,7 @@ pub(crate) struct Param {
     /// Whether another target has as good a claim to the name.
     pub is_ambiguous: bool,
     /// The keys of the host types that last passed the type check, as a buffer and as a value.
-    pub accepted: [AtomicUsize; 2],
+    pub accepted: [AtomicU64; 2],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

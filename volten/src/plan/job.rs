@@ -11,6 +11,9 @@ use super::{Explanation, Inputs, Outputs, Plan, Planner, Ports};
 use crate::backend::Backend;
 use crate::{Error, Gpu, Result};
 
+/// For how many sets of input shapes a job keeps what it has compiled.
+const SCRIPTS: usize = 256;
+
 /// For how many sets of input shapes a job keeps temporaries and recordings.
 const RUNNERS: usize = 4;
 
@@ -20,14 +23,16 @@ const RUNNERS: usize = 4;
 pub struct Job<I, O> {
     plan: Plan<I, O>,
     gpu: Gpu,
-    scripts: HashMap<Vec<Form>, Arc<Script>>,
+    /// Each with the value of `uses` at its last use.
+    scripts: HashMap<Vec<Form>, (Arc<Script>, u64)>,
+    uses: u64,
     /// The most recently used first.
     runners: Vec<Runner>,
 }
 
 impl<I: Ports, O: Outputs> Job<I, O> {
     pub(super) fn new(plan: Plan<I, O>, gpu: Gpu) -> Self {
-        Self { plan, gpu, scripts: HashMap::new(), runners: Vec::new() }
+        Self { plan, gpu, scripts: HashMap::new(), uses: 0, runners: Vec::new() }
     }
 
     /// Queues one run, and gives new buffers with its outputs. Like [`Gpu::run`], it does not wait:
@@ -75,12 +80,21 @@ impl<I: Ports, O: Outputs> Job<I, O> {
     /// The script for these inputs, which have been checked against it.
     fn script(&mut self, items: &[Item]) -> Result<Arc<Script>> {
         let forms: Vec<_> = items.iter().map(Item::form).collect();
-        let script = match self.scripts.get(&forms) {
-            Some(script) => script.clone(),
+        self.uses += 1;
+        let script = match self.scripts.get_mut(&forms) {
+            Some((script, last_use)) => {
+                *last_use = self.uses;
+                script.clone()
+            }
             None => {
                 let (graph, outputs) = Planner::build(&self.plan, &forms, self.gpu.device())?;
                 let script = Arc::new(passes::compile(graph, outputs, &self.gpu.device().limits));
-                self.scripts.entry(forms).or_insert(script).clone()
+                if self.scripts.len() == SCRIPTS {
+                    let oldest = self.scripts.values().map(|&(_, last_use)| last_use).min();
+                    self.scripts.retain(|_, (_, last_use)| Some(*last_use) != oldest);
+                }
+                self.scripts.insert(forms, (script.clone(), self.uses));
+                script
             }
         };
         let buffers = items.iter().filter(|item| !matches!(item, Item::Count(_)));

@@ -14,12 +14,14 @@ use crate::{ArgumentProblem, Buffer, Error, Gpu, Image, Recorder, Result, Shape,
 
 /// What a plan can take: a [`Handle`], an [`ImageHandle`], a [`Param`], `()`, or a tuple, array, `Vec` or
 /// [`ports!`](crate::ports) struct of such things.
+///
+/// Only volten and its macros implement it. Its items are hidden, and are not part of the API.
 pub trait Ports: Sized {
     #[doc(hidden)]
     fn make(maker: &mut Maker) -> Self;
 }
 
-/// What a plan can return: the same as [`Ports`], but for [`Param`].
+/// What a plan can return: the same as [`Ports`], but for [`Param`]. Only volten implements it.
 pub trait Outputs: Sized {
     /// What a run returns: the same structure, with a [`Buffer`] for each [`Handle`] and an
     /// [`Image`] for each [`ImageHandle`].
@@ -41,6 +43,8 @@ pub trait Outputs: Sized {
 /// - `&mut buffer` or a [`SliceMut`] for one that it writes;
 /// - `&image` or `&mut image` for an [`ImageHandle`];
 /// - a value, or a buffer of one element, for a [`Param`].
+///
+/// Only volten implements it.
 #[diagnostic::on_unimplemented(message = "`{Self}` does not fit a plan's input `{I}`")]
 pub trait Inputs<'a, I, R: Recorder = Gpu> {
     #[doc(hidden)]

@@ -114,7 +114,7 @@ impl Runner {
 
         for (index, stand_in, original) in stand_ins {
             if !script.ports[index].footprint.writes.is_empty() {
-                gpu.copy_bytes(stand_in.region(), original)?;
+                gpu.copy_back(stand_in.region(), original)?;
             }
         }
         Ok(outputs)

@@ -33,7 +33,7 @@ impl Context {
     ) -> Result<std::sync::Arc<volten_sys::Pipeline>> {
         let journal = self.defaults.journal.as_deref();
         let pipeline = pipelines::compile(&self.device, kernel, variant, journal)?;
-        self.stream.lock().pipelines.insert(kernel.id(), variant, pipeline.clone());
+        self.stream().pipelines.insert(kernel.id(), variant, pipeline.clone());
         Ok(pipeline)
     }
 }

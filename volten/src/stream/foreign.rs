@@ -24,7 +24,7 @@ impl Context {
     }
 
     fn handles(&self, id: MemoryId) -> Handles {
-        match &self.stream.lock().pool[id].resource {
+        match &self.stream().pool[id].resource {
             Resource::Buffer(buffer) => Handles { object: buffer.raw().as_raw(), view: 0 },
             Resource::Image(image) => {
                 Handles { object: image.raw().as_raw(), view: image.raw_view().as_raw() }
@@ -48,7 +48,7 @@ impl Context {
     /// Orders all use of a block, on either queue, against all other work on the compute queue, and
     /// takes an image from one layout to another.
     pub(crate) fn fence_off(&self, id: MemoryId, layouts: [vk::ImageLayout; 2]) {
-        self.stream.lock().fence_off(id, layouts);
+        self.stream().fence_off(id, layouts);
     }
 
     /// Submits all work so far, after which a block is in `layout` and free for other work.

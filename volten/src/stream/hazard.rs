@@ -14,6 +14,11 @@ use crate::range_map::RangeMap;
 /// The stages that leave stamps. A host access is over before the next command is recorded.
 const DEVICE_STAGES: [Stage; 3] = [Stage::Compute, Stage::Transfer, Stage::Indirect];
 
+pub(crate) const EVERYTHING: Range<u64> = 0..u64::MAX;
+
+/// The most ranges that a history tells apart, since each costs time in every later use.
+const MAX_RANGES: usize = 2048;
+
 /// A stretch of the stream with no barrier and no submission in it. 0 is before all work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Epoch(u64);
@@ -60,6 +65,31 @@ struct Stamps {
 /// What has been done to one buffer.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct History(RangeMap<Stamps>);
+
+impl Stamps {
+    fn absorb(&mut self, other: &Self) {
+        let theirs = other.writes.iter().chain(&other.reads);
+        for (ours, theirs) in self.writes.iter_mut().chain(&mut self.reads).zip(theirs) {
+            *ours = *theirs.max(ours);
+        }
+    }
+}
+
+impl History {
+    /// Takes all that `other` has anywhere to have been done to every byte.
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        let mut all = Stamps::default();
+        other.0.overlapping(&EVERYTHING).for_each(|stamps| all.absorb(stamps));
+        self.0.update(EVERYTHING, |stamps| stamps.absorb(&all));
+    }
+
+    /// Forgets where things were done, at the price of at most a barrier for each stage.
+    #[cold]
+    fn blur(&mut self) {
+        let detailed = std::mem::take(self);
+        self.absorb(&detailed);
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct Tracker {
@@ -124,6 +154,9 @@ impl Tracker {
     /// Notes a use by the device of a range that is not empty.
     #[inline(always)]
     pub(crate) fn stamp(&self, history: &mut History, range: Range<u64>, what: Use) {
+        if history.0.len() > MAX_RANGES {
+            history.blur();
+        }
         history.0.update(range, |stamps| {
             if what.writes {
                 // What follows this write also follows all that the write had to follow.

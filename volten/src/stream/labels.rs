@@ -12,17 +12,17 @@ use crate::debug::{Activity, Holding};
 impl Context {
     /// The caller has borrowed the memory exclusively.
     pub(crate) fn set_label(&self, id: MemoryId, label: Arc<str>) {
-        let block = &mut self.stream.lock().pool[id];
+        let block = &mut self.stream().pool[id];
         block.resource.set_name(&label);
         block.label = Some(label);
     }
 
     pub(crate) fn label(&self, id: MemoryId) -> Option<Arc<str>> {
-        self.stream.lock().pool[id].label.clone()
+        self.stream().pool[id].label.clone()
     }
 
     pub(crate) fn holdings(&self) -> Vec<Holding> {
-        self.stream.lock().holdings()
+        self.stream().holdings()
     }
 }
 

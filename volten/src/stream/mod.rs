@@ -11,6 +11,7 @@ mod aside;
 mod batch;
 mod constants;
 mod dispatch;
+mod dropped;
 mod encode;
 mod foreign;
 pub(crate) mod hazard;
@@ -93,7 +94,8 @@ impl Settings {
 /// A device with its stream.
 #[derive(Debug)]
 pub(crate) struct Context {
-    stream: Mutex<Stream>,
+    locked: Mutex<Stream>,
+    notes: dropped::Notes,
     device: Arc<Device>,
     info: DeviceInfo,
     timeout: Duration,
@@ -203,7 +205,8 @@ impl Context {
             device: device.clone(),
         };
         Ok(Self {
-            stream: Mutex::new(stream),
+            locked: Mutex::new(stream),
+            notes: Default::default(),
             device,
             info,
             timeout: settings.timeout,
@@ -227,11 +230,11 @@ impl Context {
 
     #[inline]
     pub(crate) fn release(&self, id: MemoryId) {
-        self.stream.lock().release(id);
+        self.give_back(dropped::Dropped::Block(id));
     }
 
     pub(crate) fn stats(&self) -> Stats {
-        let stream = self.stream.lock();
+        let stream = self.stream();
         let [device, upload, readback, pinned, _] =
             Purpose::ALL.map(|purpose| *stream.pool.accounts(purpose));
         Stats {
@@ -273,7 +276,7 @@ impl Context {
 
     #[inline]
     fn lock(&self) -> Result<MutexGuard<'_, Stream>> {
-        let stream = self.stream.lock();
+        let stream = self.stream();
         if self.device.is_lost() { Err(Error::DeviceLost) } else { Ok(stream) }
     }
 }

@@ -163,15 +163,8 @@ fn check(device: &DeviceInfo, kernel: &Kernel, bindings: &[BindingKind]) -> Resu
             device: device.name.clone(),
         });
     }
-    let within = |what: &str, needed: u64, limit, allowed: u64, advice| match needed <= allowed {
-        true => Ok(()),
-        false => Err(Error::Limit {
-            what: format!("`{}`: {what}", kernel.name()),
-            limit,
-            needed,
-            allowed,
-            advice,
-        }),
+    let within = |what: &str, needed: u64, limit, allowed: u64, advice| {
+        Error::unless_within(kernel.name(), (what, needed), (limit, allowed), advice)
     };
     let size = interface.workgroup_size.map(u64::from);
     let smaller = "use a smaller workgroup";

@@ -14,7 +14,8 @@ use super::allocate::location_for;
 use super::batch::{Batch, Command, Recording, Transfer};
 use super::constants::Constants;
 use super::dispatch::{self, Dispatch};
-use super::hazard::{Barrier, History, Use};
+use super::dropped::Dropped;
+use super::hazard::{Barrier, EVERYTHING, History, Use};
 use super::pool::{Bin, Class, Purpose};
 use super::queue::Serial;
 use super::resource::Part;
@@ -23,8 +24,6 @@ use super::{BARRIER_WEIGHT, Context, Stream};
 use crate::backend::{FirstWriter, MemoryId, Need, Region};
 use crate::call::Call;
 use crate::{Error, Kernel, Result};
-
-const EVERYTHING: std::ops::Range<u64> = 0..u64::MAX;
 
 /// One of a backend's primitives, as data.
 #[derive(Clone, Debug)]
@@ -121,20 +120,15 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let mut stream = self.context.stream.lock();
-        for &id in &self.blocks {
-            if let Some((history, last_use)) = &self.replays {
-                (stream.pool[id].history, stream.pool[id].last_use.compute) =
-                    (history.clone(), *last_use);
-            }
-            stream.release(id);
-        }
+        let (blocks, replays) =
+            (std::mem::take(&mut self.blocks), self.replays.take().map(Box::new));
+        self.context.give_back(Dropped::Scratch(blocks, replays));
     }
 }
 
 impl Context {
     pub(crate) fn anchor(&self, region: Region) -> Anchor {
-        let block = &self.stream.lock().pool[region.memory];
+        let block = &self.stream().pool[region.memory];
         let rest =
             block.resource.whole().part(region.offset, block.resource.size() - region.offset);
         Anchor { memory: region.memory, number: block.number, rest }

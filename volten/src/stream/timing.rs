@@ -116,6 +116,13 @@ impl Transfer {
 }
 
 impl Stream {
+    pub(super) fn stop_timing(&mut self) {
+        self.timings.profilers -= 1;
+        if self.timings.profilers == 0 {
+            (self.timings, self.queue.timers, self.copies.timers) = Default::default();
+        }
+    }
+
     /// Reads the timers of finished submissions. One that cannot be read now is kept.
     pub(super) fn collect_timings(&mut self) -> volten_sys::Result<()> {
         let Self { queue, copies, timings, .. } = self;
@@ -156,11 +163,7 @@ impl Context {
     }
 
     pub(crate) fn stop_timing(&self) {
-        let mut stream = self.stream.lock();
-        stream.timings.profilers -= 1;
-        if stream.timings.profilers == 0 {
-            (stream.timings, stream.queue.timers, stream.copies.timers) = Default::default();
-        }
+        self.give_back(super::dropped::Dropped::Profiler);
     }
 
     /// Waits, and gives the events since `mark` in the order of their starts, and how many are missing.

@@ -79,6 +79,11 @@ impl Context {
         })
     }
 
+    /// It fails only if the device is lost.
+    pub(crate) fn copy_back(&self, from: Region, to: Region) -> Result<()> {
+        self.lock().map(|mut stream| stream.copy(from, to))
+    }
+
     pub(crate) fn copy(&self, from: Region, to: Region) -> Result<()> {
         self.record(|stream| {
             if stream.copy_aside(from, to)?.is_none() {

@@ -41,7 +41,7 @@ impl Context {
     /// Waits, and gives back all memory that no buffer is using.
     pub(crate) fn trim(&self) -> Result<()> {
         self.wait()?;
-        let mut stream = self.stream.lock();
+        let mut stream = self.stream();
         if let Some(free) = stream.constants.take() {
             stream.release(free.memory);
         }

@@ -45,6 +45,7 @@ struct State {
     finished: Serial,
     thread: Option<JoinHandle<()>>,
     is_closed: bool,
+    is_waking: bool,
 }
 
 #[derive(Debug)]
@@ -131,11 +132,12 @@ impl Watcher {
         let mut state = self.0.state.lock();
         state.is_closed = true;
         state.fences.clear();
-        let thread = state.thread.take();
+        // A waker may own the last `Gpu`, or wait for a lock that this thread holds. The thread
+        // then has no fence, and ends by itself.
+        let thread = state.thread.take().filter(|_| !state.is_waking);
         drop(state);
         self.0.changed.notify_one();
-        // A waker may own the last `Gpu`, and so run this on the thread itself.
-        if let Some(thread) = thread.filter(|it| it.thread().id() != thread::current().id()) {
+        if let Some(thread) = thread {
             // Its panic has been reported.
             let _ = thread.join();
         }
@@ -153,7 +155,9 @@ impl Shared {
             let due: Vec<_> = due.map(|(&key, _)| key).collect();
             if !due.is_empty() {
                 let due: Vec<_> = due.iter().filter_map(|key| state.sleepers.remove(key)).collect();
+                state.is_waking = true;
                 MutexGuard::unlocked(&mut state, || due.into_iter().for_each(wake));
+                state.is_waking = false;
                 continue;
             }
 

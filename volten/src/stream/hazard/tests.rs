@@ -117,3 +117,18 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_history_of_scattered_writes_stays_small_and_forgets_no_hazard() {
+    let (tracker, mut history) = (Tracker::default(), History::default());
+    let places = (0..3 * MAX_RANGES as u64).map(|index| 2 * index..2 * index + 1);
+    places
+        .clone()
+        .for_each(|place| tracker.stamp(&mut history, place, Use::write(Stage::Transfer)));
+    assert!(history.0.len() <= MAX_RANGES + 1);
+    for place in places {
+        let mut barrier = Barrier::default();
+        tracker.check(&history, place, Use::read(Stage::Compute), &mut barrier);
+        assert_eq!(barrier.before, Stage::Transfer.into());
+    }
+}

@@ -1,0 +1,81 @@
+//! Volten's speed over each peer's, as bars in SVG.
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::{list, number, short, text};
+
+/// Each panel's title, how the names of its peers start, and its workloads.
+const PANELS: [(&str, &str, &[&str]); 3] = [
+    (
+        "wgpu",
+        "wgpu",
+        &[
+            "chain",
+            "independent",
+            "fresh",
+            "small_io",
+            "upload",
+            "download",
+            "branches",
+            "fused",
+            "composite",
+        ],
+    ),
+    (
+        "hand-written Vulkan",
+        "ash",
+        &["record", "chain", "independent", "round_trip", "add", "pinned", "replay"],
+    ),
+    ("CUB and cuBLAS", "cu", &["reduce", "scan", "select", "sort", "sort_pairs", "sgemm", "hgemm"]),
+];
+
+const PANEL: usize = 290;
+const LABELS: usize = 90;
+const BARS: f64 = 150.0;
+const ROW: usize = 22;
+
+pub(super) fn draw(results: &Value) -> Result<String> {
+    let (width, height) = (PANEL * PANELS.len(), 80 + ROW * 9);
+    let mut svg = format!(
+        "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' font-family='sans-serif' font-size='13'>\n\
+         <rect width='{width}' height='{height}' fill='white'/>\n\
+         <text x='10' y='{}' fill='#555'>Speed of volten over that of the fastest peer of each kind. The line is at 1. {}.</text>\n",
+        height - 12,
+        text(&results["device"]),
+    );
+    for (panel, (title, peer, names)) in PANELS.into_iter().enumerate() {
+        let speeds = names.iter().map(|name| {
+            speed(results, name, peer).with_context(|| format!("`{name}` has no peer {title}"))
+        });
+        let speeds = speeds.collect::<Result<Vec<_>>>()?;
+        let (x, unit) = (panel * PANEL + LABELS, BARS / speeds.iter().copied().fold(1.0, f64::max));
+        svg += &format!("<text x='{x}' y='24' font-weight='bold'>Beside {title}</text>\n");
+        for (row, (name, speed)) in names.iter().zip(speeds).enumerate() {
+            let (y, length, colour) =
+                (38 + row * ROW, speed * unit, if speed >= 1.0 { "#2f6fb0" } else { "#9aa7b4" });
+            svg += &format!(
+                "<text x='{}' y='{line}' text-anchor='end'>{name}</text>\
+                 <rect x='{x}' y='{y}' width='{length:.1}' height='16' fill='{colour}'/>\
+                 <text x='{:.1}' y='{line}'>{}×</text>\n",
+                x - 6,
+                x as f64 + length.max(unit) + 5.0,
+                short(speed),
+                line = y + 13,
+            );
+        }
+        svg += &format!(
+            "<path d='M{:.1} 34v{}' stroke='black'/>\n",
+            x as f64 + unit,
+            names.len() * ROW + 2
+        );
+    }
+    Ok(svg + "</svg>\n")
+}
+
+fn speed(results: &Value, workload: &str, peer: &str) -> Option<f64> {
+    let workload = list(&results["workloads"]).iter().find(|it| it["name"] == workload)?;
+    let (own, others) = list(&workload["contenders"]).split_first()?;
+    let peers = others.iter().filter(|it| text(&it["name"]).to_lowercase().starts_with(peer));
+    Some(peers.map(|it| number(&it["seconds"])).reduce(f64::min)? / number(&own["seconds"]))
+}
