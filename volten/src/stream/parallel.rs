@@ -10,11 +10,12 @@ use parking_lot::Mutex;
 use crate::Result;
 
 /// Long transfers go in pieces of about this size, so that host and device work side by side.
-pub(super) const CHUNK_BYTES: usize = 2 << 20;
+pub(super) const CHUNK_BYTES: usize = 4 << 20;
 
-/// At least two, so that one can copy while the other waits for the device.
+/// At least two, so that one can copy while the other waits for the device. More than eight were
+/// slower on a host with 16 cores.
 static THREADS: LazyLock<usize> =
-    LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get).clamp(2, 16));
+    LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get).clamp(2, 8));
 
 /// Does `work` for each item, in any order, and stops early if it fails.
 pub(super) fn for_each<T>(
