@@ -1,7 +1,7 @@
 //! What a clean release build costs, and how large its stripped program is, beside wgpu.
 //!
-//! The cost is user and system CPU time, which depends far less than the time on a clock does on
-//! the number of cores and on what else they are doing. Downloads are not counted.
+//! The cost is user and system CPU time, which depends less than the time on a clock does on the
+//! number of cores and on what else they are doing. Downloads are not counted.
 
 use std::path::Path;
 use std::process::Command;
