@@ -1,11 +1,13 @@
 //! What a clean release build costs, and how large its stripped program is, beside wgpu.
 //!
 //! The cost is user and system CPU time, which depends less than the time on a clock does on the
-//! number of cores and on what else they are doing. Downloads are not counted.
+//! number of cores and on what else they are doing. Even that drifts, so the builds run side by
+//! side, in the same conditions. Downloads are not counted.
 
+use std::panic::resume_unwind;
 use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, thread};
 
 use anyhow::{Context, Result};
 
@@ -23,19 +25,26 @@ struct Cost {
 }
 
 pub(super) fn run(outside: &Outside<'_>, source: &Source) -> Result<()> {
-    let mut rows = Vec::new();
+    let mut projects = Vec::new();
     for flavour in [Flavour::Bare, Flavour::Default] {
         let name = format!("volten, {}", flavour.description());
-        heading(&name);
-        rows.push((name, measure(outside, &outside.volten_project(source, flavour)?)?));
+        projects.push((name, outside.volten_project(source, flavour)?));
     }
-    heading("wgpu");
-    let wgpu = measure(outside, &outside.project(WGPU, include_str!("../../outside/wgpu.rs"))?)?;
-    rows.push(("wgpu 31, default features".into(), wgpu));
+    let wgpu = outside.project(WGPU, include_str!("../../outside/wgpu.rs"))?;
+    projects.push(("wgpu 31, default features".into(), wgpu));
+
+    heading("Building all three, each with one job");
+    let costs: Result<Vec<Cost>> = thread::scope(|scope| {
+        let builds: Vec<_> =
+            projects.iter().map(|(_, project)| scope.spawn(|| measure(outside, project))).collect();
+        builds.into_iter().map(|build| build.join().unwrap_or_else(|p| resume_unwind(p))).collect()
+    });
+    let costs = costs?;
+    let wgpu = costs[costs.len() - 1];
 
     println!("| Program | Crates | Build, CPU seconds | Of wgpu's | Stripped, MB | Of wgpu's |");
     println!("|---|---|---|---|---|---|");
-    for (name, Cost { crates, seconds, bytes }) in rows {
+    for ((name, _), Cost { crates, seconds, bytes }) in projects.iter().zip(costs) {
         let (time, size) = (seconds / wgpu.seconds, bytes as f64 / wgpu.bytes as f64);
         let megabytes = bytes as f64 / 1e6;
         println!("| {name} | {crates} | {seconds:.0} | {time:.2} | {megabytes:.2} | {size:.2} |");
@@ -48,15 +57,14 @@ fn measure(outside: &Outside<'_>, project: &Path) -> Result<Cost> {
     outside.cargo(project, "fetch").run()?;
     let crates = outside.dependencies(project)?.len();
     let mut build = Command::new("sh");
-    build
-        .args(["-c", r#""${CARGO:-cargo}" build --release --frozen --target-dir target && times"#]);
+    let script = r#""${CARGO:-cargo}" build --release --frozen -j1 --target-dir target && times"#;
+    build.args(["-c", script]);
     let times = build.current_dir(project).env("LC_ALL", "C").read()?;
     let seconds = children_seconds(&times).with_context(|| format!("`times` gave {times:?}"))?;
 
     let program = project.join(format!("target/release/{NAME}{}", env::consts::EXE_SUFFIX));
     Command::new(&program).env("VOLTEN_CACHE", "off").run()?;
     let bytes = fs::metadata(program)?.len();
-    eprintln!("{seconds:.1} CPU seconds, {bytes} bytes");
     Ok(Cost { crates, seconds, bytes })
 }
 

@@ -61,8 +61,8 @@ impl<'a> Outside<'a> {
         Ok(tree.lines().skip(1).filter_map(|line| line.split(' ').next()).map(Into::into).collect())
     }
 
-    /// Makes the README's example, or its twin, in place of any earlier project. The twin is
-    /// compiled by the `volten` command that packaging has built.
+    /// Makes the README's example, or its twin. The twin is compiled by the `volten` command that
+    /// packaging has built.
     pub(super) fn volten_project(&self, source: &Source, flavour: Flavour) -> Result<PathBuf> {
         let (features, main) = match flavour {
             Flavour::Default => ("", self.readme_example()?),
@@ -83,12 +83,9 @@ impl<'a> Outside<'a> {
         Ok(project)
     }
 
-    /// Makes a project in place of any earlier one.
+    /// Makes a project in a new folder beside the unpacked archives.
     pub(super) fn project(&self, dependencies: &str, main: &str) -> Result<PathBuf> {
-        let project = self.folder.join(NAME);
-        if project.exists() {
-            fs::remove_dir_all(&project)?;
-        }
+        let project = self.folder.join(format!("{NAME}-{}", fs::read_dir(&self.folder)?.count()));
         fs::create_dir_all(project.join("src"))?;
         fs::create_dir(project.join("shaders"))?;
         for shader in fs::read_dir(self.workspace.root.join("xtask/outside/shaders"))? {
