@@ -33,6 +33,7 @@ pub(crate) fn run() -> Result<()> {
     step("rustfmt: precompiled", &|| workspace.cargo_in(&example, "fmt").arg("--check").run());
     step("rustfmt: mpi", &|| workspace.cargo_in(&mpi, "fmt").arg("--check").run());
     step("shaders", &|| shaders::check_with_tests(&workspace));
+    step("figures", &|| crate::figures::check(&workspace));
     step("clippy", &|| {
         clippy(workspace.cargo("clippy"), &["--workspace", "--all-targets", "--all-features"])
     });
