@@ -56,7 +56,7 @@ impl Report {
                 "name": name,
                 "work": outcome.work,
                 "bytes": outcome.bytes,
-            "rounds": outcome.rounds,
+                "rounds": outcome.rounds,
                 "contenders": outcome.timings.iter().map(timing_json).collect::<Value>(),
                 "control": verdict_json(&outcome.control),
                 "targets": outcome.verdicts.iter().map(verdict_json).collect::<Value>(),
