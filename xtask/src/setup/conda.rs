@@ -43,5 +43,10 @@ pub(crate) fn current_vulkan(workspace: &Workspace) -> Result<Vec<(&'static str,
     let layers = prefix.join("layers");
     fs::create_dir_all(&layers)?;
     fs::write(layers.join(manifest), text.replace(library, &format!("../lib/{library}")))?;
-    Ok(vec![("VK_DRIVER_FILES", driver), ("VK_LAYER_PATH", layers)])
+    // A program that links shaderc loads the C++ runtime first, and the system's is too old for them.
+    let runtime = "libstdc++.so.6";
+    fs::copy(prefix.join("lib").join(runtime), layers.join(runtime))?;
+    let libraries = [layers.clone()].into_iter().chain(probe::paths("LD_LIBRARY_PATH"));
+    let libraries = env::join_paths(libraries)?.into();
+    Ok(vec![("VK_DRIVER_FILES", driver), ("VK_LAYER_PATH", layers), ("LD_LIBRARY_PATH", libraries)])
 }
