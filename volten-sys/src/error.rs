@@ -27,7 +27,7 @@ pub enum Error {
     #[error("no Vulkan driver was found; {INSTALL_DRIVER}")]
     NoDriver,
     /// Validation was asked for, and its layer is not installed.
-    #[error("the Vulkan validation layer was not found; {INSTALL_LAYER}")]
+    #[error("the Vulkan validation layer was not found or did not load; {INSTALL_LAYER}")]
     NoValidationLayer,
     /// The device is below the baseline.
     #[error("{device} lacks {missing}; update its driver or choose another device")]

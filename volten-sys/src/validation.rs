@@ -20,10 +20,6 @@ const ANOTHER_LAYERS_LOOKUP: &CStr = c"WARNING-vkGetDeviceProcAddr-device";
 /// each copy two transitions.
 const LAYOUT_ADVICE: &str = "For optimal performance VkImage";
 
-/// Layer 1.4.341 counts a buffer that a shader binds and never touches as written, by no access in
-/// no stage, which no barrier could order.
-const NO_ACCESS: &str = "a write (VK_ACCESS_2_NONE) at VK_PIPELINE_STAGE_2_NONE";
-
 /// Takes each warning and error of the validation layer, on the thread and inside the Vulkan call
 /// that caused it. It must make no Vulkan call.
 pub type MessageHandler = Arc<dyn Fn(&str) + Send + Sync>;
@@ -133,13 +129,21 @@ unsafe extern "system" fn on_message(
     let is_advice = kind == vk::DebugUtilsMessageTypeFlagsEXT::PERFORMANCE;
     if id == Some(ANOTHER_LAYERS_LOOKUP)
         || is_advice && message.contains(LAYOUT_ADVICE)
-        || message.contains(NO_ACCESS)
+        || is_about_an_untouched_buffer(&message)
     {
         return vk::FALSE;
     }
     // A panic cannot cross the driver, and its hook has already reported it.
     let _ = catch_unwind(AssertUnwindSafe(|| handler(&message)));
     vk::FALSE
+}
+
+/// Layer 1.4.341 counts a buffer that a shader binds and never touches as written, by no access in
+/// no stage, which no barrier could order. After a barrier it takes that write for a layout
+/// transition, which a buffer cannot have.
+fn is_about_an_untouched_buffer(message: &str) -> bool {
+    message.contains("a write (VK_ACCESS_2_NONE) at VK_PIPELINE_STAGE_2_NONE")
+        || message.contains("writes to VkBuffer") && message.contains("but layout transition does")
 }
 
 /// Layers older than `VK_EXT_layer_settings` read a draft of it, which no header of today has. It

@@ -91,8 +91,13 @@ fn a_buffer_that_is_bound_and_never_touched_is_no_hazard() {
     ) {
         let [mut idle, unread, mut counts] =
             [1 << 18, 1 << 18, 2].map(|len| gpu.zeros::<u32>(len).unwrap());
+        for _ in 0..2 {
+            let args = args! { idle: &mut idle, unread: &unread, counts: &mut counts };
+            gpu.run(&kernel, args).unwrap();
+            idle.fill(1).unwrap();
+            gpu.copy(idle.slice(..2), &mut counts).unwrap();
+        }
         gpu.run(&kernel, args! { idle: &mut idle, unread: &unread, counts: &mut counts }).unwrap();
-        idle.fill(1).unwrap();
         assert_eq!(counts.read().unwrap(), [1 << 18; 2]);
     }
 }
