@@ -247,3 +247,16 @@ fn same(a: &Instruction, b: &Instruction) -> bool {
 fn selection_merge(merge: Word) -> Instruction {
     instruction(Op::SelectionMerge, [Operand::IdRef(merge), SelectionControl::NONE.into()])
 }
+
+pub(crate) fn load(code: &mut Code<'_>, pointer: Word) -> Word {
+    let ty = code.pointee(pointer);
+    code.emit(Op::Load, ty, &[pointer])
+}
+
+/// [`Code::when`], for code that gives no value.
+pub(crate) fn when(code: &mut Code<'_>, condition: Word, then: impl FnOnce(&mut Code<'_>)) {
+    code.when(condition, |code| {
+        then(code);
+        None
+    });
+}

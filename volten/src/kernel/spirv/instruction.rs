@@ -8,6 +8,8 @@ use rspirv::spirv::{Op, Word};
 pub(crate) trait InstructionExt {
     fn op(&self) -> Op;
     fn set_op(&mut self, op: Op);
+    /// Whether its opcode lies in a run from a first to a last, in SPIR-V's numbering.
+    fn is_among(&self, runs: &[(Op, Op)]) -> bool;
     /// The result id, or 0.
     fn id(&self) -> Word;
     /// The result type, or 0.
@@ -27,6 +29,10 @@ impl InstructionExt for Instruction {
 
     fn set_op(&mut self, op: Op) {
         self.class = INSTRUCTION_TABLE.get(op);
+    }
+
+    fn is_among(&self, runs: &[(Op, Op)]) -> bool {
+        runs.iter().any(|&(first, last)| (first as u32..=last as u32).contains(&(self.op() as u32)))
     }
 
     fn id(&self) -> Word {
@@ -63,4 +69,11 @@ pub(crate) fn instruction(op: Op, operands: impl Into<Vec<Operand>>) -> Instruct
 
 pub(crate) fn id_operands(ids: &[Word]) -> Vec<Operand> {
     ids.iter().copied().map(Operand::IdRef).collect()
+}
+
+/// A module's header, and the words of each instruction up to any that is cut short.
+pub(crate) fn split_words(words: &[u32]) -> (&[u32], impl Iterator<Item = &[u32]>) {
+    const HEADER_WORDS: usize = 5;
+    let (header, mut rest) = words.split_at(HEADER_WORDS.min(words.len()));
+    (header, std::iter::from_fn(move || rest.split_off(..(rest.first()? >> 16).max(1) as usize)))
 }

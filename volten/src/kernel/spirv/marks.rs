@@ -7,7 +7,7 @@
 use rspirv::dr::{Block, Function, Instruction, Operand};
 use rspirv::spirv::{Decoration, FunctionControl, Op, StorageClass, Word};
 
-use super::{Code, Editor, InstructionExt, id_operands, instruction};
+use super::{Code, Editor, InstructionExt, id_operands, instruction, split_words};
 use crate::kernel::interface::{BlockKind, Interface};
 
 /// The longest text in a mark.
@@ -66,16 +66,11 @@ impl<'a> Mark<'a> {
 
 /// Whether a module may log. It reads the names alone, so it costs less than loading a kernel does.
 pub(crate) fn has_logs(words: &[u32]) -> bool {
-    let mut rest = words.get(5..).unwrap_or_default();
-    while let Some(&first) = rest.first().filter(|&first| first & 0xffff != Op::TypeVoid as u32)
-        && let Some(inst) = rest.split_off(..(first >> 16).max(1) as usize)
-    {
+    let is = |inst: &[u32], op: Op| inst[0] & 0xffff == op as u32;
+    split_words(words).1.take_while(|inst| !is(inst, Op::TypeVoid)).any(|inst| {
         let name = inst.iter().skip(2).flat_map(|word| word.to_le_bytes());
-        if first & 0xffff == Op::Name as u32 && name.take(LOG.len()).eq(LOG.bytes()) {
-            return true;
-        }
-    }
-    false
+        is(inst, Op::Name) && name.take(LOG.len()).eq(LOG.bytes())
+    })
 }
 
 impl Editor {

@@ -28,9 +28,9 @@ mod usage;
 use rspirv::dr::Module;
 
 pub(crate) use self::bindings::bind;
-pub(crate) use self::code::Code;
+pub(crate) use self::code::{Code, load, when};
 pub(crate) use self::editor::Editor;
-pub(crate) use self::instruction::{InstructionExt, id_operands, instruction};
+pub(crate) use self::instruction::{InstructionExt, id_operands, instruction, split_words};
 #[cfg(any(test, feature = "build", feature = "fuzzing"))]
 pub(crate) use self::lower::lower;
 pub(crate) use self::lower::{MAX_BINDING_BYTES, lower_with};

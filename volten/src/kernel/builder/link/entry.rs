@@ -8,13 +8,13 @@ use rspirv::dr::{Block, Function, Instruction, Operand};
 use rspirv::spirv::{FunctionControl, Op, Word};
 
 use super::import::Stage;
-use super::memory::{self, conceal, load, pointer, store, take_apart};
-use super::threads::{self, Axes, Call, Thread, when};
+use super::memory::{self, conceal, pointer, store, take_apart};
+use super::threads::{self, Axes, Call, Thread};
 use super::{Outline, Port, images};
 use crate::kernel::builder::fuse::Wire;
 use crate::kernel::interface::{Access, Grid, Member, Role, Source};
 use crate::kernel::spirv::marks::Mark;
-use crate::kernel::spirv::{Code, Editor, InstructionExt, id_operands, instruction};
+use crate::kernel::spirv::{Code, Editor, InstructionExt, id_operands, instruction, load, when};
 use crate::types::{Scalar, Type};
 
 /// The numbers of one thread's element of some buffers, by the buffer's index.

@@ -8,13 +8,13 @@ use rspirv::dr::Operand;
 use rspirv::spirv::{Decoration, Dim, GlslStd450Op, ImageFormat, Op, StorageClass, Word};
 
 use super::import::Stage;
-use super::memory::{load, scalar_type, take_apart};
+use super::memory::{scalar_type, take_apart};
 use super::threads::Thread;
 use super::{Outline, Port};
 use crate::Format;
 use crate::kernel::interface::{ImageKind, ImageSlot, Role};
 use crate::kernel::spirv::images::storage_format;
-use crate::kernel::spirv::{self, Code, Editor, InstructionExt, id_operands};
+use crate::kernel::spirv::{self, Code, Editor, InstructionExt, id_operands, load};
 use crate::types::Scalar;
 
 /// Binds a variable for each image and then for each sampler, and gives them in that order.

@@ -200,11 +200,6 @@ pub(super) fn pointer(code: &mut Code<'_>, variable: Word, indices: &[Word]) -> 
     code.emit(Op::AccessChain, ty, &[&[variable], indices].concat())
 }
 
-pub(super) fn load(code: &mut Code<'_>, pointer: Word) -> Word {
-    let ty = code.pointee(pointer);
-    code.emit(Op::Load, ty, &[pointer])
-}
-
 /// Stores the value that is made of `numbers`.
 pub(super) fn store(code: &mut Code<'_>, pointer: Word, numbers: &[Word]) {
     let ty = code.pointee(pointer);

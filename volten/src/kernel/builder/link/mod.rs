@@ -123,7 +123,7 @@ fn drop_surplus_writes(editor: &mut Editor, in_range: Word) {
         if !writes {
             return code.push(inst);
         }
-        let condition = memory::load(code, in_range);
+        let condition = spirv::load(code, in_range);
         if inst.op() != Op::AtomicCompareExchange {
             return code.predicate(condition, inst);
         }

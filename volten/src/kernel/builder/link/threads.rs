@@ -6,8 +6,8 @@
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
 
-use super::memory::{load, take_apart};
-use crate::kernel::spirv::{Code, instruction};
+use super::memory::take_apart;
+use crate::kernel::spirv::{Code, instruction, load, when};
 
 /// A `u32` for each axis.
 pub(super) type Axes = [Word; 3];
@@ -126,13 +126,6 @@ pub(super) fn coordinates(code: &mut Code<'_>, call: Call, index: Word) -> Axes 
 pub(super) fn axes(code: &mut Code<'_>, value: Word) -> Axes {
     let numbers = take_apart(code, value);
     [0, 1, 2].map(|axis| numbers.get(axis).copied().unwrap_or_else(|| code.uint(0)))
-}
-
-pub(super) fn when(code: &mut Code<'_>, condition: Word, then: impl FnOnce(&mut Code<'_>)) {
-    code.when(condition, |code| {
-        then(code);
-        None
-    });
 }
 
 /// An operation on two `u32`s that gives a third.

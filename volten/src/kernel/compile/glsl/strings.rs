@@ -11,8 +11,8 @@ use super::QUALIFIERS;
 use crate::kernel::compile::Syntax;
 use crate::kernel::compile::text::{Directive, Text, is_word, tokens, unescape};
 use crate::kernel::spirv::marks::MAX_TEXT_BYTES;
+use crate::kernel::spirv::split_words;
 
-const HEADER_WORDS: usize = 5;
 const STAND_IN: &str = "volten-string-";
 
 /// The longest string that glslang is trusted with.
@@ -61,11 +61,9 @@ impl Strings {
 
     /// Puts the strings back in glslang's output.
     pub(super) fn restore(&self, words: &[u32]) -> Vec<u32> {
-        let (header, mut rest) = words.split_at(HEADER_WORDS.min(words.len()));
+        let (header, instructions) = split_words(words);
         let mut restored = header.to_vec();
-        while let Some(&first) = rest.first()
-            && let Some(inst) = rest.split_off(..(first >> 16).max(1) as usize)
-        {
+        for inst in instructions {
             match self.original(inst) {
                 Some(inst) => inst.assemble_into(&mut restored),
                 None => restored.extend(inst),

@@ -190,8 +190,7 @@ fn check_note(note: &Instruction) -> Verdict {
 
 fn check_operation(editor: &Editor, inst: &Instruction, features: &mut Features) -> Verdict {
     let op = inst.op();
-    let in_run = |&(first, last): &(Op, Op)| (first as u32..=last as u32).contains(&(op as u32));
-    require(VALUE_OPS.iter().any(in_run) || OTHER_OPS.contains(&op) || is_atomic(op), || {
+    require(inst.is_among(VALUE_OPS) || OTHER_OPS.contains(&op) || is_atomic(op), || {
         format!("the instruction Op{}", inst.class.opname)
     })?;
     // GLSL passes any number on as a scope.

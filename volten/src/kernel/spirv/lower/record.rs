@@ -8,7 +8,7 @@ use rspirv::spirv::{BuiltIn, Decoration, MemoryModel, Op, Scope, StorageClass, W
 
 use super::super::journal::{HEADER_WORDS, PLACE_WORDS, Section, Shape, Site, Subject, to_words};
 use super::super::marks::Mark;
-use super::super::{Code, Editor, bind, id_operands, instruction};
+use super::super::{Code, Editor, bind, id_operands, instruction, load, when};
 
 /// Gives each site the number that its records start with.
 pub(crate) type Register<'a> = &'a mut dyn FnMut(Site) -> u32;
@@ -182,15 +182,4 @@ impl<'a> Recorder<'a> {
         let ty = code.pointer_type(StorageClass::StorageBuffer, uint);
         code.emit(Op::AccessChain, ty, &[self.journal, member, index])
     }
-}
-
-fn load(code: &mut Code<'_>, variable: Word) -> Word {
-    code.emit(Op::Load, code.pointee(variable), &[variable])
-}
-
-fn when(code: &mut Code<'_>, condition: Word, then: impl FnOnce(&mut Code<'_>)) {
-    code.when(condition, |code| {
-        then(code);
-        None
-    });
 }

@@ -51,8 +51,7 @@ pub(super) fn unmark(editor: &mut Editor, is_unwanted: impl Fn(Mark<'_>) -> bool
 
 fn is_pure(editor: &Editor, inst: &Instruction) -> bool {
     let op = inst.op();
-    let in_run = |&(first, last): &(Op, Op)| (first as u32..=last as u32).contains(&(op as u32));
     // `modf` and `frexp` write through a pointer.
     let is_plain_call = op == Op::ExtInst && inst.ids().all(|id| editor.class_of(id).is_none());
-    PURE_OPS.iter().any(in_run) || is_access_chain(op) || is_plain_call
+    inst.is_among(PURE_OPS) || is_access_chain(op) || is_plain_call
 }
