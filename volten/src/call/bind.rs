@@ -53,11 +53,7 @@ impl Call {
         if self.buffers[index].is_some() {
             return Err(mistakes::result_given(kernel, name));
         }
-        self.size(kernel, args.size.as_ref(), owner, &device.limits)?;
-        if !matches!(self.launch.groups, Groups::Direct(_)) {
-            return Err(mistakes::result_of_unknown_size(kernel));
-        }
-        let shape = self.launch.shape();
+        let shape = self.size_result(kernel, args, owner, &device.limits)?;
         check_range(
             kernel,
             name,
@@ -65,6 +61,22 @@ impl Call {
             &device.limits,
         )?;
         Ok((index, shape))
+    }
+
+    /// Sizes the call, and gives the shape of its result, which the host must know.
+    #[inline]
+    pub(super) fn size_result(
+        &mut self,
+        kernel: &Kernel,
+        args: &List,
+        owner: BackendId,
+        limits: &Limits,
+    ) -> Result<Shape> {
+        self.size(kernel, args.size.as_ref(), owner, limits)?;
+        if !matches!(self.launch.groups, Groups::Direct(_)) {
+            return Err(mistakes::result_of_unknown_size(kernel));
+        }
+        Ok(self.launch.shape())
     }
 
     #[inline]

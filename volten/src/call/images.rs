@@ -1,6 +1,6 @@
 //! Checks the images and samplers of a call.
 
-use super::{Call, Groups, mistakes};
+use super::{Call, mistakes};
 use crate::args::{Lent, List, Loan};
 use crate::backend::{BackendId, Canvas, View};
 use crate::kernel::interface::{Access, ImageKind};
@@ -37,13 +37,9 @@ impl Call {
         if self.images[index].is_some() {
             return Err(mistakes::result_given(kernel, name));
         }
-        self.size(kernel, args.size.as_ref(), owner, &device.limits)?;
-        if !matches!(self.launch.groups, Groups::Direct(_)) {
-            return Err(mistakes::result_of_unknown_size(kernel));
-        }
-        let [width, height, 1] = self.launch.shape().dims() else {
-            let reason =
-                format!("an image has two axes, and the threads are {}", self.launch.shape());
+        let shape = self.size_result(kernel, args, owner, &device.limits)?;
+        let [width, height, 1] = shape.dims() else {
+            let reason = format!("an image has two axes, and the threads are {shape}");
             return Err(Error::Threads { kernel: kernel.name().into(), reason });
         };
         Ok((index, Canvas::checked(format, [width, height], &device.limits)?))

@@ -1,13 +1,15 @@
 //! Thread counts that a kernel computed.
 
-use std::sync::OnceLock;
-
 use super::Call;
 use crate::args::{HostType, Lent, List, Loan, Name, Size, Unit};
 use crate::backend::{Backend, FirstWriter, Memory, View};
+use crate::build::embed::Embedded;
 use crate::call::Groups;
 use crate::kernel::interface::{Grid, Source};
 use crate::{Error, Kernel, Result};
+
+// SAFETY: volten's own shader build saved these bytes.
+static CLAMP: Embedded = unsafe { Embedded::built_in(volten_shaders::INDIRECT) };
 
 /// Queues a kernel that turns `counts` into workgroup and thread counts within the device's limits,
 /// and makes `call` use those. They are in the memory that it gives.
@@ -50,7 +52,7 @@ pub(super) fn clamp<B: Backend>(
         args.push(Name::Static(name), words, Lent::Value(bytemuck::bytes_of(&value)));
     }
     args.size = Some(Size::Groups([1; 3]));
-    super::run(backend, clamping_kernel()?, &args)?;
+    super::run(backend, CLAMP.get()?, &args)?;
 
     let triple =
         |offset| View { region: sizes.region().part(offset, 12), shape: 1.into(), is_tail: false };
@@ -68,14 +70,4 @@ pub(super) fn clamp<B: Backend>(
         call.redirect(member, view);
     }
     Ok(sizes)
-}
-
-fn clamping_kernel() -> Result<&'static Kernel> {
-    static KERNEL: OnceLock<Kernel> = OnceLock::new();
-    if let Some(kernel) = KERNEL.get() {
-        return Ok(kernel);
-    }
-    // SAFETY: volten's own shader build saved these bytes.
-    let kernel = unsafe { Kernel::built_in(volten_shaders::INDIRECT) }?;
-    Ok(KERNEL.get_or_init(|| kernel))
 }

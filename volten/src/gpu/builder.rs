@@ -217,8 +217,7 @@ impl GpuBuilder {
         // The journal takes a binding.
         info.limits.max_storage_buffers -= u32::from(settings.probes().any());
         if self.fallbacks.contains(&Fallback::PortableAlgorithms) {
-            (info.vendor, info.matrix_shapes, info.workgroup_matrices) =
-                (Vendor::Other, Vec::new(), None);
+            info.vendor = Vendor::Other;
         }
         Ok(Gpu(Arc::new(Context::new(device, info, settings, messages)?)))
     }

@@ -14,7 +14,7 @@ use bytemuck::Pod;
 
 pub use sampler::{Sampled, Sampler};
 
-use crate::backend::{Canvas, FirstWriter, Memory, Need};
+use crate::backend::{Canvas, FirstWriter, Memory, Need, Region};
 use crate::{Buffer, Error, Format, Gpu, Recorder, Result, Slice, SliceMut};
 
 /// The multiple of bytes at which a buffer's side of a copy starts: the largest pixel.
@@ -149,12 +149,9 @@ impl<R: Recorder> Image<R> {
     ///
     /// As for [`Self::to_buffer`], and if `from` has another length or belongs to another `Gpu`.
     pub fn copy_from<'a, T: Pod>(&mut self, from: impl Into<Slice<'a, T, R>>) -> Result<()> {
-        let (from, backend) = (from.into(), &self.memory.backend);
+        let from = from.into();
         self.check_copy(from, "from")?;
-        let from = from.region();
-        let aligned = (from.offset % COPY_ALIGNMENT != 0).then(|| Memory::copy_of(backend, from));
-        let aligned = aligned.transpose()?;
-        backend.copy_bytes(aligned.as_ref().map_or(from, Memory::region), self.memory.region())
+        self.copy(from.region(), self.memory.region())
     }
 
     /// Copies its pixels to a buffer or a slice.
@@ -163,12 +160,18 @@ impl<R: Recorder> Image<R> {
     ///
     /// As for [`Self::copy_from`].
     pub fn copy_to<'a, T: Pod>(&self, to: impl Into<SliceMut<'a, T, R>>) -> Result<()> {
-        let (to, backend) = (Slice::from(to.into()), &self.memory.backend);
+        let to = Slice::from(to.into());
         self.check_copy(to, "to")?;
-        let (from, to) = (self.memory.region(), to.region());
-        let aligned = (to.offset % COPY_ALIGNMENT != 0).then(|| Memory::copy_of(backend, from));
-        let aligned = aligned.transpose()?;
-        backend.copy_bytes(aligned.as_ref().map_or(from, Memory::region), to)
+        self.copy(self.memory.region(), to.region())
+    }
+
+    /// Copies between it and a buffer, through a new one if the buffer's side is not aligned.
+    fn copy(&self, from: Region, to: Region) -> Result<()> {
+        let backend = &self.memory.backend;
+        if [from, to].iter().all(|side| side.offset.is_multiple_of(COPY_ALIGNMENT)) {
+            return backend.copy_bytes(from, to);
+        }
+        backend.copy_bytes(Memory::copy_of(backend, from)?.region(), to)
     }
 
     fn check_copy<T: Pod>(&self, other: Slice<'_, T, R>, name: &str) -> Result<()> {
