@@ -46,7 +46,6 @@ pub(crate) fn current_vulkan(workspace: &Workspace) -> Result<Vec<(&'static str,
     // A program that links shaderc loads the C++ runtime first, and the system's is too old for them.
     let runtime = "libstdc++.so.6";
     fs::copy(prefix.join("lib").join(runtime), layers.join(runtime))?;
-    let libraries = [layers.clone()].into_iter().chain(probe::paths("LD_LIBRARY_PATH"));
-    let libraries = env::join_paths(libraries)?.into();
+    let libraries = probe::prepended("LD_LIBRARY_PATH", layers.clone())?.into();
     Ok(vec![("VK_DRIVER_FILES", driver), ("VK_LAYER_PATH", layers), ("LD_LIBRARY_PATH", libraries)])
 }

@@ -1,5 +1,6 @@
 //! Looks for programs, libraries and Vulkan manifests where Linux and the Vulkan loader look.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -63,7 +64,12 @@ fn manifest(kind: &str, extra: &str, prefix: &str) -> bool {
     )
 }
 
-pub(super) fn paths(variable: &str) -> Vec<PathBuf> {
+fn paths(variable: &str) -> Vec<PathBuf> {
     let value = env::var_os(variable).unwrap_or_default();
     env::split_paths(&value).filter(|path| !path.as_os_str().is_empty()).collect()
+}
+
+/// The value for `variable` that has `folder` searched before those that it lists now.
+pub(super) fn prepended(variable: &str, folder: PathBuf) -> Result<OsString, env::JoinPathsError> {
+    env::join_paths([folder].into_iter().chain(paths(variable)))
 }

@@ -3,9 +3,9 @@
 //! It is conda-forge's where micromamba is installed, and else the shaderc crate's own source. All
 //! of it stays under the target folder, apart from the builds that link the system's shaderc.
 
+use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 
@@ -61,8 +61,7 @@ impl RecentShaderc {
             return Ok(compile.arg("--no-spirv-val"));
         }
         for (variable, folder) in [("PATH", "bin"), ("LD_LIBRARY_PATH", "lib")] {
-            let folders = [self.prefix.join(folder)].into_iter().chain(probe::paths(variable));
-            compile.env(variable, env::join_paths(folders)?);
+            compile.env(variable, probe::prepended(variable, self.prefix.join(folder))?);
         }
         Ok(compile.arg("--require-spirv-val"))
     }
