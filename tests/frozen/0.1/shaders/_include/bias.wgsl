@@ -1,0 +1,1 @@
+fn biased(x: u32) -> u32 { return x + BIAS; }
