@@ -18,7 +18,12 @@ jobs:
     runs-on: ubuntu-24.04
     # The Mesa and the validation layer that the tests are known to pass on.
     container: rust:1.95-bookworm
-    timeout-minutes: 30
+    timeout-minutes: 40
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The semver check reads the released commits.
+          fetch-depth: 0
+      # The container's user does not own the checkout.
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: bash .ci/run

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 
 use crate::setup::Need;
 use crate::workspace::{Run, Workspace, heading};
-use crate::{mpi, precompiled, shaders};
+use crate::{frozen, mpi, precompiled, shaders};
 
 pub(crate) fn run() -> Result<()> {
     let workspace = Workspace::prepare(&[Need::Shaderc])?;
@@ -34,8 +34,12 @@ pub(crate) fn run() -> Result<()> {
     step("rustfmt: mpi", &|| workspace.cargo_in(&mpi, "fmt").arg("--check").run());
     step("shaders", &|| shaders::check_with_tests(&workspace));
     step("figures", &|| crate::figures::check(&workspace));
+    step("frozen programs", &|| frozen::check(&workspace));
     step("clippy", &|| {
-        clippy(workspace.cargo("clippy"), &["--workspace", "--all-targets", "--all-features"])
+        // Frozen programs could not follow a new lint.
+        let args =
+            ["--workspace", "--exclude", frozen::PACKAGES, "--all-targets", "--all-features"];
+        clippy(workspace.cargo("clippy"), &args)
     });
     step("clippy: precompiled", &|| clippy(workspace.cargo_in(&example, "clippy"), &[]));
     step("rustfmt: fuzz", &|| workspace.cargo_in(&fuzz, "fmt").arg("--check").run());

@@ -4,10 +4,12 @@
 
 mod bench;
 mod figures;
+mod frozen;
 mod lint;
 mod mpi;
 mod package;
 mod precompiled;
+mod releases;
 mod semver;
 mod setup;
 mod shaders;
@@ -35,7 +37,7 @@ usage: cargo xtask COMMAND
   shaders [--check | --force]     compile shaders/, or check that its output is current
   package [--compare]             package the crates, and run outside projects on them; with
                                   --compare, measure clean builds beside wgpu's
-  semver COMMIT                   check that the published crates keep that commit's API
+  semver [COMMIT]                 check that the crates keep each release's API, or a commit's
   bench [ARG ...]                 run the benchmarks; `bench --help` lists their options";
 
 /// What a program needs to open a device.
@@ -73,8 +75,8 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         ("lint", []) => lint::run()?,
         ("package", []) => package::check()?,
         ("package", ["--compare"]) => package::compare()?,
-        ("semver", [commit]) => semver::run(commit)?,
-        ("semver", _) => bail!("`semver` takes one commit\n\n{USAGE}"),
+        ("semver", [] | [_]) => semver::run(words.first().copied())?,
+        ("semver", _) => bail!("`semver` takes one commit at most\n\n{USAGE}"),
         ("shaders", []) => shaders::compile(&[])?,
         ("shaders", ["--force"]) => shaders::compile(&["--force"])?,
         ("shaders", ["--check"]) => shaders::check_alone()?,

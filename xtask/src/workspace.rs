@@ -28,7 +28,7 @@ pub(crate) struct Workspace {
 pub(crate) struct Published<'a> {
     pub name: &'a str,
     pub version: &'a str,
-    /// Whether it has a library other than one of procedural macros.
+    /// Whether it has a library, which may be one of procedural macros.
     pub is_library: bool,
 }
 
@@ -37,18 +37,27 @@ impl Workspace {
     pub(crate) fn prepare(needs: &[Need]) -> Result<Self> {
         setup::install(needs)?;
         let here = env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
+        let mut workspace = Self::at(Path::new(&here))?;
+        if needs.contains(&Need::Shaderc) {
+            workspace.shaderc = setup::shaderc::prepare(&workspace)?;
+        }
+        Ok(workspace)
+    }
+
+    /// Another checkout, which builds with what has been prepared for this one.
+    pub(crate) fn beside(&self, folder: &Path) -> Result<Self> {
+        Ok(Self { shaderc: self.shaderc.clone(), ..Self::at(folder)? })
+    }
+
+    fn at(folder: &Path) -> Result<Self> {
         let mut metadata = cargo();
-        metadata.current_dir(here).args(["metadata", "--no-deps", "--format-version=1"]);
+        metadata.current_dir(folder).args(["metadata", "--no-deps", "--format-version=1"]);
         let metadata: Value = serde_json::from_str(&metadata.read()?)?;
         let path = |key: &str| {
             metadata[key].as_str().map(PathBuf::from).context("cargo's metadata lacks a path")
         };
         let (root, target) = (path("workspace_root")?, path("target_directory")?);
-        let mut workspace = Self { root, target, metadata, shaderc: None };
-        if needs.contains(&Need::Shaderc) {
-            workspace.shaderc = setup::shaderc::prepare(&workspace)?;
-        }
-        Ok(workspace)
+        Ok(Self { root, target, metadata, shaderc: None })
     }
 
     /// A cargo command on the workspace.
@@ -81,7 +90,8 @@ impl Workspace {
         let members = self.metadata["packages"].as_array().into_iter().flatten();
         members.filter(|member| member["publish"].is_null()).filter_map(|member| {
             let (name, version) = (member["name"].as_str()?, member["version"].as_str()?);
-            let is_library = member["targets"].as_array()?.iter().any(|t| t["kind"][0] == "lib");
+            let mut kinds = member["targets"].as_array()?.iter().map(|target| &target["kind"][0]);
+            let is_library = kinds.any(|kind| kind == "lib" || kind == "proc-macro");
             Some(Published { name, version, is_library })
         })
     }
