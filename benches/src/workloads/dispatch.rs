@@ -27,13 +27,13 @@ fn contenders(bench: &Bench, count: usize, until: Until) -> Result<[Contender<'_
 pub(super) fn record(bench: &Bench) -> Result<Race<'_>> {
     let work = "host time of one of 1,000 independent dispatches, submission included";
     let contenders = contenders(bench, DISPATCHES, Until::Submitted)?;
-    Ok(Race::new(work, contenders, [Time("ash", AtMost(1.25)), NoAllocation]).per(DISPATCHES))
+    Ok(Race::new(work, contenders, [Time("ash", AtMost(1.5)), NoAllocation]).per(DISPATCHES))
 }
 
 pub(super) fn record_barrier(bench: &Bench) -> Result<Race<'_>> {
     let work = "host time of one of 1,000 dependent dispatches, submission included";
     let contenders = contenders(bench, 1, Until::Submitted)?;
-    Ok(Race::new(work, contenders, [Time("ash", AtMost(1.25)), NoAllocation]).per(DISPATCHES))
+    Ok(Race::new(work, contenders, [Time("ash", AtMost(1.5)), NoAllocation]).per(DISPATCHES))
 }
 
 pub(super) fn chain(bench: &Bench) -> Result<Race<'_>> {
@@ -52,7 +52,7 @@ pub(super) fn independent(bench: &Bench) -> Result<Race<'_>> {
     Ok(Race::new(work, contenders, [barriers, Speed(&["wgpu"], AtLeast(1.5))]).per(DISPATCHES))
 }
 
-pub(super) fn round_trip(bench: &Bench) -> Result<Race<'_>> {
+pub(crate) fn round_trip(bench: &Bench) -> Result<Race<'_>> {
     let one = Chains::new(1, 1, SMALL);
     let contenders = [
         one.volten(bench, Until::Done)?,

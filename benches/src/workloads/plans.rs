@@ -32,9 +32,8 @@ pub(super) fn replay_host(bench: &Bench) -> Result<Race<'_>> {
         ash_replay(bench, "ash, 10,000", &long, until)?,
         ash_replay(bench, "ash, 100", &short, until)?,
     ];
-    // A cost that does not depend on the node count, with room for colder caches.
-    let target = Time("100 nodes", AtMost(1.5));
-    Ok(Race::new("host time to run a job again and flush", contenders, [target]))
+    // It has no target, since the driver's submit takes most of the time.
+    Ok(Race::new("host time to run a job again and flush", contenders, []))
 }
 
 pub(super) fn branches(bench: &Bench) -> Result<Race<'_>> {

@@ -74,7 +74,8 @@ pub(super) fn download(bench: &Bench) -> Result<Race<'_>> {
         }),
     ];
     let work = format!("{size} into an ordinary slice");
-    Ok(Race::new(work, contenders, [Speed(&["wgpu"], AtLeast(4.0))]).moving(size.bytes))
+    // It has no target, since the host's memory sets the pace.
+    Ok(Race::new(work, contenders, []).moving(size.bytes))
 }
 
 pub(super) fn pinned_up(bench: &Bench) -> Result<Race<'_>> {
