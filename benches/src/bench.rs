@@ -3,7 +3,7 @@
 use std::fmt;
 
 use anyhow::{Context, Result};
-use volten::Gpu;
+use volten::{DeviceKind, Gpu};
 
 use crate::peers::DeviceName;
 use crate::peers::ash::Ash;
@@ -42,6 +42,12 @@ impl Bench {
         let ash = Ash::new(device).with_context(|| format!("ash cannot open {picked}"))?;
         let wgpu = Wgpu::new(device).with_context(|| format!("wgpu cannot open {picked}"))?;
         Ok(Self { gpu, ash, wgpu, effort })
+    }
+
+    /// `full` in a full run on a real GPU, and otherwise `small`.
+    pub(crate) fn choose(&self, small: usize, full: usize) -> usize {
+        let is_software = self.gpu.device().kind == DeviceKind::Software;
+        if self.effort == Effort::Quick || is_software { small } else { full }
     }
 
     /// The size of a large buffer: `mebibytes`, or less where the device or the effort demands.

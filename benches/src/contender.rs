@@ -36,10 +36,11 @@ impl Output for Vec<u32> {
     }
 }
 
-/// For four-byte elements.
+/// For elements that consist of four-byte numbers.
 impl<T: Pod> Output for volten::Buffer<T> {
     fn poison(&mut self) -> Result<()> {
-        Ok(self.fill(bytemuck::cast(POISON))?)
+        let words = vec![POISON; size_of::<T>() / 4];
+        Ok(self.fill(bytemuck::pod_read_unaligned(bytemuck::cast_slice(&words)))?)
     }
 
     fn words(&self) -> Result<Vec<u32>> {

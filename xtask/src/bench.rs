@@ -22,7 +22,7 @@ pub(crate) fn run(workspace: &Workspace, args: &[OsString]) -> Result<ExitCode> 
     if env::var_os(FOLDER).is_none() {
         match nvcc() {
             Some(nvcc) => _ = cargo.env(FOLDER, build_peers(workspace, &nvcc)?),
-            None => eprintln!("there is no nvcc, so CUB and cuBLAS are not measured"),
+            None => eprintln!("there is no nvcc, so the CUDA peers are not measured"),
         }
     }
     crate::launch(cargo, args)

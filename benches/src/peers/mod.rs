@@ -6,6 +6,7 @@
 pub(crate) mod ash;
 pub(crate) mod cub;
 pub(crate) mod cuda;
+pub(crate) mod launcher;
 pub(crate) mod wgpu;
 
 use std::time::Duration;

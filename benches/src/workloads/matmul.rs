@@ -94,13 +94,13 @@ fn cublas<'a, T: Factor>(
 }
 
 /// A matrix times a vector.
-fn apply<T: Copy + Into<f64>>(matrix: &[T], vector: &[f64]) -> Vec<f64> {
+pub(super) fn apply<T: Copy + Into<f64>>(matrix: &[T], vector: &[f64]) -> Vec<f64> {
     let dot = |row: &[T]| row.iter().zip(vector).map(|(&x, y)| x.into() * y).sum();
     matrix.chunks(vector.len()).map(dot).collect()
 }
 
 /// Checks that a matrix turns `v` into `expected`.
-fn probe(v: Vec<f64>, expected: Vec<f64>) -> Check {
+pub(super) fn probe(v: Vec<f64>, expected: Vec<f64>) -> Check {
     Rc::new(move |parts| {
         let got = apply::<f32>(bytemuck::cast_slice(&parts[0]), &v);
         ensure!(got.len() == expected.len(), "expected {} rows, got {}", expected.len(), got.len());

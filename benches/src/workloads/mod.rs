@@ -1,16 +1,19 @@
 //! The workloads. To add one, write a function that sets up its [`Race`] and list it here.
 
 mod add;
+mod beside_cuda;
 mod chains;
 mod composite;
-mod dispatch;
+pub(crate) mod dispatch;
 mod fresh;
+mod map_sum;
 mod matmul;
 mod plans;
 mod primitives;
 mod small_io;
 pub(crate) mod startup;
 mod transfers;
+mod user;
 
 use anyhow::Result;
 
@@ -36,6 +39,7 @@ pub const WORKLOADS: &[Workload] = &[
     Workload("branches", plans::branches),
     Workload("fused", plans::fused),
     Workload("temporaries", plans::temporaries),
+    Workload("map_sum", map_sum::map_sum),
     Workload("compile", plans::compile),
     Workload("reduce", primitives::reduce::<28>),
     Workload("reduce/24", primitives::reduce::<24>),
@@ -54,6 +58,10 @@ pub const WORKLOADS: &[Workload] = &[
     Workload("sort_pairs/20", primitives::sort_pairs::<20>),
     Workload("sgemm", matmul::sgemm),
     Workload("hgemm", matmul::hgemm),
+    Workload("user/stencil", user::stencil),
+    Workload("user/matmul", user::matmul),
+    Workload("user/nbody", user::nbody),
+    Workload("user/mandelbrot", user::mandelbrot),
     Workload("composite", composite::composite),
     Workload("startup", startup::startup),
 ];
@@ -66,6 +74,11 @@ impl Workload {
     /// Its name on the command line and in the table.
     pub fn name(&self) -> &'static str {
         self.0
+    }
+
+    /// The part of its name before any `/`, which its variants share.
+    pub fn family(&self) -> &'static str {
+        self.0.split_once('/').map_or(self.0, |(family, _)| family)
     }
 
     /// Makes its inputs, kernels and contenders.
@@ -84,6 +97,12 @@ const SMALL: usize = 1024;
 fn random(len: usize) -> Vec<u32> {
     let mut rng = fastrand::Rng::new();
     (0..len).map(|_| rng.u32(1..)).collect()
+}
+
+/// Random floats from −1 to 1, different on every call.
+fn random_floats(len: usize) -> Vec<f32> {
+    let mut rng = fastrand::Rng::new();
+    (0..len).map(|_| rng.f32() * 2.0 - 1.0).collect()
 }
 
 /// A peer's shader that sets `out[i] = value`, where `value` may use `a[i]`, `b[i]` and `params.k`.
