@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use criterion::{Criterion, SamplingMode};
-use volten_benches::{Bench, Effort, WORKLOADS};
+use volten_benches::{Bench, Effort, ExcludedCores, WARM_UP, WORKLOADS};
 
 fn main() -> Result<()> {
     // SAFETY: no other thread has been started.
@@ -13,9 +13,10 @@ fn main() -> Result<()> {
     // Cargo passes `--bench` to measure; `cargo test` only wants to see each benchmark run.
     let measuring = std::env::args().any(|argument| argument == "--bench");
     let bench = Bench::new(if measuring { Effort::Full } else { Effort::Quick })?;
+    eprintln!("{}", ExcludedCores::apply(&bench));
     let mut criterion = Criterion::default()
         .sample_size(10)
-        .warm_up_time(Duration::from_millis(300))
+        .warm_up_time(WARM_UP)
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
 

@@ -5,8 +5,10 @@
 //! [`Report`]; the criterion benchmarks time them one at a time. Neither gives a time for a
 //! contender whose output differs from the CPU's.
 
+mod baseline;
 mod bench;
 mod contender;
+mod cores;
 mod peers;
 mod race;
 mod report;
@@ -14,9 +16,11 @@ mod stopwatch;
 mod target;
 mod workloads;
 
+pub use baseline::Baseline;
 pub use bench::{Bench, Effort};
 pub use contender::Contender;
-pub use race::Race;
+pub use cores::ExcludedCores;
+pub use race::{Race, WARM_UP};
 pub use report::Report;
 pub use workloads::{WORKLOADS, Workload};
 

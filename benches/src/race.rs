@@ -14,7 +14,11 @@ use crate::stopwatch::Sample;
 use crate::target::{Bound, Target, Verdict};
 use crate::{Contender, Effort};
 
-const CONTROL: &str = "control";
+pub(crate) const CONTROL: &str = "control";
+
+/// How long the device is kept busy before any timing. After 2 s of idling, as in a compilation or
+/// a check, an H100 runs slowly for about 300 ms.
+pub const WARM_UP: Duration = Duration::from_millis(500);
 
 /// The contenders of a workload, volten first, and its targets.
 #[derive(Debug)]
@@ -55,7 +59,8 @@ pub(crate) struct Outcome {
 }
 
 struct Pace {
-    warm_up: bool,
+    /// With none, a turn has no untimed run either.
+    warm_up: Option<Duration>,
     /// As many as fit in `budget`, within these bounds.
     rounds: RangeInclusive<usize>,
     budget: Duration,
@@ -101,29 +106,47 @@ impl<'a> Race<'a> {
         Self { slow: true, ..self }
     }
 
+    /// Drops the peers whose names start with one of `prefixes`, and the targets that need them.
+    pub(crate) fn without(mut self, prefixes: &[String]) -> Self {
+        let own = self.contenders.first().map(Contender::name);
+        let keeps = |name: &'static str| {
+            Some(name) == own || !prefixes.iter().any(|it| name.starts_with(it))
+        };
+        self.contenders.retain(|contender| keeps(contender.name()));
+        self.targets.retain(|target| target.peers().iter().copied().all(keeps));
+        self
+    }
+
     /// The contenders, to time some other way.
     pub fn contenders_mut(&mut self) -> &mut [Contender<'a>] {
         &mut self.contenders
     }
 
     fn pace(&self, effort: Effort) -> Pace {
-        let (rounds, turn, budget) = match effort {
-            Effort::Quick => (1..=5, 2, 1),
-            Effort::Full => (3..=21, 8, 5),
+        let (warm_up, rounds, turn, budget) = match effort {
+            Effort::Quick => (Duration::ZERO, 1..=5, 2, 1),
+            Effort::Full => (WARM_UP, 3..=21, 8, 5),
         };
         let (turn, budget) = (Duration::from_millis(turn), Duration::from_secs(budget));
         if self.slow {
-            Pace { warm_up: false, rounds, turn: Duration::ZERO, budget: Duration::ZERO }
+            Pace { warm_up: None, rounds, turn: Duration::ZERO, budget: Duration::ZERO }
         } else {
-            Pace { warm_up: true, rounds, turn, budget }
+            Pace { warm_up: Some(warm_up), rounds, turn, budget }
         }
     }
 
     pub(crate) fn run(mut self, effort: Effort) -> Result<Outcome> {
         let pace = self.pace(effort);
         self.contenders.iter_mut().try_for_each(Contender::check)?;
-        if pace.warm_up {
-            self.contenders.iter_mut().try_for_each(|it| take_turn(it, &pace).map(drop))?;
+        if let Some(warm_up) = pace.warm_up {
+            let mut round =
+                || self.contenders.iter_mut().try_for_each(|it| take_turn(it, &pace).map(drop));
+            // The first does not count, since it may still compile while the device idles.
+            round()?;
+            let start = Instant::now();
+            while start.elapsed() < warm_up {
+                round()?;
+            }
         }
 
         // The last lane is the control, which wraps round to the first contender.
@@ -162,7 +185,7 @@ impl<'a> Race<'a> {
 }
 
 fn take_turn(contender: &mut Contender<'_>, pace: &Pace) -> Result<Vec<Sample>> {
-    if pace.warm_up {
+    if pace.warm_up.is_some() {
         contender.sample()?;
     }
     let start = Instant::now();
@@ -232,6 +255,29 @@ mod tests {
         let times: Vec<_> = outcome.timings.iter().map(|it| (it.name, it.seconds)).collect();
         assert_eq!(times, [("a", 1.0), ("b", 3.0), ("control", 1.0)]);
         assert!(outcome.control.met());
+    }
+
+    #[test]
+    fn runs_soon_after_the_check_are_not_timed() {
+        let mut first_run = None;
+        let waking = Contender::self_checking("waking", move || {
+            let is_awake = first_run.get_or_insert_with(Instant::now).elapsed() >= WARM_UP;
+            taking(if is_awake { 1 } else { 9 })
+        });
+        let outcome = Race::new("", [waking], []).run(Effort::Full).unwrap();
+        assert_eq!((outcome.timings[0].seconds, outcome.timings[0].spread), (1.0, 0.0));
+    }
+
+    #[test]
+    fn a_dropped_peer_takes_its_targets_with_it_and_the_first_contender_stays() {
+        let contenders =
+            ["a", "ash, f32", "wgpu"].map(|name| Contender::self_checking(name, || taking(1)));
+        let targets = ["ash, f32", "wgpu"].map(|peer| Target::Time(peer, Bound::AtMost(1.0)));
+        let race = Race::new("", contenders, targets).slow().without(&["a".into()]);
+        let outcome = race.run(Effort::Quick).unwrap();
+        let names: Vec<_> = outcome.timings.iter().map(|it| it.name).collect();
+        assert_eq!(names, ["a", "wgpu", "control"]);
+        assert_eq!(outcome.verdicts.iter().map(|it| &it.what).collect::<Vec<_>>(), ["time ÷ wgpu"]);
     }
 
     #[test]

@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow};
 use serde_json::{Value, json};
 use volten::DeviceInfo;
 
+use crate::cores::ExcludedCores;
 use crate::race::{Outcome, Timing};
 use crate::target::Verdict;
 use crate::{Bench, Effort, Workload};
@@ -15,15 +16,19 @@ use crate::{Bench, Effort, Workload};
 #[derive(Debug)]
 pub struct Report {
     device: DeviceInfo,
+    excluded: ExcludedCores,
+    /// How the names of the peers that are left out start.
+    without: Vec<String>,
     /// Reasons why the figures are not comparable with the targets.
     caveats: Vec<String>,
     outcomes: Vec<(&'static str, Result<Outcome>)>,
 }
 
 impl Report {
-    /// An empty report on `bench`'s device.
-    pub fn new(bench: &Bench) -> Self {
-        let mut caveats = Vec::new();
+    /// An empty report on `bench`'s device. It leaves out each peer whose name starts with one of
+    /// `without`.
+    pub fn new(bench: &Bench, excluded: ExcludedCores, without: Vec<String>) -> Self {
+        let mut caveats: Vec<_> = without.iter().map(|peer| format!("without {peer}")).collect();
         if bench.effort == Effort::Quick {
             caveats.push("a quick run, with small buffers and few rounds".into());
         }
@@ -33,13 +38,20 @@ impl Report {
         for name in ["VOLTEN_VALIDATION", "VOLTEN_FALLBACKS", "VK_INSTANCE_LAYERS"] {
             caveats.extend(std::env::var(name).map(|value| format!("{name}={value}")));
         }
-        Self { device: bench.gpu.device().clone(), caveats, outcomes: Vec::new() }
+        Self {
+            device: bench.gpu.device().clone(),
+            excluded,
+            without,
+            caveats,
+            outcomes: Vec::new(),
+        }
     }
 
     /// Runs `workload` and adds its outcome, or its error.
     pub fn run(&mut self, workload: &Workload, bench: &Bench) {
+        let run = || workload.set_up(bench)?.without(&self.without).run(bench.effort);
         // wgpu reports its errors by panicking.
-        let outcome = catch_unwind(AssertUnwindSafe(|| workload.set_up(bench)?.run(bench.effort)))
+        let outcome = catch_unwind(AssertUnwindSafe(run))
             .unwrap_or_else(|_| Err(anyhow!("it panicked; the message is on standard error")));
         self.outcomes.push((workload.name(), outcome));
     }
@@ -66,6 +78,7 @@ impl Report {
         json!({
             "device": self.device.name,
             "driver": self.device.driver,
+            "excluded_cores": self.excluded.cores(),
             "caveats": self.caveats,
             "workloads": workloads.collect::<Value>(),
         })
@@ -94,6 +107,7 @@ fn verdict_json(verdict: &Verdict) -> Value {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "Device: {}", self.device)?;
+        writeln!(f, "{}", self.excluded)?;
         for caveat in &self.caveats {
             writeln!(f, "Caveat: {caveat}")?;
         }
@@ -157,7 +171,7 @@ fn line(f: &mut fmt::Formatter<'_>, cells: [&str; 6]) -> fmt::Result {
     writeln!(f, "{}", text.trim_end())
 }
 
-fn time(seconds: f64) -> String {
+pub(crate) fn time(seconds: f64) -> String {
     match seconds {
         ..1e-6 => format!("{:.0} ns", seconds * 1e9),
         ..1e-3 => format!("{:.2} µs", seconds * 1e6),

@@ -48,6 +48,15 @@ pub(crate) struct Verdict {
 }
 
 impl Target {
+    /// The contenders that it compares the first with.
+    pub(crate) fn peers(&self) -> &[&'static str] {
+        match self {
+            Self::Time(peer, _) => std::slice::from_ref(peer),
+            Self::Speed(peers, _) => peers,
+            Self::NoAllocation | Self::Count(..) => &[],
+        }
+    }
+
     pub(crate) fn judge(&self, timings: &[Timing]) -> Result<Verdict> {
         let own = timings.first().context("the race has no contender")?;
         let fastest = |names: &[&str]| {
