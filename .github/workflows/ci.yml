@@ -26,4 +26,8 @@ jobs:
           fetch-depth: 0
       # The container's user does not own the checkout.
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      # With it, `lint` installs the shaderc that makes the committed kernels.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - run: bash .ci/run

@@ -32,7 +32,7 @@ pub(crate) fn run() -> Result<()> {
     step("rustfmt", &|| workspace.cargo("fmt").args(["--all", "--check"]).run());
     step("rustfmt: precompiled", &|| workspace.cargo_in(&example, "fmt").arg("--check").run());
     step("rustfmt: mpi", &|| workspace.cargo_in(&mpi, "fmt").arg("--check").run());
-    step("shaders", &|| shaders::check_with_tests(&workspace));
+    step("shaders", &|| shaders::run(shaders::Mode::Check));
     step("figures", &|| crate::figures::check(&workspace));
     step("frozen programs", &|| frozen::check(&workspace));
     step("clippy", &|| {

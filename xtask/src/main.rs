@@ -77,9 +77,9 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         ("package", ["--compare"]) => package::compare()?,
         ("semver", [] | [_]) => semver::run(words.first().copied())?,
         ("semver", _) => bail!("`semver` takes one commit at most\n\n{USAGE}"),
-        ("shaders", []) => shaders::compile(&[])?,
-        ("shaders", ["--force"]) => shaders::compile(&["--force"])?,
-        ("shaders", ["--check"]) => shaders::check_alone()?,
+        ("shaders", []) => shaders::run(shaders::Mode::Write)?,
+        ("shaders", ["--force"]) => shaders::run(shaders::Mode::Force)?,
+        ("shaders", ["--check"]) => shaders::run(shaders::Mode::Check)?,
         (command @ ("figures" | "lint" | "package" | "shaders"), _) => {
             bail!("`{command}` does not take `{}`\n\n{USAGE}", words.join(" "))
         }

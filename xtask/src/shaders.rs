@@ -1,7 +1,9 @@
-//! `cargo xtask shaders`: compiles the committed shaders with the `volten` command.
+//! `cargo xtask shaders`: compiles every committed kernel afresh, and compares or stores the result.
 //!
-//! That command is built from volten, which embeds the output. So an output that does not exist yet
-//! is stood in for by an empty file while the command is built, and no empty file is left behind.
+//! The `volten` command that compiles them is built from volten, which embeds the output. So an
+//! output that does not exist yet is stood in for by an empty file while the command is built.
+
+mod compare;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,89 +11,88 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
-use crate::setup::{Need, RecentShaderc};
+pub(crate) use self::compare::Mode;
+use self::compare::{Files, changes};
+use crate::setup::RecentShaderc;
 use crate::workspace::{Run, TESTED, Workspace, programs};
 
-const ADVICE: &str = "compiled shaders are out of date; run `cargo xtask shaders`";
+const BUILT_IN: &[&str] = &["--no-rust", "--allow-unchecked"];
 
-/// The arguments of `volten compile` for each output that any shaderc can make: the built-in
-/// kernels, and the generated code that the command's tests run.
-const BUILDS: [&str; 2] = [
-    "shaders/glsl --out shaders/compiled --no-rust --allow-unchecked",
-    "volten/cli/tests/cli/shaders --out volten/cli/tests/cli/compiled",
+/// The sources, the committed output and the options of each `volten compile`. The last makes the
+/// generated code that the command's tests run.
+const BUILDS: [(&str, &str, &[&str]); 3] = [
+    ("shaders/glsl", "shaders/compiled", BUILT_IN),
+    ("shaders/glsl/_cooperative", "shaders/compiled/cooperative", BUILT_IN),
+    ("volten/cli/tests/cli/shaders", "volten/cli/tests/cli/compiled", &[]),
 ];
 
-/// The same for the built-in kernels that need a recent shaderc. The underscore keeps their folder
-/// out of the first build.
-const COOPERATIVE: &str =
-    "shaders/glsl/_cooperative --out shaders/compiled/cooperative --no-rust --allow-unchecked";
-
-const WITH_GLSL: [&str; 4] = ["--package", "volten-cli", "--features", "glsl"];
-
-/// Compiles what has changed. `options` go to `volten compile`.
-pub(crate) fn compile(options: &[&str]) -> Result<()> {
-    let workspace = Workspace::prepare(&[Need::Shaderc, Need::SpirvVal])?;
-    let missing = missing_outputs(&workspace)?;
-    fs::create_dir_all(workspace.root.join("shaders/compiled/cooperative"))?;
-    missing.iter().try_for_each(|output| fs::write(output, []))?;
-    let compiled = compile_all(&workspace, options);
-    for output in missing {
-        if fs::metadata(&output).is_ok_and(|file| file.len() == 0) {
-            fs::remove_file(output)?;
+pub(crate) fn run(mode: Mode) -> Result<()> {
+    let workspace = Workspace::prepare(&[])?;
+    let (committed, fresh) = (read(&workspace.root)?, read(&recompile(&workspace)?)?);
+    let changed = changes(&committed, &fresh, mode)?;
+    for file in &changed {
+        let path = workspace.root.join(file);
+        match fresh.get(*file) {
+            Some(bytes) => fs::write(path, bytes)?,
+            None => fs::remove_file(path)?,
         }
+        eprintln!("{} {file}", if fresh.contains_key(*file) { "wrote" } else { "removed" });
     }
-    compiled?;
     if let Some(output) = missing_outputs(&workspace)?.first() {
         bail!("shaders/src/lib.rs embeds {}, which no shader makes", output.display());
     }
+    eprintln!("{} compiled files are up to date", fresh.len());
     Ok(())
 }
 
-fn compile_all(workspace: &Workspace, options: &[&str]) -> Result<()> {
-    let volten = make_volten(workspace.cargo("build").args(WITH_GLSL))?;
-    for args in BUILDS {
-        command(workspace, &volten, args).arg("--require-spirv-val").args(options).run()?;
+/// Compiles everything into a new folder that is laid out as the checkout is, and returns that.
+fn recompile(workspace: &Workspace) -> Result<PathBuf> {
+    let shaderc = RecentShaderc::prepare(workspace)?;
+    let scratch = workspace.target.join("shaders");
+    if scratch.exists() {
+        fs::remove_dir_all(&scratch)?;
     }
-    let check = command(workspace, &volten, COOPERATIVE).arg("--check").output()?;
-    if check.status.success() && !options.contains(&"--force") {
-        return Ok(());
+    fs::create_dir_all(&scratch)?;
+    // Moved, since where cargo puts it one expects the command that links the system's shaderc.
+    let volten = scratch.join("volten-command");
+    fs::rename(build_volten(workspace, &shaderc)?, &volten)?;
+    for (sources, output, options) in BUILDS {
+        eprintln!("Compiling {sources}");
+        let mut compile = Command::new(&volten);
+        compile.current_dir(&workspace.root).env("VOLTEN_CACHE", "off");
+        compile.args(["compile", sources, "--require-spirv-val"]).args(options);
+        shaderc.equip(compile.arg("--out").arg(scratch.join(output)))?.read()?;
     }
-    let recent = RecentShaderc::prepare(workspace)?;
-    let volten = make_volten(recent.link(workspace.cargo("build").args(WITH_GLSL)))?;
-    recent.equip(command(workspace, &volten, COOPERATIVE).args(options))?.run()
+    Ok(scratch)
 }
 
-/// Checks the output, with the smallest build that can.
-pub(crate) fn check_alone() -> Result<()> {
-    check(&Workspace::prepare(&[])?, &["--package", "volten-cli"])
+fn build_volten(workspace: &Workspace, shaderc: &RecentShaderc) -> Result<PathBuf> {
+    let mut build = workspace.cargo("build");
+    // With an example, the dependencies get the features that they have in the tests' build.
+    shaderc.link(build.args(TESTED).args(["--bin", "volten", "--example", "compositor"]))?;
+    let missing = missing_outputs(workspace)?;
+    missing.iter().try_for_each(|output| fs::write(output, []))?;
+    let built = programs(&mut build, "bin");
+    missing.iter().try_for_each(fs::remove_file)?;
+    Ok(built?.into_iter().find(|(name, _)| name == "volten").context("no `volten` was built")?.1)
 }
 
-/// Checks the output, with the build that the tests make too.
-pub(crate) fn check_with_tests(workspace: &Workspace) -> Result<()> {
-    check(workspace, &[&TESTED[..], &["--bin", "volten", "--example", "compositor"]].concat())
-}
-
-fn check(workspace: &Workspace, build: &[&str]) -> Result<()> {
-    if let Some(output) = missing_outputs(workspace)?.first() {
-        bail!("{ADVICE}: {} is missing", output.display());
+/// Reads what `volten compile` writes from the output folders under `root`, which it makes if need
+/// be.
+fn read(root: &Path) -> Result<Files> {
+    let mut files = Files::new();
+    for (_, output, _) in BUILDS {
+        fs::create_dir_all(root.join(output))?;
+        for entry in fs::read_dir(root.join(output))? {
+            let name = entry?.file_name().to_string_lossy().into_owned();
+            if name.ends_with(".kernel") || ["kernels.lock", "kernels.rs"].contains(&&*name) {
+                let file = format!("{output}/{name}");
+                let bytes = fs::read(root.join(&file))?;
+                files.insert(file, bytes);
+            }
+        }
     }
-    let volten = make_volten(workspace.cargo("build").args(build))?;
-    for args in BUILDS.into_iter().chain([COOPERATIVE]) {
-        command(workspace, &volten, args).arg("--check").run().context(ADVICE)?;
-    }
-    Ok(())
-}
-
-/// Makes the `volten` command with a `cargo build`.
-fn make_volten(build: &mut Command) -> Result<PathBuf> {
-    let mut built = programs(build, "bin")?.into_iter();
-    Ok(built.find(|(name, _)| name == "volten").context("no `volten` was built")?.1)
-}
-
-fn command(workspace: &Workspace, volten: &Path, args: &str) -> Command {
-    let mut command = Command::new(volten);
-    command.current_dir(&workspace.root).arg("compile").args(args.split(' '));
-    command
+    Ok(files)
 }
 
 /// The files that the crate embeds and that do not exist.

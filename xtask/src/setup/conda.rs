@@ -9,17 +9,17 @@ use anyhow::{Result, ensure};
 use super::probe;
 use crate::workspace::{Run, Workspace};
 
-pub(super) fn is_available() -> bool {
-    cfg!(target_os = "linux") && probe::program("micromamba")
-}
-
 /// Makes `prefix` hold `packages`, unless an earlier run has.
 pub(super) fn install(prefix: &Path, packages: &[&str]) -> Result<()> {
     let stamp = prefix.join("packages.txt");
     if fs::read_to_string(&stamp).ok() == Some(packages.join(" ")) {
         return Ok(());
     }
-    ensure!(is_available(), "this needs Linux, and `micromamba` on the PATH");
+    ensure!(
+        cfg!(target_os = "linux") && probe::program("micromamba"),
+        "this needs Linux, and `micromamba` on the PATH; it is one file, and needs no root: see \
+         https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
+    );
     eprintln!("Installing conda-forge's {} into {}", packages.join(", "), prefix.display());
     if prefix.exists() {
         fs::remove_dir_all(prefix)?;
