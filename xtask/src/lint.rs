@@ -35,6 +35,7 @@ pub(crate) fn run() -> Result<()> {
     step("shaders", &|| shaders::run(shaders::Mode::Check));
     step("figures", &|| crate::figures::check(&workspace));
     step("frozen programs", &|| frozen::check(&workspace));
+    step("layers", &|| crate::layers::check(&workspace));
     step("clippy", &|| {
         // Frozen programs could not follow a new lint.
         let args =

@@ -5,6 +5,7 @@
 mod bench;
 mod figures;
 mod frozen;
+mod layers;
 mod lint;
 mod mpi;
 mod package;
