@@ -30,8 +30,6 @@ pub(crate) enum Need {
     Screen,
     /// shaderc, and a C++ toolchain to link it.
     Shaderc,
-    /// The tools with which the shaderc crate builds its library from source.
-    ShadercBuild,
     /// Open MPI, and libclang, with which the mpi crate reads its header.
     Mpi,
 }
@@ -46,7 +44,6 @@ impl Need {
             Self::SpirvVal => "spirv-val, from SPIRV-Tools",
             Self::Screen => "Xvfb, libX11 and libXcursor, to test a window",
             Self::Shaderc => "a C++ compiler, and shaderc (or CMake, git and Python to build it)",
-            Self::ShadercBuild => "CMake, git, make and Python to build shaderc (or micromamba)",
             Self::Mpi => "Open MPI with its headers, and libclang",
         }
     }
@@ -62,7 +59,6 @@ impl Need {
             Self::Screen if !probe::program("Xvfb") => return vec!["xvfb", "libxcursor1"],
             Self::Screen => (probe::library("libXcursor.so.1"), "libxcursor1"),
             Self::Shaderc => return shaderc::missing(system),
-            Self::ShadercBuild => return shaderc::missing_build_tools(),
             Self::Mpi => return missing_for_mpi(),
         };
         if met { Vec::new() } else { vec![package] }

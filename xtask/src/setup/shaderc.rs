@@ -43,7 +43,7 @@ pub(super) fn missing(system: System) -> Vec<&'static str> {
 }
 
 /// The Debian packages that the crate needs to build shaderc from source and that are not there.
-pub(super) fn missing_build_tools() -> Vec<&'static str> {
+fn missing_build_tools() -> Vec<&'static str> {
     ["cmake", "git", "make", "python3"].into_iter().filter(|tool| !probe::program(tool)).collect()
 }
 
