@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ash::vk;
 
+use crate::format::{sampled, stored};
 use crate::memory::{Memory, Tenant, no_room};
 use crate::{Device, Format, ImageUse, Location, Result};
 
@@ -89,11 +90,11 @@ impl Image {
         if device.info().supports(format, ImageUse::Storage) {
             usage |= Usage::STORAGE;
         }
-        let (formats, (sharing, families)) = ([format.stored(), format.raw()], device.sharing());
+        let (formats, (sharing, families)) = ([stored(format), sampled(format)], device.sharing());
         let mut list = vk::ImageFormatListCreateInfo::default().view_formats(&formats);
         let mut info = vk::ImageCreateInfo::default()
             .image_type(vk::ImageType::TYPE_2D)
-            .format(format.stored())
+            .format(stored(format))
             .extent(vk::Extent3D { width, height, depth: 1 })
             .mip_levels(1)
             .array_layers(1)
@@ -101,7 +102,7 @@ impl Image {
             .usage(usage)
             .sharing_mode(sharing)
             .queue_family_indices(&families);
-        if format.stored() != format.raw() {
+        if stored(format) != sampled(format) {
             info = info.flags(vk::ImageCreateFlags::MUTABLE_FORMAT).push_next(&mut list);
         }
         let functions = device.raw();
@@ -170,9 +171,9 @@ impl Image {
                 device.raw().create_image_view(&info, None)
             })
         };
-        self.rows.sampled = view(format.raw(), vk::ImageUsageFlags::SAMPLED)?;
+        self.rows.sampled = view(sampled(format), vk::ImageUsageFlags::SAMPLED)?;
         if device.info().supports(format, ImageUse::Storage) {
-            self.rows.storage = view(format.stored(), vk::ImageUsageFlags::STORAGE)?;
+            self.rows.storage = view(stored(format), vk::ImageUsageFlags::STORAGE)?;
         }
         Ok(self)
     }

@@ -39,7 +39,6 @@ mod encoder;
 mod error;
 #[cfg(feature = "faults")]
 mod faults;
-mod feature;
 mod feature_chain;
 mod fence;
 mod format;
@@ -69,9 +68,8 @@ pub use error::{Error, Result};
 #[cfg(feature = "faults")]
 #[doc(hidden)]
 pub use faults::{Fault, Faults};
-pub use feature::{Feature, Features};
 pub use fence::Fence;
-pub use format::{Format, ImageUse};
+pub use format::ImageUse;
 pub use image::{Image, Rows};
 pub use info::{DeviceInfo, DeviceKind, Limits, Vendor};
 pub use instance::{Instance, InstanceOptions};
@@ -84,3 +82,4 @@ pub use semaphore::{Signal, Timeline};
 pub use stage::{Stage, Stages};
 pub use timestamps::{Clock, Timestamps};
 pub use validation::MessageHandler;
+pub use volten_types::{Feature, Features, Format};

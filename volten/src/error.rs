@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{fmt, io};
 
-use crate::Feature;
+use volten_types::Feature;
+
+use crate::report::StrayAccess;
 
 /// The result of every fallible call in volten.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -75,7 +77,7 @@ pub enum Error {
     /// In [checked mode](crate::GpuBuilder::checked), a kernel reached out of range. The work has
     /// finished as it would have in any mode, and the wait or read can be repeated.
     #[error("{0}")]
-    OutOfRange(Box<crate::debug::StrayAccess>),
+    OutOfRange(Box<StrayAccess>),
 
     /// An argument does not suit its kernel or plan.
     #[error("`{kernel}`, argument `{argument}`: {reason}")]
@@ -180,7 +182,7 @@ pub enum Error {
     },
 
     /// Shader source does not compile.
-    #[error("{}: {message}{}", Place(file, *line, *column), Excerpt(source_line, *column))]
+    #[error("{}", volten_compiler::show_compile_error(file, *line, *column, message, source_line))]
     #[non_exhaustive]
     Compile {
         /// The file at fault, or the kernel's name if the source came as a string.
@@ -307,8 +309,21 @@ impl Error {
         self
     }
 
+    /// An [`Error::Limit`] with these fields, for your own algorithms to return.
     #[cold]
-    pub(crate) fn argument(
+    pub fn limit(
+        what: impl Into<String>,
+        limit: &'static str,
+        needed: u64,
+        allowed: u64,
+        advice: &'static str,
+    ) -> Self {
+        Self::Limit { what: what.into(), limit, needed, allowed, advice }
+    }
+
+    /// An [`Error::Argument`] with these fields, for your own algorithms to return.
+    #[cold]
+    pub fn argument(
         kernel: &str,
         argument: &str,
         problem: ArgumentProblem,
@@ -335,6 +350,31 @@ impl Error {
             "{bytes} bytes were asked for, and `max_buffer_bytes` is {most}; use smaller buffers"
         );
         Self::OutOfMemory { reason }
+    }
+
+    /// Not a `From`, which would make the compiler's error part of the API.
+    #[cold]
+    pub(crate) fn from_compiler(error: volten_compiler::Error) -> Self {
+        use volten_compiler::Error as Compiler;
+        match error {
+            Compiler::Compile { file, line, column, message, source_line, .. } => {
+                Self::Compile { file, line, column, message, source_line }
+            }
+            Compiler::InvalidKernel { kernel, reason, .. } => {
+                Self::InvalidKernel { kernel, reason }
+            }
+            Compiler::UnsafeKernel { kernel, what, .. } => Self::UnsafeKernel { kernel, what },
+            Compiler::Limit { what, limit, needed, allowed, advice, .. } => {
+                Self::Limit { what, limit, needed, allowed, advice }
+            }
+            Compiler::Damaged { reason, .. } => Self::Damaged { reason },
+            Compiler::LaterFormat { found, supported, .. } => {
+                Self::LaterFormat { found, supported }
+            }
+            Compiler::Io { path, error, .. } => Self::Io { path, error },
+            Compiler::OutOfMemory { reason, .. } => Self::OutOfMemory { reason },
+            other => Self::other(other),
+        }
     }
 
     /// Not a `From`, which would make volten-sys's error, and ash with it, part of the API.
@@ -383,35 +423,5 @@ struct Labelled<'a>(&'a Option<String>);
 impl fmt::Display for Labelled<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|label| write!(f, " (it is labelled {label:?})"))
-    }
-}
-
-struct Place<'a>(&'a str, u32, u32);
-
-impl fmt::Display for Place<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self(file, 0, _) => f.write_str(file),
-            Self(file, line, 0) => write!(f, "{file}:{line}"),
-            Self(file, line, column) => write!(f, "{file}:{line}:{column}"),
-        }
-    }
-}
-
-/// A line of source with a caret under one column.
-struct Excerpt<'a>(&'a str, u32);
-
-impl fmt::Display for Excerpt<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(line, column) = *self;
-        if line.is_empty() {
-            return Ok(());
-        }
-        write!(f, "\n  | {line}")?;
-        if let Some(before) = (column as usize).checked_sub(1) {
-            let blank = |c| if c == '\t' { c } else { ' ' };
-            write!(f, "\n  | {}^", line.chars().take(before).map(blank).collect::<String>())?;
-        }
-        Ok(())
     }
 }

@@ -28,13 +28,11 @@
 extern crate self as volten;
 
 pub mod algo;
-mod args;
-mod backend;
-mod buffer;
+mod bind;
 pub mod build;
 mod cache;
-mod call;
 pub mod debug;
+mod device;
 mod element;
 mod error;
 #[cfg(feature = "fuzzing")]
@@ -44,25 +42,23 @@ pub mod fuzzing {
     pub use crate::cache::fuzz::cache;
     pub use crate::kernel::fuzz::{saved, spirv};
 }
-mod gpu;
-mod image;
 pub mod interop;
+mod ir;
 mod kernel;
 mod plan;
-mod range_map;
-mod recorder;
 mod recycled;
+mod report;
+mod resource;
+mod runtime;
 mod shape;
-mod stream;
-mod types;
 
-pub use self::image::{Image, Sampled, Sampler};
-pub use args::{Arg, Args};
-pub use buffer::{Buffer, HostBuffer, Readable, Readback, Slice, SliceMut};
 pub use cache::DiskCache;
+pub use device::{
+    DeviceInfo, DeviceKind, Edge, ImageUse, Limits, MatrixElement, MatrixShape, Vendor,
+    WorkgroupMatrices,
+};
 pub use element::{Element, Matrix, Vector};
 pub use error::{ArgumentProblem, Error, Result};
-pub use gpu::{Completion, DeviceChoice, Fallback, Gpu, GpuBuilder};
 #[cfg(any(feature = "wgsl", feature = "glsl"))]
 pub use kernel::KernelBuilder;
 #[cfg(feature = "serde-1")]
@@ -72,21 +68,24 @@ pub use plan::{
     Explanation, Finished, Handle, ImageHandle, Inputs, Job, LazyKernel, Outputs, Param, Plan,
     Planner, Ports, Until,
 };
-pub use recorder::Recorder;
+pub use report::Stats;
+pub use resource::args::{Arg, Args};
+pub use resource::buffer::{Buffer, HostBuffer, Readable, Readback, Slice, SliceMut};
+pub use resource::gpu::{Completion, DeviceChoice, Fallback, Gpu, GpuBuilder};
+pub use resource::image::{Image, Sampled, Sampler};
+pub use resource::recorder::Recorder;
 pub use shape::Shape;
-pub use stream::Stats;
 #[cfg(feature = "derive")]
 pub use volten_derive::Element;
-pub use volten_sys::{
-    DeviceInfo, DeviceKind, Edge, Feature, Features, Format, ImageUse, Limits, MatrixElement,
-    MatrixShape, Vendor, WorkgroupMatrices,
-};
+pub use volten_types::{Feature, Features, Format};
 
 /// What volten's macros expand to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::args::macros::{Probe, WithLayout, WithoutLayout, collect, plain};
-    pub use crate::buffer::{Reader, Reads};
-    pub use crate::element::private::*;
-    pub use crate::plan::{Giver, Lender, Maker, Taker};
+    pub use bytemuck::Pod;
+    pub use volten_types::{FieldLayout, Layout, Scalar};
+
+    pub use crate::plan::{BufferSource, HandleSource, InputSink, OutputSink};
+    pub use crate::resource::args::macros::{Probe, WithLayout, WithoutLayout, collect, plain};
+    pub use crate::resource::buffer::{ReadSink, SnapshotSource};
 }

@@ -1,6 +1,6 @@
 //! Running sums.
 
-use volten::algo::{self, Trouble};
+use volten::algo::{self, InjectedFault};
 use volten::{Feature, Gpu};
 use volten_tests::gpu;
 
@@ -70,5 +70,5 @@ fn floats_are_accurate_and_round_alike_however_late_a_tile_is() {
         assert!((f64::from(sum) - exact).abs() < 5e-3, "{sum} for {exact}");
     }
     assert_same(&scan(), &first, "a second run");
-    assert_same(&Trouble::LateTiles(&[3, 4, 130]).during(scan), &first, "with late tiles");
+    assert_same(&InjectedFault::LateTiles(&[3, 4, 130]).during(scan), &first, "with late tiles");
 }

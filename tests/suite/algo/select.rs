@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use bytemuck::Pod;
 use volten::Gpu;
-use volten::algo::{self, Flag, Trouble};
+use volten::algo::{self, Flag, InjectedFault};
 use volten_tests::gpu;
 
 use super::numbers::{assert_same, lengths, random};
@@ -70,7 +70,7 @@ fn all_or_few_or_none_may_be_kept() {
 #[test]
 fn a_selection_does_not_wait_for_late_tiles() {
     let gpu = gpu();
-    Trouble::LateTiles(&[0, 2]).during(|| {
+    InjectedFault::LateTiles(&[0, 2]).during(|| {
         check::<1, _>(&gpu, &half(5 * TILES[1] + 1));
         check::<1, _>(&gpu, &half_of_bytes(5 * TILES[1] + 1));
     });

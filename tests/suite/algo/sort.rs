@@ -1,6 +1,6 @@
 //! Sorting, against the standard library's stable sort.
 
-use volten::algo::{self, Order, Trouble};
+use volten::algo::{self, InjectedFault, Order};
 use volten::{Fallback, Gpu};
 use volten_tests::{gpu, gpu_with};
 
@@ -58,8 +58,10 @@ fn check_fallbacks<K: Sample>(gpu: &Gpu) {
     let len = 3 * largest_tile::<K>() + 5;
     let keys =
         random(len, 5, |bits| K::from_word((bits % 999).wrapping_mul(0x9e37_79b9_7f4a_7c15)));
-    for trouble in [Trouble::LateTiles(&[0, 2]), Trouble::ReversedGuess, Trouble::NoGuess] {
-        trouble.during(|| check(gpu, &keys, Order::Ascending, &format!("{trouble:?}")));
+    for fault in
+        [InjectedFault::LateTiles(&[0, 2]), InjectedFault::ReversedGuess, InjectedFault::NoGuess]
+    {
+        fault.during(|| check(gpu, &keys, Order::Ascending, &format!("{fault:?}")));
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod graphs;
 mod iteration;
+mod linking;
 mod mistakes;
 mod replay;
 mod structure;

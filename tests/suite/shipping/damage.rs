@@ -66,7 +66,7 @@ fn other_things_are_recognised() {
 /// The loader has a list of its own, which must keep up with `Feature`.
 #[test]
 fn a_saved_kernel_can_name_every_feature() {
-    let declarations = include_str!("../../../volten-sys/src/feature.rs");
+    let declarations = include_str!("../../../volten/types/src/feature.rs");
     let names = declarations.lines().filter_map(|l| l.split_once(" = \"")?.1.strip_suffix("\","));
     // After the header, the name, the workgroup size and the shared bytes.
     let (before, after) = VERSION_1[0].split_at(16 + 4 + "complete".len() + 12 + 8);

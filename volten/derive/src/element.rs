@@ -26,7 +26,7 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
                 let layout = layout_of(field);
                 quote!((#name, ::core::mem::offset_of!(Self, #member) as u32, #layout))
             });
-            quote!(&::volten::__private::Layout::Struct { name: #name, fields: &[#(#fields),*] })
+            quote!(&::volten::__private::Layout::Struct(#name, &[#(#fields),*]))
         }
     };
 

@@ -15,13 +15,14 @@ pub(super) fn checked_len<T>(
     if needed <= allowed {
         return Ok(len as u32);
     }
-    Err(Error::Limit {
-        what: format!("`{operation}`: the size in bytes of `{name}`"),
-        limit: "max_storage_range",
+    let what = format!("`{operation}`: the size in bytes of `{name}`");
+    Err(Error::limit(
+        what,
+        "max_storage_range",
         needed,
         allowed,
-        advice: "make several calls, each on a part",
-    })
+        "make several calls, each on a part",
+    ))
 }
 
 /// The words in a `T`, for a kernel that only moves it.

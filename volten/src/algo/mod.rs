@@ -9,6 +9,8 @@ mod built_in;
 mod check;
 mod grid;
 mod histogram;
+#[cfg(feature = "faults")]
+mod injection;
 mod matmul;
 mod number;
 mod path;
@@ -19,11 +21,12 @@ mod select;
 mod sort;
 mod tiles;
 mod transpose;
-#[cfg(feature = "faults")]
-mod trouble;
+mod tuning;
 mod words;
 
 pub use histogram::{Binnable, histogram};
+#[cfg(feature = "faults")]
+pub use injection::InjectedFault;
 pub use matmul::{Factor, Transposed, matmul, matmul_transposed};
 pub use number::Number;
 pub use random::{PHILOX_GLSL, PHILOX_WGSL, Seed, random_bits, random_normal, random_uniform};
@@ -32,5 +35,3 @@ pub use scan::{exclusive_scan, inclusive_scan};
 pub use select::{Flag, select, select_into};
 pub use sort::{Order, sort, sort_pairs};
 pub use transpose::transpose;
-#[cfg(feature = "faults")]
-pub use trouble::Trouble;

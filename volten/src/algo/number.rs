@@ -3,7 +3,8 @@
 //! Kernels are found through traits, so a program links only those of the types that it uses.
 
 use super::built_in::{Loaded, built_in, by_path};
-use super::path::{Path, Width};
+use super::path::Path;
+use super::tuning::Width;
 use crate::Element;
 
 /// A number that can be reduced, scanned and sorted: `u32`, `i32`, `f32`, `u64`, `i64` or `f64`.
@@ -77,32 +78,32 @@ macro_rules! by_width {
 
 impl Summand for u32 {
     by_path! {
-        sum: SUM_U32, SUM_U32_PORTABLE;
-        dot: SUM_DOT_U32, SUM_DOT_U32_PORTABLE;
+        sum: SUM_U32, SUM_U32_PORTABLE, "items";
+        dot: SUM_DOT_U32, SUM_DOT_U32_PORTABLE, "items", "factors";
         scan: SCAN_U32, SCAN_U32_PORTABLE;
     }
 }
 
 impl Summand for f32 {
     by_path! {
-        sum: SUM_F32, SUM_F32_PORTABLE;
-        dot: SUM_DOT_F32, SUM_DOT_F32_PORTABLE;
+        sum: SUM_F32, SUM_F32_PORTABLE, "items";
+        dot: SUM_DOT_F32, SUM_DOT_F32_PORTABLE, "items", "factors";
         scan: SCAN_F32, SCAN_F32_PORTABLE;
     }
 }
 
 impl Summand for u64 {
     by_path! {
-        sum: SUM_U64, SUM_U64_PORTABLE;
-        dot: SUM_DOT_U64, SUM_DOT_U64_PORTABLE;
+        sum: SUM_U64, SUM_U64_PORTABLE, "items";
+        dot: SUM_DOT_U64, SUM_DOT_U64_PORTABLE, "items", "factors";
         scan: SCAN_U64, SCAN_U64_PORTABLE;
     }
 }
 
 impl Summand for f64 {
     by_path! {
-        sum: SUM_F64, SUM_F64_PORTABLE;
-        dot: SUM_DOT_F64, SUM_DOT_F64_PORTABLE;
+        sum: SUM_F64, SUM_F64_PORTABLE, "items";
+        dot: SUM_DOT_F64, SUM_DOT_F64_PORTABLE, "items", "factors";
         scan: SCAN_F64, SCAN_F64_PORTABLE;
     }
 }

@@ -1,7 +1,6 @@
 //! Chooses between the tuned and the portable primitives, from the device's properties alone.
-//!
-//! The choice of path decides what can run. The settings in [`Tuning`] only decide how fast.
 
+use super::tuning::{Guess, Tuning, Width};
 use crate::{DeviceInfo, Feature, Vendor};
 
 #[derive(Clone, Copy, Debug)]
@@ -10,34 +9,6 @@ pub(super) enum Path {
     Tuned(Tuning),
     /// Only what every device has, and no word between the workgroups of a dispatch.
     Portable,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Tuning {
-    pub width: Width,
-    /// Whether workgroups start in the order of their ids, so that they need no tickets.
-    pub starts_in_order: bool,
-    /// How often a thread asks in vain for another tile's result before it does that work itself.
-    pub patience: u32,
-    pub guess: Guess,
-}
-
-/// The size of a sort's tiles.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Width {
-    /// For subgroups of 32 or more, with 48 KiB of shared memory.
-    Wide,
-    Narrow,
-}
-
-/// The order in which the device is thought to serve a subgroup's atomics on one shared word:
-/// `guess` in `rank.glsl`.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Guess {
-    None,
-    LowestLaneFirst,
-    #[cfg_attr(not(feature = "faults"), expect(dead_code, reason = "no known device does this"))]
-    HighestLaneFirst,
 }
 
 const NEEDED: [Feature; 7] = [
@@ -73,7 +44,7 @@ impl Path {
             guess: if serves_in_order { Guess::LowestLaneFirst } else { Guess::None },
         };
         #[cfg(feature = "faults")]
-        let tuning = super::trouble::adjust(tuning);
+        let tuning = super::injection::adjust(tuning);
         Self::Tuned(tuning)
     }
 

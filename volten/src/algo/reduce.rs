@@ -3,11 +3,11 @@
 //! Workgroups reduce spans, and one more reduces their results. The spans depend on the length
 //! alone, so floats are added in the same order in every run.
 
-use super::Order;
 use super::check::{checked_len, same_len};
 use super::grid::Spans;
 use super::number::{Bits, Kind, Number, Summand};
 use super::path::Path;
+use super::sort::Order;
 use crate::{Buffer, Recorder, Result, Slice, args};
 
 /// Enough workgroups to keep a large device evenly busy, and few enough for one to finish.

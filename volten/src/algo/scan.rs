@@ -3,11 +3,12 @@
 use super::check::checked_len;
 use super::number::{Number, Summand};
 use super::path::Path;
-use super::tiles::Tiles;
+use super::tiles::{Launch, Tiles};
+use super::words::cleared;
 use crate::{Buffer, Recorder, Result, Slice, args};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Sums {
+enum Sums {
     Inclusive,
     Exclusive,
 }
@@ -49,7 +50,7 @@ pub fn exclusive_scan<'a, T: Number, R: Recorder>(
     Ok(scan::<T::Summand, R>(r, input.cast()?, len, Sums::Exclusive)?.cast())
 }
 
-pub(super) fn scan<T: Summand, R: Recorder>(
+fn scan<T: Summand, R: Recorder>(
     r: &R,
     items: Slice<'_, T, R>,
     len: u32,
@@ -67,4 +68,43 @@ pub(super) fn scan<T: Summand, R: Recorder>(
         })?;
     }
     Ok(sums)
+}
+
+/// Tiles that need the sum of what the tiles before them hold. The portable way to that is a scan.
+impl<R: Recorder> Tiles<'_, R> {
+    /// Runs a kernel that uses `prefix.glsl` on values of type `T`.
+    pub(super) fn with_prefixes<T: Summand>(
+        &self,
+        mut launcher: impl FnMut(Launch<'_, R>) -> Result<()>,
+    ) -> Result<()> {
+        if let Path::Portable = self.path {
+            return self.count_then_run::<T>(1, launcher);
+        }
+        // Two slots for the ticket counter and for each tile, of twice the words of a value.
+        let len = (self.count() + 1) * size_of::<T>() as u32;
+        let mut state = match self.count() {
+            // SAFETY: a lone tile takes no ticket and looks back at nothing.
+            1 => unsafe { self.r.uninit(len as usize) }?,
+            _ => cleared(self.r, len)?,
+        };
+        self.run(&mut state, false, &mut launcher)
+    }
+
+    /// Runs a portable kernel twice: to leave `totals` values a tile, and with those scanned.
+    pub(super) fn count_then_run<T: Summand>(
+        &self,
+        totals: u32,
+        mut launcher: impl FnMut(Launch<'_, R>) -> Result<()>,
+    ) -> Result<()> {
+        let len = self.count() * totals;
+        if len == 1 {
+            let mut zero = cleared(self.r, size_of::<T>() as u32 / 4)?;
+            return self.run(&mut zero, false, &mut launcher);
+        }
+        // SAFETY: each tile writes its totals before the scan reads them.
+        let mut state = unsafe { self.r.uninit::<T>(len as usize) }?;
+        self.run(&mut state, true, &mut launcher)?;
+        let mut state = scan(self.r, state.as_slice(), len, Sums::Exclusive)?;
+        self.run(&mut state, false, &mut launcher)
+    }
 }

@@ -9,8 +9,9 @@ use super::built_in::{Loaded, built_in};
 use super::check::{checked_len, same_len, width_of};
 use super::grid::Spans;
 use super::number::{Bits, Kind, Number};
-use super::path::{Path, Tuning};
+use super::path::Path;
 use super::tiles::Tiles;
+use super::tuning::Tuning;
 use super::words::cleared;
 use crate::{Args, Buffer, Feature, Kernel, Recorder, Result, Slice, SliceMut, args};
 

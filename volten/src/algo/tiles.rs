@@ -2,10 +2,7 @@
 
 use bytemuck::Pod;
 
-use super::number::Summand;
 use super::path::Path;
-use super::scan::{Sums, scan};
-use super::words::cleared;
 use crate::{Args, Buffer, Kernel, Recorder, Result, SliceMut};
 
 /// One tile for each workgroup, as `tiles.glsl` hands them out.
@@ -42,42 +39,6 @@ impl<R: Recorder> Tiles<'_, R> {
         self.len.div_ceil(self.tile)
     }
 
-    /// Runs a kernel that uses `prefix.glsl` on values of type `T`.
-    pub(super) fn with_prefixes<T: Summand>(
-        &self,
-        mut launcher: impl FnMut(Launch<'_, R>) -> Result<()>,
-    ) -> Result<()> {
-        if let Path::Portable = self.path {
-            return self.count_then_run::<T>(1, launcher);
-        }
-        // Two slots for the ticket counter and for each tile, of twice the words of a value.
-        let len = (self.count() + 1) * size_of::<T>() as u32;
-        let mut state = match self.count() {
-            // SAFETY: a lone tile takes no ticket and looks back at nothing.
-            1 => unsafe { self.r.uninit(len as usize) }?,
-            _ => cleared(self.r, len)?,
-        };
-        self.run(&mut state, false, &mut launcher)
-    }
-
-    /// Runs a portable kernel twice: to leave `totals` values a tile, and with those scanned.
-    pub(super) fn count_then_run<T: Summand>(
-        &self,
-        totals: u32,
-        mut launcher: impl FnMut(Launch<'_, R>) -> Result<()>,
-    ) -> Result<()> {
-        let len = self.count() * totals;
-        if len == 1 {
-            let mut zero = cleared(self.r, size_of::<T>() as u32 / 4)?;
-            return self.run(&mut zero, false, &mut launcher);
-        }
-        // SAFETY: each tile writes its totals before the scan reads them.
-        let mut state = unsafe { self.r.uninit::<T>(len as usize) }?;
-        self.run(&mut state, true, &mut launcher)?;
-        let mut state = scan(self.r, state.as_slice(), len, Sums::Exclusive)?;
-        self.run(&mut state, false, &mut launcher)
-    }
-
     /// Runs every tile once, in as many dispatches as the device needs.
     pub(super) fn run<T: Pod>(
         &self,
@@ -99,7 +60,7 @@ impl<R: Recorder> Tiles<'_, R> {
             launcher(Launch { r, kernel, state, settings, first_tile, groups })
         };
         #[cfg(feature = "faults")]
-        if let Some(order) = super::trouble::tile_order(count) {
+        if let Some(order) = super::injection::tile_order(count) {
             return order.into_iter().try_for_each(|tile| launch(tile, 1));
         }
         let most = r.device().limits.max_groups[0];

@@ -5,9 +5,10 @@
 
 use std::sync::OnceLock;
 
-pub use bytemuck::{Pod, Zeroable};
+use crate::error::Result;
+use crate::kernel::Kernel;
 
-use crate::{Kernel, Result};
+pub use bytemuck::{Pod, Zeroable};
 
 /// Includes the kernels that the build script has compiled. Put it in a module of its own.
 ///
@@ -32,7 +33,6 @@ macro_rules! include_kernels {
 #[derive(Debug)]
 pub struct Embedded {
     bytes: &'static [u8],
-    load: unsafe fn(&[u8]) -> Result<Kernel>,
     kernel: OnceLock<Kernel>,
 }
 
@@ -40,13 +40,7 @@ impl Embedded {
     /// # Safety
     /// As for [`Kernel::from_bytes`].
     pub const unsafe fn new(bytes: &'static [u8]) -> Self {
-        Self { bytes, load: Kernel::from_bytes, kernel: OnceLock::new() }
-    }
-
-    /// # Safety
-    /// As for [`Kernel::built_in`].
-    pub(crate) const unsafe fn built_in(bytes: &'static [u8]) -> Self {
-        Self { bytes, load: Kernel::built_in, kernel: OnceLock::new() }
+        Self { bytes, kernel: OnceLock::new() }
     }
 
     /// # Errors
@@ -57,7 +51,7 @@ impl Embedded {
             return Ok(kernel);
         }
         // SAFETY: its maker vouched for the bytes.
-        let kernel = unsafe { (self.load)(self.bytes) }?;
+        let kernel = unsafe { Kernel::from_bytes(self.bytes) }?;
         Ok(self.kernel.get_or_init(|| kernel))
     }
 }

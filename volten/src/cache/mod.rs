@@ -9,42 +9,38 @@ mod settings;
 #[cfg(feature = "fuzzing")]
 pub(crate) use folder::fuzz;
 pub use settings::DiskCache;
-use sha2::{Digest, Sha256};
+use volten_compiler::{Cache, Digest, digest};
 
-/// Names one entry: a digest of everything that affects its contents.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Key([u8; 32]);
+use self::folder::{Folder, Key};
 
-impl Key {
-    /// The key for `parts` in this release of volten.
-    pub(crate) fn new(parts: &[&[u8]]) -> Self {
-        Self(digest([env!("CARGO_PKG_VERSION").as_bytes()].iter().chain(parts)))
+/// The cache as it is set up just now.
+#[derive(Debug)]
+pub(crate) struct OpenCache(Folder);
+
+impl OpenCache {
+    /// `None` if it is off, or its folder is unfit for use.
+    pub(crate) fn open() -> Option<Self> {
+        settings::folder().map(Self)
     }
 }
 
-/// The SHA-256 of a list, in which it matters where each part ends.
-pub(crate) fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> [u8; 32] {
-    let mut hasher = Sha256::new();
-    for part in parts {
-        hasher.update((part.as_ref().len() as u64).to_le_bytes());
-        hasher.update(part);
+/// Calls `compile` with the cache, if it is on.
+pub(crate) fn with_cache<T>(compile: impl FnOnce(Option<&dyn Cache>) -> T) -> T {
+    compile(OpenCache::open().as_ref().map(|cache| cache as _))
+}
+
+impl Cache for OpenCache {
+    fn load(&self, key: Digest) -> Option<Vec<u8>> {
+        self.0.load(in_this_release(key))
     }
-    hasher.finalize().into()
-}
 
-/// Whether [`store`] would keep anything.
-pub(crate) fn is_on() -> bool {
-    settings::folder().is_some()
-}
-
-/// The bytes stored under `key`, if they are there and whole.
-pub(crate) fn load(key: Key) -> Option<Vec<u8>> {
-    settings::folder()?.load(key)
-}
-
-/// Keeps `bytes` under `key` if it can.
-pub(crate) fn store(key: Key, bytes: &[u8]) {
-    if let Some(Err(error)) = settings::folder().map(|folder| folder.store(key, bytes)) {
-        tracing::debug!(%error, "cannot write to the disk cache");
+    fn store(&self, key: Digest, bytes: &[u8]) {
+        if let Err(error) = self.0.store(in_this_release(key), bytes) {
+            tracing::debug!(%error, "cannot write to the disk cache");
+        }
     }
+}
+
+fn in_this_release(key: Digest) -> Key {
+    Key(digest([env!("CARGO_PKG_VERSION").as_bytes(), &key]))
 }

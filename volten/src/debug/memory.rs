@@ -1,9 +1,9 @@
 //! Who holds the device's memory.
 
 use std::fmt;
-use std::sync::Arc;
 
-use crate::Gpu;
+use crate::report::{Holding, one_line};
+use crate::resource::gpu::Gpu;
 
 impl Gpu {
     /// The live buffers and images, and the temporaries of jobs, by [label](crate::Buffer::set_label).
@@ -15,18 +15,6 @@ impl Gpu {
 /// What makes up [`Stats::bytes_in_use`](crate::Stats::bytes_in_use). Displaying it gives a table.
 #[derive(Clone, Debug)]
 pub struct MemoryReport(Vec<Holding>);
-
-/// The buffers and images that have one label.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Holding {
-    /// `None` for all that have no label.
-    pub label: Option<Arc<str>>,
-    /// How many there are.
-    pub count: u64,
-    /// Their size in all.
-    pub bytes: u64,
-}
 
 impl MemoryReport {
     /// One for each label, largest first.
@@ -42,7 +30,7 @@ impl fmt::Display for MemoryReport {
             writeln!(
                 f,
                 "{bytes:>14} {count:>8}  {}",
-                super::one_line(label.as_deref().unwrap_or("(none)"))
+                one_line(label.as_deref().unwrap_or("(none)"))
             )
         })
     }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
 use std::time::Duration;
 
-use crate::stream::Mark;
-use crate::{Gpu, Result};
+use crate::error::Result;
+use crate::report::{Event, one_line};
+use crate::resource::gpu::Gpu;
+use crate::runtime::Mark;
 
 impl Gpu {
     /// Waits for the work queued so far, and times all later work, on any thread and in plans too,
@@ -64,53 +65,6 @@ pub struct Profile {
     missed: u64,
 }
 
-/// One dispatch or transfer.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Event {
-    /// What was done.
-    pub activity: Activity,
-    /// The name of the kernel, or the label of the memory if it has one.
-    pub name: Option<Arc<str>>,
-    /// The name of the plan that it is part of.
-    pub plan: Option<Arc<str>>,
-    /// The size of a transfer, or 0.
-    pub bytes: u64,
-    /// When all earlier work on its queue had finished, counted from the profile's first event.
-    pub start: Duration,
-    /// From then until it had finished too.
-    pub duration: Duration,
-    /// Whether it ran on the transfer queue, beside kernels.
-    pub on_transfer_queue: bool,
-}
-
-/// The sort of an [`Event`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Activity {
-    /// A kernel ran.
-    Dispatch,
-    /// A copy from the host.
-    Upload,
-    /// A copy to the host.
-    Download,
-    /// A copy within the device.
-    Copy,
-    /// A buffer or an image was filled.
-    Fill,
-}
-
-impl Event {
-    pub(super) fn title(&self) -> String {
-        let verb = format!("{:?}", self.activity).to_lowercase();
-        match (&self.name, self.activity) {
-            (Some(name), Activity::Dispatch) => name.to_string(),
-            (Some(name), _) => format!("{verb} {name}"),
-            (None, _) => verb,
-        }
-    }
-}
-
 impl Profile {
     /// The events, in the order of their starts.
     pub fn events(&self) -> &[Event] {
@@ -142,8 +96,7 @@ impl fmt::Display for Profile {
             rows.iter().map(|&(.., total)| total).sum::<Duration>().max(Duration::from_nanos(1));
         writeln!(f, "{:>10} {:>6} {:>8} {:>10}  name", "total", "share", "count", "mean")?;
         for (event, count, total) in rows {
-            let (share, name) =
-                (100.0 * total.div_duration_f64(all), super::one_line(&event.title()));
+            let (share, name) = (100.0 * total.div_duration_f64(all), one_line(&event.title()));
             writeln!(
                 f,
                 "{total:>10.2?} {share:>5.1}% {count:>8} {:>10.2?}  {name}",

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::Event;
+use crate::report::Event;
 
 pub(super) struct Trace<'a>(pub &'a [Event]);
 

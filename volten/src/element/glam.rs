@@ -4,9 +4,9 @@ use glam::{
     DMat2, DMat3, DMat4, DQuat, DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, Mat2, Mat3, Mat3A, Mat4,
     Quat, UVec2, UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4,
 };
+use volten_types::Scalar;
 
 use super::{Element, Layout, Matrix, Vector};
-use crate::types::Scalar;
 
 macro_rules! same_layout {
     ($($ty:ty => $twin:ty),*) => {$(
@@ -26,6 +26,5 @@ same_layout!(DQuat => Vector<f64, 4>);
 same_layout!(DMat2 => Matrix<f64, 2, 2>, DMat3 => Matrix<f64, 3, 3>, DMat4 => Matrix<f64, 4, 4>);
 
 impl Element for Mat3A {
-    const LAYOUT: &'static Layout =
-        &Layout::Matrix { scalar: Scalar::F32, columns: 3, rows: 3, stride: 16 };
+    const LAYOUT: &'static Layout = &Layout::Matrix(Scalar::F32, [3, 3], 16);
 }

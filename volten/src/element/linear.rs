@@ -79,7 +79,7 @@ wrapper!(Matrix<C, R> of [[T; R]; C]);
 impl<T: Number, const N: usize> Element for Vector<T, N> {
     const LAYOUT: &'static Layout = {
         assert!(matches!(N, 2..=4), "a `Vector` has 2, 3 or 4 numbers; use an array");
-        &Layout::Vector { scalar: T::SCALAR, len: N as u32 }
+        &Layout::Vector(T::SCALAR, N as u32)
     };
 }
 
@@ -92,7 +92,7 @@ macro_rules! matrices {
                     "a `Matrix` has 2, 3 or 4 columns and rows; use an array"
                 );
                 let stride = size_of::<[$ty; R]>() as u32;
-                &Layout::Matrix { scalar: <$ty>::SCALAR, columns: C as u32, rows: R as u32, stride }
+                &Layout::Matrix(<$ty>::SCALAR, [C as u32, R as u32], stride)
             };
         }
     )*};

@@ -5,13 +5,11 @@
 
 #[cfg(feature = "glam-0_34")]
 mod glam;
-mod layout;
 mod linear;
 
 use bytemuck::Pod;
+use volten_types::{Layout, Scalar};
 
-use crate::types::Scalar;
-pub use layout::{FieldLayout, Layout};
 pub use linear::{Matrix, Vector};
 
 /// Plain data that knows its shader type.
@@ -94,13 +92,6 @@ numbers!(half::f16 => F16);
 impl<T: Element, const N: usize> Element for [T; N] {
     const LAYOUT: &'static Layout = {
         assert!(size_of::<Self>() <= u32::MAX as usize, "an element must be smaller than 4 GiB");
-        &Layout::Array { element: T::LAYOUT, len: N as u32, stride: size_of::<T>() as u32 }
+        &Layout::Array(T::LAYOUT, N as u32, size_of::<T>() as u32)
     };
-}
-
-/// What the derive macro needs, as `volten::__private`.
-pub(crate) mod private {
-    pub use super::{FieldLayout, Layout};
-    pub use crate::types::Scalar;
-    pub use bytemuck::Pod;
 }

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use volten_sys::ash::vk::Handle;
 use volten_sys::{Device, QueueKind};
+use volten_types::Feature;
 
-use crate::{Feature, Gpu, GpuBuilder, Result};
+use crate::error::Result;
+use crate::resource::gpu::{Gpu, GpuBuilder};
 
 /// The handles of a device and of one of its queues.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
-//! Doors to an application's own Vulkan code.
+//! Entry points for an application's own Vulkan code.
 //!
 //! Handles are plain `u64`s, as ash's `Handle::as_raw` gives them, so any binding of any version
-//! serves. volten cannot check them, which is why the doors are `unsafe`.
+//! serves. volten cannot check them, which is why these functions are `unsafe`.
 //!
 //! - [`adopt`] puts a `Gpu` on the application's device, and [`with_device`] shows volten's own.
 //! - [`lend_buffer`] and [`lend_image`] hand an object out, and [`reclaim_buffer`] and
@@ -19,13 +19,14 @@ mod objects;
 use volten_sys::Signal;
 use volten_sys::ash::vk::{self, Handle};
 
+use crate::error::Result;
+use crate::resource::gpu::Gpu;
+
 pub use device::{ForeignDevice, RawDevice, adopt, with_device};
 pub use objects::{
     ImageLayout, RawImage, lend_buffer, lend_image, reclaim_buffer, reclaim_image, wrap_buffer,
     wrap_image,
 };
-
-use crate::{Gpu, Result};
 
 /// A `VkSemaphore`, with its value if it is a timeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,9 +2,13 @@
 
 use bytemuck::Pod;
 use volten_sys::ash::vk::{self, Handle};
+use volten_types::Format;
 
-use crate::backend::{Canvas, Memory, Need, bytes_of};
-use crate::{Buffer, Error, Format, Gpu, Image, Result};
+use crate::error::{Error, Result};
+use crate::ir::{ImageDesc, Memory, ResourceDesc, bytes_of};
+use crate::resource::buffer::Buffer;
+use crate::resource::gpu::Gpu;
+use crate::resource::image::Image;
 
 /// The layout in which an image changes hands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,7 +130,7 @@ pub unsafe fn wrap_buffer<T: Pod>(gpu: &Gpu, handle: u64, len: usize) -> Result<
     // SAFETY: the caller answers for the handle.
     let raw =
         unsafe { volten_sys::Buffer::from_raw(context.device(), Handle::from_raw(handle), bytes) };
-    let memory = Memory::adopt(gpu, context.wrap_buffer(raw)?, Need::Bytes(bytes));
+    let memory = Memory::adopt(gpu, context.wrap_buffer(raw)?, ResourceDesc::Bytes(bytes));
     context.fence_off(memory.id, [GENERAL; 2]);
     Ok(Buffer::from_memory(memory, len.into()))
 }
@@ -150,14 +154,20 @@ pub unsafe fn wrap_image(
     size: [usize; 2],
     layout: Option<ImageLayout>,
 ) -> Result<Image> {
-    let (context, canvas) = (gpu.context(), Canvas::checked(format, size, &gpu.device().limits)?);
+    let (context, image_desc) =
+        (gpu.context(), ImageDesc::checked(format, size, &gpu.device().limits)?);
     // SAFETY: the caller answers for the handle.
     let raw = unsafe {
-        volten_sys::Image::from_raw(context.device(), Handle::from_raw(handle), format, canvas.size)
+        volten_sys::Image::from_raw(
+            context.device(),
+            Handle::from_raw(handle),
+            format,
+            image_desc.size,
+        )
     };
     let id = context.wrap_image(raw.map_err(Error::from_sys)?)?;
     context.fence_off(id, [layout.map_or(vk::ImageLayout::UNDEFINED, ImageLayout::raw), GENERAL]);
-    let mut image = Image::from_memory(Memory::adopt(gpu, id, Need::Image(canvas)));
+    let mut image = Image::from_memory(Memory::adopt(gpu, id, ResourceDesc::Image(image_desc)));
     if layout.is_none() {
         image.fill([0.0; 4])?;
     }

@@ -1,28 +1,32 @@
-//! Kernels: source → SPIR-V → interface. Nothing here knows a device.
+//! Kernels: the compiler's programs, with what calls and devices need to find them quickly.
 
-pub(crate) mod builder;
-pub(crate) mod compile;
+#[cfg(any(feature = "wgsl", feature = "glsl"))]
+mod builder;
+#[cfg(feature = "serde-1")]
+mod carrier;
 #[cfg(feature = "fuzzing")]
 pub(crate) mod fuzz;
 mod identity;
-pub(crate) mod interface;
+pub(crate) mod link;
 mod params;
 mod saved;
 mod shader;
-pub(crate) mod spirv;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 #[cfg(any(feature = "wgsl", feature = "glsl"))]
 pub use builder::KernelBuilder;
+#[cfg(feature = "serde-1")]
+pub use carrier::SavedKernel;
 use identity::Identity;
 pub(crate) use identity::KernelId;
-use interface::{Interface, Probes};
-pub(crate) use params::*;
-#[cfg(feature = "serde-1")]
-pub use saved::SavedKernel;
+pub(crate) use params::{Extent, Param, Params, Target};
 pub use shader::{Shader, ShaderConstant, ShaderDefine};
+use volten_compiler::interface::{Interface, Probes};
+use volten_compiler::{Digest, Function, Hook, Program};
+
+use crate::error::{Error, Result};
 
 /// A compiled compute shader. It is immutable, cheap to clone and tied to no device.
 #[derive(Clone)]
@@ -33,41 +37,56 @@ struct Shared {
     program: Program,
     params: Params,
     probes: Probes,
-}
-
-/// All that a kernel is: what [`Kernel::to_bytes`] saves.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Program {
-    pub name: String,
-    /// One compute entry point named `main`, bound as [`interface`] describes, with no
-    /// specialisation constant left. [`spirv::lower`] turns it into what a driver gets.
-    pub spirv: Vec<u32>,
-    pub interface: Interface,
+    hooks: Vec<Hook>,
+    /// What linking needs, made when it first does.
+    digest: OnceLock<Digest>,
+    function: OnceLock<Function>,
 }
 
 impl Kernel {
     pub(crate) fn new(program: Program) -> Self {
-        Self::with_checks(program, true)
+        Self::with_settings(program, true, Vec::new())
     }
 
-    /// Loads one of volten's own kernels, which checked mode leaves alone: they count on what a
-    /// read past the end gives.
-    ///
-    /// # Safety
-    /// As for [`Self::from_bytes`].
-    pub(crate) unsafe fn built_in(bytes: &[u8]) -> crate::Result<Self> {
-        Ok(Self::with_checks(saved::decode(bytes)?, false))
-    }
-
-    fn with_checks(program: Program, checks: bool) -> Self {
-        let params = Params::new(&program.interface);
-        let probes = Probes { logs: spirv::marks::has_logs(&program.spirv), checks };
-        Self(Arc::new(Shared { identity: Identity::new(), program, params, probes }))
+    fn with_settings(program: Program, checks: bool, hooks: Vec<Hook>) -> Self {
+        let (params, probes) =
+            (Params::new(program.interface()), Probes::new(program.has_logs(), checks));
+        let (identity, digest, function) = (Identity::new(), OnceLock::new(), OnceLock::new());
+        Self(Arc::new(Shared { identity, program, params, probes, hooks, digest, function }))
     }
 
     /// The name that errors and debugging tools show.
     pub fn name(&self) -> &str {
-        &self.0.program.name
+        self.0.program.name()
+    }
+
+    /// The same kernel, which [checked mode](crate::GpuBuilder::checked) leaves alone. It is for
+    /// code that counts on a read past the end being zero, and on such a write being dropped.
+    ///
+    /// [`to_bytes`](Self::to_bytes) does not save this setting.
+    #[must_use]
+    pub fn allow_out_of_range(&self) -> Self {
+        Self::with_settings(self.program().clone(), false, self.0.hooks.clone())
+    }
+
+    /// The same kernel, in which a [`Plan`](crate::Plan) may compute the elements of `buffer` where
+    /// they are loaded, if a short value kernel makes them and nothing else needs them. They then
+    /// never reach memory. Results are the same, and it pays if each element is loaded about once.
+    ///
+    /// [`to_bytes`](Self::to_bytes) does not save this setting.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidKernel`] unless `buffer` names an array of numbers or vectors that the code
+    /// only loads from.
+    pub fn with_load_hook(&self, buffer: &str) -> Result<Self> {
+        let hook = Hook::load(self.program(), buffer).map_err(Error::from_compiler)?;
+        let others = self.0.hooks.iter().copied().filter(|&other| other != hook);
+        Ok(Self::with_settings(
+            self.program().clone(),
+            self.0.probes.checks,
+            others.chain([hook]).collect(),
+        ))
     }
 
     #[inline]
@@ -82,7 +101,7 @@ impl Kernel {
 
     #[inline]
     pub(crate) fn interface(&self) -> &Interface {
-        &self.0.program.interface
+        self.0.program.interface()
     }
 
     #[inline]
@@ -93,6 +112,11 @@ impl Kernel {
     #[inline]
     pub(crate) fn probes(&self) -> Probes {
         self.0.probes
+    }
+
+    #[inline]
+    pub(crate) fn hooks(&self) -> &[Hook] {
+        &self.0.hooks
     }
 }
 

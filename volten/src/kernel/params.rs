@@ -1,11 +1,10 @@
 //! Tables that are worked out once for a kernel, so that a call need not search its interface.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
-use super::interface::{Access, Interface, Role, Source};
-use crate::types::Type;
+use volten_compiler::Type;
+use volten_compiler::interface::{Access, Interface, Role, Source};
 
 #[derive(Debug)]
 pub(crate) struct Params {
@@ -25,28 +24,8 @@ pub(crate) struct Params {
     pub result: Option<usize>,
     /// The image that a value kernel returns.
     pub result_image: Option<usize>,
-    /// The size of the push block, or 0, and whether there is any other block.
+    /// The size of the push block, or 0.
     pub push_bytes: u32,
-    pub has_uniforms: bool,
-    /// The first few lists of arguments that calls have passed with success.
-    pub routes: [OnceLock<Box<[Stop]>>; 4],
-}
-
-/// One argument of a list that has been accepted.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Stop {
-    pub name: &'static str,
-    /// The key of its host type.
-    pub key: u64,
-    pub to: Destination,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Destination {
-    /// A storage buffer, of at least `least` bytes.
-    Buffer { index: usize, least: u64, is_written: bool },
-    /// These bytes of a call's data.
-    Data(Range<usize>),
 }
 
 /// A name and what it stands for.
@@ -157,8 +136,6 @@ impl Params {
             result: interface.buffers.iter().position(|buffer| buffer.role == Role::Result),
             result_image: interface.images.iter().position(|image| image.role == Role::Result),
             push_bytes: interface.push_bytes(),
-            has_uniforms: interface.blocks.len() > usize::from(interface.push_bytes() > 0),
-            routes: Default::default(),
             blocks,
             members,
             required,

@@ -3,13 +3,8 @@
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use super::passes::{Place, Script};
-use super::ports::Form;
-use crate::backend::Region;
-use crate::call::Groups;
-use crate::debug::one_line;
-use crate::range_map::RangeMap;
-use crate::stream::Operation;
+use crate::ir::{Form, Groups, Operation, Place, RangeMap, Region, Script};
+use crate::report::one_line;
 
 /// What a [`Job`](super::Job) does for one set of input shapes. Displaying it lists the levels,
 /// barriers, fusions and memory.
@@ -52,7 +47,7 @@ impl Explanation {
             .blocks
             .iter()
             .filter(|block| block.contents.is_none())
-            .map(|block| block.need.bytes())
+            .map(|block| block.desc.bytes())
             .sum()
     }
 
@@ -103,7 +98,7 @@ impl Explanation {
         writeln!(dot, "}}")
     }
 
-    fn operations(&self) -> impl Iterator<Item = &Operation> {
+    fn operations(&self) -> impl Iterator<Item = &Operation<'static>> {
         self.script.levels.iter().flat_map(|level| &level.operations)
     }
 
@@ -126,7 +121,7 @@ impl Explanation {
     }
 }
 
-fn title(operation: &Operation) -> String {
+fn title(operation: &Operation<'_>) -> String {
     match operation {
         Operation::Dispatch { kernel, call } => match call.launch.groups {
             Groups::Direct(_) => {
@@ -134,7 +129,9 @@ fn title(operation: &Operation) -> String {
             }
             _ => format!("{} on a computed number of threads", one_line(kernel.name())),
         },
-        Operation::Copy { to, .. } => format!("copy {} bytes", to.bytes),
+        Operation::Write { to, .. } | Operation::Copy { to, .. } => {
+            format!("copy {} bytes", to.bytes)
+        }
         Operation::Fill { to, .. } => format!("fill {} bytes", to.bytes),
         Operation::Clear { to, .. } => format!("fill an image of {} bytes", to.bytes),
     }
@@ -159,7 +156,7 @@ impl fmt::Display for Explanation {
             fusions.iter().sum::<usize>(),
             fusions.len()
         )?;
-        let constant_bytes: u64 = constants.iter().map(|block| block.need.bytes()).sum();
+        let constant_bytes: u64 = constants.iter().map(|block| block.desc.bytes()).sum();
         writeln!(
             f,
             "  temporaries: {} bytes in {} blocks, constants: {constant_bytes} bytes",

@@ -4,7 +4,9 @@ use std::fmt;
 
 use bytemuck::Pod;
 
-use crate::{Buffer, Gpu, Readback, Result};
+use crate::error::Result;
+use crate::resource::buffer::{Buffer, Readback};
+use crate::resource::gpu::Gpu;
 
 /// When [`Gpu::repeat_until`] stops.
 pub struct Until<F> {

@@ -1,21 +1,23 @@
 //! A plan on one device.
 
-use std::collections::HashMap;
 use std::fmt;
+use std::num::NonZero;
 use std::sync::Arc;
 
-use super::passes::{self, Script};
-use super::ports::{Form, Item, Lender, Taker, lent_for_reading};
+use lru::LruCache;
+
+use super::ports::{BufferSource, InputSink, Item, read_only_input};
 use super::runner::Runner;
 use super::{Explanation, Inputs, Outputs, Plan, Planner, Ports};
-use crate::backend::Backend;
-use crate::{Error, Gpu, Result};
+use crate::error::{Error, Result};
+use crate::ir::{Backend, Form, Script, passes};
+use crate::resource::gpu::Gpu;
 
 /// For how many sets of input shapes a job keeps what it has compiled.
-const SCRIPTS: usize = 256;
+const SCRIPTS: NonZero<usize> = NonZero::new(256).expect("it is not zero");
 
 /// For how many sets of input shapes a job keeps temporaries and recordings.
-const RUNNERS: usize = 4;
+const RUNNERS: NonZero<usize> = NonZero::new(4).expect("it is not zero");
 
 /// A [`Plan`] on one `Gpu`: what has been compiled and recorded for it, and its temporaries.
 ///
@@ -23,16 +25,14 @@ const RUNNERS: usize = 4;
 pub struct Job<I, O> {
     plan: Plan<I, O>,
     gpu: Gpu,
-    /// Each with the value of `uses` at its last use.
-    scripts: HashMap<Vec<Form>, (Arc<Script>, u64)>,
-    uses: u64,
-    /// The most recently used first.
-    runners: Vec<Runner>,
+    scripts: LruCache<Vec<Form>, Arc<Script>>,
+    /// By the address of the script that each holds.
+    runners: LruCache<usize, Runner>,
 }
 
 impl<I: Ports, O: Outputs> Job<I, O> {
     pub(super) fn new(plan: Plan<I, O>, gpu: Gpu) -> Self {
-        Self { plan, gpu, scripts: HashMap::new(), uses: 0, runners: Vec::new() }
+        Self { plan, gpu, scripts: LruCache::new(SCRIPTS), runners: LruCache::new(RUNNERS) }
     }
 
     /// Queues one run, and gives new buffers with its outputs. Like [`Gpu::run`], it does not wait:
@@ -46,24 +46,24 @@ impl<I: Ports, O: Outputs> Job<I, O> {
     /// What the builder gives, or [`Error::Plan`] if it panics. Also if an input belongs to another
     /// `Gpu` or is written but was lent for reading, and as for [`Gpu::run`].
     pub fn run<'a>(&mut self, inputs: impl Inputs<'a, I>) -> Result<O::Buffers> {
-        let items = Lender::flatten(inputs);
+        let items = InputSink::flatten(inputs);
         let script = self.script(&items)?;
-        match self.runners.iter().position(|runner| runner.runs(&script)) {
-            Some(index) => self.runners[..=index].rotate_right(1),
-            None => {
-                self.runners.truncate(RUNNERS - 1);
-                let runner = match Runner::new(&self.gpu, &self.plan.name, &script) {
-                    Err(Error::OutOfMemory { .. }) if !self.runners.is_empty() => {
-                        self.runners.clear();
-                        Runner::new(&self.gpu, &self.plan.name, &script)
-                    }
-                    runner => runner,
-                };
-                self.runners.insert(0, runner?);
-            }
+        let (key, gpu) = (Arc::as_ptr(&script).addr(), &self.gpu);
+        let new = || Runner::new(gpu, &self.plan.name, &script);
+        // The memory of an old runner is free before a new one needs it.
+        if self.runners.len() == RUNNERS.get() && !self.runners.contains(&key) {
+            self.runners.pop_lru();
         }
-        let outputs = self.runners[0].run(&self.gpu, &items)?;
-        Ok(O::take(&mut Taker::new(outputs)))
+        let has_others = !self.runners.is_empty();
+        let runner = match self.runners.try_get_or_insert_mut(key, new) {
+            Err(Error::OutOfMemory { .. }) if has_others => {
+                self.runners.clear();
+                self.runners.try_get_or_insert_mut(key, new)
+            }
+            runner => runner,
+        };
+        let outputs = runner?.run(gpu, &items)?;
+        Ok(O::take(&mut BufferSource::new(outputs)))
     }
 
     /// What a run on inputs of these shapes does. It builds and compiles the plan if need be, and
@@ -73,40 +73,32 @@ impl<I: Ports, O: Outputs> Job<I, O> {
     ///
     /// As for [`Self::run`], but for those of the device.
     pub fn explain<'a>(&mut self, inputs: impl Inputs<'a, I>) -> Result<Explanation> {
-        let script = self.script(&Lender::flatten(inputs))?;
+        let script = self.script(&InputSink::flatten(inputs))?;
         Ok(Explanation::new(self.plan.name.clone(), script))
     }
 
     /// The script for these inputs, which have been checked against it.
     fn script(&mut self, items: &[Item]) -> Result<Arc<Script>> {
         let forms: Vec<_> = items.iter().map(Item::form).collect();
-        self.uses += 1;
-        let script = match self.scripts.get_mut(&forms) {
-            Some((script, last_use)) => {
-                *last_use = self.uses;
-                script.clone()
-            }
-            None => {
-                let (graph, outputs) = Planner::build(&self.plan, &forms, self.gpu.device())?;
-                let script = Arc::new(passes::compile(graph, outputs, &self.gpu.device().limits));
-                if self.scripts.len() == SCRIPTS {
-                    let oldest = self.scripts.values().map(|&(_, last_use)| last_use).min();
-                    self.scripts.retain(|_, (_, last_use)| Some(*last_use) != oldest);
-                }
-                self.scripts.insert(forms, (script.clone(), self.uses));
-                script
-            }
+        let (device, probes) = (self.gpu.device(), self.gpu.context().probes());
+        let compile = || -> Result<_> {
+            let (graph, outputs) = Planner::build(&self.plan, &forms, device)?;
+            Ok(Arc::new(passes::compile(graph, outputs, device, probes)))
         };
+        let script = self.scripts.try_get_or_insert_ref(&forms, compile)?.clone();
+
         let buffers = items.iter().filter(|item| !matches!(item, Item::Count(_)));
         for (index, (item, port)) in buffers.zip(&script.ports).enumerate() {
             let name = || format!("input {index}");
             match item {
-                Item::Memory(loan) if loan.owner != self.gpu.id() => {
+                Item::Memory(borrowed) if borrowed.owner != self.gpu.id() => {
                     return Err(Error::foreign(&self.plan.name, &name()));
                 }
-                Item::Memory(loan) if !loan.is_mutable && !port.footprint.writes.is_empty() => {
-                    return Err(lent_for_reading(&self.plan.name, &name())
-                        .about(self.gpu.label(loan.view.region.memory)));
+                Item::Memory(borrowed)
+                    if !borrowed.is_mutable && !port.footprint.writes.is_empty() =>
+                {
+                    return Err(read_only_input(&self.plan.name, &name())
+                        .about(self.gpu.label(borrowed.view.region.memory)));
                 }
                 _ => {}
             }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::{DeviceInfo, Kernel, Result};
+use crate::device::DeviceInfo;
+use crate::error::Result;
+use crate::kernel::Kernel;
 
 /// A kernel that is made when it is first needed, once for each device. Clones share what has been
 /// made.

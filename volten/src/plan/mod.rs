@@ -5,11 +5,9 @@
 //! same calls one by one.
 
 mod explain;
-mod graph;
 mod iterate;
 mod job;
 mod lazy;
-mod passes;
 mod planner;
 mod ports;
 mod runner;
@@ -21,15 +19,19 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use crate::bind::Argument;
+use crate::error::Result;
+use crate::resource::args::{Arg, AsArgument, Typed};
+use crate::resource::buffer::Buffer;
+use crate::resource::gpu::Gpu;
+use crate::resource::image::Image;
+
 pub use explain::Explanation;
 pub use iterate::{Finished, Until};
 pub use job::Job;
 pub use lazy::LazyKernel;
 pub use planner::Planner;
-pub use ports::{Giver, Inputs, Lender, Maker, Outputs, Ports, Taker};
-
-use crate::args::{Lend, Lent, Loan, Typed};
-use crate::{Arg, Buffer, Gpu, Image, Result};
+pub use ports::{BufferSource, HandleSource, InputSink, Inputs, OutputSink, Outputs, Ports};
 
 /// A buffer inside a plan. It has a buffer's type, shape, slices and borrowing rules, but no
 /// contents yet, so it cannot be read.
@@ -57,9 +59,9 @@ impl<T: Pod> Typed for &Param<T> {
     type Element = T;
 }
 
-impl<T: Pod> Lend for &Param<T> {
-    fn lend(&self) -> Lent<'_> {
-        Lent::Buffer(Loan::of(self.as_slice(), false))
+impl<T: Pod> AsArgument for &Param<T> {
+    fn as_argument(&self) -> Argument<'_> {
+        Argument::Buffer(self.as_slice().borrowed(false))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The recorder that a plan's builder gets.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -7,13 +8,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 
-use super::graph::{Graph, Kind};
-use super::ports::{Form, Giver, Item, Lender, Maker, Piece};
+use super::ports::{HandleSource, InputSink, Item, OutputSink, Piece};
 use super::{Inputs, Outputs, Plan, Ports};
-use crate::backend::{Backend, BackendId, FirstWriter, Memory, MemoryId, Need, Region};
-use crate::call::Call;
-use crate::stream::Operation;
-use crate::{DeviceInfo, Error, Kernel, Recorder, Result};
+use crate::device::DeviceInfo;
+use crate::error::{Error, Result};
+use crate::ir::{
+    Backend, BackendId, FirstWriter, Form, Graph, Kind, Memory, MemoryId, Operation, Region,
+    ResourceDesc,
+};
+use crate::resource::recorder::Recorder;
 
 /// How deep plans may nest. A plan that applies itself without end stops here.
 const MAX_DEPTH: usize = 64;
@@ -42,7 +45,7 @@ struct Draft {
 impl Planner {
     /// Runs the builder of `plan` for inputs of this form. Gives the graph, whose outside slots are
     /// the input buffers and then the output buffers, and the form of the outputs.
-    pub(super) fn build<I: Ports, O: Outputs>(
+    pub(crate) fn build<I: Ports, O: Outputs>(
         plan: &Plan<I, O>,
         inputs: &[Form],
         device: &DeviceInfo,
@@ -60,8 +63,8 @@ impl Planner {
             planner.edit(|draft| draft.graph.slots[id.index()].kind = kind)
         };
         let pieces = inputs.iter().map(|form| {
-            form.fill(|need| {
-                let memory = Memory::unwritten(&planner, need, FirstWriter::Device)?;
+            form.fill(|desc| {
+                let memory = Memory::unwritten(&planner, desc, FirstWriter::Device)?;
                 adopt(memory.id).map(|()| memory)
             })
         });
@@ -96,21 +99,21 @@ impl Planner {
         inputs: impl Inputs<'a, I, Self>,
     ) -> Result<O> {
         let (mut pieces, mut read_only, mut copies_back) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, item) in Lender::flatten(inputs).iter().enumerate() {
-            pieces.push(item.form().fill(|need| match item {
-                Item::Memory(loan) if loan.owner != self.id() => {
+        for (index, item) in InputSink::flatten(inputs).iter().enumerate() {
+            pieces.push(item.form().fill(|desc| match item {
+                Item::Memory(borrowed) if borrowed.owner != self.id() => {
                     Err(Error::foreign(&plan.name, &format!("input {index}")))
                 }
-                Item::Memory(loan) => {
-                    let region = loan.view.region;
-                    let is_whole = region.offset == 0 && loan.view.is_tail;
+                Item::Memory(borrowed) => {
+                    let region = borrowed.view.region;
+                    let is_whole = region.offset == 0 && borrowed.view.is_tail;
                     let memory = if is_whole {
                         // A second owner of a slot does no harm, since releasing one does nothing.
-                        Memory::adopt(self, region.memory, need)
+                        Memory::adopt(self, region.memory, desc)
                     } else {
                         Memory::copy_of(self, region)?
                     };
-                    match loan.is_mutable {
+                    match borrowed.is_mutable {
                         false => read_only.push((memory.id, plan.name.clone())),
                         true if !is_whole && region.bytes > 0 => {
                             copies_back.push((memory.region(), region))
@@ -120,23 +123,29 @@ impl Planner {
                     Ok(memory)
                 }
                 Item::Value(value) => {
-                    let memory = Memory::new(self, need.bytes(), FirstWriter::Host)?;
-                    self.write_bytes(memory.region(), value).map(|()| memory)
+                    let memory = Memory::new(self, desc.bytes(), FirstWriter::Host)?;
+                    self.perform(Operation::Write {
+                        to: memory.region(),
+                        bytes: Cow::Borrowed(value),
+                    })
+                    .map(|()| memory)
                 }
                 Item::Count(_) => unreachable!("a count has no memory"),
             })?);
         }
 
-        let lent_before = self.edit(|draft| {
+        let before = self.edit(|draft| {
             let before = draft.read_only.len();
             draft.read_only.append(&mut read_only);
             before
         })?;
         let outputs = self.enter(plan, pieces);
-        self.edit(|draft| draft.read_only.truncate(lent_before))?;
+        self.edit(|draft| draft.read_only.truncate(before))?;
         let outputs = outputs?;
-        copies_back.into_iter().try_for_each(|(from, to)| self.copy_bytes(from, to))?;
-        Ok(O::remake(&mut Maker::new(outputs)))
+        copies_back
+            .into_iter()
+            .try_for_each(|(from, to)| self.perform(Operation::Copy { from, to }))?;
+        Ok(O::remake(&mut HandleSource::new(outputs)))
     }
 
     /// Calls a builder. Each of the outputs that it gives is memory that nothing else names.
@@ -153,10 +162,10 @@ impl Planner {
             )));
         }
         self.edit(|draft| draft.depth = depth + 1)?;
-        let outputs = (plan.builder)(self, I::make(&mut Maker::new(inputs)));
+        let outputs = (plan.builder)(self, I::make(&mut HandleSource::new(inputs)));
         self.edit(|draft| draft.depth = depth)?;
 
-        let mut outputs = Giver::flatten(outputs?);
+        let mut outputs = OutputSink::flatten(outputs?);
         let mut seen = std::collections::HashSet::new();
         for (index, memory) in outputs.iter_mut().filter_map(Piece::memory_mut).enumerate() {
             if memory.backend.id() != self.id() {
@@ -178,15 +187,15 @@ impl Planner {
         })
     }
 
-    fn push(&self, operation: Operation) -> Result<()> {
+    fn push(&self, operation: Operation<'static>) -> Result<()> {
         self.edit(|draft| {
             let mut refused = None;
             operation.uses(|region, what| {
-                let lent = draft.read_only.iter().find(|(id, _)| *id == region.memory);
-                refused = lent.filter(|_| what.is_some_and(|what| what.writes)).or(refused);
+                let found = draft.read_only.iter().find(|(id, _)| *id == region.memory);
+                refused = found.filter(|_| what.is_some_and(|what| what.writes)).or(refused);
             });
             if let Some((_, plan)) = refused {
-                return Err(super::ports::lent_for_reading(plan, "an input"));
+                return Err(super::ports::read_only_input(plan, "an input"));
             }
             draft.graph.operations.push(operation);
             Ok(())
@@ -209,12 +218,12 @@ impl Backend for Planner {
         &self.0.device
     }
 
-    fn allocate(&self, need: Need, _: FirstWriter) -> Result<MemoryId> {
-        let (bytes, most) = (need.bytes(), self.0.device.limits.max_buffer_bytes);
+    fn allocate(&self, desc: ResourceDesc, _: FirstWriter) -> Result<MemoryId> {
+        let (bytes, most) = (desc.bytes(), self.0.device.limits.max_buffer_bytes);
         if bytes > most {
             return Err(Error::buffer_too_large(bytes, most));
         }
-        self.edit(|draft| draft.graph.add(need, Kind::Temporary))
+        self.edit(|draft| draft.graph.add(desc, Kind::Temporary))
     }
 
     fn release(&self, _: MemoryId) {}
@@ -228,34 +237,25 @@ impl Backend for Planner {
         self.edit(|draft| draft.graph.labels.get(&memory).cloned()).ok().flatten()
     }
 
-    fn write_bytes(&self, to: Region, bytes: &[u8]) -> Result<()> {
-        let mut padded = bytes.to_vec();
-        padded.resize(bytes.len().next_multiple_of(4), 0);
-        let constant =
-            self.edit(|draft| draft.graph.add(Need::Bytes(to.bytes), Kind::Constant(padded)))?;
-        self.copy_bytes(Region::whole(constant, to.bytes), to)
-    }
-
-    fn fill_words(&self, to: Region, word: u32) -> Result<()> {
-        self.push(Operation::Fill { to, word })
-    }
-
-    fn clear_image(&self, to: Region, colour: [f32; 4]) -> Result<()> {
-        self.push(Operation::Clear { to, colour })
-    }
-
-    fn copy_bytes(&self, from: Region, to: Region) -> Result<()> {
-        // The borrow checker cannot see that a nested plan's input is its caller's handle.
-        if from.memory == to.memory && from.offset.abs_diff(to.offset) < to.bytes {
-            return Err(
-                self.error("a copy overlaps itself, through a handle that left its builder".into())
-            );
+    fn perform(&self, operation: Operation<'_>) -> Result<()> {
+        match operation {
+            // The data goes to the device once, and not with each run.
+            Operation::Write { to, bytes } => {
+                let mut padded = bytes.into_owned();
+                padded.resize(padded.len().next_multiple_of(4), 0);
+                let desc = ResourceDesc::Bytes(to.bytes);
+                let constant = self.edit(|draft| draft.graph.add(desc, Kind::Constant(padded)))?;
+                self.push(Operation::Copy { from: Region::whole(constant, to.bytes), to })
+            }
+            // The borrow checker cannot see that a nested plan's input is its caller's handle.
+            Operation::Copy { from, to }
+                if from.memory == to.memory && from.offset.abs_diff(to.offset) < to.bytes =>
+            {
+                Err(self
+                    .error("a copy overlaps itself, through a handle that left its builder".into()))
+            }
+            operation => self.push(operation.into_owned()),
         }
-        self.push(Operation::Copy { from, to })
-    }
-
-    fn dispatch(&self, kernel: &Kernel, call: &Call) -> Result<()> {
-        self.push(Operation::Dispatch { kernel: kernel.clone(), call: Box::new(call.clone()) })
     }
 }
 

@@ -8,9 +8,14 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 
 use super::{Handle, ImageHandle, Param, Planner};
-use crate::args::Loan;
-use crate::backend::{Memory, Need};
-use crate::{ArgumentProblem, Buffer, Error, Gpu, Image, Recorder, Result, Shape, Slice, SliceMut};
+use crate::bind::Borrowed;
+use crate::error::{ArgumentProblem, Error, Result};
+use crate::ir::{Form, Memory, ResourceDesc};
+use crate::resource::buffer::{Buffer, Slice, SliceMut};
+use crate::resource::gpu::Gpu;
+use crate::resource::image::Image;
+use crate::resource::recorder::Recorder;
+use crate::shape::Shape;
 
 /// What a plan can take: a [`Handle`], an [`ImageHandle`], a [`Param`], `()`, or a tuple, array, `Vec` or
 /// [`ports!`](crate::ports) struct of such things.
@@ -18,7 +23,7 @@ use crate::{ArgumentProblem, Buffer, Error, Gpu, Image, Recorder, Result, Shape,
 /// Only volten and its macros implement it. Its items are hidden, and are not part of the API.
 pub trait Ports: Sized {
     #[doc(hidden)]
-    fn make(maker: &mut Maker) -> Self;
+    fn make(source: &mut HandleSource) -> Self;
 }
 
 /// What a plan can return: the same as [`Ports`], but for [`Param`]. Only volten implements it.
@@ -28,13 +33,13 @@ pub trait Outputs: Sized {
     type Buffers;
 
     #[doc(hidden)]
-    fn give(self, giver: &mut Giver);
+    fn give(self, sink: &mut OutputSink);
 
     #[doc(hidden)]
-    fn remake(maker: &mut Maker) -> Self;
+    fn remake(source: &mut HandleSource) -> Self;
 
     #[doc(hidden)]
-    fn take(taker: &mut Taker) -> Self::Buffers;
+    fn take(source: &mut BufferSource) -> Self::Buffers;
 }
 
 /// What can be passed for the inputs `I`: the same structure, with
@@ -48,14 +53,7 @@ pub trait Outputs: Sized {
 #[diagnostic::on_unimplemented(message = "`{Self}` does not fit a plan's input `{I}`")]
 pub trait Inputs<'a, I, R: Recorder = Gpu> {
     #[doc(hidden)]
-    fn lend(self, lender: &mut Lender<'a>);
-}
-
-/// What a plan is built for, of one flattened input or output.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Form {
-    Memory { shape: Shape, need: Need },
-    Count(usize),
+    fn put(self, sink: &mut InputSink<'a>);
 }
 
 /// A flattened input or output, with its memory.
@@ -67,7 +65,7 @@ pub(super) enum Piece<R: Recorder> {
 /// A flattened argument of a run.
 #[derive(Debug)]
 pub(super) enum Item {
-    Memory(Loan),
+    Memory(Borrowed),
     Value(Vec<u8>),
     Count(usize),
 }
@@ -76,10 +74,10 @@ impl Form {
     /// A piece of this form, with the memory that `memory` gives.
     pub(super) fn fill<R: Recorder>(
         self,
-        memory: impl FnOnce(Need) -> Result<Memory<R>>,
+        memory: impl FnOnce(ResourceDesc) -> Result<Memory<R>>,
     ) -> Result<Piece<R>> {
         Ok(match self {
-            Self::Memory { shape, need } => Piece::Memory(memory(need)?, shape),
+            Self::Memory { shape, desc } => Piece::Memory(memory(desc)?, shape),
             Self::Count(count) => Piece::Count(count),
         })
     }
@@ -88,7 +86,7 @@ impl Form {
 impl<R: Recorder> Piece<R> {
     pub(super) fn form(&self) -> Form {
         match *self {
-            Self::Memory(ref memory, shape) => Form::Memory { shape, need: memory.need() },
+            Self::Memory(ref memory, shape) => Form::Memory { shape, desc: memory.desc() },
             Self::Count(count) => Form::Count(count),
         }
     }
@@ -105,16 +103,18 @@ impl<R: Recorder> Piece<R> {
 impl Item {
     pub(super) fn form(&self) -> Form {
         match self {
-            Self::Memory(loan) => Form::Memory { shape: loan.view.shape, need: loan.need() },
+            Self::Memory(borrowed) => {
+                Form::Memory { shape: borrowed.view.shape, desc: borrowed.desc() }
+            }
             Self::Value(bytes) => {
-                Form::Memory { shape: 1.into(), need: Need::Bytes(bytes.len() as u64) }
+                Form::Memory { shape: 1.into(), desc: ResourceDesc::Bytes(bytes.len() as u64) }
             }
             Self::Count(count) => Form::Count(*count),
         }
     }
 }
 
-pub(super) fn lent_for_reading(plan: &str, input: &str) -> Error {
+pub(super) fn read_only_input(plan: &str, input: &str) -> Error {
     let reason =
         "the plan writes to it, but it was lent for reading; pass `&mut buffer` or a `SliceMut`";
     Error::argument(plan, input, ArgumentProblem::ReadOnly, reason)
@@ -122,37 +122,37 @@ pub(super) fn lent_for_reading(plan: &str, input: &str) -> Error {
 
 /// Gathers the arguments of a run, which stay borrowed for `'a`.
 #[derive(Debug)]
-pub struct Lender<'a>(Vec<Item>, PhantomData<&'a ()>);
+pub struct InputSink<'a>(Vec<Item>, PhantomData<&'a ()>);
 
-impl<'a> Lender<'a> {
+impl<'a> InputSink<'a> {
     pub(super) fn flatten<I, R: Recorder>(inputs: impl Inputs<'a, I, R>) -> Vec<Item> {
-        let mut lender = Self(Vec::new(), PhantomData);
-        inputs.lend(&mut lender);
-        lender.0
+        let mut sink = Self(Vec::new(), PhantomData);
+        inputs.put(&mut sink);
+        sink.0
     }
 }
 
 /// Gathers the handles that a builder returns.
-pub struct Giver(Vec<Piece<Planner>>);
+pub struct OutputSink(Vec<Piece<Planner>>);
 
-impl Giver {
+impl OutputSink {
     pub(super) fn flatten(outputs: impl Outputs) -> Vec<Piece<Planner>> {
-        let mut giver = Self(Vec::new());
-        outputs.give(&mut giver);
-        giver.0
+        let mut sink = Self(Vec::new());
+        outputs.give(&mut sink);
+        sink.0
     }
 }
 
 /// Hands out flattened pieces as typed buffers.
-pub struct Dealer<R: Recorder>(std::vec::IntoIter<Piece<R>>);
+pub struct PieceSource<R: Recorder>(std::vec::IntoIter<Piece<R>>);
 
 /// Hands out handles.
-pub type Maker = Dealer<Planner>;
+pub type HandleSource = PieceSource<Planner>;
 
 /// Hands out the buffers that a run has written.
-pub type Taker = Dealer<Gpu>;
+pub type BufferSource = PieceSource<Gpu>;
 
-impl<R: Recorder> Dealer<R> {
+impl<R: Recorder> PieceSource<R> {
     pub(super) fn new(pieces: Vec<Piece<R>>) -> Self {
         Self(pieces.into_iter())
     }
@@ -160,7 +160,7 @@ impl<R: Recorder> Dealer<R> {
     fn buffer<T>(&mut self) -> Buffer<T, R> {
         match self.0.next() {
             Some(Piece::Memory(memory, shape))
-                if memory.canvas.is_none()
+                if memory.image_desc.is_none()
                     && shape.count().checked_mul(size_of::<T>()) == Some(memory.bytes as usize) =>
             {
                 Buffer::from_memory(memory, shape)
@@ -171,7 +171,9 @@ impl<R: Recorder> Dealer<R> {
 
     fn image(&mut self) -> Image<R> {
         match self.0.next() {
-            Some(Piece::Memory(memory, _)) if memory.canvas.is_some() => Image::from_memory(memory),
+            Some(Piece::Memory(memory, _)) if memory.image_desc.is_some() => {
+                Image::from_memory(memory)
+            }
             _ => panic!("a plan's ports were flattened in another order"),
         }
     }
@@ -184,94 +186,94 @@ impl<R: Recorder> Dealer<R> {
     }
 }
 
-impl<R: Recorder> std::fmt::Debug for Dealer<R> {
+impl<R: Recorder> std::fmt::Debug for PieceSource<R> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_list().entries(self.0.as_slice().iter().map(Piece::form)).finish()
     }
 }
 
-impl std::fmt::Debug for Giver {
+impl std::fmt::Debug for OutputSink {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_list().entries(self.0.iter().map(Piece::form)).finish()
     }
 }
 
 impl<T: Pod> Ports for Handle<T> {
-    fn make(maker: &mut Maker) -> Self {
-        maker.buffer()
+    fn make(source: &mut HandleSource) -> Self {
+        source.buffer()
     }
 }
 
 impl<T: Pod> Ports for Param<T> {
-    fn make(maker: &mut Maker) -> Self {
+    fn make(source: &mut HandleSource) -> Self {
         const { assert!(size_of::<T>() > 0, "a parameter must have a size") };
-        Self(maker.buffer())
+        Self(source.buffer())
     }
 }
 
 impl<T: Pod> Outputs for Handle<T> {
     type Buffers = Buffer<T>;
 
-    fn give(self, giver: &mut Giver) {
+    fn give(self, sink: &mut OutputSink) {
         let (memory, shape) = self.into_parts();
-        giver.0.push(Piece::Memory(memory, shape));
+        sink.0.push(Piece::Memory(memory, shape));
     }
 
-    fn remake(maker: &mut Maker) -> Self {
-        maker.buffer()
+    fn remake(source: &mut HandleSource) -> Self {
+        source.buffer()
     }
 
-    fn take(taker: &mut Taker) -> Buffer<T> {
-        taker.buffer()
+    fn take(source: &mut BufferSource) -> Buffer<T> {
+        source.buffer()
     }
 }
 
 impl Ports for ImageHandle {
-    fn make(maker: &mut Maker) -> Self {
-        maker.image()
+    fn make(source: &mut HandleSource) -> Self {
+        source.image()
     }
 }
 
 impl Outputs for ImageHandle {
     type Buffers = Image;
 
-    fn give(self, giver: &mut Giver) {
+    fn give(self, sink: &mut OutputSink) {
         let shape = self.size().into();
-        giver.0.push(Piece::Memory(self.into_memory(), shape));
+        sink.0.push(Piece::Memory(self.into_memory(), shape));
     }
 
-    fn remake(maker: &mut Maker) -> Self {
-        maker.image()
+    fn remake(source: &mut HandleSource) -> Self {
+        source.image()
     }
 
-    fn take(taker: &mut Taker) -> Image {
-        taker.image()
+    fn take(source: &mut BufferSource) -> Image {
+        source.image()
     }
 }
 
 impl<'a, 'b: 'a, R: Recorder> Inputs<'a, ImageHandle, R> for &'b Image<R> {
-    fn lend(self, lender: &mut Lender<'a>) {
-        lender.0.push(Item::Memory(Loan::of_image(self, false)));
+    fn put(self, sink: &mut InputSink<'a>) {
+        sink.0.push(Item::Memory(self.borrowed(false)));
     }
 }
 
 impl<'a, 'b: 'a, R: Recorder> Inputs<'a, ImageHandle, R> for &'b mut Image<R> {
-    fn lend(self, lender: &mut Lender<'a>) {
-        lender.0.push(Item::Memory(Loan::of_image(self, true)));
+    fn put(self, sink: &mut InputSink<'a>) {
+        sink.0.push(Item::Memory(self.borrowed(true)));
     }
 }
 
-macro_rules! lent {
+macro_rules! borrowed {
     ($($ty:ty as $port:ident => $is_mutable:literal,)*) => {$(
         impl<'a, 'b: 'a, T: Pod, R: Recorder> Inputs<'a, $port<T>, R> for $ty {
-            fn lend(self, lender: &mut Lender<'a>) {
-                lender.0.push(Item::Memory(Loan::of(self.as_slice(), $is_mutable)));
+            fn put(self, sink: &mut InputSink<'a>) {
+                sink.0.push(Item::Memory(self.as_slice().borrowed($is_mutable)));
             }
         }
     )*};
 }
 
-lent! {
+borrowed! {
     &'b Buffer<T, R> as Handle => false,
     Slice<'b, T, R> as Handle => false,
     &'b mut Buffer<T, R> as Handle => true,
@@ -281,71 +283,71 @@ lent! {
 }
 
 impl<'a, 'b: 'a, T: Pod> Inputs<'a, Param<T>, Planner> for &'b Param<T> {
-    fn lend(self, lender: &mut Lender<'a>) {
-        lender.0.push(Item::Memory(Loan::of(self.as_slice(), false)));
+    fn put(self, sink: &mut InputSink<'a>) {
+        sink.0.push(Item::Memory(self.as_slice().borrowed(false)));
     }
 }
 
 impl<T: Pod, R: Recorder> Inputs<'_, Param<T>, R> for T {
-    fn lend(self, lender: &mut Lender<'_>) {
-        lender.0.push(Item::Value(bytemuck::bytes_of(&self).to_vec()));
+    fn put(self, sink: &mut InputSink<'_>) {
+        sink.0.push(Item::Value(bytemuck::bytes_of(&self).to_vec()));
     }
 }
 
 impl<P: Ports> Ports for Vec<P> {
-    fn make(maker: &mut Maker) -> Self {
-        maker.many(P::make)
+    fn make(source: &mut HandleSource) -> Self {
+        source.many(P::make)
     }
 }
 
 impl<O: Outputs> Outputs for Vec<O> {
     type Buffers = Vec<O::Buffers>;
 
-    fn give(self, giver: &mut Giver) {
-        giver.0.push(Piece::Count(self.len()));
-        self.into_iter().for_each(|item| item.give(giver));
+    fn give(self, sink: &mut OutputSink) {
+        sink.0.push(Piece::Count(self.len()));
+        self.into_iter().for_each(|item| item.give(sink));
     }
 
-    fn remake(maker: &mut Maker) -> Self {
-        maker.many(O::remake)
+    fn remake(source: &mut HandleSource) -> Self {
+        source.many(O::remake)
     }
 
-    fn take(taker: &mut Taker) -> Self::Buffers {
-        taker.many(O::take)
+    fn take(source: &mut BufferSource) -> Self::Buffers {
+        source.many(O::take)
     }
 }
 
 impl<'a, P, R: Recorder, A: Inputs<'a, P, R>> Inputs<'a, Vec<P>, R> for Vec<A> {
-    fn lend(self, lender: &mut Lender<'a>) {
-        lender.0.push(Item::Count(self.len()));
-        self.into_iter().for_each(|item| item.lend(lender));
+    fn put(self, sink: &mut InputSink<'a>) {
+        sink.0.push(Item::Count(self.len()));
+        self.into_iter().for_each(|item| item.put(sink));
     }
 }
 
 impl<P: Ports, const N: usize> Ports for [P; N] {
-    fn make(maker: &mut Maker) -> Self {
-        std::array::from_fn(|_| P::make(maker))
+    fn make(source: &mut HandleSource) -> Self {
+        std::array::from_fn(|_| P::make(source))
     }
 }
 
 impl<O: Outputs, const N: usize> Outputs for [O; N] {
     type Buffers = [O::Buffers; N];
 
-    fn give(self, giver: &mut Giver) {
-        self.into_iter().for_each(|item| item.give(giver));
+    fn give(self, sink: &mut OutputSink) {
+        self.into_iter().for_each(|item| item.give(sink));
     }
 
-    fn remake(maker: &mut Maker) -> Self {
-        std::array::from_fn(|_| O::remake(maker))
+    fn remake(source: &mut HandleSource) -> Self {
+        std::array::from_fn(|_| O::remake(source))
     }
 
-    fn take(taker: &mut Taker) -> Self::Buffers {
-        std::array::from_fn(|_| O::take(taker))
+    fn take(source: &mut BufferSource) -> Self::Buffers {
+        std::array::from_fn(|_| O::take(source))
     }
 }
 
 impl<'a, P, R: Recorder, A: Inputs<'a, P, R>, const N: usize> Inputs<'a, [P; N], R> for [A; N] {
-    fn lend(self, lender: &mut Lender<'a>) {
-        self.into_iter().for_each(|item| item.lend(lender));
+    fn put(self, sink: &mut InputSink<'a>) {
+        self.into_iter().for_each(|item| item.put(sink));
     }
 }

@@ -3,34 +3,38 @@
 //! A recording bakes in its buffers. So a runner keeps one for each set of blocks that it has met
 //! lately, and takes its outputs from among those blocks when their owners have dropped them.
 
+use std::borrow::Cow;
+use std::num::NonZero;
 use std::sync::Arc;
 
-use super::passes::{Place, Script};
+use lru::LruCache;
+
 use super::ports::{Item, Piece};
-use crate::backend::{Backend, FirstWriter, Memory, MemoryId, Region};
-use crate::stream::{Anchor, Recorded, Scratch};
-use crate::{Gpu, Result};
+use crate::error::Result;
+use crate::ir::{Backend, FirstWriter, Memory, MemoryId, Operation, Place, Region, Script};
+use crate::resource::gpu::Gpu;
+use crate::runtime::{BoundRegion, Recording, Scratch};
 
 /// How many recordings a runner keeps.
-const RECORDINGS: usize = 16;
+const RECORDINGS: NonZero<usize> = NonZero::new(16).expect("it is not zero");
 
 pub(super) struct Runner {
     plan: Arc<str>,
     script: Arc<Script>,
     scratch: Scratch,
     /// For each of the script's blocks.
-    blocks: Vec<Anchor>,
+    blocks: Vec<BoundRegion>,
     /// For each input that has been given as a value: its memory, and what that holds.
     values: Vec<Option<(Memory<Gpu>, Vec<u8>)>>,
-    /// With the anchors of the inputs and outputs. The most recently used first.
-    recordings: Vec<(Vec<Anchor>, Recorded)>,
+    /// By where the inputs and outputs lie.
+    recordings: LruCache<Vec<BoundRegion>, Arc<Recording>>,
 }
 
 impl Runner {
     pub(super) fn new(gpu: &Gpu, plan: &Arc<str>, script: &Arc<Script>) -> Result<Self> {
         let mut scratch = Scratch::new(gpu.context(), format!("temporaries of `{plan}`").into());
         let blocks =
-            script.blocks.iter().map(|block| scratch.add(block.need, block.contents.as_deref()));
+            script.blocks.iter().map(|block| scratch.add(block.desc, block.contents.as_deref()));
         let blocks = blocks.collect::<Result<_>>()?;
         let values = script.ports.iter().map(|_| None).collect();
         Ok(Self {
@@ -39,12 +43,8 @@ impl Runner {
             scratch,
             blocks,
             values,
-            recordings: Vec::new(),
+            recordings: LruCache::new(RECORDINGS),
         })
-    }
-
-    pub(super) fn runs(&self, script: &Arc<Script>) -> bool {
-        Arc::ptr_eq(&self.script, script)
     }
 
     /// `items` belong to `gpu`, and have the form and the access that the script needs.
@@ -56,9 +56,10 @@ impl Runner {
             regions.push(match item {
                 Item::Count(_) => continue,
                 Item::Value(bytes) => self.value(gpu, index, bytes)?,
-                Item::Memory(loan) => {
-                    let region = loan.view.region;
-                    if region.bytes == 0 || loan.view.is_bindable(script.ports[index].alignment) {
+                Item::Memory(borrowed) => {
+                    let region = borrowed.view.region;
+                    if region.bytes == 0 || borrowed.view.is_bindable(script.ports[index].alignment)
+                    {
                         region
                     } else {
                         stand_ins.push((index, Memory::copy_of(gpu, region)?, region));
@@ -67,20 +68,20 @@ impl Runner {
                 }
             });
         }
-        let mut anchors: Vec<_> = regions.iter().map(|&region| context.anchor(region)).collect();
+        let mut bound: Vec<_> = regions.iter().map(|&region| context.bind(region)).collect();
 
         let outputs = script.outputs.iter().map(|form| {
-            form.fill(|need| {
-                let known = self.recordings.iter().map(|(anchors, _)| anchors);
-                let continuing = known.clone().filter(|known| known.starts_with(&anchors));
-                let wanted = continuing.map(|known| &known[anchors.len()]).chain(known.flatten());
-                let id = context.allocate_among(need, wanted.copied())?;
-                let memory = Memory::adopt(gpu, id, need);
+            form.fill(|desc| {
+                let known = self.recordings.iter().map(|(bound, _)| bound);
+                let continuing = known.clone().filter(|known| known.starts_with(&bound));
+                let wanted = continuing.map(|known| &known[bound.len()]).chain(known.flatten());
+                let id = context.allocate_among(desc, wanted.copied())?;
+                let memory = Memory::adopt(gpu, id, desc);
                 if let Some(label) = &script.ports[regions.len()].label {
                     gpu.set_label(id, label.clone());
                 }
                 regions.push(memory.region());
-                anchors.push(context.anchor(memory.region()));
+                bound.push(context.bind(memory.region()));
                 Ok(memory)
             })
         });
@@ -89,28 +90,20 @@ impl Runner {
             return Ok(outputs);
         }
 
-        match self.recordings.iter().position(|(known, _)| *known == anchors) {
-            Some(index) => self.recordings[..=index].rotate_right(1),
-            None => {
-                let place = |id: MemoryId| match script.places[id.index()] {
-                    Place::Outside(index) => anchors[index],
-                    Place::Block(index) => self.blocks[index],
-                    Place::Nowhere => unreachable!("no operation uses such memory"),
-                };
-                // SAFETY: a planner took these operations as any backend does. Blocks are bound from
-                // their start, inputs are aligned or have stand-ins, and all are alive.
-                let recorded = unsafe { context.record_once(&self.plan, &script.levels, place) }?;
-                self.recordings.truncate(RECORDINGS - 1);
-                self.recordings.insert(0, (anchors, recorded));
-            }
-        }
+        let place = |id: MemoryId| match script.places[id.index()] {
+            Place::Outside(index) => bound[index],
+            Place::Block(index) => self.blocks[index],
+            Place::Nowhere => unreachable!("no operation uses such memory"),
+        };
+        // SAFETY: a planner took these operations as any backend does. Blocks are bound from their
+        // start, inputs are aligned or have stand-ins, and all are alive.
+        let record = || unsafe { context.record_once(&self.plan, &script.levels, place) };
+        let recording = self.recordings.try_get_or_insert_ref(&bound, record)?;
         let outside: Vec<_> =
             regions.into_iter().zip(script.ports.iter().map(|port| port.footprint)).collect();
-        // SAFETY: the recording has the anchors of these regions and of this scratch, and the
+        // SAFETY: the recording has these regions and this scratch, and the
         // script's footprints are those of its operations.
-        unsafe {
-            context.replay(&self.recordings[0].1, &outside, &mut self.scratch, script.on_blocks)
-        }?;
+        unsafe { context.replay(recording, &outside, &mut self.scratch, script.on_blocks) }?;
 
         for (index, stand_in, original) in stand_ins {
             if !script.ports[index].footprint.writes.is_empty() {
@@ -130,7 +123,7 @@ impl Runner {
         };
         if held != bytes {
             held.clear();
-            gpu.write_bytes(memory.region(), bytes)?;
+            gpu.perform(Operation::Write { to: memory.region(), bytes: Cow::Borrowed(bytes) })?;
             held.extend_from_slice(bytes);
         }
         Ok(memory.region())

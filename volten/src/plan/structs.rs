@@ -43,8 +43,8 @@ macro_rules! ports {
             impl<'a, __Recorder: $crate::Recorder, $($field: $crate::Inputs<'a, $ty, __Recorder>),+>
                 $crate::Inputs<'a, $name, __Recorder> for $name<$($field),+>
             {
-                fn lend(self, lender: &mut $crate::__private::Lender<'a>) {
-                    $(self.$field.lend(lender);)+
+                fn put(self, sink: &mut $crate::__private::InputSink<'a>) {
+                    $(self.$field.put(sink);)+
                 }
             }
         };
@@ -60,37 +60,37 @@ macro_rules! __structure {
     (@new $name:ident { $($field:tt: $value:expr),* }) => { $name { $($field: $value),* } };
     ([$ty:ty] [$buffers:ty] [$host:ty] $($name:ident)? { $($field:tt: $param:ident),* }) => {
         impl<$($param: $crate::Ports),*> $crate::Ports for $ty {
-            fn make(_maker: &mut $crate::__private::Maker) -> Self {
-                $crate::__structure!(@new $($name)? { $($field: $param::make(_maker)),* })
+            fn make(_source: &mut $crate::__private::HandleSource) -> Self {
+                $crate::__structure!(@new $($name)? { $($field: $param::make(_source)),* })
             }
         }
 
         impl<$($param: $crate::Outputs),*> $crate::Outputs for $ty {
             type Buffers = $buffers;
 
-            fn give(self, _giver: &mut $crate::__private::Giver) {
-                $(self.$field.give(_giver);)*
+            fn give(self, _sink: &mut $crate::__private::OutputSink) {
+                $(self.$field.give(_sink);)*
             }
 
-            fn remake(_maker: &mut $crate::__private::Maker) -> Self {
-                $crate::__structure!(@new $($name)? { $($field: $param::remake(_maker)),* })
+            fn remake(_source: &mut $crate::__private::HandleSource) -> Self {
+                $crate::__structure!(@new $($name)? { $($field: $param::remake(_source)),* })
             }
 
-            fn take(_taker: &mut $crate::__private::Taker) -> $buffers {
-                $crate::__structure!(@new $($name)? { $($field: $param::take(_taker)),* })
+            fn take(_source: &mut $crate::__private::BufferSource) -> $buffers {
+                $crate::__structure!(@new $($name)? { $($field: $param::take(_source)),* })
             }
         }
 
         impl<$($param: $crate::Readable),*> $crate::Readable for $ty {
             type Host = $host;
 
-            fn list<'a>(&'a self, _reads: &mut $crate::__private::Reads<'a>) {
-                $(self.$field.list(_reads);)*
+            fn list<'a>(&'a self, _sink: &mut $crate::__private::ReadSink<'a>) {
+                $(self.$field.list(_sink);)*
             }
 
-            fn collect(&self, _reader: &mut $crate::__private::Reader) -> $crate::Result<$host> {
+            fn collect(&self, _source: &mut $crate::__private::SnapshotSource) -> $crate::Result<$host> {
                 ::core::result::Result::Ok(
-                    $crate::__structure!(@new $($name)? { $($field: self.$field.collect(_reader)?),* })
+                    $crate::__structure!(@new $($name)? { $($field: self.$field.collect(_source)?),* })
                 )
             }
         }
@@ -101,11 +101,11 @@ macro_rules! tuples {
     ($(($($index:tt $port:ident $argument:ident),*))*) => {$(
         __structure!([($($port,)*)] [($($port::Buffers,)*)] [($($port::Host,)*)] { $($index: $port),* });
 
-        impl<'a, R: crate::Recorder, $($port, $argument: crate::Inputs<'a, $port, R>),*>
+        impl<'a, R: crate::resource::recorder::Recorder, $($port, $argument: crate::Inputs<'a, $port, R>),*>
             crate::Inputs<'a, ($($port,)*), R> for ($($argument,)*)
         {
-            fn lend(self, _lender: &mut super::Lender<'a>) {
-                $(self.$index.lend(_lender);)*
+            fn put(self, _sink: &mut super::ports::InputSink<'a>) {
+                $(self.$index.put(_sink);)*
             }
         }
     )*};

@@ -4,8 +4,8 @@
 //! with a matrix of a shape that it does not list, so each is looked up first.
 
 use super::super::built_in::built_in;
-use super::Sizes;
 use super::method::{Load, Method, suits};
+use super::sizes::Sizes;
 use crate::{DeviceInfo, Feature, MatrixElement, MatrixShape};
 
 /// `TILE_M`, `TILE_N`, `TILE_K` and `THREADS` of `matmul_workgroup.comp`.

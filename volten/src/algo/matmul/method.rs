@@ -3,9 +3,9 @@
 //! The sizes here repeat those in the kernels' `variant` lines, and change with them. No dimension is
 //! zero, and the factors and the result fit the storage range.
 
-use super::super::built_in::{Loaded, built_in};
+use super::super::built_in::Loaded;
 use super::super::grid::THREADS;
-use super::Sizes;
+use super::sizes::Sizes;
 use crate::{DeviceInfo, DeviceKind, Vendor};
 
 pub(super) type Load = fn() -> Loaded;
@@ -34,7 +34,7 @@ const MAX_SCRATCH: usize = 8 << 20;
 pub(super) struct Method {
     pub kernel: Load,
     /// `None` if it has a thread for each element.
-    tile: Option<Tile>,
+    pub tile: Option<Tile>,
 }
 
 /// How K is divided.
@@ -46,37 +46,12 @@ pub(super) struct Split {
     pub at_once: usize,
 }
 
-/// The kernels of one type of number. Only those of the types that a program uses are linked.
-pub(super) trait Kernels {
-    fn choose(device: &DeviceInfo, sizes: Sizes) -> Method;
-}
-
-impl Kernels for f32 {
-    fn choose(device: &DeviceInfo, sizes: Sizes) -> Method {
-        let kernels: [Load; 3] = [
-            || built_in!(MATMUL_DIRECT_F32),
-            || built_in!(MATMUL_TILED_SMALL_F32),
-            || built_in!(MATMUL_TILED_LARGE_F32),
-        ];
-        plain(device, sizes, kernels)
-    }
-}
-
-#[cfg(feature = "half-2")]
-impl Kernels for half::f16 {
-    fn choose(device: &DeviceInfo, sizes: Sizes) -> Method {
-        let kernels: [Load; 3] = [
-            || built_in!(MATMUL_DIRECT_F16),
-            || built_in!(MATMUL_TILED_SMALL_F16),
-            || built_in!(MATMUL_TILED_LARGE_F16),
-        ];
-        let plain = plain(device, sizes, kernels);
-        plain.tile.and_then(|_| super::cooperative::choose(device, sizes)).unwrap_or(plain)
-    }
-}
-
 /// Chooses among the kernels that need no feature.
-fn plain(device: &DeviceInfo, sizes: Sizes, [direct, small, large]: [Load; 3]) -> Method {
+pub(super) fn plain(
+    device: &DeviceInfo,
+    sizes: Sizes,
+    [direct, small, large]: [Load; 3],
+) -> Method {
     // The large kernel has 256 threads of about 130 registers each, which not every device has.
     let is_roomy = matches!(device.vendor, Vendor::Nvidia | Vendor::Mesa)
         && device.limits.max_shared_bytes >= LARGE_SHARED_BYTES;

@@ -5,10 +5,12 @@
 
 #[cfg(feature = "half-2")]
 mod cooperative;
+mod factor;
 mod method;
 mod sizes;
 
-use bytemuck::Pod;
+pub use factor::Factor;
+pub use sizes::Transposed;
 
 use self::method::Method;
 use self::sizes::Sizes;
@@ -17,30 +19,6 @@ use super::check::checked_len;
 use super::grid::{THREADS, rows_of};
 use super::words::Words;
 use crate::{Buffer, Recorder, Result, Slice, SliceMut, args};
-
-/// A number that matrices can be multiplied in: `f32`, or `half::f16` with the feature `half-2`.
-#[expect(private_bounds, reason = "this seals the trait")]
-pub trait Factor: Pod + method::Kernels {}
-
-impl Factor for f32 {}
-
-#[cfg(feature = "half-2")]
-impl Factor for half::f16 {}
-
-/// Which factors of a product are stored transposed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Transposed {
-    /// A B.
-    #[default]
-    Neither,
-    /// Aᵀ B.
-    A,
-    /// A Bᵀ.
-    B,
-    /// Aᵀ Bᵀ.
-    Both,
-}
 
 /// The product of two matrices, or of each pair in a batch. It is summed in `f32`.
 ///

@@ -1,8 +1,22 @@
 //! The dimensions of a product, from the shapes of its factors.
 
 use super::super::check::wrong_size;
-use super::Transposed;
 use crate::{Result, Shape};
+
+/// Which factors of a product are stored transposed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Transposed {
+    /// A B.
+    #[default]
+    Neither,
+    /// Aᵀ B.
+    A,
+    /// A Bᵀ.
+    B,
+    /// Aᵀ Bᵀ.
+    Both,
+}
 
 /// `batches` products of an `m`×`k` and a `k`×`n` matrix.
 #[derive(Clone, Copy, Debug)]

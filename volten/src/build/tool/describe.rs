@@ -1,7 +1,8 @@
 //! A kernel's outside, as text for people.
 
-use crate::Kernel;
-use crate::kernel::interface::{Access, BlockKind, ImageKind, Role, Source};
+use volten_compiler::interface::{Access, BlockKind, ImageKind, Role, Source};
+
+use crate::kernel::Kernel;
 
 /// Describes a kernel for people: its workgroup size, the features that it needs, and the name, type
 /// and access of each argument. The wording may change, so do not parse it.
@@ -31,7 +32,7 @@ pub fn describe(kernel: &Kernel) -> String {
         (Role::Result, _) => "the result",
         (_, Access::None) => "not read or written",
         (_, Access::Read) => "read",
-        (_, Access::Write) => "written",
+        _ => "written",
     };
 
     for buffer in &interface.buffers {
@@ -44,8 +45,8 @@ pub fn describe(kernel: &Kernel) -> String {
         let kind = match image.kind {
             ImageKind::Storage(Some(format)) => format!("{format} storage"),
             ImageKind::Storage(None) => "storage of any format".to_owned(),
-            ImageKind::Sampled => "sampled".to_owned(),
             ImageKind::Combined => "sampled, with its sampler".to_owned(),
+            _ => "sampled".to_owned(),
         };
         let access = if image.is_filtered { "filtered" } else { usage(image.role, image.access) };
         let each = if image.role == Role::Each { ", one pixel a thread" } else { "" };

@@ -7,9 +7,13 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use volten_compiler::ReadShader;
+
 use super::rust::{camel_case, snake_case};
 use super::{Build, invalid, io_error, variant};
-use crate::{Error, Result, Shader};
+use crate::cache::with_cache;
+use crate::error::{Error, Result};
+use crate::kernel::{Kernel, Shader};
 
 /// One kernel to make.
 #[derive(Debug)]
@@ -21,8 +25,17 @@ pub(super) struct Job {
 }
 
 impl Job {
+    pub(super) fn read(&self) -> Result<ReadShader<'_>> {
+        self.shader.0.read().map_err(Error::from_compiler)
+    }
+
+    pub(super) fn compile(&self, read: &ReadShader<'_>) -> Result<Kernel> {
+        let program = with_cache(|cache| read.compile(cache));
+        program.map(Kernel::new).map_err(|error| self.blame(Error::from_compiler(error)))
+    }
+
     /// Adds to a compile error which of its file's variants met it.
-    pub(super) fn blame(&self, mut error: Error) -> Error {
+    fn blame(&self, mut error: Error) -> Error {
         if let (Error::Compile { message, .. }, true) = (&mut error, self.is_variant) {
             *message = format!("{message} (in `{}`)", self.name);
         }
@@ -78,7 +91,7 @@ fn jobs_of(build: &Build, path: &Path, relative: &Path, in_folder: bool) -> Resu
     let shader = build.include_dirs.iter().fold(Shader::from_file(path), Shader::include_dir);
     let shader =
         build.defines.iter().cloned().fold(shader, |s, (name, value)| s.define(name, value));
-    let files = shader.read()?.files();
+    let files = shader.0.read().map_err(Error::from_compiler)?.files();
     let own = files.first().map_or("", |file| file.contents.as_str());
     let variants = variant::parse(path, own, &shader, build)?;
     let is_whole = match extension(path).as_str() {

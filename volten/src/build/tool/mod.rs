@@ -12,12 +12,14 @@ mod variant;
 use std::path::{Path, PathBuf};
 use std::{env, io, process};
 
-pub use describe::describe;
-use find::Job;
-use output::{Change, Output, Saved};
-pub use validate::SpirvVal;
+use self::find::Job;
+use self::output::{Change, Output, Saved};
+use crate::cache::DiskCache;
+use crate::error::{Error, Result};
+use crate::kernel::{Kernel, ShaderDefine};
 
-use crate::{DiskCache, Error, Kernel, Result, ShaderDefine};
+pub use describe::describe;
+pub use validate::SpirvVal;
 
 /// Compiles shader files into saved kernels, and writes a Rust module with a typed function for
 /// each.
@@ -167,11 +169,11 @@ impl Build {
         let (jobs, output) = self.open()?;
         let (mut report, mut saved, mut kernels) = (Report::default(), Vec::new(), Vec::new());
         for job in &jobs {
-            let shader = job.shader.read()?;
+            let shader = job.read()?;
             let input = input_digest(shader.digest());
             let current = if self.force { None } else { load(&output, job, &input)? };
             let is_new = current.is_none();
-            let kernel = current.map_or_else(|| shader.compile().map_err(|e| job.blame(e)), Ok)?;
+            let kernel = current.map_or_else(|| job.compile(&shader), Ok)?;
             self.spirv_val.check(kernel.program(), is_new)?;
 
             if is_new { &mut report.compiled } else { &mut report.unchanged }
@@ -205,7 +207,7 @@ impl Build {
         let (jobs, output) = self.open()?;
         let (mut stale, mut saved, mut kernels) = (Vec::new(), Vec::new(), Vec::new());
         for job in &jobs {
-            let input = input_digest(job.shader.read()?.digest());
+            let input = input_digest(job.read()?.digest());
             let Some(kernel) = load(&output, job, &input)? else {
                 stale.push(format!("`{}`, from {}", job.name, job.path.display()));
                 continue;
@@ -238,9 +240,10 @@ impl Build {
     }
 }
 
-/// A new release may harden or lay out a kernel differently, so it counts as a change.
+/// A new release or revision of the compiler may harden or lay out a kernel differently, so it counts as a change.
 fn input_digest(shader: [u8; 32]) -> [u8; 32] {
-    crate::cache::digest([env!("CARGO_PKG_VERSION").as_bytes(), &shader])
+    let revision = volten_compiler::REVISION.to_le_bytes();
+    volten_compiler::digest([env!("CARGO_PKG_VERSION").as_bytes(), &revision, &shader])
 }
 
 /// What an earlier build made of `job`, if that is still good.

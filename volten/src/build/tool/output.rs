@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::io_error;
-use crate::Result;
+use crate::error::Result;
 
 /// The generated module.
 pub(super) const RUST: &str = "kernels.rs";
@@ -138,7 +138,7 @@ pub(super) fn file_name(kernel: &str) -> String {
 }
 
 fn digest(bytes: &[u8]) -> String {
-    hex(&crate::cache::digest([bytes]))
+    hex(&volten_compiler::digest([bytes]))
 }
 
 fn hex(digest: &[u8; 32]) -> String {

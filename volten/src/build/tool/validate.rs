@@ -4,10 +4,13 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use volten_compiler;
+use volten_compiler::Program;
+use volten_compiler::interface::Variant;
+use volten_types::Feature;
+
 use super::io_error;
-use crate::kernel::interface::Variant;
-use crate::kernel::{Program, spirv};
-use crate::{Error, Feature, Result};
+use crate::error::{Error, Result};
 
 /// When a build checks its output with `spirv-val`, from SPIRV-Tools.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,13 +32,15 @@ impl SpirvVal {
             return Ok(());
         }
         for guard_storage in [false, true] {
-            let words = spirv::lower(program, Variant { guard_storage, ..Variant::default() })?;
+            let mut variant = Variant::default();
+            variant.guard_storage = guard_storage;
+            let words = program.lower(variant, &mut |_| 0).map_err(Error::from_compiler)?;
             let reason = match complaint(program, &words) {
                 Ok(None) => continue,
                 Ok(Some(complaint)) => format!(
                     "spirv-val rejects `{}`: {complaint}\nIf the shader is newer than spirv-val, \
                      update SPIRV-Tools or turn the check off",
-                    program.name
+                    program.name()
                 ),
                 Err(error) if error.kind() != ErrorKind::NotFound => {
                     return Err(io_error(Path::new("spirv-val"))(error));
@@ -53,10 +58,10 @@ impl SpirvVal {
 
 fn complaint(program: &Program, words: &[u32]) -> std::io::Result<Option<String>> {
     let mut command = Command::new("spirv-val");
-    let is_late = program.interface.features.contains(Feature::CooperativeMatrixNv2);
+    let is_late = program.interface().features.contains(Feature::CooperativeMatrixNv2);
     let vulkan = if is_late { "vulkan1.3" } else { "vulkan1.2" };
     command.args(["--target-env", vulkan, "--uniform-buffer-standard-layout"]);
-    if program.interface.features.contains(Feature::ScalarBlockLayout) {
+    if program.interface().features.contains(Feature::ScalarBlockLayout) {
         command.arg("--scalar-block-layout");
     }
     command.arg("-").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -5,7 +5,8 @@
 use std::path::Path;
 
 use super::Build;
-use crate::{Error, Result, Shader, ShaderConstant};
+use crate::error::{Error, Result};
+use crate::kernel::{Shader, ShaderConstant};
 
 /// The setting that leaves a variant unhardened.
 const UNCHECKED: &str = "unsafe:unchecked";

@@ -14,8 +14,6 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::Key;
-
 const MAGIC: &[u8] = b"volten cache 1\n";
 const ENTRY: &str = "volten-entry";
 const DRAFT: &str = "volten-draft";
@@ -26,6 +24,10 @@ const BLOCK: u64 = 4096;
 
 /// A draft this old belongs to a process that died.
 const DRAFT_LIFE: Duration = Duration::from_secs(3600);
+
+/// Names one entry: a digest of everything that affects its contents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Key(pub [u8; 32]);
 
 /// A folder that only this user can change.
 #[derive(Debug)]

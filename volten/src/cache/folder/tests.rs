@@ -10,16 +10,11 @@ fn cache(blocks: u64) -> (TempDir, Folder) {
 }
 
 fn key(n: u8) -> Key {
-    Key::new(&[&[n]])
+    Key([n; 32])
 }
 
 fn kept(folder: &Folder) -> Vec<u8> {
     (0..=u8::MAX).filter(|&n| folder.entry(key(n)).exists()).collect()
-}
-
-#[test]
-fn keys_tell_where_parts_end() {
-    assert_ne!(Key::new(&[b"ab", b"c"]), Key::new(&[b"a", b"bc"]));
 }
 
 #[test]

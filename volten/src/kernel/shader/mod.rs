@@ -1,18 +1,17 @@
 //! Complete shaders, and the options that they are compiled with.
 
-mod compile;
 mod values;
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-pub use values::{ShaderConstant, ShaderDefine};
+use volten_compiler::{Code, Trust};
 
 use super::Kernel;
-use super::compile::{Search, Syntax, tidy};
-use super::spirv::{ConstantValue, Trust};
-use crate::Result;
+use crate::cache::with_cache;
+use crate::error::{Error, Result};
+
+pub use values::{ShaderConstant, ShaderDefine};
 
 /// A complete shader with its options, from which [`compile`](Self::compile) makes a [`Kernel`].
 ///
@@ -40,50 +39,23 @@ use crate::Result;
 /// ```
 #[derive(Clone, Debug)]
 #[must_use = "a `Shader` does nothing until it is compiled"]
-pub struct Shader {
-    code: Code,
-    name: Option<String>,
-    entry_point: Option<String>,
-    defines: BTreeMap<String, String>,
-    search: Search,
-    constants: Vec<(String, ConstantValue)>,
-    trust: Trust,
-}
-
-#[derive(Clone, Debug)]
-enum Code {
-    #[cfg_attr(
-        not(any(feature = "wgsl", feature = "glsl")),
-        expect(dead_code, reason = "only a build with a compiler takes text")
-    )]
-    Text(Syntax, String),
-    File(PathBuf),
-    Spirv(Vec<u32>),
-}
+pub struct Shader(pub(crate) volten_compiler::Shader);
 
 impl Shader {
     fn new(code: Code) -> Self {
-        Self {
-            code,
-            name: None,
-            entry_point: None,
-            defines: BTreeMap::new(),
-            search: Search::default(),
-            constants: Vec::new(),
-            trust: Trust::Harden,
-        }
+        Self(volten_compiler::Shader::new(code))
     }
 
     /// A shader in WGSL, which may also use `#include`, `#define` and `#ifdef`.
     #[cfg(feature = "wgsl")]
     pub fn wgsl(source: impl Into<String>) -> Self {
-        Self::new(Code::Text(Syntax::Wgsl, source.into()))
+        Self::new(Code::Text(volten_compiler::Syntax::Wgsl, source.into()))
     }
 
     /// A shader in GLSL. With no `#version`, it is version 460.
     #[cfg(feature = "glsl")]
     pub fn glsl(source: impl Into<String>) -> Self {
-        Self::new(Code::Text(Syntax::Glsl, source.into()))
+        Self::new(Code::Text(volten_compiler::Syntax::Glsl, source.into()))
     }
 
     /// A shader in a file: WGSL if its name ends in `.wgsl`, GLSL if in `.comp` or `.glsl`.
@@ -104,33 +76,32 @@ impl Shader {
     /// Sets the name that errors and debugging tools show. The default is the file's name without
     /// its extension, else the chosen entry point, else `kernel`.
     pub fn name(mut self, name: impl Into<String>) -> Self {
-        self.name = Some(name.into());
+        self.0.name = Some(name.into());
         self
     }
 
     /// Chooses the function to run. The default is the only compute entry point, else `main`. In
     /// GLSL it can be any `void` function with no parameters.
     pub fn entry_point(mut self, name: impl Into<String>) -> Self {
-        self.entry_point = Some(name.into());
+        self.0.entry_point = Some(name.into());
         self
     }
 
     /// Defines a macro, as `#define name value` would before the first line. The value may be `""`.
     pub fn define(mut self, name: impl Into<String>, value: impl Into<ShaderDefine>) -> Self {
-        self.defines.insert(name.into(), value.into().0);
+        self.0.defines.insert(name.into(), value.into().0);
         self
     }
 
     /// Adds a folder in which `#include` looks, after those added before.
     pub fn include_dir(mut self, folder: impl AsRef<Path>) -> Self {
-        self.search.dirs.push(folder.as_ref().to_owned());
+        self.0.include_dir(folder.as_ref());
         self
     }
 
     /// Makes `#include "name"` give `text`, whatever files there are.
     pub fn include(mut self, name: impl AsRef<str>, text: impl Into<String>) -> Self {
-        let name = tidy(Path::new(&name.as_ref().replace('\\', "/")));
-        self.search.texts.insert(name, text.into());
+        self.0.include(name.as_ref(), text.into());
         self
     }
 
@@ -140,8 +111,8 @@ impl Shader {
     /// an integer. A workgroup size that is a constant is set in the same way.
     pub fn constant(mut self, name_or_id: impl Display, value: impl Into<ShaderConstant>) -> Self {
         let key = name_or_id.to_string();
-        self.constants.retain(|(earlier, _)| *earlier != key);
-        self.constants.push((key, value.into().0));
+        self.0.constants.retain(|(earlier, _)| *earlier != key);
+        self.0.constants.push((key, value.into().0));
         self
     }
 
@@ -153,7 +124,7 @@ impl Shader {
     /// with any options set later and on any arguments that it is ever given, must stay inside its
     /// arrays and buffers, and must read no shared or local memory that it has not written.
     pub unsafe fn unchecked(mut self) -> Self {
-        self.trust = Trust::Unchecked;
+        self.0.trust = Trust::Unchecked;
         self
     }
 
@@ -169,7 +140,8 @@ impl Shader {
     /// - [`Io`](crate::Error::Io) if the shader's file cannot be read.
     /// - [`Damaged`](crate::Error::Damaged) if the words are not SPIR-V.
     pub fn compile(&self) -> Result<Kernel> {
-        self.read()?.compile()
+        let program = self.0.read().and_then(|read| with_cache(|cache| read.compile(cache)));
+        program.map(Kernel::new).map_err(Error::from_compiler)
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a define and a constant can be set to.
 
-use crate::kernel::spirv::ConstantValue;
+use volten_compiler::ConstantValue;
 
 /// The value of [`Shader::constant`](crate::Shader::constant): a `bool` or a number.
 #[derive(Clone, Copy, Debug)]

@@ -1,10 +1,10 @@
 //! What a caller must give a kernel, as the fields of a Rust struct.
 
+use volten_compiler::interface::{Access, ImageKind};
+
 use super::names::identifier;
 use super::types::{Rust, Types};
-use crate::Kernel;
-use crate::kernel::Target;
-use crate::kernel::interface::{Access, ImageKind};
+use crate::kernel::{Kernel, Target};
 
 /// One field.
 pub(super) struct Argument {

@@ -11,14 +11,15 @@ mod types;
 
 use std::collections::HashSet;
 
-use arguments::{Argument, Kind};
-use names::identifier;
-pub(super) use names::{camel_case, snake_case};
-use types::Types;
-
+use self::arguments::{Argument, Kind};
+use self::names::identifier;
+use self::types::Types;
 use super::invalid;
 use super::output::{BANNER, file_name};
-use crate::{Kernel, Result};
+use crate::error::Result;
+use crate::kernel::Kernel;
+
+pub(super) use names::{camel_case, snake_case};
 
 /// The shader chooses the names and the fields, and a program may use only some kernels.
 const ALLOW: &str = "#[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]

@@ -5,8 +5,10 @@
 
 use std::collections::HashMap;
 
+use volten_compiler::{Field, Type};
+use volten_types::Scalar;
+
 use super::names::{camel_case, identifier};
-use crate::types::{Field, Scalar, Type};
 
 /// A Rust type.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -99,7 +101,7 @@ impl Types {
             Type::Array { ref element, stride, .. } => {
                 Ok(array(self.exactly(element, stride, kernel)?, split(size, stride)?))
             }
-            Type::Struct { ref name, ref fields } => {
+            Type::Struct { ref name, ref fields, .. } => {
                 split(size, alignment(ty))?;
                 let fields = self.fields(name, fields, size, kernel)?;
                 let is_same = |known: &Struct| known.name == *name && known.fields == fields;
@@ -109,6 +111,7 @@ impl Types {
                     self.structs.len() - 1
                 })))
             }
+            _ => Err(unfit(ty)),
         }
     }
 
@@ -130,7 +133,7 @@ impl Types {
             (from < to).then(|| (name, "Padding.".to_owned(), bytes))
         };
         let (mut all, mut end) = (Vec::new(), 0);
-        for (i, Field { name, offset, ty }) in sorted.iter().enumerate() {
+        for (i, Field { name, offset, ty, .. }) in sorted.iter().enumerate() {
             let next = sorted.get(i + 1).map_or(size, |next| next.offset);
             let (rust, len) = self.within(ty, next.saturating_sub(*offset), kernel)?;
             all.extend(padding(end, *offset));
@@ -206,6 +209,7 @@ fn scalars(ty: &Type) -> Vec<Scalar> {
         }
         Type::Array { element, .. } => scalars(element),
         Type::Struct { fields, .. } => fields.iter().flat_map(|field| scalars(&field.ty)).collect(),
+        _ => Vec::new(),
     }
 }
 
@@ -231,6 +235,7 @@ fn padded_size(ty: &Type) -> Option<u32> {
             let last = fields.iter().max_by_key(|field| field.offset)?;
             last.offset.checked_add(padded_size(&last.ty)?)?.checked_next_multiple_of(alignment(ty))
         }
+        _ => None,
     }
 }
 

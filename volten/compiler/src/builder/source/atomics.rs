@@ -1,0 +1,114 @@
+//! Lets WGSL apply atomics to a plain `output`.
+//!
+//! WGSL wants atomic types for atomics and plain types for all else. So such a buffer is declared
+//! twice, and its twin takes its place in atomic calls. Linking makes one variable of the two.
+
+use std::collections::HashSet;
+
+use volten_types::Scalar;
+
+use super::text::Text;
+use super::wgsl::Wgsl;
+use super::{ATOMIC_SET, Dialect, Shader};
+use crate::builder::declaration::Kind;
+use crate::types::Type;
+
+/// Points the atomic calls in `texts` at twins, and gives the twins' declarations.
+pub(super) fn redirect(shader: &mut Shader<'_>, texts: &mut [Text]) -> Vec<String> {
+    let mut lines = Vec::new();
+    let outputs = shader.declaration.buffers().enumerate();
+    for (index, named) in outputs.filter(|(_, named)| named.kind == Kind::Output) {
+        let (mut twin, mut fields) = (None, HashSet::new());
+        for text in texts.iter_mut() {
+            for at in atomic_uses(text, &named.name) {
+                fields.extend(fields_after(text, at));
+                let twin = twin.get_or_insert_with(|| shader.names.alias(&named.name));
+                text.replace(at..at + 1, twin.as_str());
+            }
+        }
+        if let Some(twin) = twin {
+            let ty = atomic_type(shader, &named.data.ty, &fields, &mut lines);
+            lines.push(format!(
+                "@group({ATOMIC_SET}) @binding({index}) var<storage, read_write> {twin}: array<{ty}>;"
+            ));
+        }
+    }
+    lines
+}
+
+/// Each place where `buffer` is in `atomicX(&buffer[`, or in `let p = &buffer[` in a function that
+/// has `atomicX(p`.
+fn atomic_uses(text: &Text, buffer: &str) -> Vec<usize> {
+    let is_operand = |at| {
+        let function = text.before(at, 2).strip_prefix("atomic");
+        text.before(at, 1) == "(" && function.is_some_and(|f| f.starts_with(char::is_uppercase))
+    };
+    let mut starts: Vec<_> = text.words().filter(|&(_, w)| w == "fn").map(|(at, _)| at).collect();
+    starts.insert(0, 0);
+    starts.push(text.tokens.len());
+
+    let mut uses = Vec::new();
+    for function in starts.windows(2).map(|pair| pair[0]..pair[1]) {
+        let pointers: HashSet<_> =
+            function.clone().filter(|&at| is_operand(at)).map(|at| text.word(at)).collect();
+        for at in function.filter(|&at| text.word(at) == buffer) {
+            let (before, after) = (text.before(at, 1), text.word(at + 1));
+            // From here on the word may mean a local, which the twin must not stand in for.
+            if matches!(before, "let" | "var") || (after == ":" && matches!(before, "(" | ",")) {
+                break;
+            }
+            let is_named = text.before(at, 4) == "let" && pointers.contains(text.before(at, 3));
+            if before == "&" && after == "[" && (is_named || is_operand(at - 1)) {
+                uses.push(at);
+            }
+        }
+    }
+    uses
+}
+
+/// The fields in the chain of accesses that starts with the token at `at`.
+fn fields_after(text: &Text, mut at: usize) -> Vec<String> {
+    let mut fields = Vec::new();
+    loop {
+        match text.word(at + 1) {
+            "[" => at = text.next(at + 1, "]").unwrap_or(text.tokens.len()),
+            "." => {
+                at += 2;
+                fields.push(text.word(at).to_owned());
+            }
+            _ => return fields,
+        }
+    }
+}
+
+/// `ty` with atomics for the numbers that `fields` lead to. Others stay plain, because an atomic
+/// type can need a device feature.
+fn atomic_type(
+    shader: &mut Shader<'_>,
+    ty: &Type,
+    fields: &HashSet<String>,
+    lines: &mut Vec<String>,
+) -> String {
+    match ty {
+        Type::Scalar(
+            scalar @ (Scalar::U32 | Scalar::I32 | Scalar::F32 | Scalar::U64 | Scalar::I64),
+        ) => format!("atomic<{scalar}>"),
+        Type::Array { element, len: Some(len), .. } => {
+            format!("array<{}, {len}>", atomic_type(shader, element, fields, lines))
+        }
+        Type::Struct { name, fields: members } => {
+            let mut list = String::new();
+            for member in members {
+                let ty = match fields.contains(&member.name) {
+                    true => atomic_type(shader, &member.ty, fields, lines),
+                    false => Wgsl.type_name(&member.ty),
+                };
+                list += &format!("{}: {ty}, ", shader.names.field(&member.name));
+            }
+            let name = shader.names.alias(name);
+            lines.push(format!("struct {name} {{ {list}}}"));
+            name
+        }
+        _ => Wgsl.type_name(ty),
+    }
+}

@@ -1,0 +1,42 @@
+//! The compiler inside volten: from WGSL, GLSL and SPIR-V to hardened kernels. It knows no device,
+//! and keeps no state between calls.
+//!
+//! | Start at | For |
+//! |---|---|
+//! | [`Shader`] | A complete shader, compiled to a [`Program`] |
+//! | `Declaration` | A value kernel or a short kernel, with the feature `wgsl` or `glsl` |
+//! | [`Function`], [`Template`], [`link`](link()) | Making one program of several |
+//! | [`Program`] | Its [`interface`], its saved form, and the code for one device |
+
+#[cfg(any(feature = "wgsl", feature = "glsl"))]
+mod builder;
+mod cache;
+mod error;
+mod frontend;
+mod host;
+pub mod interface;
+mod link;
+mod program;
+mod saved;
+mod shader;
+mod spirv;
+mod types;
+
+#[cfg(any(feature = "wgsl", feature = "glsl"))]
+pub use builder::{Data, Declaration, Kind};
+pub use cache::{Cache, Digest, digest};
+pub use error::{Error, Result, show_compile_error};
+#[cfg(any(feature = "wgsl", feature = "glsl"))]
+pub use frontend::Language;
+pub use frontend::{SourceFile, Syntax};
+pub use host::HostType;
+pub use link::{Function, Hook, Node, Template, Wire, link};
+pub use program::Program;
+pub use saved::MAX_SAVED_BYTES;
+pub use shader::{Code, ReadShader, Shader};
+pub use spirv::{ConstantValue, MAX_BINDING_BYTES, Trust, debug_buffer};
+pub use types::{Field, Type};
+
+/// Raised whenever the same input compiles to other bytes, so that nothing which an earlier
+/// revision made is taken for current.
+pub const REVISION: u32 = 1;

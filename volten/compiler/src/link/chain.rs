@@ -1,0 +1,250 @@
+//! Writes the calls of the nodes for one thread, which every template shares: it fills each
+//! function's ports, calls it, and hands its result on.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rspirv::spirv::{Op, Word};
+use volten_types::Scalar;
+
+use super::function::Signature;
+use super::images;
+use super::import::Imported;
+use super::memory::{self, conceal, pointer, store, take_apart};
+use super::threads::{self, Axes, Call, Thread};
+use super::wires::Wire;
+use crate::interface::{Access, Member, Role, Source};
+use crate::program::Port;
+use crate::spirv::marks::Mark;
+use crate::spirv::{Code, Editor, InstructionExt, load, when};
+use crate::types::Type;
+
+/// The numbers of one thread's element of some buffers, by the buffer's index.
+pub(super) type Elements = BTreeMap<usize, Vec<Word>>;
+
+/// The nodes, with what code has at hand once it has read their block of scalars.
+pub(super) struct Chain<'a> {
+    pub signature: &'a Signature,
+    pub nodes: &'a [Imported<'a>],
+    /// A variable for each image, and then for each sampler.
+    pub handles: &'a [Word],
+    /// The source and the numbers of each member of the block. The arguments are first.
+    pub members: Vec<(Source, Vec<Word>)>,
+    /// Whether an invocation may run several threads.
+    pub is_batched: bool,
+    /// The variable on which the writes of surplus threads depend, if those threads run.
+    pub in_range: Option<Word>,
+}
+
+/// Reads a block that [`memory::declare_block`] declared.
+pub(super) fn read_block(
+    code: &mut Code<'_>,
+    block: Word,
+    members: &[Member],
+) -> Vec<(Source, Vec<Word>)> {
+    let read = |(index, member): (u32, &Member)| {
+        let index = code.uint(index);
+        let pointer = pointer(code, block, &[index]);
+        let value = load(code, pointer);
+        (member.source, take_apart(code, value))
+    };
+    (0..).zip(members).map(read).collect()
+}
+
+/// Binds the variables of whole buffers, and returns one for each buffer that has any.
+pub(super) fn bind_whole_buffers(
+    editor: &mut Editor,
+    signature: &Signature,
+    nodes: &[Imported<'_>],
+) -> Vec<Option<Word>> {
+    let mut variables = vec![None; signature.buffers.len()];
+    for &(variable, index) in nodes.iter().flat_map(|node| &node.bindings) {
+        memory::bind(editor, variable, index, &signature.buffers[index]);
+        variables[index] = Some(variable);
+    }
+    variables
+}
+
+/// The members of the block: the arguments, then `sources`, then whatever else the nodes ask of
+/// volten. Each costs time in every call, so there is none to spare.
+pub(super) fn members(
+    signature: &Signature,
+    nodes: &[Imported<'_>],
+    mut sources: Vec<Source>,
+) -> Vec<(String, Type, Source)> {
+    for node in nodes {
+        for source in node.ports.iter().filter_map(|&(_, port)| source_of(node, port)) {
+            if !sources.contains(&source) {
+                sources.push(source);
+            }
+        }
+    }
+    let member = |source| {
+        let ty = match (source, signature.is_linear) {
+            (Source::Batch, _) | (Source::FirstGroup, true) => Type::Scalar(Scalar::U32),
+            _ => Type::Vector { scalar: Scalar::U32, len: 3 },
+        };
+        (format!("volten.{source:?}"), ty, source)
+    };
+    let arguments = signature.arguments.iter().cloned();
+    let arguments = arguments.map(|(name, ty)| (name, ty, Source::Argument));
+    arguments.chain(sources.into_iter().map(member)).collect()
+}
+
+/// The value of volten's that a port stands for.
+fn source_of(node: &Imported<'_>, port: Port) -> Option<Source> {
+    match port {
+        Port::Shape(index) => Some(match node.wires[index] {
+            Wire::Buffer(buffer) => Source::Shape(buffer),
+            Wire::Node(_) | Wire::Internal => Source::Threads,
+        }),
+        Port::Threads => Some(Source::Threads),
+        Port::Nwg => Some(Source::Groups),
+        _ => None,
+    }
+}
+
+impl Chain<'_> {
+    /// What the block says of the call.
+    pub(super) fn call_size(&self, code: &mut Code<'_>) -> Call {
+        let zero = code.uint(0);
+        let axes = |source| -> Axes {
+            std::array::from_fn(|axis| self.supplied(source).get(axis).copied().unwrap_or(zero))
+        };
+        Call { threads: axes(Source::Threads), first_group: axes(Source::FirstGroup) }
+    }
+
+    /// The thread of this index, among threads in a row.
+    pub(super) fn thread_in_row(&self, code: &mut Code<'_>, index: Word) -> Thread {
+        let (call, none, bool) = (self.call_size(code), [code.uint(0); 3], code.bool_type());
+        let mut ports = self.nodes.iter().flat_map(|node| &node.ports);
+        let needs_gid = ports.any(|&(_, port)| port == Port::Gid);
+        let gid = if needs_gid { threads::coordinates(code, call, index) } else { none };
+        Thread { index, gid, lid: none, wid: none, in_range: code.constant(bool, 1) }
+    }
+
+    /// The buffers of which the nodes read each thread's element.
+    pub(super) fn inputs(&self) -> BTreeSet<usize> {
+        let wires = self.nodes.iter().flat_map(|node| node.wires().map(|(_, wire)| wire));
+        let read = |wire| match wire {
+            Wire::Buffer(index) if self.signature.buffers[index].role == Role::Each => Some(index),
+            _ => None,
+        };
+        wires.filter_map(read).collect()
+    }
+
+    pub(super) fn supplied(&self, source: Source) -> &[Word] {
+        self.members.iter().find(|member| member.0 == source).map_or(&[], |member| &member.1)
+    }
+
+    /// Runs the nodes for one thread, and returns the internal results by node, and the elements to store.
+    pub(super) fn run(
+        &self,
+        code: &mut Code<'_>,
+        thread: &Thread,
+        inputs: &Elements,
+    ) -> (Elements, Elements) {
+        let (mut results, mut outputs) = (Elements::new(), Elements::new());
+        match (self.signature.is_linear, self.supplied(Source::Threads), thread.gid) {
+            (true, &[width, height, _], _) => {
+                code.call_mark(Mark::Row, &[thread.index, width, height])
+            }
+            (.., [x, y, z]) => code.call_mark(Mark::Tile, &[x, y, z, thread.in_range]),
+        }
+        for (place, node) in self.nodes.iter().enumerate() {
+            for &(variable, port) in &node.ports {
+                let numbers = match port {
+                    Port::Buffer(index) => match node.wires[index] {
+                        Wire::Buffer(buffer) => inputs.get(&buffer).map(Vec::as_slice),
+                        Wire::Node(earlier) => results.get(&earlier).map(Vec::as_slice),
+                        Wire::Internal => None,
+                    },
+                    Port::Argument(index) => Some(&self.members[node.first_argument + index].1[..]),
+                    Port::Image(_) | Port::ImageShape(_) | Port::Sampler(_) => {
+                        self.fill_from_image(code, thread, variable, port);
+                        None
+                    }
+                    Port::Gid => Some(&thread.gid[..]),
+                    Port::Lid => Some(&thread.lid[..]),
+                    Port::Wid => Some(&thread.wid[..]),
+                    Port::InRange => Some(std::slice::from_ref(&thread.in_range)),
+                    Port::Shape(_) | Port::Threads | Port::Nwg => {
+                        source_of(node, port).map(|source| self.supplied(source))
+                    }
+                };
+                if let Some(numbers) = numbers {
+                    store(code, variable, numbers);
+                }
+            }
+            self.call(code, node);
+            for &(variable, port) in &node.ports {
+                if let Port::Image(index) = port
+                    && self.signature.images[index].role == Role::Result
+                {
+                    let pixel = load(code, variable);
+                    images::write(code, self.handles[index], thread, pixel);
+                }
+            }
+            for (variable, wire) in node.wires() {
+                match wire {
+                    Wire::Buffer(index)
+                        if self.signature.buffers[index].access == Access::Write =>
+                    {
+                        let value = load(code, variable);
+                        outputs.insert(index, take_apart(code, value));
+                    }
+                    Wire::Internal => drop(results.insert(place, self.hand_on(code, variable))),
+                    Wire::Buffer(_) | Wire::Node(_) => {}
+                }
+            }
+        }
+        (results, outputs)
+    }
+
+    /// Sets `variable` to an image's shape, or to the thread's pixel, which is zero in a surplus one.
+    fn fill_from_image(&self, code: &mut Code<'_>, thread: &Thread, variable: Word, port: Port) {
+        match port {
+            Port::ImageShape(index) => {
+                let numbers = images::shape(code, self.handles[index]);
+                store(code, variable, &numbers);
+            }
+            Port::Image(index) if self.signature.images[index].role == Role::Each => {
+                let fill = |code: &mut Code<'_>| {
+                    let ty = code.pointee(variable);
+                    let pixel = images::fetch(code, self.handles[index], thread, ty);
+                    code.effect(Op::Store, &[variable, pixel]);
+                };
+                if self.in_range.is_some() { when(code, thread.in_range, fill) } else { fill(code) }
+            }
+            _ => {}
+        }
+    }
+
+    fn call(&self, code: &mut Code<'_>, node: &Imported<'_>) {
+        // A thread must not see what the one before it in the batch left behind.
+        for &variable in node.state.iter().filter(|_| self.is_batched) {
+            let (initial, ty) = (code.def(variable).word(1), code.pointee(variable));
+            let initial = if initial == 0 { code.null(ty) } else { initial };
+            code.effect(Op::Store, &[variable, initial]);
+        }
+        let void = code.intern(Op::TypeVoid, None, []);
+        code.emit(Op::FunctionCall, void, &[node.step]);
+    }
+
+    /// The numbers of a result that later nodes read.
+    fn hand_on(&self, code: &mut Code<'_>, variable: Word) -> Vec<Word> {
+        let (batch, shift) = (self.supplied(Source::Batch)[0], code.uint(31));
+        let zero = threads::uint(code, Op::ShiftRightLogical, batch, shift);
+        let value = load(code, variable);
+        take_apart(code, value).into_iter().map(|number| conceal(code, number, zero)).collect()
+    }
+}
+
+impl Imported<'_> {
+    /// The variable and the wire of each element that the node uses.
+    fn wires(&self) -> impl Iterator<Item = (Word, Wire)> {
+        self.ports.iter().filter_map(|&(variable, port)| match port {
+            Port::Buffer(index) => Some((variable, self.wires[index])),
+            _ => None,
+        })
+    }
+}

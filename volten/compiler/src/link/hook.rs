@@ -1,0 +1,97 @@
+//! Hooks: the places in a kernel that a function can fill.
+
+use rspirv::dr::Instruction;
+use rspirv::spirv::{Decoration, Op, Word};
+
+use crate::error::{Error, Result};
+use crate::interface::{Access, Role, Source};
+use crate::program::Program;
+use crate::spirv::{self, Editor, InstructionExt, is_access_chain};
+use crate::types::Type;
+
+/// The loads from one of a kernel's buffers, as a place for a function of the element's index.
+///
+/// Its type is a number of some size, whose bits the kernel may read as any type, alone or in
+/// vectors. Past the function's last thread it reads zeros, as it would past the end of a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Hook {
+    buffer: usize,
+    /// The size of its number.
+    bytes: u32,
+}
+
+impl Hook {
+    /// The hook at the buffer of this name.
+    ///
+    /// # Errors
+    ///
+    /// Unless it is an array of numbers or of vectors that the code only loads from.
+    pub fn load(program: &Program, name: &str) -> Result<Self> {
+        let invalid = |reason| Error::InvalidKernel {
+            kernel: program.name.clone(),
+            reason: format!("no function can stand in for `{name}`: {reason}"),
+        };
+        let interface = &program.interface;
+        let buffer = interface.buffers.iter().position(|it| it.names.iter().any(|own| own == name));
+        let buffer = buffer.ok_or_else(|| invalid("the kernel has no buffer of that name"))?;
+        let storage = &interface.buffers[buffer];
+        let has_shape = interface.members().any(|member| member.source == Source::Shape(buffer));
+        if (storage.access, storage.role) != (Access::Read, Role::Whole) || has_shape {
+            return Err(invalid(
+                "the kernel must read it by index, and not write it or use its shape",
+            ));
+        }
+        let element = storage.ty.open_array().map(|(element, _)| element);
+        let Some(&(Type::Scalar(scalar) | Type::Vector { scalar, .. })) = element else {
+            return Err(invalid("it must be an array of numbers or vectors"));
+        };
+        let hook = Self { buffer, bytes: scalar.size() };
+        let editor = Editor::new(spirv::parse(&program.spirv)?, &program.name);
+        hook.views(&editor).map(|_| hook).map_err(invalid)
+    }
+
+    /// The index of its buffer.
+    pub fn buffer(self) -> usize {
+        self.buffer
+    }
+
+    /// Whether a function can fill it whose result buffer has this type.
+    pub fn accepts(self, result: &Type) -> bool {
+        matches!(result.open_array(), Some((Type::Scalar(scalar), stride))
+            if scalar.size() == self.bytes && stride == self.bytes)
+    }
+
+    /// The variables of its buffer in the kernel's code, each with the type of its elements.
+    pub(super) fn views(self, editor: &Editor) -> Result<Vec<(Word, Word)>, &'static str> {
+        if !editor.has_plain_memory_model() {
+            return Err("the kernel has the Vulkan memory model");
+        }
+        let view = |variable| {
+            let block = editor.pointee(variable);
+            let array = editor.def(block).word(0);
+            let element = editor.def(array).word(0);
+            let bytes = self.bytes * editor.len(element).unwrap_or(1) as u32;
+            let is_packed = editor.def(array).op() == Op::TypeRuntimeArray
+                && editor.member_decoration(block, 0, Decoration::Offset) == Some(0)
+                && editor.decoration(array, Decoration::ArrayStride) == Some(bytes)
+                && editor.def(element).op() != Op::TypeMatrix
+                && editor.width(element) == Some(8 * self.bytes);
+            is_packed.then_some((variable, element))
+        };
+        let views: Option<Vec<_>> =
+            editor.variables_at(self.buffer as u32).into_iter().map(view).collect();
+        let views =
+            views.ok_or("each view of it must hold packed numbers of one size, and no header")?;
+
+        let is_hooked = |id| views.iter().any(|&(variable, _)| editor.path(id).root == variable);
+        let is_plain = |inst: &Instruction| match inst.op() {
+            Op::Load => match editor.path(inst.word(0)).indices[..] {
+                [_, index, ..] => editor.width(editor.type_of(index)) == Some(32),
+                _ => false,
+            },
+            op => is_access_chain(op) || matches!(op, Op::CopyObject | Op::ArrayLength),
+        };
+        let only_loads = editor.code().filter(|inst| inst.ids().any(is_hooked)).all(is_plain);
+        only_loads.then_some(views).ok_or("the kernel must only load from it, by 32-bit indices")
+    }
+}

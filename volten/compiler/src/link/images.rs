@@ -1,0 +1,167 @@
+//! The images and samplers of a linked kernel, each thread's own pixels, and the sRGB encoding.
+//!
+//! Hardening comes after linking, and guards these accesses like any other.
+
+use std::collections::HashSet;
+
+use rspirv::dr::Operand;
+use rspirv::spirv::{Decoration, Dim, GlslStd450Op, ImageFormat, Op, StorageClass, Word};
+use volten_types::{Format, Scalar};
+
+use super::function::Signature;
+use super::import::Imported;
+use super::memory::{scalar_type, take_apart};
+use super::threads::Thread;
+use crate::interface::{ImageKind, ImageSlot, Role};
+use crate::program::Port;
+use crate::spirv::images::storage_format;
+use crate::spirv::{self, Code, Editor, InstructionExt, id_operands, load};
+
+/// Binds a variable for each image and then for each sampler, and gives them in that order.
+pub(super) fn bind(
+    editor: &mut Editor,
+    signature: &Signature,
+    nodes: &[Imported<'_>],
+) -> Vec<Word> {
+    let images =
+        signature.images.iter().enumerate().map(|(at, slot)| (Port::Image(at), Some(slot)));
+    let samplers = (0..signature.samplers.len()).map(|at| (Port::Sampler(at), None));
+    let bind_one = |(binding, (port, image))| {
+        let mut handles = nodes.iter().flat_map(|node| &node.handles);
+        let found = handles.find(|handle| handle.1 == port).map(|handle| handle.0);
+        let variable = found.unwrap_or_else(|| declare(editor, image));
+        spirv::bind(editor, variable, binding);
+        variable
+    };
+    (signature.buffers.len() as u32..).zip(images.chain(samplers)).map(bind_one).collect()
+}
+
+/// Declares an image, or else a sampler, that the function does not name.
+fn declare(editor: &mut Editor, image: Option<&ImageSlot>) -> Word {
+    let Some(image) = image else {
+        let ty = editor.intern(Op::TypeSampler, None, []);
+        return editor.add_variable(StorageClass::UniformConstant, ty);
+    };
+    let (sampled, format) = match image.kind {
+        ImageKind::Storage(format) => (2, format.map_or(ImageFormat::Unknown, storage_format)),
+        ImageKind::Sampled | ImageKind::Combined => (1, ImageFormat::Unknown),
+    };
+    let mut operands = vec![Operand::IdRef(scalar_type(editor, Scalar::F32)), Dim::Dim2D.into()];
+    operands.extend([0, 0, 0, sampled].map(Operand::LiteralBit32));
+    operands.push(format.into());
+    let ty = editor.intern(Op::TypeImage, None, operands);
+    let variable = editor.add_variable(StorageClass::UniformConstant, ty);
+    if image.role == Role::Result {
+        editor.decorate(variable, Decoration::NonReadable, None);
+    }
+    variable
+}
+
+/// The width, the height and 1.
+pub(super) fn shape(code: &mut Code<'_>, variable: Word) -> Vec<Word> {
+    let image = load(code, variable);
+    let size = code.image_size(image);
+    [take_apart(code, size), vec![code.uint(1)]].concat()
+}
+
+/// The thread's pixel of a sampled image, as a value of type `ty`.
+pub(super) fn fetch(code: &mut Code<'_>, variable: Word, thread: &Thread, ty: Word) -> Word {
+    let operands = [load(code, variable), place(code, thread)];
+    code.emit(Op::ImageFetch, ty, &operands)
+}
+
+/// Stores the thread's pixel of a storage image.
+pub(super) fn write(code: &mut Code<'_>, variable: Word, thread: &Thread, pixel: Word) {
+    let operands = [load(code, variable), place(code, thread), pixel];
+    code.effect(Op::ImageWrite, &operands);
+}
+
+fn place(code: &mut Code<'_>, thread: &Thread) -> Word {
+    let uint = code.uint_type(32);
+    let pair = code.vector_type(uint, 2);
+    code.emit(Op::CompositeConstruct, pair, &thread.gid[..2])
+}
+
+/// Makes the code see linear values in each sRGB storage image, whose view converts nothing.
+pub(super) fn convert_srgb(editor: &mut Editor, signature: &Signature, variables: &[Word]) {
+    let images = signature.images.iter().zip(variables);
+    let images = images.filter(|(image, _)| image.kind == ImageKind::Storage(Some(Format::Srgba8)));
+    let encoded: HashSet<_> = images.map(|(_, &variable)| Some(variable)).collect();
+    if encoded.is_empty() {
+        return;
+    }
+    editor.reindex();
+    editor.rewrite(|code, mut inst| match inst.op() {
+        Op::ImageRead if encoded.contains(&code.origin(inst.word(0))) => {
+            let (result, ty) = (inst.id(), inst.ty());
+            let stored = code.emit_with(Op::ImageRead, ty, inst.operands);
+            let linear = Colours { code, ty }.decode(stored);
+            code.alias(result, linear);
+        }
+        Op::ImageWrite if encoded.contains(&code.origin(inst.word(0))) => {
+            let ty = code.type_of(inst.word(2));
+            inst.operands[2] = Operand::IdRef(Colours { code, ty }.encode(inst.word(2)));
+            code.push(inst);
+        }
+        _ => code.push(inst),
+    });
+}
+
+/// Arithmetic on pixels of the type `ty`, which is four floats.
+struct Colours<'a, 'b> {
+    code: &'a mut Code<'b>,
+    ty: Word,
+}
+
+impl Colours<'_, '_> {
+    fn decode(&mut self, stored: Word) -> Word {
+        let dark = self.with(Op::FMul, stored, 1.0 / 12.92);
+        let shifted = self.with(Op::FAdd, stored, 0.055);
+        let base = self.with(Op::FMul, shifted, 1.0 / 1.055);
+        let bright = self.function(GlslStd450Op::Pow, base, &[2.4]);
+        let linear = self.choose(stored, 0.04045, [dark, bright]);
+        self.with_alpha(linear, stored)
+    }
+
+    fn encode(&mut self, pixel: Word) -> Word {
+        let linear = self.function(GlslStd450Op::NClamp, pixel, &[0.0, 1.0]);
+        let dark = self.with(Op::FMul, linear, 12.92 * 255.0);
+        let root = self.function(GlslStd450Op::Pow, linear, &[1.0 / 2.4]);
+        let scaled = self.with(Op::FMul, root, 1.055 * 255.0);
+        let bright = self.with(Op::FSub, scaled, 0.055 * 255.0);
+        let byte = self.choose(linear, 0.003_130_8, [dark, bright]);
+        // Vulkan lets a store take either of the two nearest bytes.
+        let nearest = self.function(GlslStd450Op::RoundEven, byte, &[]);
+        let stored = self.with(Op::FMul, nearest, 1.0 / 255.0);
+        self.with_alpha(stored, pixel)
+    }
+
+    fn constant(&mut self, value: f32) -> Word {
+        self.code.constant(self.ty, value.to_bits().into())
+    }
+
+    fn with(&mut self, op: Op, value: Word, constant: f32) -> Word {
+        let constant = self.constant(constant);
+        self.code.emit(op, self.ty, &[value, constant])
+    }
+
+    fn function(&mut self, op: GlslStd450Op, value: Word, constants: &[f32]) -> Word {
+        let constants = constants.iter().map(|&constant| self.constant(constant));
+        let arguments: Vec<_> = [value].into_iter().chain(constants).collect();
+        self.code.glsl(op, self.ty, &arguments)
+    }
+
+    /// In each channel, `below` where `value` is at most `knee`, and otherwise `above`.
+    fn choose(&mut self, value: Word, knee: f32, [below, above]: [Word; 2]) -> Word {
+        let (knee, bool) = (self.constant(knee), self.code.bool_type());
+        let flags = self.code.vector_type(bool, 4);
+        let is_below = self.code.emit(Op::FOrdLessThanEqual, flags, &[value, knee]);
+        self.code.emit(Op::Select, self.ty, &[is_below, below, above])
+    }
+
+    fn with_alpha(&mut self, colours: Word, alpha: Word) -> Word {
+        let mut operands = id_operands(&[colours, alpha]);
+        operands.extend([0, 1, 2, 7].map(Operand::LiteralBit32));
+        self.code.emit_with(Op::VectorShuffle, self.ty, operands)
+    }
+}

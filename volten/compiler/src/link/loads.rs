@@ -1,0 +1,175 @@
+//! Fills a kernel's [`Hook`]s: each load from a hooked buffer becomes a call that computes the value.
+//!
+//! The kernel and the functions are hardened already, and the code between them indexes only open
+//! arrays, which lowering guards. The functions' scalars get a block of their own, so the kernel's
+//! blocks stay as they are.
+
+use std::collections::HashMap;
+
+use rspirv::spirv::{Decoration, Op, StorageClass, Word};
+
+use super::chain::{self, Chain, Elements};
+use super::function::Signature;
+use super::hook::Hook;
+use super::import::import;
+use super::memory::{self, pointer, put_together, take_apart};
+use super::threads;
+use super::wires::Node;
+use crate::error::Result;
+use crate::interface::{Access, Block, BlockKind, MAX_BUFFERS, Source};
+use crate::program::Program;
+use crate::spirv::{self, Code, Editor, InstructionExt, features, load};
+
+/// The functions that stand in for one view of a hooked buffer.
+struct StandIn {
+    /// From an element's index to the element.
+    load: Word,
+    /// The number of elements.
+    len: Word,
+    element: Word,
+}
+
+pub(super) fn link(
+    name: &str,
+    signature: Signature,
+    nodes: &[Node<'_>],
+    template: &Program,
+    hooks: &[(Hook, usize)],
+) -> Result<Program> {
+    let mut editor = Editor::new(spirv::parse(&template.spirv)?, name);
+    let (own, all) = (template.interface.buffers.len(), signature.buffers.len());
+    if all > MAX_BUFFERS || signature.buffers[own..].iter().any(|it| it.access == Access::Write) {
+        return Err(
+            editor.invalid("the functions in its hooks write to a buffer, or read too many")
+        );
+    }
+    let mut views = Vec::new();
+    for &(hook, node) in hooks {
+        let result = nodes.get(node).and_then(Node::internal_result);
+        if hook.buffer() >= own || !result.is_some_and(|result| hook.accepts(result)) {
+            return Err(editor.invalid("a hook needs an internal result of its own type"));
+        }
+        let found = hook.views(&editor).map_err(|reason| editor.invalid(reason))?;
+        views.extend(found.into_iter().map(|view| (view, node)));
+    }
+
+    // The new buffers and the new block come before these in the order of bindings.
+    for class in [StorageClass::Uniform, StorageClass::UniformConstant] {
+        for variable in editor.variables(class) {
+            let binding = editor.decoration(variable, Decoration::Binding).unwrap_or(0);
+            spirv::bind(&mut editor, variable, binding + (all - own + 1) as u32);
+        }
+    }
+    let imported = import(&mut editor, nodes);
+    editor.reindex();
+    chain::bind_whole_buffers(&mut editor, &signature, &imported);
+    let wanted = chain::members(&signature, &imported, vec![Source::Threads, Source::Batch]);
+    let (block, members) = memory::declare_block(&mut editor, StorageClass::Uniform, wanted);
+    spirv::bind(&mut editor, block, all as u32);
+
+    let chain = |code: &mut Code<'_>| Chain {
+        signature: &signature,
+        nodes: &imported,
+        handles: &[],
+        members: chain::read_block(code, block, &members),
+        is_batched: true,
+        in_range: None,
+    };
+    let (uint, mut stand_ins) = (editor.uint_type(32), HashMap::new());
+    for ((variable, element), node) in views {
+        let lanes = editor.len(element).unwrap_or(1) as u32;
+        let len = editor.define(uint, &[], |code, _| {
+            let (call, lanes) = (chain(code).call_size(code), code.uint(lanes));
+            let total = threads::total(code, call);
+            Some(threads::uint(code, Op::UDiv, total, lanes))
+        });
+        let load = editor.define(element, &[uint], |code, index| {
+            let (chain, len) = (chain(code), code.emit(Op::FunctionCall, uint, &[len]));
+            compute(code, &chain, node, element, [index[0], len])
+        });
+        stand_ins.insert(variable, StandIn { load, len, element });
+    }
+    replace_loads(&mut editor, &stand_ins);
+    editor.prune();
+
+    let mut interface = template.interface.clone();
+    interface.features.extend(features::settle(&mut editor)?.iter());
+    interface.buffers = signature.buffers;
+    for (hook, _) in hooks {
+        let hooked = &mut interface.buffers[hook.buffer()];
+        (hooked.access, hooked.required) = (Access::None, false);
+    }
+    let size = members.last().map_or(0, |last| last.offset + last.ty.size()).next_multiple_of(4);
+    interface
+        .blocks
+        .insert(0, Block { names: Vec::new(), kind: BlockKind::Uniform, size, members });
+    Ok(Program { name: name.to_owned(), spirv: editor.assemble(), interface, linkage: None })
+}
+
+/// Element `index` of `len`, of type `ty`, in which each number is one thread's result of `node`.
+fn compute(
+    code: &mut Code<'_>,
+    chain: &Chain<'_>,
+    node: usize,
+    ty: Word,
+    [index, len]: [Word; 2],
+) -> Option<Word> {
+    let lanes = code.len(ty).unwrap_or(1) as u32;
+    // The loads are as wide as the kernel's own was, and come before the branch, so that those of
+    // several calls can be in flight together.
+    let mut inputs = vec![Elements::new(); lanes as usize];
+    for buffer in chain.inputs() {
+        let view = memory::declare_buffer(code, buffer, &chain.signature.buffers[buffer], lanes);
+        let member = code.uint(0);
+        let pointer = pointer(code, view, &[member, index]);
+        let value = load(code, pointer);
+        let numbers = take_apart(code, value);
+        for (inputs, numbers) in
+            inputs.iter_mut().zip(numbers.chunks(numbers.len() / lanes as usize))
+        {
+            inputs.insert(buffer, numbers.to_vec());
+        }
+    }
+
+    let inside = threads::test(code, Op::ULessThan, index, len);
+    code.when(inside, |code| {
+        let (step, scalar) = (code.uint(lanes), code.scalar_type(ty));
+        let first = threads::uint(code, Op::IMul, index, step);
+        let lane = |(lane, inputs): (u32, &Elements)| {
+            let lane = code.uint(lane);
+            let index = threads::uint(code, Op::IAdd, first, lane);
+            let thread = chain.thread_in_row(code, index);
+            // A function that never sets its result returns zero.
+            match chain.run(code, &thread, inputs).0.get(&node) {
+                Some(result) => code.emit(Op::Bitcast, scalar, result),
+                None => code.null(scalar),
+            }
+        };
+        let numbers: Vec<_> = (0..).zip(&inputs).map(lane).collect();
+        Some(put_together(code, ty, &mut numbers.into_iter()))
+    })
+}
+
+/// Replaces all that uses the variables, which [`Hook::views`] has checked, with calls.
+fn replace_loads(editor: &mut Editor, stand_ins: &HashMap<Word, StandIn>) {
+    editor.rewrite(|code, inst| {
+        let path = code.path(inst.ids().next().unwrap_or(0));
+        let Some(stand_in) = stand_ins.get(&path.root) else { return code.push(inst) };
+        let uint = code.uint_type(32);
+        let value = match (inst.op(), &path.indices[..]) {
+            (Op::ArrayLength, _) => code.emit(Op::FunctionCall, uint, &[stand_in.len]),
+            (Op::Load, &[_, index, ref lane @ ..]) => {
+                let index = code.emit(Op::Bitcast, uint, &[index]);
+                let element =
+                    code.emit(Op::FunctionCall, stand_in.element, &[stand_in.load, index]);
+                match *lane {
+                    [lane] => code.emit(Op::VectorExtractDynamic, inst.ty(), &[element, lane]),
+                    _ => element,
+                }
+            }
+            // What is left only leads to those.
+            _ => return,
+        };
+        code.alias(inst.id(), value);
+    });
+}

@@ -1,0 +1,74 @@
+//! The linker: puts functions in a template, and so makes a kernel.
+//!
+//! It works on SPIR-V, so it needs no front end and mixes languages. A linked kernel computes what
+//! its parts would have computed one after another, with the same rounding.
+
+mod chain;
+mod function;
+mod hook;
+mod images;
+mod import;
+mod loads;
+mod map;
+mod memory;
+mod threads;
+mod wires;
+
+pub use function::Function;
+#[cfg(any(feature = "wgsl", feature = "glsl"))]
+pub(crate) use function::{MAX_VALUE_BYTES, Signature};
+pub use hook::Hook;
+#[cfg(any(feature = "wgsl", feature = "glsl"))]
+pub(crate) use memory::{numbers, parts};
+pub use wires::{Node, Wire};
+
+use crate::error::{Error, Result};
+use crate::program::Program;
+
+/// Names that go in the name of a linked kernel, at most.
+const MAX_NAMES: usize = 4;
+
+/// A kernel with places for functions.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Template<'a> {
+    /// Runs the nodes once for each thread. The last may write to buffers.
+    ///
+    /// The kernel's buffers are those that the wires name, and its arguments those of the nodes, in
+    /// order. The shape of a buffer that is wired to a node is the thread count.
+    Map,
+    /// A kernel, with each of these hooks filled by the result of the node of that index. No node
+    /// writes to a buffer.
+    ///
+    /// The linked kernel has this one's buffers, of which the hooked ones are no longer used, and
+    /// then those that the wires name. Before this one's blocks it has a uniform block, with what a
+    /// map of the nodes would have in its own.
+    Kernel(&'a Program, &'a [(Hook, usize)]),
+}
+
+/// Links `nodes` into `template`. They all have one thread count, and none reads what another writes
+/// except through [`Wire::Node`].
+///
+/// # Errors
+///
+/// If the wires or the hooks break that contract, or the result is over a limit.
+pub fn link(template: Template<'_>, nodes: &[Node<'_>]) -> Result<Program> {
+    let mut names: Vec<_> = nodes.iter().map(|node| node.function.name()).collect();
+    let mut before = &[][..];
+    if let Template::Kernel(program, _) = template {
+        names.push(program.name());
+        before = &program.interface.buffers;
+    }
+    let name = match names.split_at(names.len().min(MAX_NAMES)) {
+        (shown, []) => shown.join(" + "),
+        (shown, more) => format!("{} + {} more", shown.join(" + "), more.len()),
+    };
+    let signature = wires::join(nodes, before).map_err(|reason| Error::InvalidKernel {
+        kernel: name.clone(),
+        reason: format!("its functions cannot be linked: {reason}"),
+    })?;
+    match template {
+        Template::Map => map::link(&name, signature, nodes),
+        Template::Kernel(program, hooks) => loads::link(&name, signature, nodes, program, hooks),
+    }
+}

@@ -1,0 +1,118 @@
+//! How functions are connected to each other and to a kernel's buffers.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use super::function::{Function, Signature};
+use crate::interface::{Access, Role, Shaped, Storage};
+use crate::types::Type;
+
+/// What one buffer of a function is connected to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Wire {
+    /// The linked kernel's buffer of this index. Indices are dense, and follow the template's own.
+    /// Nodes share one only if all of them only read it, in the same role and as the same type.
+    Buffer(usize),
+    /// For a read-only [`Role::Each`] buffer: the result of this earlier node, of the same type.
+    Node(usize),
+    /// For a [`Role::Result`] buffer: only later nodes and hooks see it.
+    Internal,
+}
+
+/// One call of a function in a linked kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Node<'a> {
+    pub(super) function: &'a Function,
+    pub(super) wires: &'a [Wire],
+}
+
+impl<'a> Node<'a> {
+    /// `wires` has one for each of the function's buffers.
+    pub fn new(function: &'a Function, wires: &'a [Wire]) -> Self {
+        Self { function, wires }
+    }
+
+    /// The type of the array that its result would fill, if that is [`Wire::Internal`].
+    pub(super) fn internal_result(&self) -> Option<&'a Type> {
+        let mut buffers = self.function.signature.buffers.iter().zip(self.wires);
+        buffers.find(|(_, wire)| **wire == Wire::Internal).map(|(buffer, _)| &buffer.ty)
+    }
+}
+
+/// The signature of `nodes` as one function, whose buffers follow `before`. Otherwise, how the wires
+/// break the contract of [`link`](super::link()).
+pub(super) fn join(nodes: &[Node<'_>], before: &[Storage]) -> Result<Signature, &'static str> {
+    let last = &nodes.last().ok_or("there are none")?.function.signature;
+    let is_alone = nodes.len() == 1 && before.is_empty();
+    // A number tells apart what functions call by one name.
+    let name =
+        |name: &str, index| if is_alone { name.to_owned() } else { format!("{name}#{index}") };
+    let buffers = [before, &buffers(nodes, before.len(), name)?].concat();
+    let arguments = nodes.iter().flat_map(|node| &node.function.signature.arguments).enumerate();
+    let threads = nodes.iter().find_map(|node| match node.function.signature.threads? {
+        Shaped::Buffer(index) => match node.wires[index] {
+            Wire::Buffer(buffer) => Some(Shaped::Buffer(buffer)),
+            Wire::Node(_) | Wire::Internal => None,
+        },
+        image @ Shaped::Image(_) => Some(image),
+    });
+    Ok(Signature {
+        buffers,
+        // A function with images is never one of several.
+        images: last.images.clone(),
+        samplers: last.samplers.clone(),
+        arguments: arguments.map(|(index, (own, ty))| (name(own, index), ty.clone())).collect(),
+        threads,
+        ..*last
+    })
+}
+
+/// The buffers that the wires name, whose indices start at `first`.
+fn buffers(
+    nodes: &[Node<'_>],
+    first: usize,
+    name: impl Fn(&str, usize) -> String,
+) -> Result<Vec<Storage>, &'static str> {
+    let mut buffers = HashMap::<usize, Storage>::new();
+    for (place, Node { function, wires }) in nodes.iter().enumerate() {
+        let own = &function.signature.buffers;
+        if own.len() != wires.len() {
+            return Err("a node needs one wire for each buffer");
+        }
+        for (buffer, &wire) in own.iter().zip(*wires) {
+            let writes = buffer.access == Access::Write;
+            match wire {
+                Wire::Internal if buffer.role == Role::Result => {}
+                Wire::Node(earlier)
+                    if (buffer.role, writes) == (Role::Each, false)
+                        && earlier < place
+                        && nodes[earlier].internal_result() == Some(&buffer.ty) => {}
+                Wire::Internal | Wire::Node(_) => {
+                    return Err("a wire must lead from a result to a later `each` of its type");
+                }
+                Wire::Buffer(_) if writes && place + 1 < nodes.len() => {
+                    return Err("only the last may write to a buffer");
+                }
+                Wire::Buffer(index) => match buffers.entry(index) {
+                    Entry::Vacant(entry) => {
+                        let names = vec![name(&buffer.names[0], index)];
+                        entry.insert(Storage { names, ..buffer.clone() });
+                    }
+                    Entry::Occupied(mut entry) => {
+                        let shared = entry.get_mut();
+                        shared.access = shared.access.max(buffer.access);
+                        if shared.access == Access::Write
+                            || (shared.role, &shared.ty) != (buffer.role, &buffer.ty)
+                        {
+                            return Err("a shared buffer must be read, and in one way");
+                        }
+                    }
+                },
+            }
+        }
+    }
+    let dense: Option<_> =
+        (first..first + buffers.len()).map(|index| buffers.remove(&index)).collect();
+    dense.ok_or("the indices of its buffers have a gap")
+}

@@ -1,0 +1,100 @@
+//! From a program to the code for one device and one way of calling it.
+
+mod blocks;
+mod probes;
+mod record;
+mod storage;
+mod unmark;
+
+use rspirv::dr::Instruction;
+use rspirv::spirv::{Op, StorageClass};
+
+use super::debug_buffer::Site;
+use super::marks::{self, Mark};
+use super::{Code, Editor, InstructionExt, features, id_operands, is_access_chain, parse};
+use crate::error::Result;
+use crate::interface::Variant;
+use crate::program::Program;
+
+/// The largest storage binding in which an out-of-bounds index cannot land, on a device with
+/// robustBufferAccess2. Such an index is moved to the gap between this and 4 GiB.
+pub const MAX_BINDING_BYTES: u64 = (1 << 32) - (64 << 10);
+
+impl Program {
+    /// The SPIR-V that a driver gets for one variant. `register` numbers each place at which the
+    /// code writes to the [debug buffer](crate::debug_buffer).
+    ///
+    /// # Errors
+    ///
+    /// If the program came from bytes whose code is damaged.
+    pub fn lower(
+        &self,
+        variant: Variant,
+        register: &mut dyn FnMut(Site) -> u32,
+    ) -> Result<Vec<u32>> {
+        let mut editor = Editor::new(parse(&self.spirv)?, &self.name);
+        if editor.code().any(is_plain_copy) {
+            editor.rewrite(split_copy);
+        }
+        let wanted = variant.probes;
+        unmark::unmark(&mut editor, |mark| match mark {
+            Mark::Log(_) => !wanted.logs,
+            _ => !wanted.any(),
+        });
+        if wanted.any() {
+            probes::insert(&mut editor, self, variant, register);
+        }
+        if variant.trusts_loads && !wanted.checks {
+            editor.rewrite(trust_load);
+        }
+        storage::bound(&mut editor, variant);
+        if variant.spill_push || variant.redirected != 0 {
+            blocks::relocate(&mut editor, &self.interface, variant)?;
+            // Narrow numbers need another capability in their new place.
+            editor.prune();
+            features::settle(&mut editor)?;
+        }
+        editor.rewrite(start_chain_at_variable);
+        Ok(editor.assemble())
+    }
+
+    /// Whether its code has a log statement.
+    pub fn has_logs(&self) -> bool {
+        marks::has_logs(&self.spirv)
+    }
+}
+
+/// Takes a pixel that is loaded to be inside its image, which leaves the driver a size query to drop.
+fn trust_load(code: &mut Code<'_>, inst: Instruction) {
+    if inst.op() == Op::All && code.mark_of(inst.id()) == Some(Mark::Pixel { writes: false }) {
+        let always = code.intern(Op::ConstantTrue, Some(inst.ty()), []);
+        return code.alias(inst.id(), always);
+    }
+    code.push(inst);
+}
+
+fn is_plain_copy(inst: &Instruction) -> bool {
+    inst.op() == Op::CopyMemory && inst.operands.len() == 2
+}
+
+/// Turns a copy into a load and a store, which the passes treat apart.
+fn split_copy(code: &mut Code<'_>, inst: Instruction) {
+    if !is_plain_copy(&inst) {
+        return code.push(inst);
+    }
+    let value = code.emit(Op::Load, code.pointee(inst.word(1)), &[inst.word(1)]);
+    code.effect(Op::Store, &[inst.word(0), value]);
+}
+
+/// Joins a chain of access chains into a buffer into one. Older validation layers follow only one
+/// step from a store to its variable, and would take the buffer for read-only and miss its hazards.
+fn start_chain_at_variable(code: &mut Code<'_>, mut inst: Instruction) {
+    if is_access_chain(inst.op())
+        && code.class_of(inst.word(0)) == Some(StorageClass::StorageBuffer)
+    {
+        let base = code.path(inst.word(0));
+        let before = id_operands(&[&[base.root], &base.indices[..]].concat());
+        inst.operands.splice(..1, before);
+    }
+    code.push(inst);
+}

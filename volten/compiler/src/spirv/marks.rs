@@ -1,0 +1,141 @@
+//! Marks: what a kernel's code says to [`lower`](crate::Program::lower) about logging and checked mode.
+//!
+//! A mark is a debug name that no source can spell, on a value or on an empty function that the
+//! code calls. So marked code is plain SPIR-V, and keeps its marks through linking, fusion and
+//! saving. They are part of saved kernels: a name, once given, keeps its meaning.
+
+use rspirv::dr::{Function, Instruction, Operand};
+use rspirv::spirv::{Decoration, Op, StorageClass, Word};
+
+use super::{Code, Editor, InstructionExt, id_operands, instruction, split_words};
+use crate::interface::BlockKind;
+use crate::program::{Port, Program};
+
+/// The longest text in a mark.
+pub(crate) const MAX_TEXT_BYTES: usize = 1024;
+
+const LOG: &str = "volten.log:";
+const ORIGIN: &str = "volten.stage:";
+const KNOWN_AS: &str = "volten.as:";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mark<'a> {
+    /// A function whose call logs this message with its arguments.
+    Log(&'a str),
+    /// A function whose call starts a thread: its x, y and z, and whether it is no surplus one.
+    Tile,
+    /// The same for threads in a row: its index, and the width and height of the call.
+    Row,
+    /// An index that hardening has clamped.
+    Clamp,
+    /// Whether a pixel that is to be read, or written, is in its image.
+    Pixel { writes: bool },
+    /// A function of a fused kernel that came from the kernel of this name.
+    Origin(&'a str),
+    /// A variable of a fused kernel that had this name in the kernel that it came from.
+    KnownAs(&'a str),
+}
+
+impl<'a> Mark<'a> {
+    const PLAIN: [(&'static str, Self); 5] = [
+        ("volten.tile", Self::Tile),
+        ("volten.row", Self::Row),
+        ("volten.clamp", Self::Clamp),
+        ("volten.read", Self::Pixel { writes: false }),
+        ("volten.write", Self::Pixel { writes: true }),
+    ];
+
+    pub(crate) fn name(self) -> String {
+        let (prefix, text) = match self {
+            Self::Log(text) => (LOG, text),
+            Self::Origin(text) => (ORIGIN, text),
+            Self::KnownAs(text) => (KNOWN_AS, text),
+            _ => (Self::PLAIN.iter().find(|plain| plain.1 == self).map_or("", |it| it.0), ""),
+        };
+        let fitting = text.char_indices().take_while(|&(at, _)| at < MAX_TEXT_BYTES);
+        prefix.chars().chain(fitting.map(|(_, c)| if c == '\0' { ' ' } else { c })).collect()
+    }
+
+    fn parse(name: &'a str) -> Option<Self> {
+        let plain = Self::PLAIN.iter().find(|plain| plain.0 == name).map(|plain| plain.1);
+        plain
+            .or_else(|| name.strip_prefix(LOG).map(Self::Log))
+            .or_else(|| name.strip_prefix(ORIGIN).map(Self::Origin))
+            .or_else(|| name.strip_prefix(KNOWN_AS).map(Self::KnownAs))
+    }
+}
+
+/// Whether a module may log. It reads the names alone, so it costs less than loading a kernel does.
+pub(crate) fn has_logs(words: &[u32]) -> bool {
+    let is = |inst: &[u32], op: Op| inst[0] & 0xffff == op as u32;
+    split_words(words).1.take_while(|inst| !is(inst, Op::TypeVoid)).any(|inst| {
+        let name = inst.iter().skip(2).flat_map(|word| word.to_le_bytes());
+        is(inst, Op::Name) && name.take(LOG.len()).eq(LOG.bytes())
+    })
+}
+
+impl Editor {
+    /// Marks `id`, in place of any name that it has.
+    pub(crate) fn mark(&mut self, id: Word, mark: Mark<'_>) {
+        let notes = self.notes_mut(id);
+        notes.retain(|note| note.op() != Op::Name);
+        notes.push(instruction(Op::Name, [Operand::IdRef(id), mark.name().into()]));
+    }
+
+    pub(crate) fn mark_of(&self, id: Word) -> Option<Mark<'_>> {
+        Mark::parse(self.name(id)?)
+    }
+
+    /// The mark that `inst` calls, if it does.
+    pub(super) fn called_mark(&self, inst: &Instruction) -> Option<Mark<'_>> {
+        let is_call = inst.op() == Op::FunctionCall && self.def(inst.ty()).op() == Op::TypeVoid;
+        let is_callable = |mark: &Mark<'_>| matches!(mark, Mark::Log(_) | Mark::Tile | Mark::Row);
+        is_call.then(|| self.mark_of(inst.word(0)).filter(is_callable)).flatten()
+    }
+
+    /// The name by which the author knows a variable of `program`.
+    pub(crate) fn known_name<'a>(
+        &'a self,
+        program: &'a Program,
+        variable: Word,
+    ) -> Option<&'a str> {
+        if let Some(Mark::KnownAs(name)) = self.mark_of(variable) {
+            return Some(name);
+        }
+        let interface = &program.interface;
+        let binding = self.decoration(variable, Decoration::Binding).map(|index| index as usize);
+        let names = match self.class_of(variable)? {
+            StorageClass::StorageBuffer => &interface.buffers.get(binding?)?.names,
+            StorageClass::UniformConstant => &interface.images[interface.image_at(binding?)?].names,
+            StorageClass::Uniform => {
+                &interface.blocks.get(binding?.checked_sub(interface.buffers.len())?)?.names
+            }
+            StorageClass::PushConstant => {
+                &interface.blocks.last().filter(|block| block.kind == BlockKind::Push)?.names
+            }
+            _ => match program.linkage.as_ref().and_then(|linkage| linkage.port(variable)) {
+                Some(Port::Buffer(index)) => &interface.buffers.get(index)?.names,
+                Some(Port::Argument(index)) => return Some(&interface.members().nth(index)?.name),
+                _ => return self.name(variable).filter(|name| !name.starts_with("volten")),
+            },
+        };
+        names.first().map(String::as_str)
+    }
+}
+
+impl Code<'_> {
+    /// Writes a call of an empty function that has this mark.
+    pub(crate) fn call_mark(&mut self, mark: Mark<'_>, arguments: &[Word]) {
+        let void = self.intern(Op::TypeVoid, None, []);
+        let types: Vec<_> = arguments.iter().map(|&argument| self.type_of(argument)).collect();
+        let ty = self.intern(Op::TypeFunction, None, id_operands(&[&[void], &types[..]].concat()));
+        let last = self.module.functions.last().and_then(Function::def_id);
+        let fits = |&id: &Word| self.mark_of(id) == Some(mark) && self.def(id).word(1) == ty;
+        let function = last.filter(fits).unwrap_or_else(|| {
+            let id = self.define(void, &types, |_, _| None);
+            self.mark(id, mark);
+            id
+        });
+        self.emit(Op::FunctionCall, void, &[&[function], arguments].concat());
+    }
+}

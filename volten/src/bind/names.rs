@@ -1,0 +1,389 @@
+//! Matches arguments to a kernel's interface by name, and checks their kind, access and type.
+
+use std::sync::atomic::Ordering;
+
+use smallvec::SmallVec;
+use volten_compiler::interface::{Access, BlockKind, Grid, Member};
+
+use super::argument::{Argument, Borrowed, RustType};
+use super::errors;
+use super::list::List;
+use crate::device::{DeviceInfo, Limits};
+use crate::error::{ArgumentProblem as Problem, Error, Result};
+use crate::ir::{BackendId, Call, Groups, View};
+use crate::kernel::{Kernel, Param, Target};
+use crate::shape::Shape;
+
+impl Call {
+    /// Fills in a default `Call`, for a backend with this identity and this device.
+    #[inline]
+    pub(crate) fn bind(
+        &mut self,
+        kernel: &Kernel,
+        args: &List,
+        owner: BackendId,
+        device: &DeviceInfo,
+    ) -> Result<()> {
+        self.bind_arguments(kernel, args, owner, device)?;
+        let params = kernel.params();
+        let buffer = params.result.filter(|&at| self.buffers[at].is_none()).map(Target::Buffer);
+        let image = params.result_image.filter(|&at| self.images[at].is_none()).map(Target::Image);
+        if let Some(result) = buffer.or(image) {
+            return Err(errors::missing(kernel, result));
+        }
+        self.size(kernel, args.size.as_ref(), owner, &device.limits)
+    }
+
+    /// As [`Self::bind`], but leaves out the result, of type `ty`, and gives its index and shape.
+    pub(super) fn bind_for_result(
+        &mut self,
+        kernel: &Kernel,
+        args: &List,
+        ty: RustType,
+        owner: BackendId,
+        device: &DeviceInfo,
+    ) -> Result<(usize, Shape)> {
+        let params = kernel.params();
+        let index =
+            params.result.ok_or_else(|| errors::returns_otherwise(kernel, "call", "returns"))?;
+        let storage = &kernel.interface().buffers[index];
+        let name = &storage.names[0];
+        let param = params.find(name).filter(|param| param.target == Target::Buffer(index));
+        check_type(kernel, param, name, ty, AS_BUFFER, || ty.host().check_elements(&storage.ty))?;
+
+        self.bind_arguments(kernel, args, owner, device)?;
+        if self.buffers[index].is_some() {
+            return Err(errors::result_given(kernel, name));
+        }
+        let shape = self.size_result(kernel, args, owner, &device.limits)?;
+        check_range(
+            kernel,
+            name,
+            (shape.count() as u64).saturating_mul(ty.size()),
+            &device.limits,
+        )?;
+        Ok((index, shape))
+    }
+
+    /// Sizes the call, and gives the shape of its result, which the host must know.
+    #[inline]
+    pub(super) fn size_result(
+        &mut self,
+        kernel: &Kernel,
+        args: &List,
+        owner: BackendId,
+        limits: &Limits,
+    ) -> Result<Shape> {
+        self.size(kernel, args.size.as_ref(), owner, limits)?;
+        if !matches!(self.launch.groups, Groups::Direct(_)) {
+            return Err(errors::result_of_unknown_size(kernel));
+        }
+        Ok(self.launch.shape())
+    }
+
+    #[inline]
+    pub(super) fn bind_arguments(
+        &mut self,
+        kernel: &Kernel,
+        args: &List,
+        owner: BackendId,
+        device: &DeviceInfo,
+    ) -> Result<()> {
+        self.buffers.extend(kernel.params().extents.iter().map(|_| None));
+        // A fixed length spares the commonest calls a `memset`.
+        self.data.extend_from_slice(&[0; 64]);
+        self.data.resize(kernel.params().data_bytes(), 0);
+        let params = kernel.params();
+        if kernel.interface().has_images() {
+            self.images.resize(kernel.interface().images.len(), None);
+            self.samplers.resize(kernel.interface().samplers.len(), None);
+        }
+        let mut binder =
+            Binder { call: self, kernel, limits: &device.limits, given: Given::default() };
+
+        for entry in args.entries() {
+            let name = args.name(entry);
+            let param = params.find(name).filter(|param| !param.is_ambiguous);
+            let param = param.ok_or_else(|| errors::unknown(kernel, name))?;
+            let contents = args.contents(entry);
+            if matches!(contents, Argument::Buffer(borrowed) | Argument::Image(borrowed, _) if borrowed.owner != owner)
+            {
+                return Err(Error::foreign(kernel.name(), name));
+            }
+            match param.target {
+                Target::Buffer(index) => binder.buffer(param, index, entry.ty, contents),
+                Target::Member(index) => binder.member(param, index, entry.ty, contents),
+                Target::Block(index) => binder.block(param, index, entry.ty, contents),
+                Target::Image(at) => binder.call.bind_image(kernel, (name, at), contents, device),
+                Target::Sampler(at) => binder.call.bind_sampler(kernel, (name, at), contents),
+            }?;
+        }
+
+        let is_missing = |target: &&Target| match **target {
+            Target::Buffer(index) => binder.call.buffers[index].is_none(),
+            Target::Member(index) => !binder.given.contains(index),
+            Target::Block(_) => false,
+            Target::Image(index) => binder.call.images[index].is_none(),
+            Target::Sampler(index) => binder.call.samplers[index].is_none(),
+        };
+        match params.required.iter().find(is_missing) {
+            Some(&target) => Err(errors::missing(kernel, target)),
+            None if self.has_images() => self.check_filters(kernel, device),
+            None => Ok(()),
+        }
+    }
+}
+
+struct Binder<'a> {
+    call: &'a mut Call,
+    kernel: &'a Kernel,
+    limits: &'a Limits,
+    given: Given,
+}
+
+impl Binder<'_> {
+    #[inline]
+    fn buffer(
+        &mut self,
+        param: &Param,
+        index: usize,
+        ty: RustType,
+        contents: Argument<'_>,
+    ) -> Result<()> {
+        let kernel = self.kernel;
+        let storage = &kernel.interface().buffers[index];
+        let Argument::Buffer(Borrowed { view, is_mutable, .. }) = contents else {
+            let reason = format!(
+                "expected a buffer of {}, got {}; put it in a buffer first",
+                storage.ty,
+                contents.kind()
+            );
+            return Err(self.error(param, Problem::Kind, reason));
+        };
+        if self.call.buffers[index].replace(view).is_some() {
+            return Err(errors::repeated(kernel, &param.name));
+        }
+        if storage.access == Access::Write && !is_mutable {
+            let reason = "the kernel writes to it, but it was lent for reading; pass `&mut buffer` or a `SliceMut`";
+            return Err(self.error(param, Problem::ReadOnly, reason));
+        }
+        self.check_type(param, ty, AS_BUFFER, || match kernel.interface().grid {
+            Grid::Unguarded => ty.host().check_buffer(&storage.ty),
+            // Shapes count elements here, so both sides must mean the same by one.
+            _ => ty.host().check_elements(&storage.ty),
+        })?;
+
+        let extent = kernel.params().extents[index];
+        let bytes = extent.bound(&view).bytes;
+        let is_ragged =
+            extent.fixed == 0 && extent.stride > ty.size() && !bytes.is_multiple_of(extent.stride);
+        if bytes < extent.fixed || is_ragged {
+            return Err(errors::wrong_size(kernel, &param.name, &storage.ty, view.region.bytes));
+        }
+        check_range(kernel, &param.name, bytes, self.limits)?;
+        self.call.needs_adapting |= !view.is_bindable(self.limits.storage_alignment);
+        Ok(())
+    }
+
+    #[inline]
+    fn member(
+        &mut self,
+        param: &Param,
+        index: usize,
+        ty: RustType,
+        contents: Argument<'_>,
+    ) -> Result<()> {
+        let place = &self.kernel.params().members[index];
+        let member = &self.kernel.interface().blocks[place.block].members[place.index];
+        self.give(param, index)?;
+        let check = || self.check_type(param, ty, AS_VALUE, || ty.host().check_value(&member.ty));
+        match contents {
+            Argument::Value(bytes) => {
+                check()?;
+                let to = &mut self.call.data[place.bytes.clone()];
+                to.copy_from_slice(&bytes[..to.len()]);
+            }
+            Argument::Buffer(borrowed) => {
+                check()?;
+                self.redirect(param, index, borrowed.view, (0, ty.size()))?;
+            }
+            Argument::Image(..) | Argument::Sampler(_) => {
+                return Err(self.no_value(param, contents));
+            }
+        }
+        Ok(())
+    }
+
+    /// Has member `index` read from `bytes` bytes at `offset` in the one element of `view`.
+    fn redirect(
+        &mut self,
+        param: &Param,
+        index: usize,
+        view: View,
+        (offset, bytes): (u64, u64),
+    ) -> Result<()> {
+        if view.shape.count() != 1 {
+            let reason = format!(
+                "expected a value or a buffer of one element, got a buffer of {}; pass a slice \
+                 such as `buffer.slice(..1)`",
+                view.shape
+            );
+            return Err(self.error(param, Problem::Size, reason));
+        }
+        if index >= 64 {
+            let reason = "only a kernel's first 64 scalars can be read from buffers; pass a value";
+            return Err(self.error(param, Problem::Kind, reason));
+        }
+        let is_tail = view.is_tail && offset + bytes == view.region.bytes;
+        let view = View { region: view.region.part(offset, bytes), is_tail, ..view };
+        self.call.needs_adapting |= !view.is_bindable(self.limits.storage_alignment);
+        self.call.redirect(index, view);
+        Ok(())
+    }
+
+    fn block(
+        &mut self,
+        param: &Param,
+        index: usize,
+        ty: RustType,
+        contents: Argument<'_>,
+    ) -> Result<()> {
+        let params = self.kernel.params();
+        let block = &self.kernel.interface().blocks[index];
+        let first = params.members.partition_point(|place| place.block < index);
+        let as_uniform =
+            block.kind == BlockKind::Uniform && matches!(contents, Argument::Buffer(_));
+        if !as_uniform && matches!(block.members[..], [Member { offset: 0, .. }]) {
+            return self.member(param, first, ty, contents);
+        }
+        (first..first + block.members.len()).try_for_each(|member| self.give(param, member))?;
+
+        let whole = || block.as_type(&param.name);
+        match contents {
+            Argument::Value(bytes) => {
+                self.check_type(param, ty, AS_VALUE, || ty.host().check_value(&whole()))?;
+                let to = &mut self.call.data[params.blocks[index].clone()];
+                let len = to.len().min(bytes.len());
+                to[..len].copy_from_slice(&bytes[..len]);
+            }
+            Argument::Buffer(Borrowed { mut view, .. }) if as_uniform => {
+                self.check_type(param, ty, AS_BUFFER, || ty.host().check_buffer(&whole()))?;
+                let size = u64::from(block.size);
+                if view.region.bytes.next_multiple_of(4) < size {
+                    return Err(errors::wrong_size(
+                        self.kernel,
+                        &param.name,
+                        &whole(),
+                        view.region.bytes,
+                    ));
+                }
+                view.region.bytes = view.region.bytes.min(size);
+                self.call.needs_adapting |= !view.is_bindable(self.limits.uniform_alignment);
+                self.call.uniforms.push((index, view));
+            }
+            // Push constants have no descriptor, so each member is read from its part of the buffer.
+            Argument::Buffer(Borrowed { view, .. }) => {
+                self.check_type(param, ty, AS_VALUE, || ty.host().check_value(&whole()))?;
+                for (member, index) in block.members.iter().zip(first..) {
+                    let part = (member.offset.into(), member.ty.size().into());
+                    self.redirect(param, index, view, part)?;
+                }
+            }
+            Argument::Image(..) | Argument::Sampler(_) => {
+                return Err(self.no_value(param, contents));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn give(&mut self, param: &Param, member: usize) -> Result<()> {
+        match self.given.insert(member) {
+            true => Ok(()),
+            false => Err(errors::repeated(self.kernel, &param.name)),
+        }
+    }
+
+    #[inline]
+    fn check_type(
+        &self,
+        param: &Param,
+        ty: RustType,
+        way: usize,
+        check: impl FnOnce() -> Result<(), String>,
+    ) -> Result<()> {
+        check_type(self.kernel, Some(param), &param.name, ty, way, check)
+    }
+
+    fn no_value(&self, param: &Param, contents: Argument<'_>) -> Error {
+        self.error(param, Problem::Kind, format!("expected a value, got {}", contents.kind()))
+    }
+
+    fn error(&self, param: &Param, problem: Problem, reason: impl Into<String>) -> Error {
+        Error::argument(self.kernel.name(), &param.name, problem, reason)
+    }
+}
+
+/// Indices into [`Param::accepted`].
+const AS_BUFFER: usize = 0;
+const AS_VALUE: usize = 1;
+
+/// Runs `check`, unless this type is the last that passed it.
+#[inline]
+fn check_type(
+    kernel: &Kernel,
+    param: Option<&Param>,
+    name: &str,
+    ty: RustType,
+    way: usize,
+    check: impl FnOnce() -> Result<(), String>,
+) -> Result<()> {
+    let accepted = param.map(|param| &param.accepted[way]);
+    if accepted.is_some_and(|accepted| accepted.load(Ordering::Relaxed) == ty.key()) {
+        return Ok(());
+    }
+    check().map_err(|reason| Error::argument(kernel.name(), name, Problem::Type, reason))?;
+    accepted.inspect(|accepted| accepted.store(ty.key(), Ordering::Relaxed));
+    Ok(())
+}
+
+#[inline]
+fn check_range(kernel: &Kernel, name: &str, bytes: u64, limits: &Limits) -> Result<()> {
+    let allowed = limits.max_storage_range;
+    if bytes <= allowed {
+        return Ok(());
+    }
+    Err(Error::Limit {
+        what: format!("`{}`: the size in bytes of argument `{name}`", kernel.name()),
+        limit: "max_storage_range",
+        needed: bytes,
+        allowed,
+        advice: "process it in slices",
+    })
+}
+
+/// The members that have been given.
+#[derive(Default)]
+struct Given {
+    first: u128,
+    later: SmallVec<[usize; 1]>,
+}
+
+impl Given {
+    #[inline]
+    fn contains(&self, member: usize) -> bool {
+        if member < 128 { self.first >> member & 1 == 1 } else { self.later.contains(&member) }
+    }
+
+    /// Whether it is new.
+    #[inline]
+    fn insert(&mut self, member: usize) -> bool {
+        let is_new = !self.contains(member);
+        if member < 128 {
+            self.first |= 1 << member
+        } else {
+            self.later.push(member)
+        }
+        is_new
+    }
+}

@@ -1,0 +1,138 @@
+//! A kernel's arguments, once they have been checked.
+
+use volten_compiler::interface::{Access, Source};
+use volten_types::Format;
+
+use super::launch::{Groups, Launch, put_words};
+use super::region::{Region, View};
+use crate::device::{Limits, SamplerDesc};
+use crate::error::Result;
+use crate::kernel::{Extent, Kernel};
+use crate::recycled::{Recycle, Spares};
+use crate::shape::Shape;
+
+/// An image in a call.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BoundImage {
+    pub view: View,
+    pub format: Format,
+    /// Set just if it is bound together with its sampler.
+    pub sampler: Option<SamplerDesc>,
+}
+
+/// A kernel's arguments in the order of its interface, checked against it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Call {
+    /// `None` only for a buffer that the kernel never uses.
+    pub buffers: Vec<Option<View>>,
+    /// The same for images and samplers.
+    pub images: Vec<Option<BoundImage>>,
+    pub samplers: Vec<Option<SamplerDesc>>,
+    /// The uniform blocks that are read from a buffer, by index.
+    pub uniforms: Vec<(usize, View)>,
+    /// The members that are read from a buffer, by index, ascending. Each index is below 64.
+    pub redirects: Vec<(usize, View)>,
+    /// The bytes of all blocks, in a row.
+    pub data: Vec<u8>,
+    pub launch: Launch,
+    /// The buffers that are empty, and stand-ins are bound for.
+    pub empty: u64,
+    /// Whether it must be rewritten before a backend can take it.
+    pub needs_adapting: bool,
+}
+
+thread_local!(static CALLS: Spares<Call> = const { Spares::new(Vec::new()) });
+
+impl Recycle for Call {
+    const SPARES: &'static std::thread::LocalKey<Spares<Self>> = &CALLS;
+
+    #[inline]
+    fn clear(&mut self) {
+        let Self {
+            buffers,
+            images,
+            samplers,
+            uniforms,
+            redirects,
+            data,
+            launch,
+            empty,
+            needs_adapting,
+        } = self;
+        buffers.clear();
+        images.clear();
+        samplers.clear();
+        uniforms.clear();
+        redirects.clear();
+        data.clear();
+        (*launch, *empty, *needs_adapting) = Default::default();
+    }
+}
+
+impl Call {
+    #[inline]
+    pub(crate) fn has_images(&self) -> bool {
+        !self.images.is_empty() || !self.samplers.is_empty()
+    }
+
+    /// Has member `index`, which is below 64, read from `view`.
+    pub(crate) fn redirect(&mut self, index: usize, view: View) {
+        let at = self.redirects.partition_point(|&(other, _)| other < index);
+        self.redirects.insert(at, (index, view));
+    }
+
+    /// Sets the launch to `shape` threads, and supplies the members that follow from it.
+    #[inline]
+    pub(crate) fn launch_threads(
+        &mut self,
+        kernel: &Kernel,
+        shape: Shape,
+        limits: &Limits,
+    ) -> Result<()> {
+        self.launch = Launch::of(kernel, shape, limits)?;
+        self.needs_adapting |= self.launch.is_empty();
+        self.supply(kernel);
+        Ok(())
+    }
+
+    /// Fills in the members that follow from the launch and from the shapes of the buffers.
+    #[inline]
+    pub(crate) fn supply(&mut self, kernel: &Kernel) {
+        let Launch { threads, groups, batch } = self.launch;
+        for &(member, source) in &kernel.params().supplied {
+            let words = match (source, groups) {
+                (Source::Threads, _) => threads,
+                (Source::Groups, Groups::Direct(groups)) => groups,
+                (Source::Batch, _) => [batch; 3],
+                // Only a result is still unbound, and it takes the shape of the threads.
+                (Source::Shape(index), _) => (self.buffers[index].as_ref())
+                    .map_or(threads, |view| view.shape.dims().map(|count| count as u32)),
+                _ => continue,
+            };
+            put_words(&mut self.data[kernel.params().members[member].bytes.clone()], words);
+        }
+    }
+
+    /// Tells `visit` each region that the kernel reads or writes. Indirect counts are not among them.
+    #[inline]
+    pub(crate) fn accesses(&self, kernel: &Kernel, mut visit: impl FnMut(Region, Access)) {
+        for (view, extent) in self.buffers.iter().zip(&kernel.params().extents) {
+            view.inspect(|view| visit(extent.bound(view), extent.access));
+        }
+        for (image, slot) in self.images.iter().zip(&kernel.interface().images) {
+            // The validation layer takes a query of the size for a read.
+            image.inspect(|image| visit(image.view.region, slot.access.max(Access::Read)));
+        }
+        for (_, view) in self.uniforms.iter().chain(&self.redirects) {
+            visit(view.in_words(), Access::Read);
+        }
+    }
+}
+
+impl Extent {
+    /// The bytes that a descriptor covers: whole words, unless the shader counts smaller elements.
+    #[inline]
+    pub(crate) fn bound(&self, view: &View) -> Region {
+        if self.stride.is_multiple_of(4) { view.in_words() } else { view.region }
+    }
+}

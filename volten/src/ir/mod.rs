@@ -1,0 +1,23 @@
+//! Work as data: regions, calls and operations, and the passes that compile a graph of them.
+//!
+//! Nothing here touches a device.
+
+mod backend;
+mod call;
+mod graph;
+pub(crate) mod hazard;
+mod launch;
+mod operation;
+pub(crate) mod passes;
+mod range_map;
+mod region;
+mod script;
+
+pub(crate) use backend::{Backend, BackendId, FirstWriter, Memory, bytes_of};
+pub(crate) use call::{BoundImage, Call};
+pub(crate) use graph::{Form, Graph, Kind};
+pub(crate) use launch::{Groups, Launch, Unit, put_words};
+pub(crate) use operation::Operation;
+pub(crate) use range_map::RangeMap;
+pub(crate) use region::{COPY_ALIGNMENT, ImageDesc, MemoryId, Region, ResourceDesc, View};
+pub(crate) use script::{Footprint, Level, Place, Script};

@@ -1,0 +1,100 @@
+//! The one form of a command, for eager calls and plans alike.
+
+use std::borrow::Cow;
+
+use volten_compiler::interface::Access;
+
+use super::call::Call;
+use super::hazard::Use;
+use super::launch::Groups;
+use super::region::Region;
+use crate::device::Stage;
+use crate::kernel::Kernel;
+
+/// Something to do to memory. None of its regions is empty. An eager call borrows its parts, so it
+/// allocates nothing, and a plan owns them.
+#[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "nearly all are dispatches")]
+pub(crate) enum Operation<'a> {
+    /// Every view in `call` is bindable, and it has threads to run.
+    Dispatch {
+        kernel: Cow<'a, Kernel>,
+        call: Cow<'a, Call>,
+    },
+    Write {
+        to: Region,
+        bytes: Cow<'a, [u8]>,
+    },
+    /// A buffer's side of a copy from or to an image starts at a multiple of
+    /// [`COPY_ALIGNMENT`](super::COPY_ALIGNMENT).
+    Copy {
+        from: Region,
+        to: Region,
+    },
+    /// `to` starts and ends at multiples of 4.
+    Fill {
+        to: Region,
+        word: u32,
+    },
+    /// `to` is a whole image.
+    Clear {
+        to: Region,
+        colour: [f32; 4],
+    },
+}
+
+impl<'a> Operation<'a> {
+    #[inline]
+    pub(crate) fn dispatch(kernel: &'a Kernel, call: &'a Call) -> Self {
+        Self::Dispatch { kernel: Cow::Borrowed(kernel), call: Cow::Borrowed(call) }
+    }
+
+    pub(crate) fn into_owned(self) -> Operation<'static> {
+        match self {
+            Self::Dispatch { kernel, call } => Operation::Dispatch {
+                kernel: Cow::Owned(kernel.into_owned()),
+                call: Cow::Owned(call.into_owned()),
+            },
+            Self::Write { to, bytes } => Operation::Write { to, bytes: bytes.into_owned().into() },
+            Self::Copy { from, to } => Operation::Copy { from, to },
+            Self::Fill { to, word } => Operation::Fill { to, word },
+            Self::Clear { to, colour } => Operation::Clear { to, colour },
+        }
+    }
+
+    /// The region that it overwrites, unless it is a dispatch.
+    #[inline]
+    pub(crate) fn destination(&self) -> Option<Region> {
+        match *self {
+            Self::Dispatch { .. } => None,
+            Self::Write { to, .. }
+            | Self::Copy { to, .. }
+            | Self::Fill { to, .. }
+            | Self::Clear { to, .. } => Some(to),
+        }
+    }
+
+    /// Tells `visit` each region that it binds, and how it uses it if it does.
+    #[inline(always)]
+    pub(crate) fn uses(&self, mut visit: impl FnMut(Region, Option<Use>)) {
+        let Self::Dispatch { kernel, call } = self else { return self.transfer_uses(&mut visit) };
+        call.accesses(
+            kernel,
+            #[inline(always)]
+            |region, access| {
+                let what = Use { stage: Stage::Compute, writes: access == Access::Write };
+                visit(region, (access != Access::None).then_some(what));
+            },
+        );
+        if let Groups::Indirect(counts) = call.launch.groups {
+            visit(counts, Some(Use::read(Stage::Indirect)));
+        }
+    }
+
+    fn transfer_uses(&self, visit: &mut dyn FnMut(Region, Option<Use>)) {
+        if let Self::Copy { from, .. } = *self {
+            visit(from, Some(Use::read(Stage::Transfer)));
+        }
+        self.destination().inspect(|&to| visit(to, Some(Use::write(Stage::Transfer))));
+    }
+}

@@ -1,0 +1,119 @@
+//! Makes one dispatch of several.
+
+use std::borrow::Cow;
+
+use volten_compiler::Wire;
+use volten_compiler::interface::{Access, BlockKind, Role, Source};
+
+use super::flow::{Flow, MAX_SET, Node};
+use super::loads::Consumer;
+use crate::device::DeviceInfo;
+use crate::ir::call::Call;
+use crate::ir::operation::Operation;
+use crate::ir::region::View;
+use crate::kernel::Kernel;
+use crate::kernel::link::link;
+
+/// One dispatch that does what the nodes at `positions` and then `consumer` do, unless they turn out
+/// not to link or the result is over a limit.
+pub(super) fn join(
+    flow: &Flow<'_>,
+    positions: &[usize],
+    consumer: Option<&Consumer<'_>>,
+    device: &DeviceInfo,
+) -> Option<Operation<'static>> {
+    let nodes: Vec<_> = positions.iter().filter_map(|&position| flow.nodes[position]).collect();
+    let mut call = Call::default();
+    consumer.inspect(|consumer| call.buffers.clone_from(&consumer.call.buffers));
+    let wires = wire(&nodes, consumer.is_some(), &mut call.buffers);
+    let hooks = consumer.iter().flat_map(|consumer| &consumer.hooks);
+    let hooks: Vec<_> =
+        hooks.map(|&(hook, at)| (hook, positions.partition_point(|&it| it < at))).collect();
+    let parts: Vec<_> =
+        nodes.iter().zip(&wires).map(|(node, wires)| (node.kernel, &wires[..])).collect();
+    let kernel = link(consumer.map(|consumer| (consumer.kernel, &hooks[..])), &parts);
+    let kernel =
+        kernel.inspect_err(|error| tracing::warn!("left kernels unfused: {error}")).ok()?;
+
+    call.data.resize(kernel.params().data_bytes(), 0);
+    let sources =
+        nodes.iter().flat_map(|node| arguments(node.kernel).map(move |from| (node, from)));
+    for ((node, from), to) in sources.zip(arguments(&kernel)) {
+        let bytes = &node.call.data[node.kernel.params().members[from].bytes.clone()];
+        call.data[kernel.params().members[to].bytes.clone()].copy_from_slice(bytes);
+        if let Some(&(_, view)) = node.call.redirects.iter().find(|(member, _)| *member == from) {
+            call.redirect(to, view);
+        }
+    }
+    match consumer {
+        None => call.launch_threads(&kernel, nodes[0].call.launch.shape(), &device.limits).ok()?,
+        Some(consumer) => {
+            call.launch = nodes[0].call.launch;
+            call.supply(&kernel);
+            take_over(&mut call, &kernel, consumer);
+        }
+    }
+    fits(&kernel, &call, device)
+        .then_some(Operation::Dispatch { kernel: Cow::Owned(kernel), call: Cow::Owned(call) })
+}
+
+/// The wires of each node. It adds what they bind to `buffers`.
+fn wire(nodes: &[Node<'_>], hides_last: bool, buffers: &mut Vec<Option<View>>) -> Vec<Vec<Wire>> {
+    let (first, mut bound, mut results) = (buffers.len(), Vec::new(), Vec::new());
+    let mut wires_of = |(index, node): (usize, &Node<'_>)| {
+        let views = node.call.buffers.iter().flatten().zip(&node.kernel.interface().buffers);
+        let wires = views.map(|(&view, storage)| {
+            let binding = (view, storage.role, storage.ty.clone(), storage.access == Access::Write);
+            if storage.role == Role::Result && (hides_last || index + 1 < nodes.len()) {
+                results.push(view);
+                Wire::Internal
+            } else if let Some(node) = results.iter().position(|result| *result == view) {
+                Wire::Node(node)
+            } else {
+                let known = bound.iter().position(|other| *other == binding);
+                Wire::Buffer(
+                    first
+                        + known.unwrap_or_else(|| {
+                            buffers.push(Some(view));
+                            bound.push(binding);
+                            bound.len() - 1
+                        }),
+                )
+            }
+        });
+        wires.collect()
+    };
+    nodes.iter().enumerate().map(&mut wires_of).collect()
+}
+
+/// Completes the call of `kernel` with all that the consumer's own had. Its blocks follow the nodes'.
+fn take_over(call: &mut Call, kernel: &Kernel, consumer: &Consumer<'_>) {
+    let own = consumer.call;
+    consumer.hooks.iter().for_each(|(hook, _)| call.buffers[hook.buffer()] = None);
+    call.data[kernel.params().blocks[0].end..].copy_from_slice(&own.data);
+    let members = kernel.interface().blocks[0].members.len();
+    call.redirects.extend(own.redirects.iter().map(|&(member, view)| (members + member, view)));
+    call.uniforms.extend(own.uniforms.iter().map(|&(block, view)| (block + 1, view)));
+    (call.images, call.samplers) = (own.images.clone(), own.samplers.clone());
+    (call.launch, call.empty) = (own.launch, own.empty);
+}
+
+/// Whether the device can run it.
+fn fits(kernel: &Kernel, call: &Call, device: &DeviceInfo) -> bool {
+    let (interface, limits) = (kernel.interface(), &device.limits);
+    let uniforms = interface.blocks.iter().filter(|block| block.kind == BlockKind::Uniform).count();
+    // One binding is kept for push constants that do not fit the device.
+    let storage = call.buffers.len() + call.redirects.len() + 1;
+    storage <= limits.max_storage_buffers as usize
+        && uniforms <= limits.max_uniform_buffers as usize
+        && storage + uniforms + call.images.len() <= limits.max_resources as usize
+        && call.redirects.iter().all(|&(member, _)| member < MAX_SET)
+        && interface.blocks.iter().all(|block| u64::from(block.size) <= limits.max_uniform_range)
+        && interface.features.iter().all(|feature| device.has(feature))
+}
+
+/// The indices of the members that a caller supplies.
+fn arguments(kernel: &Kernel) -> impl Iterator<Item = usize> {
+    let members = kernel.interface().members().enumerate();
+    members.filter(|(_, member)| member.source == Source::Argument).map(|(index, _)| index)
+}

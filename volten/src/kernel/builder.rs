@@ -1,0 +1,210 @@
+//! The public builder. It only collects: every check waits for the source.
+
+use volten_compiler::interface::{ImageKind, Role};
+use volten_compiler::{Data, Declaration, Kind, Language};
+use volten_types::Format;
+
+use super::Kernel;
+use crate::cache::with_cache;
+use crate::element::{Element, Vector};
+use crate::error::{Error, Result};
+
+impl Kernel {
+    /// Starts a short kernel or a value kernel, for which volten writes the bindings, the workgroup
+    /// size and the bounds guard.
+    ///
+    /// ```
+    /// # #[cfg(feature = "wgsl")] {
+    /// use volten::{Gpu, Kernel, args};
+    ///
+    /// let double = Kernel::builder().each::<f32>("x").returns::<f32>().wgsl("return x * 2.0;")?;
+    ///
+    /// let gpu = Gpu::new()?;
+    /// let x = gpu.upload(&[1.0f32, 2.0])?;
+    /// assert_eq!(gpu.call::<f32>(&double, args! { x: &x })?.read()?, [2.0, 4.0]);
+    /// # }
+    /// # Ok::<(), volten::Error>(())
+    /// ```
+    pub fn builder() -> KernelBuilder {
+        KernelBuilder(Declaration::default())
+    }
+}
+
+/// Declares what a kernel takes and gives, and then compiles its source.
+///
+/// Source that has a `main` function is a *short kernel*. Any other source is the body of a *value
+/// kernel*: statements that return this thread's element of the result, or that only write to
+/// [`each_mut`](Self::each_mut) and [`output`](Self::output) buffers and to output images.
+///
+/// Besides the declared names, the source can use these. All but `in_range` are three `u32`s.
+///
+/// | Name | Meaning |
+/// |---|---|
+/// | `gid` | this thread's place among all threads |
+/// | `thread_count` | the number of threads on each axis |
+/// | `NAME_shape` | the shape of the buffer or image `NAME`, with 1 for each axis that it lacks |
+/// | `lid`, `wid`, `nwg` | short kernels: the place in the workgroup, the workgroup's place, and the number of workgroups |
+/// | `in_range` | short kernels: false in a surplus thread, which runs only if there are barriers |
+#[derive(Clone, Debug)]
+#[must_use = "a builder does nothing until it is given source"]
+pub struct KernelBuilder(Declaration);
+
+impl KernelBuilder {
+    /// Sets the name that errors and debugging tools show.
+    pub fn name(mut self, name: impl Into<String>) -> Self {
+        self.0.name = name.into();
+        self
+    }
+
+    /// Declares a buffer that any thread may read anywhere. A read out of range gives zero.
+    pub fn input<T: Element>(self, name: impl Into<String>) -> Self {
+        self.with::<T>(name.into(), Kind::Input)
+    }
+
+    /// Declares a buffer that any thread may read, write and apply atomics to anywhere. A write out
+    /// of range is dropped.
+    pub fn output<T: Element>(self, name: impl Into<String>) -> Self {
+        self.with::<T>(name.into(), Kind::Output)
+    }
+
+    /// Declares a buffer of which each thread gets a copy of its own element.
+    pub fn each<T: Element>(self, name: impl Into<String>) -> Self {
+        self.with::<T>(name.into(), Kind::Each)
+    }
+
+    /// Declares a buffer of which each thread updates its own element, by assigning to `name`.
+    pub fn each_mut<T: Element>(self, name: impl Into<String>) -> Self {
+        self.with::<T>(name.into(), Kind::EachMut)
+    }
+
+    /// Declares a value that each call gives, either itself or as a buffer of one element.
+    pub fn scalar<T: Element>(self, name: impl Into<String>) -> Self {
+        self.with::<T>(name.into(), Kind::Scalar)
+    }
+
+    /// Declares a value that is fixed now. It is a constant expression, which can size an array,
+    /// unless it holds an infinity, a NaN, a subnormal float, -0 or, in WGSL, a 64-bit number.
+    pub fn constant<T: Element>(self, name: impl Into<String>, value: T) -> Self {
+        self.with::<T>(name.into(), Kind::Constant(bytemuck::bytes_of(&value).to_vec()))
+    }
+
+    /// Declares the type that a value kernel returns.
+    ///
+    /// `Gpu::call` makes the buffer for it. `Gpu::run` takes one as the argument `result`, with as
+    /// many `_` added as it takes to differ from the declared names.
+    pub fn returns<T: Element>(mut self) -> Self {
+        (self.0.returns, self.0.result_format) = (Some(Data::of::<T>(T::LAYOUT)), None);
+        self
+    }
+
+    /// Declares an image of any format that any thread may read anywhere: by pixel, where a read
+    /// out of range gives zero, or through a [`sampler`](Self::sampler).
+    ///
+    /// It is a `texture_2d<f32>` in WGSL and a `texture2D` in GLSL.
+    pub fn input_image(self, name: impl Into<String>) -> Self {
+        self.with_image(name.into(), ImageKind::Sampled, Role::Whole)
+    }
+
+    /// Declares a sampler that each call gives: `textureSampleLevel(image, name, uv, 0.0)` in WGSL,
+    /// and `texture(sampler2D(image, name), uv)` in GLSL.
+    pub fn sampler(mut self, name: impl Into<String>) -> Self {
+        self.0.samplers.push(name.into());
+        self
+    }
+
+    /// Declares an image of `format` that any thread may read and write anywhere. Out of range a
+    /// read gives zero and a write is dropped. With [`Format::Srgba8`] the kernel sees linear values.
+    ///
+    /// It is a `texture_storage_2d` in WGSL and an `image2D` in GLSL.
+    pub fn output_image(self, name: impl Into<String>, format: Format) -> Self {
+        self.with_image(name.into(), ImageKind::Storage(Some(format)), Role::Whole)
+    }
+
+    /// Declares an image of any format, of which each thread gets its own pixel as four floats.
+    pub fn each_pixel(self, name: impl Into<String>) -> Self {
+        self.with_image(name.into(), ImageKind::Sampled, Role::Each)
+    }
+
+    /// Makes a value kernel return four floats, as this thread's pixel of an image of `format`.
+    /// With [`Format::Srgba8`] they are linear values.
+    ///
+    /// `Gpu::call_image` makes the image. `Gpu::run` takes one under the name that
+    /// [`returns`](Self::returns) gives a buffer. A kernel has one result: the last declared.
+    pub fn returns_image(mut self, format: Format) -> Self {
+        type Pixel = Vector<f32, 4>;
+        (self.0.returns, self.0.result_format) =
+            (Some(Data::of::<Pixel>(Pixel::LAYOUT)), Some(format));
+        self
+    }
+
+    /// Declares the struct `T` in the shader although no argument has that type.
+    pub fn declare<T: Element>(mut self) -> Self {
+        self.0.types.push(Data::of::<T>(T::LAYOUT));
+        self
+    }
+
+    /// Adds functions, structs and constants in the kernel's language, which can use all that the
+    /// kernel declares. A compile error in them has `name` as its file.
+    pub fn helper(mut self, name: impl Into<String>, source: impl Into<String>) -> Self {
+        let helper = (name.into(), source.into());
+        if !self.0.helpers.contains(&helper) {
+            self.0.helpers.push(helper);
+        }
+        self
+    }
+
+    /// Makes the shape of the buffer or image `name` the thread count of a call that gives none.
+    pub fn threads(mut self, name: impl Into<String>) -> Self {
+        self.0.threads = Some(name.into());
+        self
+    }
+
+    /// Sets the threads in a workgroup. The default is `[128, 1, 1]`, which every device allows, or
+    /// `[16, 16, 1]` for a kernel with images, unless its threads follow a buffer alone.
+    pub fn workgroup_size(mut self, size: [u32; 3]) -> Self {
+        self.0.workgroup_size = Some(size);
+        self
+    }
+
+    /// Compiles WGSL.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Compile`], with a place in `source` or in a helper;
+    /// [`Error::InvalidKernel`] if the declarations contradict each
+    /// other or the source; [`Error::UnsafeKernel`] and
+    /// [`Error::Limit`] as for a complete shader.
+    #[cfg(feature = "wgsl")]
+    pub fn wgsl(&self, source: &str) -> Result<Kernel> {
+        self.compile(Language::Wgsl, source)
+    }
+
+    /// Compiles GLSL. The version is 460 unless the source has a `#version` line.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Compile`], with a place in `source` or in a helper;
+    /// [`Error::InvalidKernel`] if the declarations contradict each
+    /// other or the source; [`Error::UnsafeKernel`] and
+    /// [`Error::Limit`] as for a complete shader.
+    #[cfg(feature = "glsl")]
+    pub fn glsl(&self, source: &str) -> Result<Kernel> {
+        self.compile(Language::Glsl, source)
+    }
+
+    fn compile(&self, language: Language, source: &str) -> Result<Kernel> {
+        with_cache(|cache| self.0.compile(language, source, cache))
+            .map(Kernel::new)
+            .map_err(Error::from_compiler)
+    }
+
+    fn with_image(mut self, name: String, kind: ImageKind, role: Role) -> Self {
+        self.0.add_image(name, kind, role);
+        self
+    }
+
+    fn with<T: Element>(mut self, name: String, kind: Kind) -> Self {
+        self.0.add(name, kind, Data::of::<T>(T::LAYOUT));
+        self
+    }
+}

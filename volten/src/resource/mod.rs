@@ -1,0 +1,10 @@
+//! What users hold: a `Gpu`, its buffers and images, and the arguments that borrow them.
+//!
+//! These types name each other, since a buffer belongs to a [`Recorder`](recorder::Recorder) that
+//! makes buffers, so they are one layer.
+
+pub(crate) mod args;
+pub(crate) mod buffer;
+pub(crate) mod gpu;
+pub(crate) mod image;
+pub(crate) mod recorder;

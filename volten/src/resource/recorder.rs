@@ -1,0 +1,172 @@
+//! The interface that eager code and plans share.
+
+use bytemuck::Pod;
+use volten_types::Format;
+
+use crate::bind;
+use crate::device::DeviceInfo;
+use crate::element::Element;
+use crate::error::Result;
+use crate::ir::{Backend, FirstWriter, Memory, bytes_of};
+use crate::kernel::Kernel;
+use crate::resource::args::Args;
+use crate::resource::buffer::Buffer;
+use crate::resource::image::Image;
+
+/// Something that takes GPU work: a [`Gpu`](crate::Gpu), which runs it, or a plan's builder, which
+/// notes it down. A function that is generic over this trait serves both.
+///
+/// ```
+/// # #[cfg(feature = "wgsl")] {
+/// use volten::{Buffer, Gpu, Kernel, Recorder, args};
+///
+/// fn square<R: Recorder>(r: &R, x: &Buffer<f32, R>) -> volten::Result<Buffer<f32, R>> {
+///     let square = Kernel::builder().each::<f32>("x").returns::<f32>().wgsl("return x * x;")?;
+///     r.call(&square, args! { x: x })
+/// }
+///
+/// let gpu = Gpu::new()?;
+/// assert_eq!(square(&gpu, &gpu.upload(&[3.0])?)?.read()?, [9.0]);
+/// # } Ok::<(), volten::Error>(())
+/// ```
+#[expect(private_bounds, reason = "this seals the trait and hides its unchecked primitives")]
+pub trait Recorder: Backend + Send + Sync + 'static {
+    /// The device that the work is for.
+    fn device(&self) -> &DeviceInfo {
+        self.info()
+    }
+
+    /// As [`Gpu::upload`](crate::Gpu::upload).
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T, Self>> {
+        Buffer::upload(self, data)
+    }
+
+    /// As [`Gpu::zeros`](crate::Gpu::zeros).
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T, Self>> {
+        Buffer::zeros(self, len)
+    }
+
+    /// A new buffer of `len` elements that nothing has written, which saves a pass over it and a
+    /// barrier. A value kernel's result is as cheap, and safe.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::zeros`].
+    ///
+    /// # Safety
+    ///
+    /// It may hold what a dropped buffer held. Nothing that the host reads may depend on a byte of
+    /// it that has not been written since.
+    unsafe fn uninit<T: Pod>(&self, len: usize) -> Result<Buffer<T, Self>> {
+        let memory = Memory::new(self, bytes_of::<T>(len)?, FirstWriter::Device)?;
+        Ok(Buffer::from_memory(memory, len.into()))
+    }
+
+    /// As [`Gpu::run`](crate::Gpu::run).
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    fn run(&self, kernel: &Kernel, args: Args<'_, Self>) -> Result<()> {
+        bind::run(self, kernel, args.list())
+    }
+
+    /// As [`Gpu::call`](crate::Gpu::call).
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    #[inline]
+    fn call<T: Element>(&self, kernel: &Kernel, args: Args<'_, Self>) -> Result<Buffer<T, Self>> {
+        let (memory, shape) = bind::run_for_result::<T, Self>(self, kernel, args.list())?;
+        Ok(Buffer::from_memory(memory, shape))
+    }
+
+    /// As [`Gpu::image`](crate::Gpu::image).
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    fn image(&self, format: Format, size: [usize; 2]) -> Result<Image<Self>> {
+        Image::zeros(self, format, size)
+    }
+
+    /// As [`Gpu::upload_image`](crate::Gpu::upload_image).
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    fn upload_image<T: Pod>(
+        &self,
+        format: Format,
+        size: [usize; 2],
+        pixels: &[T],
+    ) -> Result<Image<Self>> {
+        Image::upload(self, format, size, pixels)
+    }
+
+    /// As [`Gpu::call_image`](crate::Gpu::call_image).
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    fn call_image(&self, kernel: &Kernel, args: Args<'_, Self>) -> Result<Image<Self>> {
+        bind::run_for_image(self, kernel, args.list()).map(Image::from_memory)
+    }
+
+    /// As [`Gpu::copy`](crate::Gpu::copy).
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    fn copy<'a, T: Pod>(
+        &self,
+        from: impl Into<crate::resource::buffer::Slice<'a, T, Self>>,
+        to: impl Into<crate::resource::buffer::SliceMut<'a, T, Self>>,
+    ) -> Result<()> {
+        crate::resource::buffer::copy(self, from.into(), to.into())
+    }
+
+    /// Applies `step` to `state` `times` times, and gives the last state. Each state is dropped as
+    /// soon as the next is made, so their memory is reused.
+    ///
+    /// # Errors
+    ///
+    /// The first that `step` gives.
+    fn repeat<S>(
+        &self,
+        times: usize,
+        state: S,
+        mut step: impl FnMut(&S) -> Result<S>,
+    ) -> Result<S> {
+        (0..times).try_fold(state, |state, _| step(&state))
+    }
+
+    /// Calls `step(from, to)` `times` times on `buffer` and a copy of it, which change places after
+    /// each step. Gives the one that was written last.
+    ///
+    /// # Errors
+    ///
+    /// If there is no memory for the copy, and the first that `step` gives.
+    fn ping_pong<T: Pod>(
+        &self,
+        times: usize,
+        buffer: Buffer<T, Self>,
+        mut step: impl FnMut(&Buffer<T, Self>, &mut Buffer<T, Self>) -> Result<()>,
+    ) -> Result<Buffer<T, Self>> {
+        let (mut to, mut from) = (buffer.try_clone()?, buffer);
+        for _ in 0..times {
+            step(&from, &mut to)?;
+            std::mem::swap(&mut from, &mut to);
+        }
+        Ok(from)
+    }
+}

@@ -1,0 +1,314 @@
+//! From an operation to the commands of a batch, for eager calls and recordings alike.
+
+use std::sync::Arc;
+
+use volten_compiler::interface::{BlockKind, ImageKind, Probes, Source, Variant};
+use volten_sys::{Descriptor, Device, Location, Samplers};
+use volten_types::{Feature, Format};
+
+use super::batch::{Batch, Command, Note, PipelineIndex, Tally, Transfer, Workgroups};
+use super::instruments::DebugBuffer;
+use super::memory::{Constants, Pool, Purpose};
+use super::resource::Part;
+use crate::device::DeviceInfo;
+use crate::error::{Error, Result};
+use crate::ir::{Call, Groups, Operation, Region, put_words};
+use crate::kernel::Kernel;
+use crate::report::Activity;
+
+/// A dispatch of this many threads, or a transfer of this many bytes, weighs as one more command.
+const THREADS_PER_WEIGHT: u64 = 1 << 14;
+const BYTES_PER_WEIGHT: u64 = 64 << 10;
+
+/// The device that commands are for, with what they bind that belongs to no user.
+#[derive(Debug)]
+pub(super) struct Target {
+    pub info: DeviceInfo,
+    pub probes: Probes,
+    pub debug_buffer: Option<Arc<DebugBuffer>>,
+    /// For a buffer that the kernel never uses.
+    unused: volten_sys::Buffer,
+    samplers: Samplers,
+}
+
+impl Target {
+    pub(super) fn new(
+        device: &Arc<Device>,
+        info: DeviceInfo,
+        probes: Probes,
+        debug_buffer: Option<Arc<DebugBuffer>>,
+    ) -> Result<Self> {
+        let unused =
+            volten_sys::Buffer::new(device, 256, Location::Device).map_err(Error::from_sys)?;
+        let samplers = Samplers::new(device).map_err(Error::from_sys)?;
+        Ok(Self { info, probes, debug_buffer, unused, samplers })
+    }
+}
+
+/// Knows where regions lie.
+pub(super) trait Places {
+    fn part(&self, region: Region) -> Part;
+
+    /// What a profile says of a transfer.
+    fn note(&self, _from: Option<Region>, _to: Region) -> Note {
+        Note::default()
+    }
+}
+
+impl<F: Fn(Region) -> Part> Places for F {
+    fn part(&self, region: Region) -> Part {
+        self(region)
+    }
+}
+
+impl Places for Pool {
+    #[inline]
+    fn part(&self, region: Region) -> Part {
+        self[region.memory].resource.whole().part(region.offset, region.bytes)
+    }
+
+    fn note(&self, from: Option<Region>, to: Region) -> Note {
+        let (from, to) = (from.map(|from| &self[from.memory]), &self[to.memory]);
+        let activity = match (from.map(|from| from.purpose), to.purpose) {
+            (Some(Purpose::Upload | Purpose::Pinned), _) => Some(Activity::Upload),
+            (_, Purpose::Readback | Purpose::Pinned) => Some(Activity::Download),
+            _ => None,
+        };
+        Note { activity, label: to.label.clone().or_else(|| from?.label.clone()) }
+    }
+}
+
+/// An operation, with what follows from it on one device.
+pub(super) enum Lowering<'a> {
+    Dispatch(Dispatch<'a>),
+    Transfer(&'a Operation<'a>),
+}
+
+/// What an operation needs before its commands can be added.
+#[derive(Default)]
+pub(super) struct Supplies<'a> {
+    pub pipeline: Option<PipelineIndex>,
+    pub constants: Option<Constants<'a>>,
+}
+
+impl<'a> Lowering<'a> {
+    #[inline]
+    pub(super) fn of(operation: &'a Operation<'a>, target: &Target) -> Self {
+        match operation {
+            Operation::Dispatch { kernel, call } => {
+                Self::Dispatch(Dispatch::new(kernel, call, target))
+            }
+            transfer => Self::Transfer(transfer),
+        }
+    }
+
+    /// The pipeline that it needs.
+    #[inline]
+    pub(super) fn pipeline(&self) -> Option<(&'a Kernel, Variant)> {
+        if let Self::Dispatch(it) = self { Some((it.kernel, it.variant)) } else { None }
+    }
+
+    /// The room that it needs in memory that the host writes.
+    #[inline]
+    pub(super) fn constant_bytes(&self) -> u64 {
+        match self {
+            Self::Dispatch(Dispatch { kernel, variant, pieces, .. }) => {
+                let blocks = kernel.interface().blocks.iter();
+                let stored =
+                    blocks.filter(|it| it.kind == BlockKind::Uniform || variant.spill_push);
+                stored.map(|block| Constants::room_for(block.size.into())).sum::<u64>() * pieces
+            }
+            Self::Transfer(Operation::Write { to, .. }) => Constants::room_for(to.bytes),
+            Self::Transfer(_) => 0,
+        }
+    }
+
+    /// Adds its commands to `batch`.
+    #[inline]
+    pub(super) fn add_to(
+        &self,
+        batch: &mut Batch,
+        places: &impl Places,
+        target: &Target,
+        supplies: &mut Supplies<'_>,
+    ) {
+        match self {
+            Self::Dispatch(dispatch) => dispatch.add_to(batch, places, target, supplies),
+            Self::Transfer(operation) => add_transfer(operation, batch, places, supplies),
+        }
+    }
+}
+
+fn add_transfer(
+    operation: &Operation<'_>,
+    batch: &mut Batch,
+    places: &dyn Places,
+    supplies: &mut Supplies<'_>,
+) {
+    let Some(region) = operation.destination() else { return };
+    let (to, mut note) = (places.part(region), places.note(None, region));
+    let transfer = match *operation {
+        Operation::Write { ref bytes, .. } => {
+            note.activity = Some(Activity::Upload);
+            Transfer::Copy { from: Part::Span(supplies.store(bytes)), to }
+        }
+        Operation::Copy { from, .. } => {
+            note = places.note(Some(from), region);
+            Transfer::Copy { from: places.part(from), to }
+        }
+        Operation::Fill { word, .. } => Transfer::Fill { to: to.span(), word },
+        Operation::Clear { colour, .. } => Transfer::Clear { to: to.rows(), colour },
+        Operation::Dispatch { .. } => return,
+    };
+    batch.transfer(transfer, note);
+    batch.tally.weight += 1 + region.bytes / BYTES_PER_WEIGHT;
+}
+
+impl Supplies<'_> {
+    fn store(&mut self, bytes: &[u8]) -> volten_sys::Span {
+        self.constants.as_mut().expect("room was reserved").put(bytes)
+    }
+}
+
+pub(super) struct Dispatch<'a> {
+    kernel: &'a Kernel,
+    call: &'a Call,
+    variant: Variant,
+    /// How many Vulkan dispatches it takes.
+    pieces: u64,
+}
+
+impl<'a> Dispatch<'a> {
+    #[inline]
+    fn new(kernel: &'a Kernel, call: &'a Call, target: &Target) -> Self {
+        let (device, limits) = (&target.info, &target.info.limits);
+        let mut variant = Variant::default();
+        variant.guard_storage = call.empty != 0 || !device.has(Feature::RobustAccess2);
+        variant.spill_push = kernel.params().push_bytes > limits.max_push_constant_bytes;
+        variant.redirected = call.redirects.iter().fold(0, |set, (member, _)| set | 1 << member);
+        variant.empty = call.empty;
+        // Outside an image with no alpha, a device returns an alpha of 1.
+        variant.trusts_loads = !call.images.is_empty()
+            && device.has(Feature::RobustImageAccess2)
+            && call
+                .images
+                .iter()
+                .flatten()
+                .all(|it| !matches!(it.format, Format::R8 | Format::R32F));
+        variant.probes = kernel.probes().and(target.probes);
+        Self { kernel, call, variant, pieces: call.launch.pieces(limits.max_groups) }
+    }
+
+    #[inline]
+    fn add_to(
+        &self,
+        batch: &mut Batch,
+        places: &impl Places,
+        target: &Target,
+        supplies: &mut Supplies<'_>,
+    ) {
+        let groups = match self.call.launch.groups {
+            Groups::Direct(groups) => Workgroups::Direct(groups),
+            Groups::Indirect(counts) => Workgroups::Indirect(places.part(counts).span()),
+            Groups::Unclamped(..) => unreachable!("a backend gets only clamped counts"),
+        };
+        match groups {
+            Workgroups::Direct(groups) if self.pieces > 1 => {
+                self.split(groups, target.info.limits.max_groups, &mut |data, groups| {
+                    self.add_piece((data, groups), batch, places, target, supplies);
+                });
+            }
+            _ => self.add_piece((&self.call.data, groups), batch, places, target, supplies),
+        }
+        let [x, y, z] = self.call.launch.threads.map(u64::from);
+        let weight = 1 + (x * y).saturating_mul(z) / THREADS_PER_WEIGHT;
+        batch.tally += Tally { dispatches: 1, barriers: 0, weight };
+    }
+
+    /// Adds one Vulkan dispatch, with its descriptors in the order of the kernel's bindings.
+    #[inline(always)]
+    fn add_piece(
+        &self,
+        (data, groups): (&[u8], Workgroups),
+        batch: &mut Batch,
+        places: &impl Places,
+        target: &Target,
+        supplies: &mut Supplies<'_>,
+    ) {
+        let Self { kernel, call, variant, .. } = *self;
+        let span = |region| Descriptor::from(places.part(region).span());
+        for (view, extent) in call.buffers.iter().zip(&kernel.params().extents) {
+            batch.descriptors.push(match view {
+                Some(view) => span(extent.bound(view)),
+                None => target.unused.span(0, target.unused.size()).into(),
+            });
+        }
+        let (mut push_bytes, mut spilled) = (0, None);
+        for (index, (block, bytes)) in
+            kernel.interface().blocks.iter().zip(&kernel.params().blocks).enumerate()
+        {
+            let bytes = &data[bytes.clone()];
+            if block.kind == BlockKind::Push && !variant.spill_push {
+                batch.push_constants.extend_from_slice(bytes);
+                push_bytes = block.size;
+            } else if block.kind == BlockKind::Push {
+                spilled = Some(supplies.store(bytes));
+            } else if let Some((_, view)) = call.uniforms.iter().find(|(given, _)| *given == index)
+            {
+                batch.descriptors.push(span(Region { bytes: block.size.into(), ..view.region }));
+            } else {
+                batch.descriptors.push(supplies.store(bytes).into());
+            }
+        }
+        if call.has_images() {
+            self.add_images(batch, places, target);
+        }
+        if let Some(spilled) = spilled {
+            batch.descriptors.push(spilled.into());
+        }
+        for (_, view) in &call.redirects {
+            batch.descriptors.push(span(view.in_words()));
+        }
+        if variant.probes.any() {
+            target.debug_buffer.iter().for_each(|buffer| buffer.bind(batch));
+        }
+        let pipeline = supplies.pipeline.expect("the pipeline was retained");
+        batch.commands.push(Command::Dispatch { pipeline, push_bytes, groups });
+    }
+
+    fn add_images(&self, batch: &mut Batch, places: &dyn Places, target: &Target) {
+        let raw = |sampler| target.samplers.raw(sampler);
+        let images = self.call.images.iter().zip(&self.kernel.interface().images);
+        let images = images.map(|(image, slot)| {
+            image.map(|image| match (places.part(image.view.region).rows(), slot.kind) {
+                (rows, ImageKind::Storage(_)) => Descriptor::storage_image(rows),
+                (rows, _) => {
+                    Descriptor::sampled_image(rows, image.sampler.map(raw).unwrap_or_default())
+                }
+            })
+        });
+        let samplers = self.call.samplers.iter().map(|it| it.map(raw).map(Descriptor::sampler));
+        batch.descriptors.extend(images.chain(samplers).map(|it| it.unwrap_or(Descriptor::NONE)));
+    }
+
+    /// Covers `groups` with dispatches within the device's limit, telling each where it starts.
+    #[cold]
+    fn split(&self, groups: [u32; 3], max: [u32; 3], add_piece: &mut dyn FnMut(&[u8], Workgroups)) {
+        let params = self.kernel.params();
+        let starts = |axis: usize| (0..groups[axis]).step_by(max[axis] as usize);
+        let mut data = self.call.data.clone();
+        for first in
+            starts(2).flat_map(|z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z])))
+        {
+            for &(member, _) in
+                params.supplied.iter().filter(|(_, source)| *source == Source::FirstGroup)
+            {
+                put_words(&mut data[params.members[member].bytes.clone()], first);
+            }
+            add_piece(
+                &data,
+                Workgroups::Direct([0, 1, 2].map(|axis| max[axis].min(groups[axis] - first[axis]))),
+            );
+        }
+    }
+}

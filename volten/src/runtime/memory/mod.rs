@@ -1,0 +1,9 @@
+//! Blocks of memory: making them, reusing them and giving them back.
+
+mod allocator;
+mod constants;
+mod pool;
+
+pub(crate) use allocator::{Allocator, MAPPED_BYTES};
+pub(crate) use constants::Constants;
+pub(crate) use pool::{MemoryBlock, Pool, Purpose};
