@@ -10,16 +10,16 @@ use crate::device::SamplerDesc;
 use crate::element::known_layout;
 use crate::ir::{BackendId, ImageDesc, ResourceDesc, View};
 
-/// An argument's contents.
+/// An argument's contents. `V` stands for the bytes of a value.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Argument<'a> {
+pub(crate) enum Argument<V> {
     Buffer(Borrowed),
     Image(Borrowed, Option<SamplerDesc>),
     Sampler(SamplerDesc),
-    Value(&'a [u8]),
+    Value(V),
 }
 
-impl Argument<'_> {
+impl<V> Argument<V> {
     /// What it is, for messages.
     pub(crate) fn kind(&self) -> &'static str {
         match self {

@@ -15,7 +15,7 @@ use crate::shape::Shape;
 pub(crate) fn with_label(error: Error, backend: &impl Backend, args: &List) -> Error {
     let Error::Argument { argument, .. } = &error else { return error };
     let blamed = args.entries().iter().rfind(|entry| args.name(entry) == argument);
-    match blamed.map(|entry| args.contents(entry)) {
+    match blamed.map(|entry| &entry.contents) {
         Some(Argument::Buffer(borrowed) | Argument::Image(borrowed, _))
             if borrowed.owner == backend.id() =>
         {

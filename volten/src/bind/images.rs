@@ -5,7 +5,7 @@ use volten_types::Format;
 
 use super::argument::{Argument, Borrowed};
 use super::errors;
-use super::list::List;
+use super::list::{Contents, List};
 use crate::device::{DeviceInfo, ImageUse, SamplerDesc};
 use crate::error::{ArgumentProblem as Problem, Error, Result};
 use crate::ir::{BackendId, BoundImage, Call, ImageDesc};
@@ -43,13 +43,13 @@ impl Call {
         &mut self,
         kernel: &Kernel,
         (name, index): (&str, usize),
-        contents: Argument<'_>,
+        contents: &Contents,
         device: &DeviceInfo,
     ) -> Result<()> {
         let slot = &kernel.interface().images[index];
         let error = |problem, reason: String| Error::argument(kernel.name(), name, problem, reason);
         let is_combined = slot.kind == ImageKind::Combined;
-        let (view, is_mutable, format, sampler) = match contents {
+        let (view, is_mutable, format, sampler) = match *contents {
             Argument::Image(
                 Borrowed { view, is_mutable, image_desc: Some(image_desc), .. },
                 sampler,
@@ -92,9 +92,9 @@ impl Call {
         &mut self,
         kernel: &Kernel,
         (name, index): (&str, usize),
-        contents: Argument<'_>,
+        contents: &Contents,
     ) -> Result<()> {
-        let Argument::Sampler(sampler) = contents else {
+        let Argument::Sampler(sampler) = *contents else {
             let reason = format!("expected a `Sampler`, got {}", contents.kind());
             return Err(Error::argument(kernel.name(), name, Problem::Kind, reason));
         };

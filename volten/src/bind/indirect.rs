@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use volten_compiler::interface::{Grid, Source};
 
 use super::argument::{Argument, Borrowed, RustType};
-use super::list::{List, Name, Size};
+use super::list::{List, Size};
 use super::relocate;
 use crate::error::{Error, Result};
 use crate::ir::{Backend, Call, FirstWriter, Groups, Memory, Unit, View};
@@ -41,14 +41,14 @@ pub(super) fn dispatch<B: Backend>(
         [("counts", counts), ("sizes", sizes.view((stride as usize / 4 + 3).into()))]
     {
         let borrowed = Borrowed { view, owner: backend.id(), is_mutable: true, image_desc: None };
-        args.push(Name::Static(name), words, Argument::Buffer(borrowed));
+        args.push(name, words, Argument::Buffer(borrowed));
     }
     let unit = if unit == Unit::Groups { interface.workgroup_size } else { [1; 3] };
     for (name, value) in
         [("per_group", interface.workgroup_size), ("max_groups", limits.max_groups), ("unit", unit)]
     {
         args.push(
-            Name::Static(name),
+            name,
             RustType::of::<[u32; 3]>(None),
             Argument::Value(bytemuck::bytes_of(&value)),
         );
@@ -59,7 +59,7 @@ pub(super) fn dispatch<B: Backend>(
         ("linear", is_linear.into()),
         ("stride", stride as u32 / 4),
     ] {
-        args.push(Name::Static(name), words, Argument::Value(bytemuck::bytes_of(&value)));
+        args.push(name, words, Argument::Value(bytemuck::bytes_of(&value)));
     }
     args.size = Some(Size::Groups([1; 3]));
     let (clamp, mut clamping) = (clamp()?, Call::default());

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::argument::{Argument, Borrowed, RustType};
-use crate::device::SamplerDesc;
 use crate::ir::Unit;
+use crate::kernel::name_key;
 use crate::recycled::{Recycle, Spares};
 use crate::shape::Shape;
 
@@ -16,25 +16,21 @@ pub(crate) struct List {
     pub size: Option<Size>,
 }
 
+pub(crate) type Contents = Argument<Range<usize>>;
+
 #[derive(Debug)]
 pub(crate) struct Entry {
     name: Name,
     pub ty: RustType,
-    contents: Contents,
+    pub key: u64,
+    /// A value is a range of the list's bytes.
+    pub contents: Contents,
 }
 
 #[derive(Debug)]
-pub(crate) enum Name {
+enum Name {
     Static(&'static str),
     Kept(Range<usize>),
-}
-
-#[derive(Debug)]
-enum Contents {
-    Buffer(Borrowed),
-    Image(Borrowed, Option<SamplerDesc>),
-    Sampler(SamplerDesc),
-    Value(Range<usize>),
 }
 
 /// How many threads a call asks for.
@@ -60,19 +56,25 @@ impl Recycle for List {
 
 impl List {
     #[inline(always)]
-    pub(crate) fn push(&mut self, name: Name, ty: RustType, argument: Argument<'_>) {
+    pub(crate) fn push(&mut self, name: &'static str, ty: RustType, argument: Argument<&[u8]>) {
+        self.push_entry((Name::Static(name), name_key(name)), ty, argument);
+    }
+
+    #[inline]
+    pub(crate) fn push_named(&mut self, name: &str, ty: RustType, argument: Argument<&[u8]>) {
+        let kept = Name::Kept(self.keep(name.as_bytes()));
+        self.push_entry((kept, name_key(name)), ty, argument);
+    }
+
+    #[inline(always)]
+    fn push_entry(&mut self, (name, key): (Name, u64), ty: RustType, argument: Argument<&[u8]>) {
         let contents = match argument {
             Argument::Buffer(borrowed) => Contents::Buffer(borrowed),
             Argument::Image(borrowed, sampler) => Contents::Image(borrowed, sampler),
             Argument::Sampler(sampler) => Contents::Sampler(sampler),
             Argument::Value(bytes) => Contents::Value(self.keep(bytes)),
         };
-        self.entries.push(Entry { name, ty, contents });
-    }
-
-    #[inline]
-    pub(crate) fn keep_name(&mut self, name: &str) -> Name {
-        Name::Kept(self.keep(name.as_bytes()))
+        self.entries.push(Entry { name, key, ty, contents });
     }
 
     #[inline]
@@ -96,13 +98,8 @@ impl List {
         }
     }
 
-    #[inline(always)]
-    pub(crate) fn contents(&self, entry: &Entry) -> Argument<'_> {
-        match &entry.contents {
-            Contents::Buffer(borrowed) => Argument::Buffer(*borrowed),
-            Contents::Image(borrowed, sampler) => Argument::Image(*borrowed, *sampler),
-            Contents::Sampler(sampler) => Argument::Sampler(*sampler),
-            Contents::Value(range) => Argument::Value(&self.bytes[range.clone()]),
-        }
+    #[inline]
+    pub(crate) fn value(&self, range: &Range<usize>) -> &[u8] {
+        &self.bytes[range.clone()]
     }
 }

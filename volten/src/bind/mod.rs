@@ -10,7 +10,7 @@ mod names;
 mod relocate;
 
 pub(crate) use argument::{Argument, Borrowed, RustType};
-pub(crate) use list::{List, Name, Size};
+pub(crate) use list::{List, Size};
 
 use self::errors::with_label;
 use crate::element::Element;

@@ -2,12 +2,11 @@
 
 use std::sync::atomic::Ordering;
 
-use smallvec::SmallVec;
 use volten_compiler::interface::{Access, BlockKind, Grid, Member};
 
 use super::argument::{Argument, Borrowed, RustType};
 use super::errors;
-use super::list::List;
+use super::list::{Contents, List};
 use crate::device::{DeviceInfo, Limits};
 use crate::error::{ArgumentProblem as Problem, Error, Result};
 use crate::ir::{BackendId, Call, Groups, View};
@@ -98,25 +97,27 @@ impl Call {
             self.images.resize(kernel.interface().images.len(), None);
             self.samplers.resize(kernel.interface().samplers.len(), None);
         }
-        let mut binder =
-            Binder { call: self, kernel, limits: &device.limits, given: Given::default() };
+        let (limits, given, mut supplied) = (&device.limits, Given::default(), 0);
+        let mut binder = Binder { call: self, kernel, args, limits, given };
 
         for entry in args.entries() {
-            let name = args.name(entry);
-            let param = params.find(name).filter(|param| !param.is_ambiguous);
-            let param = param.ok_or_else(|| errors::unknown(kernel, name))?;
-            let contents = args.contents(entry);
-            if matches!(contents, Argument::Buffer(borrowed) | Argument::Image(borrowed, _) if borrowed.owner != owner)
+            let (name, contents) = (|| args.name(entry), &entry.contents);
+            let param = params.find_by_key(entry.key, name).filter(|param| !param.is_ambiguous);
+            let param = param.ok_or_else(|| errors::unknown(kernel, name()))?;
+            if matches!(contents, Argument::Buffer(it) | Argument::Image(it, _) if it.owner != owner)
             {
-                return Err(Error::foreign(kernel.name(), name));
+                return Err(Error::foreign(kernel.name(), name()));
             }
             match param.target {
-                Target::Buffer(index) => binder.buffer(param, index, entry.ty, contents),
-                Target::Member(index) => binder.member(param, index, entry.ty, contents),
-                Target::Block(index) => binder.block(param, index, entry.ty, contents),
-                Target::Image(at) => binder.call.bind_image(kernel, (name, at), contents, device),
-                Target::Sampler(at) => binder.call.bind_sampler(kernel, (name, at), contents),
-            }?;
+                Target::Buffer(index) => binder.buffer(param, index, entry.ty, contents)?,
+                Target::Member(index) => binder.member(param, index, entry.ty, contents)?,
+                Target::Block(index) => binder.block(param, index, entry.ty, contents)?,
+                Target::Image(at) => {
+                    binder.call.bind_image(kernel, (name(), at), contents, device)?
+                }
+                Target::Sampler(at) => binder.call.bind_sampler(kernel, (name(), at), contents)?,
+            }
+            supplied += param.supplies;
         }
 
         let is_missing = |target: &&Target| match **target {
@@ -126,7 +127,11 @@ impl Call {
             Target::Image(index) => binder.call.images[index].is_none(),
             Target::Sampler(index) => binder.call.samplers[index].is_none(),
         };
-        match params.required.iter().find(is_missing) {
+        // Nothing has been supplied twice, so the count tells whether to search.
+        match (supplied < params.required.len())
+            .then(|| params.required.iter().find(is_missing))
+            .flatten()
+        {
             Some(&target) => Err(errors::missing(kernel, target)),
             None if self.has_images() => self.check_filters(kernel, device),
             None => Ok(()),
@@ -137,6 +142,7 @@ impl Call {
 struct Binder<'a> {
     call: &'a mut Call,
     kernel: &'a Kernel,
+    args: &'a List,
     limits: &'a Limits,
     given: Given,
 }
@@ -148,37 +154,38 @@ impl Binder<'_> {
         param: &Param,
         index: usize,
         ty: RustType,
-        contents: Argument<'_>,
+        contents: &Contents,
     ) -> Result<()> {
         let kernel = self.kernel;
-        let storage = &kernel.interface().buffers[index];
+        let shader_type = || &kernel.interface().buffers[index].ty;
         let Argument::Buffer(Borrowed { view, is_mutable, .. }) = contents else {
             let reason = format!(
                 "expected a buffer of {}, got {}; put it in a buffer first",
-                storage.ty,
+                shader_type(),
                 contents.kind()
             );
             return Err(self.error(param, Problem::Kind, reason));
         };
-        if self.call.buffers[index].replace(view).is_some() {
+        let (extent, slot) = (&kernel.params().extents[index], &mut self.call.buffers[index]);
+        if slot.is_some() {
             return Err(errors::repeated(kernel, &param.name));
         }
-        if storage.access == Access::Write && !is_mutable {
+        *slot = Some(*view);
+        if extent.access == Access::Write && !is_mutable {
             let reason = "the kernel writes to it, but it was lent for reading; pass `&mut buffer` or a `SliceMut`";
             return Err(self.error(param, Problem::ReadOnly, reason));
         }
         self.check_type(param, ty, AS_BUFFER, || match kernel.interface().grid {
-            Grid::Unguarded => ty.host().check_buffer(&storage.ty),
+            Grid::Unguarded => ty.host().check_buffer(shader_type()),
             // Shapes count elements here, so both sides must mean the same by one.
-            _ => ty.host().check_elements(&storage.ty),
+            _ => ty.host().check_elements(shader_type()),
         })?;
 
-        let extent = kernel.params().extents[index];
-        let bytes = extent.bound(&view).bytes;
+        let bytes = extent.bound(view).bytes;
         let is_ragged =
             extent.fixed == 0 && extent.stride > ty.size() && !bytes.is_multiple_of(extent.stride);
         if bytes < extent.fixed || is_ragged {
-            return Err(errors::wrong_size(kernel, &param.name, &storage.ty, view.region.bytes));
+            return Err(errors::wrong_size(kernel, &param.name, shader_type(), view.region.bytes));
         }
         check_range(kernel, &param.name, bytes, self.limits)?;
         self.call.needs_adapting |= !view.is_bindable(self.limits.storage_alignment);
@@ -191,17 +198,17 @@ impl Binder<'_> {
         param: &Param,
         index: usize,
         ty: RustType,
-        contents: Argument<'_>,
+        contents: &Contents,
     ) -> Result<()> {
         let place = &self.kernel.params().members[index];
-        let member = &self.kernel.interface().blocks[place.block].members[place.index];
+        let member = || &self.kernel.interface().blocks[place.block].members[place.index];
         self.give(param, index)?;
-        let check = || self.check_type(param, ty, AS_VALUE, || ty.host().check_value(&member.ty));
+        let check = || self.check_type(param, ty, AS_VALUE, || ty.host().check_value(&member().ty));
         match contents {
             Argument::Value(bytes) => {
                 check()?;
                 let to = &mut self.call.data[place.bytes.clone()];
-                to.copy_from_slice(&bytes[..to.len()]);
+                copy_short(&self.args.value(bytes)[..to.len()], to);
             }
             Argument::Buffer(borrowed) => {
                 check()?;
@@ -241,12 +248,13 @@ impl Binder<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn block(
         &mut self,
         param: &Param,
         index: usize,
         ty: RustType,
-        contents: Argument<'_>,
+        contents: &Contents,
     ) -> Result<()> {
         let params = self.kernel.params();
         let block = &self.kernel.interface().blocks[index];
@@ -263,10 +271,11 @@ impl Binder<'_> {
             Argument::Value(bytes) => {
                 self.check_type(param, ty, AS_VALUE, || ty.host().check_value(&whole()))?;
                 let to = &mut self.call.data[params.blocks[index].clone()];
+                let bytes = self.args.value(bytes);
                 let len = to.len().min(bytes.len());
                 to[..len].copy_from_slice(&bytes[..len]);
             }
-            Argument::Buffer(Borrowed { mut view, .. }) if as_uniform => {
+            &Argument::Buffer(Borrowed { mut view, .. }) if as_uniform => {
                 self.check_type(param, ty, AS_BUFFER, || ty.host().check_buffer(&whole()))?;
                 let size = u64::from(block.size);
                 if view.region.bytes.next_multiple_of(4) < size {
@@ -282,7 +291,7 @@ impl Binder<'_> {
                 self.call.uniforms.push((index, view));
             }
             // Push constants have no descriptor, so each member is read from its part of the buffer.
-            Argument::Buffer(Borrowed { view, .. }) => {
+            &Argument::Buffer(Borrowed { view, .. }) => {
                 self.check_type(param, ty, AS_VALUE, || ty.host().check_value(&whole()))?;
                 for (member, index) in block.members.iter().zip(first..) {
                     let part = (member.offset.into(), member.ty.size().into());
@@ -315,7 +324,7 @@ impl Binder<'_> {
         check_type(self.kernel, Some(param), &param.name, ty, way, check)
     }
 
-    fn no_value(&self, param: &Param, contents: Argument<'_>) -> Error {
+    fn no_value(&self, param: &Param, contents: &Contents) -> Error {
         self.error(param, Problem::Kind, format!("expected a value, got {}", contents.kind()))
     }
 
@@ -362,24 +371,33 @@ fn check_range(kernel: &Kernel, name: &str, bytes: u64, limits: &Limits) -> Resu
     })
 }
 
+/// `copy_from_slice`, without the call for one word.
+#[inline]
+fn copy_short(from: &[u8], to: &mut [u8]) {
+    match (<&[u8; 4]>::try_from(from), <&mut [u8; 4]>::try_from(&mut *to)) {
+        (Ok(from), Ok(to)) => *to = *from,
+        _ => to.copy_from_slice(from),
+    }
+}
+
 /// The members that have been given.
 #[derive(Default)]
 struct Given {
-    first: u128,
-    later: SmallVec<[usize; 1]>,
+    first: u64,
+    later: Vec<usize>,
 }
 
 impl Given {
     #[inline]
     fn contains(&self, member: usize) -> bool {
-        if member < 128 { self.first >> member & 1 == 1 } else { self.later.contains(&member) }
+        if member < 64 { self.first >> member & 1 == 1 } else { self.later.contains(&member) }
     }
 
     /// Whether it is new.
     #[inline]
     fn insert(&mut self, member: usize) -> bool {
         let is_new = !self.contains(member);
-        if member < 128 {
+        if member < 64 {
             self.first |= 1 << member
         } else {
             self.later.push(member)

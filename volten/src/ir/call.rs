@@ -71,6 +71,11 @@ impl Recycle for Call {
 
 impl Call {
     #[inline]
+    pub(crate) fn binds_more_than_storage(&self) -> bool {
+        self.images.len() | self.samplers.len() | self.uniforms.len() | self.redirects.len() != 0
+    }
+
+    #[inline]
     pub(crate) fn has_images(&self) -> bool {
         !self.images.is_empty() || !self.samplers.is_empty()
     }
@@ -114,11 +119,19 @@ impl Call {
     }
 
     /// Tells `visit` each region that the kernel reads or writes. Indirect counts are not among them.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn accesses(&self, kernel: &Kernel, mut visit: impl FnMut(Region, Access)) {
         for (view, extent) in self.buffers.iter().zip(&kernel.params().extents) {
-            view.inspect(|view| visit(extent.bound(view), extent.access));
+            if let Some(view) = view {
+                visit(extent.bound(view), extent.access);
+            }
         }
+        if self.binds_more_than_storage() {
+            self.other_accesses(kernel, &mut visit);
+        }
+    }
+
+    fn other_accesses(&self, kernel: &Kernel, visit: &mut dyn FnMut(Region, Access)) {
         for (image, slot) in self.images.iter().zip(&kernel.interface().images) {
             // The validation layer takes a query of the size for a read.
             image.inspect(|image| visit(image.view.region, slot.access.max(Access::Read)));
@@ -133,6 +146,6 @@ impl Extent {
     /// The bytes that a descriptor covers: whole words, unless the shader counts smaller elements.
     #[inline]
     pub(crate) fn bound(&self, view: &View) -> Region {
-        if self.stride.is_multiple_of(4) { view.in_words() } else { view.region }
+        Region { bytes: (view.region.bytes + self.word_mask) & !self.word_mask, ..view.region }
     }
 }

@@ -131,7 +131,7 @@ impl Launch {
     #[inline]
     pub(crate) fn pieces(&self, max: [u32; 3]) -> u64 {
         match self.groups {
-            Groups::Direct(groups) if (0..3).any(|axis| groups[axis] > max[axis]) => {
+            Groups::Direct(groups @ [x, y, z]) if (x > max[0]) | (y > max[1]) | (z > max[2]) => {
                 (0..3).map(|axis| u64::from(groups[axis].div_ceil(max[axis]))).product()
             }
             _ => 1,

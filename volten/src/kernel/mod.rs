@@ -21,7 +21,7 @@ pub use builder::KernelBuilder;
 pub use carrier::SavedKernel;
 use identity::Identity;
 pub(crate) use identity::KernelId;
-pub(crate) use params::{Extent, Param, Params, Target};
+pub(crate) use params::{Extent, Param, Params, Target, name_key};
 pub use shader::{Shader, ShaderConstant, ShaderDefine};
 use volten_compiler::interface::{Interface, Probes};
 use volten_compiler::{Digest, Function, Hook, Program};

@@ -4,7 +4,20 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 
 use volten_compiler::Type;
-use volten_compiler::interface::{Access, Interface, Role, Source};
+use volten_compiler::interface::{Access, BlockKind, Interface, Role, Source};
+
+/// How many of a name's bytes its key holds.
+const KEY_BYTES: usize = 7;
+
+/// The length of a name and its first bytes. It tells short names apart in one comparison, and that
+/// of a literal is a constant.
+#[inline(always)]
+pub(crate) fn name_key(name: &str) -> u64 {
+    let mut key = [0; 8];
+    key.iter_mut().zip(name.bytes().take(KEY_BYTES)).for_each(|(to, byte)| *to = byte);
+    key[KEY_BYTES] = name.len().min(u8::MAX.into()) as u8;
+    u64::from_le_bytes(key)
+}
 
 #[derive(Debug)]
 pub(crate) struct Params {
@@ -24,15 +37,19 @@ pub(crate) struct Params {
     pub result: Option<usize>,
     /// The image that a value kernel returns.
     pub result_image: Option<usize>,
-    /// The size of the push block, or 0.
+    /// The size of the push block, or 0, and whether there is any other block.
     pub push_bytes: u32,
+    pub has_uniforms: bool,
 }
 
 /// A name and what it stands for.
 #[derive(Debug)]
 pub(crate) struct Param {
     pub name: String,
+    key: u64,
     pub target: Target,
+    /// How many of [`Params::required`] it supplies.
+    pub supplies: usize,
     /// Whether another target has as good a claim to the name.
     pub is_ambiguous: bool,
     /// The keys of the host types that last passed the type check, as a buffer and as a value.
@@ -55,6 +72,8 @@ pub(crate) struct Extent {
     pub fixed: u64,
     /// The stride of its open array, or 0.
     pub stride: u64,
+    /// 3 if a descriptor covers whole words, or 0 if the shader counts smaller elements.
+    pub word_mask: u64,
     pub access: Access,
 }
 
@@ -126,8 +145,15 @@ impl Params {
             }
         }
 
+        let supplies = |target| {
+            let is_supplied = |&&it: &&Target| match (it, target) {
+                (Target::Member(member), Target::Block(block)) => members[member].block == block,
+                _ => it == target,
+            };
+            required.iter().filter(is_supplied).count()
+        };
         Self {
-            names: settle(claims),
+            names: settle(claims, supplies),
             extents: interface
                 .buffers
                 .iter()
@@ -136,6 +162,7 @@ impl Params {
             result: interface.buffers.iter().position(|buffer| buffer.role == Role::Result),
             result_image: interface.images.iter().position(|image| image.role == Role::Result),
             push_bytes: interface.push_bytes(),
+            has_uniforms: interface.blocks.iter().any(|block| block.kind == BlockKind::Uniform),
             blocks,
             members,
             required,
@@ -143,12 +170,15 @@ impl Params {
         }
     }
 
-    #[inline]
+    /// `key` is the [`name_key`] of `name`.
+    #[inline(always)]
+    pub(crate) fn find_by_key<'a>(&self, key: u64, name: impl Fn() -> &'a str) -> Option<&Param> {
+        let is_whole = key >> 56 <= KEY_BYTES as u64;
+        self.names.iter().find(|param| param.key == key && (is_whole || param.name == name()))
+    }
+
     pub(crate) fn find(&self, name: &str) -> Option<&Param> {
-        // Names are short, and a call of `memcmp` costs more than comparing them here.
-        let same =
-            |a: &str| a.len() == name.len() && a.bytes().zip(name.bytes()).all(|(a, b)| a == b);
-        self.names.iter().find(|param| same(&param.name))
+        self.find_by_key(name_key(name), || name)
     }
 
     /// The size of a call's data.
@@ -159,14 +189,27 @@ impl Params {
 }
 
 /// Gives each name to the claim of the lowest rank.
-fn settle<Rank: Ord + Copy>(mut claims: Vec<(Rank, String, Target)>) -> Vec<Param> {
+fn settle<Rank: Ord + Copy>(
+    mut claims: Vec<(Rank, String, Target)>,
+    supplies: impl Fn(Target) -> usize,
+) -> Vec<Param> {
     claims.sort_by(|a, b| (&a.1, a.0).cmp(&(&b.1, b.0)));
     let mut winners: Vec<_> = claims
         .chunk_by(|a, b| a.1 == b.1)
         .map(|rivals| {
             let (rank, ref name, target) = rivals[0];
             let is_ambiguous = rivals.iter().any(|rival| rival.0 == rank && rival.2 != target);
-            (rank, Param { name: name.clone(), target, is_ambiguous, accepted: Default::default() })
+            (
+                rank,
+                Param {
+                    name: name.clone(),
+                    key: name_key(name),
+                    supplies: supplies(target),
+                    target,
+                    is_ambiguous,
+                    accepted: Default::default(),
+                },
+            )
         })
         .collect();
     winners.sort_by_key(|&(rank, _)| rank);
@@ -176,6 +219,11 @@ fn settle<Rank: Ord + Copy>(mut claims: Vec<(Rank, String, Target)>) -> Vec<Para
 impl Extent {
     fn of(ty: &Type, access: Access) -> Self {
         let stride = ty.open_array().map_or(0, |(_, stride)| stride.into());
-        Self { fixed: ty.size().into(), stride, access }
+        Self {
+            fixed: ty.size().into(),
+            stride,
+            word_mask: if stride % 4 == 0 { 3 } else { 0 },
+            access,
+        }
     }
 }

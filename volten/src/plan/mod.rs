@@ -60,7 +60,7 @@ impl<T: Pod> Typed for &Param<T> {
 }
 
 impl<T: Pod> AsArgument for &Param<T> {
-    fn as_argument(&self) -> Argument<'_> {
+    fn as_argument(&self) -> Argument<&[u8]> {
         Argument::Buffer(self.as_slice().borrowed(false))
     }
 }

@@ -112,14 +112,16 @@ impl<'a> Lowering<'a> {
     #[inline]
     pub(super) fn constant_bytes(&self) -> u64 {
         match self {
-            Self::Dispatch(Dispatch { kernel, variant, pieces, .. }) => {
+            Self::Dispatch(Dispatch { kernel, variant, pieces, .. })
+                if kernel.params().has_uniforms | variant.spill_push =>
+            {
                 let blocks = kernel.interface().blocks.iter();
                 let stored =
                     blocks.filter(|it| it.kind == BlockKind::Uniform || variant.spill_push);
                 stored.map(|block| Constants::room_for(block.size.into())).sum::<u64>() * pieces
             }
             Self::Transfer(Operation::Write { to, .. }) => Constants::room_for(to.bytes),
-            Self::Transfer(_) => 0,
+            _ => 0,
         }
     }
 
@@ -243,16 +245,38 @@ impl<'a> Dispatch<'a> {
                 None => target.unused.span(0, target.unused.size()).into(),
             });
         }
-        let (mut push_bytes, mut spilled) = (0, None);
+        if kernel.params().has_uniforms
+            | call.binds_more_than_storage()
+            | variant.spill_push
+            | variant.probes.any()
+        {
+            self.add_other_descriptors(data, batch, places, target, supplies);
+        }
+        // The push block is the last.
+        let push_bytes = if variant.spill_push { 0 } else { kernel.params().push_bytes };
+        batch.push_constants.extend_from_slice(&data[data.len() - push_bytes as usize..]);
+        let pipeline = supplies.pipeline.expect("the pipeline was retained");
+        batch.commands.push(Command::Dispatch { pipeline, push_bytes, groups });
+    }
+
+    /// Adds the descriptors that follow those of the storage buffers.
+    fn add_other_descriptors(
+        &self,
+        data: &[u8],
+        batch: &mut Batch,
+        places: &dyn Places,
+        target: &Target,
+        supplies: &mut Supplies<'_>,
+    ) {
+        let Self { kernel, call, variant, .. } = *self;
+        let span = |region| Descriptor::from(places.part(region).span());
+        let mut spilled = None;
         for (index, (block, bytes)) in
             kernel.interface().blocks.iter().zip(&kernel.params().blocks).enumerate()
         {
             let bytes = &data[bytes.clone()];
-            if block.kind == BlockKind::Push && !variant.spill_push {
-                batch.push_constants.extend_from_slice(bytes);
-                push_bytes = block.size;
-            } else if block.kind == BlockKind::Push {
-                spilled = Some(supplies.store(bytes));
+            if block.kind == BlockKind::Push {
+                spilled = variant.spill_push.then(|| Descriptor::from(supplies.store(bytes)));
             } else if let Some((_, view)) = call.uniforms.iter().find(|(given, _)| *given == index)
             {
                 batch.descriptors.push(span(Region { bytes: block.size.into(), ..view.region }));
@@ -260,20 +284,12 @@ impl<'a> Dispatch<'a> {
                 batch.descriptors.push(supplies.store(bytes).into());
             }
         }
-        if call.has_images() {
-            self.add_images(batch, places, target);
-        }
-        if let Some(spilled) = spilled {
-            batch.descriptors.push(spilled.into());
-        }
-        for (_, view) in &call.redirects {
-            batch.descriptors.push(span(view.in_words()));
-        }
+        self.add_images(batch, places, target);
+        batch.descriptors.extend(spilled);
+        batch.descriptors.extend(call.redirects.iter().map(|(_, view)| span(view.in_words())));
         if variant.probes.any() {
             target.debug_buffer.iter().for_each(|buffer| buffer.bind(batch));
         }
-        let pipeline = supplies.pipeline.expect("the pipeline was retained");
-        batch.commands.push(Command::Dispatch { pipeline, push_bytes, groups });
     }
 
     fn add_images(&self, batch: &mut Batch, places: &dyn Places, target: &Target) {

@@ -64,7 +64,7 @@ impl Stream {
     }
 
     /// Adds an operation to the batch, after the barrier that it needs.
-    #[inline]
+    #[inline(never)]
     pub(super) fn add(&mut self, operation: &Operation<'_>, target: &Target) -> Attempt<()> {
         let lowering = Lowering::of(operation, target);
         let mut supplies = Supplies::default();

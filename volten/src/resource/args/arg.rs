@@ -29,7 +29,7 @@ pub trait Typed {
 }
 
 pub(crate) trait AsArgument {
-    fn as_argument(&self) -> Argument<'_>;
+    fn as_argument(&self) -> Argument<&[u8]>;
 }
 
 impl<T: Pod, R: Recorder> Arg<'_, R> for T {}
@@ -40,7 +40,7 @@ impl<T: Pod> Typed for T {
 
 impl<T: Pod> AsArgument for T {
     #[inline]
-    fn as_argument(&self) -> Argument<'_> {
+    fn as_argument(&self) -> Argument<&[u8]> {
         Argument::Value(bytemuck::bytes_of(self))
     }
 }
@@ -55,7 +55,7 @@ macro_rules! buffers {
 
         impl<'b, T: Pod, R: Recorder> AsArgument for $ty {
             #[inline]
-            fn as_argument(&self) -> Argument<'_> {
+            fn as_argument(&self) -> Argument<&[u8]> {
                 Argument::Buffer(self.as_slice().borrowed($is_mutable))
             }
         }
@@ -82,7 +82,7 @@ macro_rules! images {
 
         impl<'b, R: Recorder> AsArgument for $ty {
             #[inline]
-            fn as_argument(&self) -> Argument<'_> {
+            fn as_argument(&self) -> Argument<&[u8]> {
                 let $it = self;
                 $argument
             }
@@ -104,7 +104,7 @@ impl Typed for Sampler {
 
 impl AsArgument for Sampler {
     #[inline]
-    fn as_argument(&self) -> Argument<'_> {
+    fn as_argument(&self) -> Argument<&[u8]> {
         Argument::Sampler(self.0)
     }
 }

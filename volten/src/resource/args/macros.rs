@@ -6,7 +6,7 @@ use volten_types::Layout;
 
 use super::arg::Typed;
 use super::{Arg, Args};
-use crate::bind::{Name, RustType};
+use crate::bind::RustType;
 use crate::element::Element;
 use crate::resource::recorder::Recorder;
 
@@ -92,7 +92,7 @@ impl<'a, R: Recorder, A: Arg<'a, R>, Rest: Chain<'a, R>> Chain<'a, R>
     #[inline(always)]
     fn add_to(self, args: &mut Args<'a, R>) {
         let ((name, layout, value), rest) = self;
-        args.list.push(Name::Static(name), RustType::of::<A::Element>(layout), value.as_argument());
+        args.list.push(name, RustType::of::<A::Element>(layout), value.as_argument());
         rest.add_to(args);
     }
 }

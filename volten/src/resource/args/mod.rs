@@ -39,8 +39,7 @@ impl<'a, R: Recorder> Args<'a, R> {
     /// [`args!`](crate::args) also checks the fields of one that is an [`Element`](crate::Element).
     #[inline]
     pub fn set<A: Arg<'a, R>>(mut self, name: impl AsRef<str>, value: A) -> Self {
-        let name = self.list.keep_name(name.as_ref());
-        self.list.push(name, RustType::of::<A::Element>(None), value.as_argument());
+        self.list.push_named(name.as_ref(), RustType::of::<A::Element>(None), value.as_argument());
         self
     }
 
@@ -89,7 +88,7 @@ impl<R: Recorder> Default for Args<'_, R> {
 impl<R: Recorder> fmt::Debug for Args<'_, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let entries = self.list.entries().iter();
-        let entries = entries.map(|it| (self.list.name(it), self.list.contents(it).kind()));
+        let entries = entries.map(|it| (self.list.name(it), it.contents.kind()));
         f.debug_map().entries(entries).finish()
     }
 }

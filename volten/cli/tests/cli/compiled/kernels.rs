@@ -115,14 +115,14 @@ pub fn blend() -> ::volten::Result<&'static ::volten::Kernel> {
 #[derive(Debug)]
 #[must_use = "a kernel does nothing until it is run"]
 pub struct Blend<B_0, B_1, B_2, B_3> {
-    /// Read: `image.sampled(sampler)`.
-    pub combined: B_0,
     /// Read: an `&Image`.
-    pub plain: B_1,
+    pub plain: B_0,
     /// Read: an `&Image`.
-    pub stored: B_2,
+    pub stored: B_1,
     /// Written: an `&mut Image`.
-    pub sum: B_3,
+    pub sum: B_2,
+    /// Read: `image.sampled(sampler)`.
+    pub combined: B_3,
     /// The sampler.
     pub how: ::volten::Sampler,
 }
@@ -142,10 +142,10 @@ impl<B_0, B_1, B_2, B_3> Blend<B_0, B_1, B_2, B_3> {
     ) -> ::volten::Result<()>
     where
         R_: ::volten::Recorder,
-        B_0: ::core::convert::Into<::volten::Sampled<'a, R_>>,
+        B_0: ::core::convert::Into<&'a ::volten::Image<R_>>,
         B_1: ::core::convert::Into<&'a ::volten::Image<R_>>,
-        B_2: ::core::convert::Into<&'a ::volten::Image<R_>>,
-        B_3: ::core::convert::Into<&'a mut ::volten::Image<R_>>,
+        B_2: ::core::convert::Into<&'a mut ::volten::Image<R_>>,
+        B_3: ::core::convert::Into<::volten::Sampled<'a, R_>>,
     {
         ::volten::Recorder::run(on, self::blend()?, self.into_args().threads(threads))
     }
@@ -154,16 +154,16 @@ impl<B_0, B_1, B_2, B_3> Blend<B_0, B_1, B_2, B_3> {
     pub fn into_args<'a, R_>(self) -> ::volten::Args<'a, R_>
     where
         R_: ::volten::Recorder,
-        B_0: ::core::convert::Into<::volten::Sampled<'a, R_>>,
+        B_0: ::core::convert::Into<&'a ::volten::Image<R_>>,
         B_1: ::core::convert::Into<&'a ::volten::Image<R_>>,
-        B_2: ::core::convert::Into<&'a ::volten::Image<R_>>,
-        B_3: ::core::convert::Into<&'a mut ::volten::Image<R_>>,
+        B_2: ::core::convert::Into<&'a mut ::volten::Image<R_>>,
+        B_3: ::core::convert::Into<::volten::Sampled<'a, R_>>,
     {
         ::volten::Args::new()
-            .set("combined", B_0::into(self.combined))
-            .set("plain", B_1::into(self.plain))
-            .set("stored", B_2::into(self.stored))
-            .set("sum", B_3::into(self.sum))
+            .set("plain", B_0::into(self.plain))
+            .set("stored", B_1::into(self.stored))
+            .set("sum", B_2::into(self.sum))
+            .set("combined", B_3::into(self.combined))
             .set("how", self.how)
     }
 }
