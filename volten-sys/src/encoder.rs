@@ -1,13 +1,10 @@
 //! What can be recorded in a command buffer.
 
-use std::ptr;
-
 use ash::vk;
-use smallvec::SmallVec;
 
 use crate::descriptor::DescriptorPools;
 use crate::image::WHOLE;
-use crate::{BindingKind, Descriptor, Device, Pipeline, Result, Rows, Span, Stages};
+use crate::{Descriptor, Device, Pipeline, Result, Rows, Span, Stages};
 
 const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
@@ -127,48 +124,20 @@ impl Encoder<'_> {
         pipeline: &Pipeline,
         descriptors: &[Descriptor],
     ) -> Result<()> {
-        if descriptors.is_empty() {
+        let (template, layout, data) =
+            (pipeline.template, pipeline.layout, descriptors.as_ptr().cast());
+        if template == vk::DescriptorUpdateTemplate::null() {
             return Ok(());
         }
-        let set = match pipeline.pushes_descriptors {
-            true => vk::DescriptorSet::null(),
-            false => self.descriptors.allocate(pipeline)?,
-        };
-        let mut writes = SmallVec::<[_; 32]>::new();
-        for (binding, (kind, descriptor)) in pipeline.bindings.iter().zip(descriptors).enumerate() {
-            if *kind == BindingKind::Vacant {
-                continue;
-            }
-            writes.push(vk::WriteDescriptorSet {
-                dst_set: set,
-                dst_binding: binding as u32,
-                descriptor_count: 1,
-                descriptor_type: kind.raw(),
-                // Vulkan reads only the one that suits the type.
-                p_buffer_info: ptr::from_ref(descriptor).cast(),
-                p_image_info: ptr::from_ref(descriptor).cast(),
-                ..Default::default()
-            });
-        }
-        if writes.is_empty() {
-            return Ok(());
-        }
-        let functions = self.device.raw();
-        // SAFETY: the writes match the layout, and the caller answers for the descriptors.
+        // SAFETY: the template matches the layout, and the caller answers for the descriptors.
         unsafe {
             if pipeline.pushes_descriptors {
                 let push = &self.device.push_descriptor;
-                push.cmd_push_descriptor_set(self.raw, COMPUTE, pipeline.layout, 0, &writes);
+                push.cmd_push_descriptor_set_with_template(self.raw, template, layout, 0, data);
             } else {
-                functions.update_descriptor_sets(&writes, &[]);
-                functions.cmd_bind_descriptor_sets(
-                    self.raw,
-                    COMPUTE,
-                    pipeline.layout,
-                    0,
-                    &[set],
-                    &[],
-                );
+                let (set, functions) = (self.descriptors.allocate(pipeline)?, self.device.raw());
+                functions.update_descriptor_set_with_template(set, template, data);
+                functions.cmd_bind_descriptor_sets(self.raw, COMPUTE, layout, 0, &[set], &[]);
             }
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use crate::{BindingKind, Device, Result};
+use crate::{BindingKind, Descriptor, Device, Result};
 
 /// How to make a [`Pipeline`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,6 +29,8 @@ pub struct Pipeline {
     pub(crate) raw: vk::Pipeline,
     pub(crate) layout: vk::PipelineLayout,
     pub(crate) set_layout: vk::DescriptorSetLayout,
+    /// Writes all bindings from a row of [`Descriptor`]s. Null if there is none to write.
+    pub(crate) template: vk::DescriptorUpdateTemplate,
     pub(crate) bindings: Box<[BindingKind]>,
     /// Whether its descriptors are pushed, rather than taken from a pool.
     pub(crate) pushes_descriptors: bool,
@@ -60,6 +62,7 @@ impl Pipeline {
             raw: vk::Pipeline::null(),
             layout: vk::PipelineLayout::null(),
             set_layout: vk::DescriptorSetLayout::null(),
+            template: vk::DescriptorUpdateTemplate::null(),
             bindings: options.bindings.into(),
             name: options.name.into(),
             pushes_descriptors: (1..=device.adapter.max_push_descriptors as usize).contains(&count),
@@ -100,6 +103,10 @@ impl Pipeline {
             functions.create_pipeline_layout(&info, None)
         })?;
 
+        if !bindings.is_empty() {
+            pipeline.make_template(&bindings)?;
+        }
+
         let info = vk::ShaderModuleCreateInfo::default().code(spirv);
         // SAFETY: the caller answers for the code.
         let module = device.call("vkCreateShaderModule", || unsafe {
@@ -129,6 +136,34 @@ impl Pipeline {
         Ok(pipeline)
     }
 
+    /// `bindings` are those of its set layout.
+    fn make_template(&mut self, bindings: &[vk::DescriptorSetLayoutBinding<'_>]) -> Result<()> {
+        let entry =
+            |binding: &vk::DescriptorSetLayoutBinding<'_>| vk::DescriptorUpdateTemplateEntry {
+                dst_binding: binding.binding,
+                dst_array_element: 0,
+                descriptor_count: 1,
+                descriptor_type: binding.descriptor_type,
+                offset: binding.binding as usize * size_of::<Descriptor>(),
+                stride: size_of::<Descriptor>(),
+            };
+        let entries: Vec<_> = bindings.iter().map(entry).collect();
+        let info = vk::DescriptorUpdateTemplateCreateInfo::default()
+            .descriptor_update_entries(&entries)
+            .template_type(match self.pushes_descriptors {
+                true => vk::DescriptorUpdateTemplateType::PUSH_DESCRIPTORS_KHR,
+                false => vk::DescriptorUpdateTemplateType::DESCRIPTOR_SET,
+            })
+            .descriptor_set_layout(self.set_layout)
+            .pipeline_bind_point(vk::PipelineBindPoint::COMPUTE)
+            .pipeline_layout(self.layout);
+        // SAFETY: the entries are the bindings of these layouts.
+        self.template = self.device.call("vkCreateDescriptorUpdateTemplate", || unsafe {
+            self.device.raw().create_descriptor_update_template(&info, None)
+        })?;
+        Ok(())
+    }
+
     /// The handle. It stays this object's to destroy.
     pub fn raw(&self) -> vk::Pipeline {
         self.raw
@@ -152,6 +187,7 @@ impl Drop for Pipeline {
         // SAFETY: each handle is ours or null, and `Device::submit` forbids a drop while in use.
         unsafe {
             functions.destroy_pipeline(self.raw, None);
+            functions.destroy_descriptor_update_template(self.template, None);
             functions.destroy_pipeline_layout(self.layout, None);
             functions.destroy_descriptor_set_layout(self.set_layout, None);
         }

@@ -218,11 +218,11 @@ fn settle<Rank: Ord + Copy>(
 
 impl Extent {
     fn of(ty: &Type, access: Access) -> Self {
-        let stride = ty.open_array().map_or(0, |(_, stride)| stride.into());
+        let stride = ty.open_array().map_or(0, |(_, stride)| u64::from(stride));
         Self {
             fixed: ty.size().into(),
             stride,
-            word_mask: if stride % 4 == 0 { 3 } else { 0 },
+            word_mask: if stride.is_multiple_of(4) { 3 } else { 0 },
             access,
         }
     }

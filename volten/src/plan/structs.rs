@@ -101,8 +101,8 @@ macro_rules! tuples {
     ($(($($index:tt $port:ident $argument:ident),*))*) => {$(
         __structure!([($($port,)*)] [($($port::Buffers,)*)] [($($port::Host,)*)] { $($index: $port),* });
 
-        impl<'a, R: crate::resource::recorder::Recorder, $($port, $argument: crate::Inputs<'a, $port, R>),*>
-            crate::Inputs<'a, ($($port,)*), R> for ($($argument,)*)
+        impl<'a, R: crate::resource::recorder::Recorder, $($port, $argument: super::ports::Inputs<'a, $port, R>),*>
+            super::ports::Inputs<'a, ($($port,)*), R> for ($($argument,)*)
         {
             fn put(self, _sink: &mut super::ports::InputSink<'a>) {
                 $(self.$index.put(_sink);)*

@@ -8,13 +8,16 @@ use std::collections::HashSet;
 use volten_types::Scalar;
 
 use super::text::Text;
-use super::wgsl::Wgsl;
 use super::{ATOMIC_SET, Dialect, Shader};
 use crate::builder::declaration::Kind;
 use crate::types::Type;
 
 /// Points the atomic calls in `texts` at twins, and gives the twins' declarations.
-pub(super) fn redirect(shader: &mut Shader<'_>, texts: &mut [Text]) -> Vec<String> {
+pub(super) fn redirect(
+    wgsl: &dyn Dialect,
+    shader: &mut Shader<'_>,
+    texts: &mut [Text],
+) -> Vec<String> {
     let mut lines = Vec::new();
     let outputs = shader.declaration.buffers().enumerate();
     for (index, named) in outputs.filter(|(_, named)| named.kind == Kind::Output) {
@@ -27,7 +30,7 @@ pub(super) fn redirect(shader: &mut Shader<'_>, texts: &mut [Text]) -> Vec<Strin
             }
         }
         if let Some(twin) = twin {
-            let ty = atomic_type(shader, &named.data.ty, &fields, &mut lines);
+            let ty = atomic_type(wgsl, shader, &named.data.ty, &fields, &mut lines);
             lines.push(format!(
                 "@group({ATOMIC_SET}) @binding({index}) var<storage, read_write> {twin}: array<{ty}>;"
             ));
@@ -84,6 +87,7 @@ fn fields_after(text: &Text, mut at: usize) -> Vec<String> {
 /// `ty` with atomics for the numbers that `fields` lead to. Others stay plain, because an atomic
 /// type can need a device feature.
 fn atomic_type(
+    wgsl: &dyn Dialect,
     shader: &mut Shader<'_>,
     ty: &Type,
     fields: &HashSet<String>,
@@ -94,14 +98,14 @@ fn atomic_type(
             scalar @ (Scalar::U32 | Scalar::I32 | Scalar::F32 | Scalar::U64 | Scalar::I64),
         ) => format!("atomic<{scalar}>"),
         Type::Array { element, len: Some(len), .. } => {
-            format!("array<{}, {len}>", atomic_type(shader, element, fields, lines))
+            format!("array<{}, {len}>", atomic_type(wgsl, shader, element, fields, lines))
         }
         Type::Struct { name, fields: members } => {
             let mut list = String::new();
             for member in members {
                 let ty = match fields.contains(&member.name) {
-                    true => atomic_type(shader, &member.ty, fields, lines),
-                    false => Wgsl.type_name(&member.ty),
+                    true => atomic_type(wgsl, shader, &member.ty, fields, lines),
+                    false => wgsl.type_name(&member.ty),
                 };
                 list += &format!("{}: {ty}, ", shader.names.field(&member.name));
             }
@@ -109,6 +113,6 @@ fn atomic_type(
             lines.push(format!("struct {name} {{ {list}}}"));
             name
         }
-        _ => Wgsl.type_name(ty),
+        _ => wgsl.type_name(ty),
     }
 }

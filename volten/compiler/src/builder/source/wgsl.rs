@@ -121,7 +121,7 @@ impl Dialect for Wgsl {
         }
         let last = texts.len() - 1;
         let directives: Vec<_> = texts.iter_mut().map(lift_directives).collect();
-        let twins = atomics::redirect(shader, texts);
+        let twins = atomics::redirect(self, shader, texts);
         let (parameters, body) = match shader.main {
             Some(main) => (read_parameters(shader, &mut texts[last], main)?, None),
             None => (Vec::new(), Some(shader.add_body())),

@@ -9,7 +9,8 @@ use volten_types::{Feature, Features};
 
 use super::super::parse::INTRINSICS;
 use super::super::{Editor, InstructionExt, features, is_atomic};
-use super::{images, pointers};
+use super::pointers::{self, VARIABLE_POINTERS};
+use super::{Verdict, images};
 use crate::error::{Error, Result};
 
 /// Runs of opcodes, in SPIR-V's numbering, that compute on values and touch no memory.
@@ -117,10 +118,6 @@ const BUILT_INS: &[BuiltIn] = &[
 ];
 
 const ADDRESSES: &str = "raw device addresses";
-pub(super) const VARIABLE_POINTERS: &str = "variable pointers";
-
-/// The name of what is refused.
-pub(super) type Verdict = std::result::Result<(), String>;
 
 /// Refuses GLSL that can write raw instructions. It could give even a listed one operands of the
 /// wrong type, which no compiler checks.

@@ -27,6 +27,9 @@ pub(super) use self::indices::{at_most, clamp, unclamped};
 /// a thread's stack, once for each lane of a vector.
 const MAX_LOCAL_BYTES: u64 = 128 << 10;
 
+/// Nothing, or the name of what is refused.
+type Verdict = std::result::Result<(), String>;
+
 /// Hardens a pruned module, and adds the features on which its safety rests.
 pub(super) fn harden(
     editor: &mut Editor,

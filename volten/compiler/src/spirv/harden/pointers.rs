@@ -8,7 +8,10 @@ use rspirv::spirv::{GlslStd450Op, Op, StorageClass as Class, Word};
 
 use super::super::images::is_handle_type;
 use super::super::{Editor, InstructionExt, is_access_chain, is_atomic};
-use super::allow::{VARIABLE_POINTERS, Verdict, require};
+use super::Verdict;
+use super::allow::require;
+
+pub(super) const VARIABLE_POINTERS: &str = "variable pointers";
 
 pub(super) fn check(editor: &Editor, inst: &Instruction) -> Verdict {
     check_origin(editor, inst)?;
