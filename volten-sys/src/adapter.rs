@@ -8,6 +8,7 @@ use ash::{ext, khr, vk};
 use crate::feature_chain::{EXTENSIONS, FeatureChain, subgroup_features};
 use crate::format::FormatTable;
 use crate::instance::{lists, opening};
+use crate::memory::MemoryTypes;
 use crate::{
     Clock, Device, DeviceInfo, DeviceKind, DeviceOptions, Error, Feature, Features, Instance,
     Limits, Result, Vendor, matrix,
@@ -20,13 +21,19 @@ pub struct Adapter {
     pub(crate) raw: vk::PhysicalDevice,
     pub(crate) info: DeviceInfo,
     pub(crate) extensions: Vec<&'static CStr>,
-    pub(crate) memory: vk::PhysicalDeviceMemoryProperties,
+    pub(crate) memory: MemoryTypes,
     pub(crate) max_push_descriptors: u32,
+    /// The most subgroups in a workgroup whose pipeline chooses their size, or 0 if none can.
+    pub(crate) max_sized_subgroups: u32,
     pub(crate) cache_identity: Vec<u8>,
     /// For each family of queues.
     pub(crate) clocks: Vec<Clock>,
     pub(crate) compute_family: Option<u32>,
     pub(crate) transfer_family: Option<u32>,
+    /// Whether that family, if there is one, copies any rows of an image.
+    pub(crate) transfers_rows: bool,
+    #[cfg(feature = "faults")]
+    pub(crate) imitations: crate::Imitations,
 }
 
 /// The property structures beyond Vulkan 1.0. Those that the device lacks stay zero.
@@ -69,9 +76,15 @@ impl Adapter {
 
         let mut more = Properties::default();
         let mut features = Features::default();
+        let mut max_sized_subgroups = 0;
         if core.api_version >= vk::API_VERSION_1_2 {
             more.query(functions, raw, &extensions);
-            features = FeatureChain::query(functions, raw, &extensions).features();
+            let mut chain = FeatureChain::query(functions, raw, &extensions);
+            let stages = more.subgroup_sizes.required_subgroup_size_stages;
+            if chain.controls_subgroup_size() && stages.contains(vk::ShaderStageFlags::COMPUTE) {
+                max_sized_subgroups = more.subgroup_sizes.max_compute_workgroup_subgroups;
+            }
+            features = chain.features();
             features.extend(subgroup_features(&more.subgroup));
             if extensions.contains(&khr::push_descriptor::NAME) {
                 features.insert(Feature::PushDescriptors);
@@ -79,6 +92,8 @@ impl Adapter {
         }
 
         let (version, subgroup_size) = (core.api_version, more.subgroup.subgroup_size);
+        let memory =
+            MemoryTypes::new(&memory, kind(core.device_type), core.limits.non_coherent_atom_size);
         let info = DeviceInfo {
             index,
             name: text(core.device_name_as_c_str()),
@@ -101,6 +116,9 @@ impl Adapter {
             let fits = |flags: vk::QueueFlags| flags.contains(with) && !flags.intersects(without);
             families.iter().position(|family| fits(family.queue_flags)).map(|index| index as u32)
         };
+        let others = vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS;
+        let transfer_family =
+            family(vk::QueueFlags::TRANSFER, others).filter(|_| !instance.misses_timelines());
         let ids = [core.vendor_id, core.device_id, core.driver_version].map(u32::to_le_bytes);
         Ok(Self {
             instance: instance.clone(),
@@ -108,6 +126,7 @@ impl Adapter {
             extensions,
             memory,
             max_push_descriptors: more.push.max_push_descriptors,
+            max_sized_subgroups,
             cache_identity: [ids.as_flattened(), &core.pipeline_cache_uuid, info.driver.as_bytes()]
                 .concat(),
             clocks: families
@@ -118,14 +137,13 @@ impl Adapter {
                 })
                 .collect(),
             compute_family: family(vk::QueueFlags::COMPUTE, vk::QueueFlags::empty()),
-            transfer_family: family(
-                vk::QueueFlags::TRANSFER,
-                vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS,
-            )
-            .filter(|&index| {
+            transfer_family,
+            transfers_rows: transfer_family.is_none_or(|index| {
                 let grain = families[index as usize].min_image_transfer_granularity;
-                [grain.width, grain.height] == [1, 1] && !instance.misses_timelines()
+                [grain.width, grain.height] == [1, 1]
             }),
+            #[cfg(feature = "faults")]
+            imitations: crate::Imitations::default(),
             info,
         })
     }
@@ -147,7 +165,18 @@ impl Adapter {
 
     /// Whether it has Vulkan 1.2 and a compute queue, which [`Self::open`] needs.
     pub fn is_suitable(&self) -> bool {
-        self.info.vulkan_version >= (1, 2) && self.compute_family.is_some()
+        self.compute_family().is_ok()
+    }
+
+    /// Why it is not [suitable](Self::is_suitable), if it is not.
+    pub fn unsuitability(&self) -> Option<Error> {
+        self.compute_family().err()
+    }
+
+    fn compute_family(&self) -> Result<u32> {
+        let lacks = |missing| Error::Unsuitable { device: self.info.name.clone(), missing };
+        let family = self.compute_family.ok_or_else(|| lacks("a compute queue"))?;
+        if self.info.vulkan_version >= (1, 2) { Ok(family) } else { Err(lacks("Vulkan 1.2")) }
     }
 
     /// Makes a logical device, with all its features on but those that `options` leave out.
@@ -161,11 +190,9 @@ impl Adapter {
 
     /// Takes out the features that `options` leave off, and gives the family of the compute queue.
     pub(crate) fn narrow(&mut self, options: DeviceOptions) -> Result<u32> {
-        let lacks = |missing| Error::Unsuitable { device: self.info.name.clone(), missing };
-        let family = self.compute_family.ok_or_else(|| lacks("a compute queue"))?;
-        if !self.is_suitable() {
-            return Err(lacks("Vulkan 1.2"));
-        }
+        let family = self.compute_family()?;
+        #[cfg(feature = "faults")]
+        self.imitate(options.imitations);
         let info = &mut self.info;
         options.without.iter().for_each(|feature| info.features.remove(feature));
         if !info.has(Feature::VariablePointersStorage) {
@@ -237,14 +264,8 @@ fn vendor(id: u32) -> Vendor {
     }
 }
 
-fn limits(
-    core: &vk::PhysicalDeviceLimits,
-    more: &Properties,
-    memory: &vk::PhysicalDeviceMemoryProperties,
-) -> Limits {
-    let heaps = memory.memory_heaps_as_slice().iter();
-    let local = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
-    let memory_bytes = local.map(|heap| heap.size).max().unwrap_or(0);
+fn limits(core: &vk::PhysicalDeviceLimits, more: &Properties, memory: &MemoryTypes) -> Limits {
+    let (memory_bytes, largest_heap) = memory.capacity();
     let stated = [more.maintenance3.max_memory_allocation_size, more.maintenance4.max_buffer_size];
     let subgroup_size = more.subgroup.subgroup_size;
     let or_usual = |size| if size == 0 { subgroup_size } else { size };
@@ -253,7 +274,7 @@ fn limits(
         max_buffer_bytes: stated
             .into_iter()
             .filter(|&bytes| bytes > 0)
-            .fold(memory_bytes, u64::min),
+            .fold(largest_heap, u64::min),
         max_storage_range: core.max_storage_buffer_range.into(),
         max_uniform_range: core.max_uniform_buffer_range.into(),
         max_push_constant_bytes: core.max_push_constants_size,

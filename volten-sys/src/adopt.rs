@@ -59,6 +59,9 @@ impl Device {
                 || SUBGROUP_FEATURES.iter().any(|&(always, _)| always == feature)
         };
         adapter.info.features = offered.filter(is_on).collect();
+        // Its maker cannot say whether that is on.
+        adapter.max_sized_subgroups = 0;
+        (adapter.transfer_family, adapter.transfers_rows) = (None, true);
         adapter.narrow(options)?;
         // SAFETY: the caller answers for the device.
         let raw = unsafe { ash::Device::load(instance.raw().fp_v1_0(), foreign.device) };

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use crate::memory::{MAPPED, Memory, Tenant, no_room};
-use crate::{Device, Location, Result};
+use crate::memory::{CACHED, Memory, Tenant, no_room};
+use crate::{Device, HostCache, Location, Result};
 
 /// A range of bytes in a buffer, as commands and descriptors take it. It keeps nothing alive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,15 +124,17 @@ impl Buffer {
     /// Its first byte, if the host can reach it. The pointer is good until the buffer is dropped.
     #[inline]
     pub fn mapped(&self) -> Option<NonNull<u8>> {
-        let allocation = &self.memory.as_ref()?.allocation;
-        let coherent = allocation.memory_properties().contains(MAPPED);
-        allocation.mapped_ptr().filter(|_| coherent).map(NonNull::cast)
+        self.memory.as_ref()?.start
     }
 
     /// Whether it is mapped, and the host reads it at the speed of ordinary memory.
     pub fn is_cached(&self) -> bool {
-        let wanted = MAPPED | vk::MemoryPropertyFlags::HOST_CACHED;
-        self.memory.as_ref().is_some_and(|it| it.allocation.memory_properties().contains(wanted))
+        self.memory.as_ref().is_some_and(|it| it.start.is_some() && it.kind.flags.contains(CACHED))
+    }
+
+    /// What must be flushed and invalidated, if it is in [`Location::Cached`] and not coherent.
+    pub fn host_cache(&self) -> Option<&HostCache> {
+        self.memory.as_ref()?.cache.as_deref()
     }
 
     /// Names it for debugging tools.

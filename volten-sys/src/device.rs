@@ -25,11 +25,20 @@ pub struct DeviceOptions {
     /// The most memory that is taken from the driver at once to be shared out among buffers.
     /// A larger buffer gets memory of its own.
     pub max_chunk_bytes: u64,
+    /// The traits of other devices that it takes on.
+    #[cfg(feature = "faults")]
+    #[doc(hidden)]
+    pub imitations: crate::Imitations,
 }
 
 impl Default for DeviceOptions {
     fn default() -> Self {
-        Self { without: Features::default(), max_chunk_bytes: 256 << 20 }
+        Self {
+            without: Features::default(),
+            max_chunk_bytes: 256 << 20,
+            #[cfg(feature = "faults")]
+            imitations: crate::Imitations::default(),
+        }
     }
 }
 
@@ -49,6 +58,8 @@ pub struct Device {
     debug_utils: Option<ext::debug_utils::Device>,
     #[cfg(feature = "faults")]
     faults: crate::Faults,
+    #[cfg(feature = "faults")]
+    pub(crate) small_heap: crate::imitation::SmallHeap,
 }
 
 impl Device {
@@ -98,7 +109,7 @@ impl Device {
         let instance = adapter.instance.raw();
         let max_chunk = options
             .max_chunk_bytes
-            .min(adapter.info.limits.memory_bytes / 8)
+            .min(adapter.memory.local_bytes() / 8)
             .clamp(FIRST_CHUNK_BYTES, 256 << 20);
         let max_chunk = 1 << max_chunk.ilog2();
         let allocator = Allocator::new(&AllocatorCreateDesc {
@@ -123,6 +134,8 @@ impl Device {
                 .then(|| ext::debug_utils::Device::new(instance, &raw)),
             #[cfg(feature = "faults")]
             faults: crate::Faults::inherited(),
+            #[cfg(feature = "faults")]
+            small_heap: Default::default(),
             raw,
             adapter,
         })
@@ -143,6 +156,12 @@ impl Device {
     #[inline]
     pub fn raw(&self) -> &ash::Device {
         &self.raw
+    }
+
+    /// The most subgroups in a workgroup whose pipeline chooses their
+    /// [size](crate::PipelineOptions::subgroup_size), or 0 if none can.
+    pub fn max_sized_subgroups(&self) -> u32 {
+        self.adapter.max_sized_subgroups
     }
 
     /// The bytes taken from the driver, including the parts of chunks that no buffer occupies.

@@ -86,10 +86,16 @@ impl FeatureChain {
         chain.core.robust_buffer_access = self.core.robust_buffer_access;
         chain.v12.uniform_buffer_standard_layout = self.v12.uniform_buffer_standard_layout;
         chain.v12.subgroup_broadcast_dynamic_id = self.v12.subgroup_broadcast_dynamic_id;
+        chain.subgroups.subgroup_size_control = self.subgroups.subgroup_size_control;
         chain.maintenance4.maintenance4 = self.maintenance4.maintenance4;
         chain.zero.shader_zero_initialize_workgroup_memory =
             self.zero.shader_zero_initialize_workgroup_memory;
         chain
+    }
+
+    /// Whether a pipeline can choose its subgroups' size. No kernel depends on that.
+    pub(crate) fn controls_subgroup_size(&self) -> bool {
+        self.subgroups.subgroup_size_control == vk::TRUE
     }
 
     /// The features whose flags are set.

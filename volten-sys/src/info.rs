@@ -101,7 +101,8 @@ pub enum Vendor {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Bytes in the largest device-local heap.
+    /// Bytes that buffers and images can take: a card's largest device-local heap, or all the heaps
+    /// of a device that shares the host's memory.
     pub memory_bytes: u64,
     /// Bytes in one buffer.
     pub max_buffer_bytes: u64,
@@ -127,7 +128,8 @@ pub struct Limits {
     pub storage_alignment: u64,
     /// The multiple of bytes at which a uniform binding can start.
     pub uniform_alignment: u64,
-    /// Threads in a subgroup, unless the driver picks another size for a kernel.
+    /// Threads in a subgroup, unless the driver picks another size for a kernel, as some do without
+    /// saying so. Code should take the size from its own built-in.
     pub subgroup_size: u32,
     /// The smallest subgroup that the driver may pick.
     pub min_subgroup_size: u32,

@@ -3,11 +3,12 @@
 use std::any::Any;
 use std::ffi::CStr;
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use ash::{ext, khr, vk};
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::loader::entry;
 use crate::validation::{self, Validation};
 use crate::{Adapter, Error, MessageHandler, Result};
 
@@ -16,18 +17,6 @@ use crate::{Adapter, Error, MessageHandler, Result};
 pub(crate) fn loader_lock() -> MutexGuard<'static, ()> {
     static LOCK: Mutex<()> = Mutex::new(());
     LOCK.lock()
-}
-
-/// The loader, which stays in the process once it is there.
-fn entry() -> Result<&'static ash::Entry> {
-    static ENTRY: OnceLock<ash::Entry> = OnceLock::new();
-    if let Some(entry) = ENTRY.get() {
-        return Ok(entry);
-    }
-    // SAFETY: the system's Vulkan loader is trusted, and the static keeps it loaded.
-    let entry = unsafe { ash::Entry::load() };
-    let entry = entry.map_err(|error| Error::NoLoader { reason: error.to_string() })?;
-    Ok(ENTRY.get_or_init(|| entry))
 }
 
 /// Makes the fallible call `name`, before there is a device.

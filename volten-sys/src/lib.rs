@@ -43,8 +43,11 @@ mod feature_chain;
 mod fence;
 mod format;
 mod image;
+#[cfg(feature = "faults")]
+mod imitation;
 mod info;
 mod instance;
+mod loader;
 mod matrix;
 mod memory;
 mod pipeline;
@@ -71,10 +74,13 @@ pub use faults::{Fault, Faults};
 pub use fence::Fence;
 pub use format::ImageUse;
 pub use image::{Image, Rows};
+#[cfg(feature = "faults")]
+#[doc(hidden)]
+pub use imitation::{Imitation, Imitations};
 pub use info::{DeviceInfo, DeviceKind, Limits, Vendor};
 pub use instance::{Instance, InstanceOptions};
 pub use matrix::{MatrixElement, MatrixShape, WorkgroupMatrices};
-pub use memory::Location;
+pub use memory::{HostCache, Location};
 pub use pipeline::{Pipeline, PipelineCache, PipelineOptions};
 pub use queue::{QueueKind, QueueLock, Submission};
 pub use sampler::{Edge, Sampler, Samplers};

@@ -19,6 +19,9 @@ pub struct PipelineOptions<'a> {
     /// Asks for [`Feature::FullSubgroups`](crate::Feature::FullSubgroups). The device must have it,
     /// and the workgroup's width must suit it.
     pub full_subgroups: bool,
+    /// The threads in a subgroup, in place of the device's choice: a power of two within its
+    /// limits, of which the workgroup holds at most [`Device::max_sized_subgroups`].
+    pub subgroup_size: Option<u32>,
     /// Where the driver looks for the compiled code, and leaves it.
     pub cache: Option<&'a PipelineCache>,
 }
@@ -107,6 +110,11 @@ impl Pipeline {
             pipeline.make_template(&bindings)?;
         }
 
+        #[cfg(feature = "faults")]
+        let doubled = (device.adapter.imitates(crate::Imitation::WrongSubgroupSize))
+            .then(|| crate::imitation::double_subgroup_size(spirv));
+        #[cfg(feature = "faults")]
+        let spirv = doubled.as_deref().unwrap_or(spirv);
         let info = vk::ShaderModuleCreateInfo::default().code(spirv);
         // SAFETY: the caller answers for the code.
         let module = device.call("vkCreateShaderModule", || unsafe {
@@ -116,11 +124,16 @@ impl Pipeline {
         if options.full_subgroups {
             flags |= vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
         }
-        let stage = vk::PipelineShaderStageCreateInfo::default()
+        let mut stage = vk::PipelineShaderStageCreateInfo::default()
             .flags(flags)
             .stage(vk::ShaderStageFlags::COMPUTE)
             .module(module)
             .name(c"main");
+        let mut sized = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+        if let Some(size) = options.subgroup_size {
+            sized.required_subgroup_size = size;
+            stage = stage.push_next(&mut sized);
+        }
         let infos = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(pipeline.layout)];
         let cache = options.cache.map_or(vk::PipelineCache::null(), |cache| cache.raw);
         let made = device.call("vkCreateComputePipelines", || {

@@ -142,6 +142,11 @@ impl Device {
         self.queues.len() > 1
     }
 
+    /// Whether [`QueueKind::Transfer`] copies any rows of an image. If not, it is for buffers.
+    pub fn transfer_queue_takes_images(&self) -> bool {
+        self.adapter.transfers_rows
+    }
+
     /// The index of a queue's family.
     pub fn queue_family(&self, kind: QueueKind) -> u32 {
         self.queue(kind).family

@@ -26,3 +26,4 @@ pub(crate) use context::{Alarm, BoundRegion, Context, Scratch, Snapshot, Staging
 pub(crate) use instruments::Mark;
 pub(crate) use settings::Settings;
 pub(crate) use sync::Ticket;
+pub(crate) use transfer::Side;

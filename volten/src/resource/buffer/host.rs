@@ -8,12 +8,13 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use bytemuck::Pod;
+use volten_compiler::interface::Access;
 
 use super::check_fit;
 use crate::error::{Error, Result};
 use crate::ir::{Region, bytes_of};
 use crate::resource::gpu::{Completion, Gpu};
-use crate::runtime::Staging;
+use crate::runtime::{Side, Staging};
 
 /// Pinned host memory, to fill and read in place. Transfers from and to it run at the speed of the
 /// bus, with no copy on the host, and long ones run beside kernels.
@@ -61,6 +62,8 @@ impl<T: Pod> HostBuffer<T> {
     /// If the wait times out or the device is lost.
     pub fn as_slice(&self) -> Result<&[T]> {
         self.wait_later()?.wait()?;
+        // SAFETY: no transfer is pending.
+        unsafe { self.staging.hand_to(Side::Host, Access::Read) }?;
         // SAFETY: the memory is aligned and initialised, and any bytes are a `T`. No transfer is
         // pending, and one that writes would need `&mut self`.
         Ok(unsafe { std::slice::from_raw_parts(self.staging.start.as_ptr().cast(), self.len) })
@@ -73,6 +76,8 @@ impl<T: Pod> HostBuffer<T> {
     /// If the wait times out or the device is lost.
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         self.wait_later()?.wait()?;
+        // SAFETY: no transfer is pending.
+        unsafe { self.staging.hand_to(Side::Host, Access::Write) }?;
         // SAFETY: as above, and no transfer at all can be queued while `self` is borrowed.
         Ok(unsafe { std::slice::from_raw_parts_mut(self.staging.start.as_ptr().cast(), self.len) })
     }
@@ -89,11 +94,15 @@ impl<T: Pod> HostBuffer<T> {
     /// `to` is borrowed exclusively, and is a whole number of `T`s.
     pub(crate) fn send(&self, gpu: &Gpu, to: Region) -> Result<()> {
         self.check(gpu, "a write", to)?;
+        // SAFETY: the host writes only through `&mut self`.
+        unsafe { self.staging.hand_to(Side::Device, Access::Read) }?;
         if self.is_empty() { Ok(()) } else { gpu.context().copy(self.staging.region, to) }
     }
 
     pub(crate) fn receive(&mut self, gpu: &Gpu, from: Region) -> Result<()> {
         self.check(gpu, "a read", from)?;
+        // SAFETY: no slice of it is borrowed.
+        unsafe { self.staging.hand_to(Side::Device, Access::Write) }?;
         gpu.context().fetch(from, self.staging.region).map(drop)
     }
 

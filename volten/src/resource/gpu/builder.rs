@@ -6,9 +6,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use volten_sys::{Device, DeviceOptions, Instance, InstanceOptions, MessageHandler};
+use volten_sys::{Device, DeviceOptions, InstanceOptions, MessageHandler};
 use volten_types::Feature;
 
+use super::choice::warn_of_unsuitable;
+use super::environment::{self, switch, variable};
 use super::{DeviceChoice, Gpu};
 use crate::device::{DeviceInfo, DeviceKind, Vendor};
 use crate::error::{Error, Result};
@@ -71,6 +73,8 @@ pub struct GpuBuilder {
     log_records: u32,
     fallbacks: Vec<Fallback>,
     on_message: Option<MessageHandler>,
+    #[cfg(feature = "faults")]
+    imitations: Option<volten_sys::Imitations>,
 }
 
 impl GpuBuilder {
@@ -152,6 +156,14 @@ impl GpuBuilder {
         self
     }
 
+    /// Makes the device act like another, whatever `VOLTEN_IMITATE` says. For volten's own tests.
+    #[cfg(feature = "faults")]
+    #[doc(hidden)]
+    pub fn imitate(mut self, imitations: &[volten_sys::Imitation]) -> Self {
+        self.imitations = Some(imitations.iter().copied().collect());
+        self
+    }
+
     /// Opens the device.
     ///
     /// # Errors
@@ -166,14 +178,14 @@ impl GpuBuilder {
             // SAFETY: it counts and prints, or calls a handler whose author has promised the same.
             unsafe { options.validate(counting(messages.clone(), self.on_message.take())) };
         }
-        let adapters = Instance::new(options)
-            .and_then(|instance| instance.adapters())
-            .map_err(Error::from_sys)?;
+        let device_options = self.options()?;
+        let adapters = super::choice::adapters(options, device_options)?;
         if let (DeviceChoice::Best, Some(text)) = (&self.device, variable("VOLTEN_DEVICE")) {
             self.device = DeviceChoice::parse(&text, adapters.len());
         }
         let adapter = self.device.pick(&adapters)?;
-        let device = adapter.open(self.options()).map_err(Error::from_sys)?;
+        warn_of_unsuitable(adapter, &adapters);
+        let device = adapter.open(device_options).map_err(Error::from_sys)?;
         self.finish(device, messages)
     }
 
@@ -183,11 +195,15 @@ impl GpuBuilder {
         open: impl FnOnce(DeviceOptions) -> volten_sys::Result<Arc<Device>>,
     ) -> Result<Gpu> {
         self.fallbacks.extend(fallbacks_from_environment()?);
-        self.finish(open(self.options()).map_err(Error::from_sys)?, Arc::default())
+        self.finish(open(self.options()?).map_err(Error::from_sys)?, Arc::default())
     }
 
-    fn options(&self) -> DeviceOptions {
-        let mut options = DeviceOptions::default();
+    fn options(&self) -> Result<DeviceOptions> {
+        let mut options = environment::device_options()?;
+        #[cfg(feature = "faults")]
+        if let Some(imitations) = self.imitations {
+            options.imitations = imitations;
+        }
         options.max_chunk_bytes = self.memory_budget.unwrap_or(u64::MAX) / 8;
         for fallback in &self.fallbacks {
             match fallback {
@@ -203,7 +219,7 @@ impl GpuBuilder {
                 ]),
             }
         }
-        options
+        Ok(options)
     }
 
     fn finish(&self, device: Arc<Device>, messages: Arc<AtomicU64>) -> Result<Gpu> {
@@ -278,22 +294,6 @@ fn announce(device: &DeviceInfo) {
 fn cuts_loops_short(driver: &str) -> bool {
     let major = driver.strip_prefix("llvmpipe Mesa ").and_then(|version| version.split('.').next());
     major.and_then(|major| major.parse::<u32>().ok()).is_some_and(|major| major < 26)
-}
-
-/// The value of a variable, unless it is unset or blank.
-fn variable(name: &str) -> Option<String> {
-    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
-    (!value.is_empty()).then_some(value)
-}
-
-/// Whether a variable that is a switch is on.
-fn switch(name: &'static str) -> Result<bool> {
-    let Some(value) = variable(name) else { return Ok(false) };
-    match &*value.to_lowercase() {
-        "1" | "on" | "true" | "yes" => Ok(true),
-        "0" | "off" | "false" | "no" => Ok(false),
-        _ => Err(Error::Environment { variable: name, value, expected: "1 or 0" }),
-    }
 }
 
 fn fallbacks_from_environment() -> Result<Vec<Fallback>> {

@@ -1,7 +1,7 @@
 //! Which device to open.
 
 use volten_compiler::MAX_BINDING_BYTES;
-use volten_sys::{Adapter, Instance, InstanceOptions};
+use volten_sys::{Adapter, DeviceOptions, Instance, InstanceOptions};
 
 use crate::device::{DeviceInfo, DeviceKind, Vendor};
 use crate::error::{Error, Result};
@@ -64,14 +64,32 @@ pub(super) fn as_offered(info: &DeviceInfo) -> DeviceInfo {
     info
 }
 
+/// The devices, as they would be if opened with `device`.
+#[cfg_attr(not(feature = "faults"), expect(unused, reason = "only imitations change the list"))]
+pub(super) fn adapters(instance: InstanceOptions, device: DeviceOptions) -> Result<Vec<Adapter>> {
+    let adapters = Instance::new(instance).and_then(|instance| instance.adapters());
+    let mut adapters = adapters.map_err(Error::from_sys)?;
+    #[cfg(feature = "faults")]
+    device.imitations.apply(&mut adapters);
+    Ok(adapters)
+}
+
 pub(super) fn list() -> Result<Vec<DeviceInfo>> {
-    let adapters =
-        Instance::new(InstanceOptions::default()).and_then(|instance| instance.adapters());
-    Ok(adapters
-        .map_err(Error::from_sys)?
-        .iter()
-        .map(|adapter| as_offered(adapter.info()))
-        .collect())
+    let adapters = adapters(InstanceOptions::default(), super::environment::device_options()?)?;
+    Ok(adapters.iter().map(|adapter| as_offered(adapter.info())).collect())
+}
+
+/// Names each device of a better kind than `chosen` that cannot be used, and says why.
+pub(super) fn warn_of_unsuitable(chosen: &Adapter, adapters: &[Adapter]) {
+    for adapter in adapters.iter().filter(|it| it.info().kind < chosen.info().kind) {
+        let Some(reason) = adapter.unsuitability() else { continue };
+        let (info, (major, minor)) = (adapter.info(), adapter.info().vulkan_version);
+        tracing::warn!(
+            "using {} and not the {} device, which has Vulkan {major}.{minor}: {reason}",
+            chosen.info().name,
+            info.kind,
+        );
+    }
 }
 
 impl From<usize> for DeviceChoice {

@@ -3,6 +3,7 @@
 mod builder;
 mod choice;
 mod completion;
+mod environment;
 
 use std::fmt;
 use std::sync::Arc;

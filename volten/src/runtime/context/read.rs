@@ -4,6 +4,8 @@
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
+use volten_compiler::interface::Access;
+
 use super::Context;
 use super::staging::{Staging, chunk_bytes, mapped};
 use crate::error::Result;
@@ -11,10 +13,7 @@ use crate::ir::{Operation, Region};
 use crate::runtime::memory::Purpose;
 use crate::runtime::stream::Stream;
 use crate::runtime::sync::{Attempt, Ticket};
-use crate::runtime::transfer::copy_past_caches;
-
-/// Up to this size, reading uncached memory in place is quicker than a copy on the device.
-const UNCACHED_BYTES: u64 = 64;
+use crate::runtime::transfer::{Side, copy_past_caches};
 
 /// A copy of a region, on its way into memory that the host can read.
 pub(crate) struct Snapshot<C: AsRef<Context> = Arc<Context>> {
@@ -46,8 +45,10 @@ impl<C: AsRef<Context> + Clone> Snapshot<C> {
     }
 
     fn arrived(&self) -> Result<&[MaybeUninit<u8>]> {
-        let Staging { context, region, start } = &self.staging;
+        let Staging { context, region, start, .. } = &self.staging;
         context.as_ref().wait_for(self.ticket, None)?;
+        // SAFETY: the copy has finished, and nothing writes to the block again.
+        unsafe { self.staging.hand_to(Side::Host, Access::Read) }?;
         // SAFETY: the block is ours, holds this many bytes, and the device is done with it.
         Ok(unsafe { mapped(*start, region.bytes) })
     }
@@ -80,9 +81,8 @@ impl Context {
         assert_eq!(out.len() as u64, region.bytes);
         let (in_place, chunk) = self.record(|stream| {
             let block = &stream.allocator.pool[region.memory];
-            let (buffer, chunk) = (stream.transfers.in_place(block), chunk_bytes(block));
-            let buffer =
-                buffer.filter(|buffer| buffer.is_cached() || region.bytes <= UNCACHED_BYTES);
+            let chunk = chunk_bytes(block);
+            let buffer = stream.transfers.readable_in_place(block, region.bytes);
             let in_place = match buffer.and_then(|buffer| buffer.mapped()) {
                 Some(start) => Some((start, stream.show_to_host([region].into_iter())?)),
                 None => None,

@@ -4,33 +4,50 @@ use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
+use volten_compiler::interface::Access;
+
 use super::Context;
 use crate::error::Result;
 use crate::ir::{FirstWriter, Region, ResourceDesc};
 use crate::runtime::memory::{MemoryBlock, Purpose};
 use crate::runtime::sync::Ticket;
-use crate::runtime::transfer::CHUNK_BYTES;
+use crate::runtime::transfer::{CHUNK_BYTES, Coherence, Side};
 
 /// Owns a block that stays mapped for as long as this lives.
 pub(crate) struct Staging<C: AsRef<Context> = Arc<Context>> {
     pub context: C,
     pub region: Region,
     pub start: NonNull<u8>,
+    /// Set if the memory is not coherent.
+    coherence: Option<Box<Coherence>>,
 }
 
 // SAFETY: the pointer is to memory that this owns, and that any thread may touch.
 unsafe impl<C: AsRef<Context> + Send> Send for Staging<C> {}
-// SAFETY: it has no method that writes through a shared reference.
+// SAFETY: it has no safe method that writes through a shared reference.
 unsafe impl<C: AsRef<Context> + Sync> Sync for Staging<C> {}
 
 impl<C: AsRef<Context>> Staging<C> {
     pub(super) fn new(context: C, purpose: Purpose, bytes: u64) -> Result<Self> {
-        let (id, start) = context.as_ref().record(|stream| {
+        let (id, start, cache) = context.as_ref().record(|stream| {
             let id = stream.allocate(purpose, ResourceDesc::Bytes(bytes), FirstWriter::Host)?;
-            Ok((id, stream.allocator.pool[id].resource.mapped()))
+            let resource = &stream.allocator.pool[id].resource;
+            Ok((id, resource.mapped(), resource.buffer().and_then(|it| it.host_cache().cloned())))
         })?;
         let start = start.expect("staging memory is mapped");
-        Ok(Self { context, region: Region::whole(id, bytes), start })
+        let first_writer = if purpose.needs_idle() { Side::Host } else { Side::Device };
+        let coherence = cache.map(|cache| Box::new(Coherence::new(cache, bytes, first_writer)));
+        Ok(Self { context, region: Region::whole(id, bytes), start, coherence })
+    }
+
+    /// Lets `side` see what the other wrote, before an `access` of its own.
+    ///
+    /// # Safety
+    ///
+    /// The other side has finished writing.
+    pub(crate) unsafe fn hand_to(&self, side: Side, access: Access) -> Result<()> {
+        // SAFETY: the block lives as long as `self`, and the caller answers for the rest.
+        self.coherence.as_ref().map_or(Ok(()), |it| unsafe { it.hand_to(side, access) })
     }
 
     /// Zeroed memory for a user to hold.
@@ -49,6 +66,11 @@ impl<C: AsRef<Context>> Staging<C> {
 
 impl<C: AsRef<Context>> Drop for Staging<C> {
     fn drop(&mut self) {
+        // A dirty line that left the cache later would overwrite the data of the block's next owner.
+        // SAFETY: nothing borrows the memory any more.
+        if let Err(error) = unsafe { self.hand_to(Side::Device, Access::Read) } {
+            tracing::error!("cannot flush host memory: {error}");
+        }
         self.context.as_ref().release(self.region.memory);
     }
 }

@@ -301,6 +301,6 @@ fn location_for(purpose: Purpose, mapped: bool) -> Location {
         Purpose::Device | Purpose::Upload if mapped => Location::DeviceMapped,
         Purpose::Device | Purpose::Foreign => Location::Device,
         Purpose::Upload => Location::Upload,
-        Purpose::Readback | Purpose::Pinned => Location::Readback,
+        Purpose::Readback | Purpose::Pinned => Location::Cached,
     }
 }
