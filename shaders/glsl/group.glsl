@@ -1,6 +1,6 @@
 // Sums over a workgroup of THREADS threads, which is split into teams of LANES.
 //
-// With SUBGROUPS a team is a full subgroup of 8 to 64 threads. Without, it is one thread. Either
+// With SUBGROUPS a team is a full subgroup of 4 to 64 threads. Without, it is one thread. Either
 // way the additions are made in a fixed order. The includer defines `Value`.
 
 #include "team.glsl"

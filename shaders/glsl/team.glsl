@@ -1,11 +1,12 @@
-// Numbers the THREADS threads of a workgroup by team and lane. A team is a full subgroup of 8 to 64
-// threads with SUBGROUPS, and one thread without.
+// Numbers the THREADS threads of a workgroup by team and lane. A team is a full subgroup of 4 to 64
+// threads with SUBGROUPS, and one thread without. The host asks for 8 or more, but a device may run
+// fewer than it states, and LANES is then the real number.
 
 #ifdef SUBGROUPS
 #define LANES gl_SubgroupSize
 #define LANE gl_SubgroupInvocationID
 #define TEAM gl_SubgroupID
-#define MOST_TEAMS (THREADS / 8)
+#define MOST_TEAMS (THREADS / 4)
 #define team_barrier subgroupBarrier
 #else
 #define LANES 1u

@@ -6,6 +6,7 @@
 mod algo;
 mod builder;
 mod debugging;
+mod devices;
 mod images;
 mod interop;
 mod plans;

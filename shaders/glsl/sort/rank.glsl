@@ -10,15 +10,30 @@ const uint NO_GUESS = 0u, LOWEST_LANE_FIRST = 1u, HIGHEST_LANE_FIRST = 2u;
 
 // Small teams are too many to have a word each for every digit, so two share one, a half each.
 const uint SHARERS = FEWEST_LANES < 32u ? 2u : 1u;
-#define ROWS (TEAMS / SHARERS)
-#define COUNTER(digit) counters[TEAM / SHARERS * DIGITS + (digit)]
+
+// Teams of 4 are too many even for that, so two have one SEAT at the counters, and draw in turn.
+#ifdef WIDE
+#define SEATS TEAMS
+#define SEAT TEAM
+#define for_each_turn
+#define is_own_turn true
+#else
+#define LAST_TURN uint(LANES < FEWEST_LANES)
+#define SEATS (TEAMS >> LAST_TURN)
+#define SEAT (TEAM >> LAST_TURN)
+#define for_each_turn for (uint turn = 0u; turn <= LAST_TURN; turn++)
+#define is_own_turn ((TEAM & LAST_TURN) == turn)
+#endif
+
+#define ROWS (SEATS / SHARERS)
+#define COUNTER(digit) counters[SEAT / SHARERS * DIGITS + (digit)]
 
 shared uint counters[THREADS / FEWEST_LANES / SHARERS * DIGITS];
 shared Item room[TILE];
 
 // This team's part of a counter's word, and the word that has `count` there.
-uint own_part(uint word) { return SHARERS == 1u ? word : word >> TEAM % 2u * 16u & 0xffffu; }
-uint as_part(uint count) { return count << TEAM % SHARERS * 16u; }
+uint own_part(uint word) { return SHARERS == 1u ? word : word >> SEAT % 2u * 16u & 0xffffu; }
+uint as_part(uint count) { return count << SEAT % SHARERS * 16u; }
 
 // The place in the tile of this thread's first key. Its others follow LANES apart.
 uint first_place() {
@@ -61,7 +76,7 @@ void start_counters(uint start) {
     barrier();
 }
 
-// Undoes the ranking, after which each team's counter stands where the next team's began.
+// Undoes the ranking, after which each seat's counter stands where the next seat's began.
 void rewind_counters(uint start) {
     if (THREAD < DIGITS) {
         for (uint row = 0u; row < ROWS; row++) {

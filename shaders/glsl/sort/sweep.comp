@@ -5,13 +5,13 @@
 // A workgroup counts the digits of its tile and posts the counts, sorts the tile in shared memory
 // (rank.glsl), learns what earlier tiles hold (look_back.glsl), and writes each digit's run.
 //
-// The wide variants need subgroups of 32 or more and 48 KiB of shared memory; the others 8 and 32.
+// The wide variants need subgroups of 32 or more and 48 KiB of shared memory; the others 4 and 32.
 // An NVIDIA core has only those 48 KiB for all its workgroups, and is fastest with one large tile.
 //
-// volten: variant 32_wide THREADS=256 ITEMS=38u FEWEST_LANES=32u
-// volten: variant 64_wide THREADS=256 ITEMS=19u FEWEST_LANES=32u LONG
-// volten: variant 32_pairs_wide THREADS=384 ITEMS=22u FEWEST_LANES=32u PAIRS
-// volten: variant 64_pairs_wide THREADS=256 ITEMS=19u FEWEST_LANES=32u PAIRS LONG
+// volten: variant 32_wide THREADS=256 ITEMS=38u FEWEST_LANES=32u WIDE
+// volten: variant 64_wide THREADS=256 ITEMS=19u FEWEST_LANES=32u WIDE LONG
+// volten: variant 32_pairs_wide THREADS=384 ITEMS=22u FEWEST_LANES=32u WIDE PAIRS
+// volten: variant 64_pairs_wide THREADS=256 ITEMS=19u FEWEST_LANES=32u WIDE PAIRS LONG
 // volten: variant 32 THREADS=256 ITEMS=12u FEWEST_LANES=8u
 // volten: variant 64 THREADS=256 ITEMS=6u FEWEST_LANES=8u LONG
 // volten: variant 32_pairs THREADS=256 ITEMS=12u FEWEST_LANES=8u PAIRS
@@ -65,19 +65,27 @@ void main() {
 
     // The check cannot tell the keys past the end from others, so they take no chances.
     bool is_guessing = guess != NO_GUESS && is_whole;
-    if (is_guessing && !are_lumpy(own)) {
-        stage_by_guessing(own);
-    } else {
-        [[unroll]] for (uint i = 0u; i < ITEMS; i++) stage(own[i], i, exact_rank(own[i]));
-    }
-    barrier();
-    if (is_guessing && !is_in_order()) {
-        rewind_counters(starts.x);
-        [[dont_unroll]] for (uint i = 0u; i < ITEMS; i++) {
-            Item key = encode(keys[own_first + i * LANES]);
-            stage(key, i, exact_rank(key));
+    for_each_turn {
+        if (is_own_turn) {
+            if (is_guessing && !are_lumpy(own)) {
+                stage_by_guessing(own);
+            } else {
+                [[unroll]] for (uint i = 0u; i < ITEMS; i++) stage(own[i], i, exact_rank(own[i]));
+            }
         }
         barrier();
+    }
+    if (is_guessing && !is_in_order()) {
+        rewind_counters(starts.x);
+        for_each_turn {
+            if (is_own_turn) {
+                [[dont_unroll]] for (uint i = 0u; i < ITEMS; i++) {
+                    Item key = encode(keys[own_first + i * LANES]);
+                    stage(key, i, exact_rank(key));
+                }
+            }
+            barrier();
+        }
     }
 
     uint thread = gl_LocalInvocationIndex;

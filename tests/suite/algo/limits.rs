@@ -94,8 +94,8 @@ fn only_the_tuned_sort_takes_a_dispatch_a_pass() {
     };
     let portable = gpu_with(|builder| builder.fallback(Fallback::PortableAlgorithms));
     assert!(dispatches(&portable) >= 24);
-    // Forcing the fallback hides the vendor.
-    let gpu = gpu();
+    // Forcing the fallback hides the vendor. An imitation may leave too little for the tuned sort.
+    let gpu = gpu_with(|builder| builder.imitate(&[]));
     if matches!(gpu.device().vendor, volten::Vendor::Mesa | volten::Vendor::Nvidia) {
         assert_eq!(dispatches(&gpu), 6);
     }

@@ -48,11 +48,16 @@ fn each_mistake_is_named_and_changes_nothing() {
 fn names_may_be_made_at_run_time_and_be_many() {
     let gpu = gpu();
     let names: Vec<_> = (0..20).map(|i| format!("a_rather_long_name_{i}")).collect();
-    let builder = names.iter().fold(Kernel::builder(), |builder, name| builder.each::<u32>(name));
+    // Those that the device cannot bind beside the result are scalars.
+    let bound = (gpu.device().limits.max_storage_buffers as usize - 1).min(20);
+    let builder = names[..bound].iter().fold(Kernel::builder(), |it, name| it.each::<u32>(name));
+    let builder = names[bound..].iter().fold(builder, |it, name| it.scalar::<u32>(name));
     let sum = builder.returns::<u32>().wgsl(&format!("return {};", names.join(" + "))).unwrap();
     let buffers: Vec<_> = (0..20).map(|i| gpu.upload(&[1u32 << i]).unwrap()).collect();
-    let args = (0..20)
-        .fold(Args::new(), |args, i| args.set(format!("a_rather_long_name_{i}"), &buffers[i]));
+    let args = (0..20).fold(Args::new(), |args, i| match format!("a_rather_long_name_{i}") {
+        name if i < bound => args.set(name, &buffers[i]),
+        name => args.set(name, 1u32 << i),
+    });
     assert_eq!(gpu.call::<u32>(&sum, args).unwrap().read().unwrap(), [(1 << 20) - 1]);
 }
 

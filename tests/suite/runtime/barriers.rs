@@ -24,7 +24,9 @@ fn a_barrier_stands_at_each_hazard_and_nowhere_else() {
     gpu.flush().unwrap();
     expect!(1, &b => c.slice_mut(..128), "a submission's end is no barrier");
     expect!(0, &b => c.slice_mut(128..), "the halves do not overlap");
-    expect!(1, c.slice(124..132) => &mut a, "this slice overlaps both");
+    // A slice that starts where no binding can would be copied first.
+    let start = 128 - (gpu.device().limits.storage_alignment as usize / 4).max(4);
+    expect!(1, c.slice(start..132) => &mut a, "this slice overlaps both");
     gpu.wait().unwrap();
     expect!(0, &a => &mut c, "a wait settles all before it");
 }

@@ -39,6 +39,12 @@ pub(super) fn uncache(memory: &mut MemoryTypes) {
     memory.types.iter_mut().for_each(|it| it.flags &= !Flags::HOST_CACHED);
 }
 
+/// Makes all that the host can map the device's own.
+pub(super) fn share(memory: &mut MemoryTypes) {
+    let mapped = memory.types.iter_mut().filter(|it| it.flags.contains(Flags::HOST_VISIBLE));
+    mapped.for_each(|it| it.flags |= Flags::DEVICE_LOCAL);
+}
+
 /// The bytes in use in the small heap, which the real driver does not bound.
 #[derive(Debug, Default)]
 pub(crate) struct SmallHeap(Mutex<u64>);

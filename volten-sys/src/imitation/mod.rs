@@ -19,8 +19,7 @@ pub enum Imitation {
     /// No memory is both cached and coherent. The cached sort holds stale bytes, for the host until
     /// it is invalidated and for the device until it is flushed.
     NonCoherent,
-    /// The device and `gl_SubgroupSize` state twice the real size. As under MoltenVK, the smallest
-    /// size is stated truly.
+    /// The device and `gl_SubgroupSize` state twice the real size.
     WrongSubgroupSize,
     /// An integrated GPU with no cached memory.
     Uncached,
@@ -94,6 +93,7 @@ impl Adapter {
         if new.contains(Imitation::Uncached) {
             self.become_integrated();
             memory::uncache(&mut self.memory);
+            memory::share(&mut self.memory);
         }
         if new.contains(Imitation::MinimumLimits) {
             self.info.limits = least(self.info.limits);
@@ -102,7 +102,8 @@ impl Adapter {
         if new.contains(Imitation::WrongSubgroupSize) {
             let limits = &mut self.info.limits;
             limits.subgroup_size *= 2;
-            limits.max_subgroup_size = limits.max_subgroup_size.max(limits.subgroup_size);
+            limits.min_subgroup_size *= 2;
+            limits.max_subgroup_size *= 2;
             self.max_sized_subgroups = 0;
             // The driver gets other code than its caller made.
             self.cache_identity.extend(b"wrong subgroup size");

@@ -33,8 +33,11 @@ impl Path {
         if !suits {
             return Self::Portable;
         }
-        let is_wide = limits.min_subgroup_size >= 32 && limits.max_shared_bytes >= 48 << 10;
         let is_nvidia = device.vendor == Vendor::Nvidia;
+        // Narrow kernels are right at any size from 4 to 64, whatever was stated. Wide ones are not,
+        // so they are for hardware that has no smaller size.
+        let is_wide =
+            is_nvidia && limits.min_subgroup_size >= 32 && limits.max_shared_bytes >= 48 << 10;
         let serves_in_order = is_nvidia || device.vendor == Vendor::Mesa;
         let tuning = Tuning {
             width: if is_wide { Width::Wide } else { Width::Narrow },

@@ -161,6 +161,9 @@ impl KernelBuilder {
 
     /// Sets the threads in a workgroup. The default is `[128, 1, 1]`, which every device allows, or
     /// `[16, 16, 1]` for a kernel with images, unless its threads follow a buffer alone.
+    ///
+    /// A device that allows fewer runs them in turn, unless they use barriers, shared memory or
+    /// subgroups.
     pub fn workgroup_size(mut self, size: [u32; 3]) -> Self {
         self.0.workgroup_size = Some(size);
         self

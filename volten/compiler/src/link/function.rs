@@ -134,10 +134,7 @@ impl Function {
 
     /// Whether a thread waits for others or trades values with them, so that none may leave early.
     pub(crate) fn is_collective(&self) -> bool {
-        self.editor.code().any(|inst| {
-            let families = ["ControlBarrier", "Group", "Subgroup", "Cooperative"];
-            families.iter().any(|family| inst.class.opname.starts_with(family))
-        })
+        self.editor.is_collective()
     }
 
     /// How many numbers its arrays hold.

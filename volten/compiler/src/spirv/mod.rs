@@ -6,6 +6,7 @@
 //! `StorageBuffer` class, and nothing that the entry point does not reach. So a binding that the
 //! code never mentions is in the interface but has no variable. Passes are written on [`Editor`].
 
+mod adapt;
 mod bindings;
 mod code;
 mod constants;

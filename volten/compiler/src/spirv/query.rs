@@ -157,6 +157,14 @@ impl Editor {
         })
     }
 
+    /// Whether a thread waits for others or trades values with them.
+    pub(crate) fn is_collective(&self) -> bool {
+        self.code().any(|inst| {
+            let families = ["ControlBarrier", "Group", "Subgroup", "Cooperative"];
+            families.iter().any(|family| inst.class.opname.starts_with(family))
+        })
+    }
+
     /// Whether the module has GLSL's memory model, and not Vulkan's.
     pub(crate) fn has_plain_memory_model(&self) -> bool {
         let model = self.module.memory_model.as_ref().and_then(|model| model.operands.get(1));

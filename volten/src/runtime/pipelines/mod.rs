@@ -1,6 +1,8 @@
 //! A device's pipelines, and finding one again with no hashing.
 
+mod check;
 mod compile;
+mod fit;
 
 use std::sync::Arc;
 

@@ -1,0 +1,98 @@
+//! Runs a workgroup on fewer invocations than it has threads, each taking several in turn.
+
+use std::collections::HashSet;
+
+use rspirv::dr::{Instruction, Operand};
+use rspirv::spirv::{BuiltIn, ExecutionMode, Op, StorageClass, Word};
+use volten_types::Feature;
+
+use super::{load_axes, set, shadow};
+use crate::error::Result;
+use crate::program::Program;
+use crate::spirv::{Code, Editor, InstructionExt, is_access_chain, parse};
+
+impl Program {
+    /// The same kernel, in which a row of `invocations` runs all the threads of a workgroup. The
+    /// threads keep their ids, so it takes as many workgroups as this one does.
+    ///
+    /// It returns `None` if threads work together, through barriers, shared memory or subgroups.
+    ///
+    /// # Errors
+    ///
+    /// If the program came from bytes whose code is damaged.
+    pub fn folded(&self, invocations: u32) -> Result<Option<Self>> {
+        let mut editor = Editor::new(parse(&self.spirv)?, &self.name);
+        let size = self.interface.workgroup_size;
+        let works_alone = !editor.is_collective()
+            && self.interface.shared_bytes == 0
+            && !self.interface.features.contains(Feature::Subgroup);
+        let threads = size.into_iter().try_fold(1, u32::checked_mul).filter(|_| works_alone);
+        let Some(threads) = threads.filter(|_| invocations > 0) else { return Ok(None) };
+
+        let (old_main, state) = (editor.main(), initialised_state(&editor));
+        let shadows = [
+            BuiltIn::LocalInvocationIndex,
+            BuiltIn::LocalInvocationId,
+            BuiltIn::GlobalInvocationId,
+        ];
+        let shadows = shadows.map(|which| shadow(&mut editor, which));
+        let void = editor.intern(Op::TypeVoid, None, []);
+        let main = editor.define(void, &[], |code, _| {
+            let [first, ..] = load_axes(code, BuiltIn::LocalInvocationId);
+            let range = [first, code.uint(threads), code.uint(invocations)];
+            code.repeat(range, |code, index| {
+                // A thread must not see what the one before it left behind.
+                for &(variable, initial) in &state {
+                    code.effect(Op::Store, &[variable, initial]);
+                }
+                for (shadow, id) in shadows.into_iter().zip(ids(code, index, size)) {
+                    shadow.inspect(|&shadow| set(code, shadow, id));
+                }
+                code.emit(Op::FunctionCall, void, &[old_main]);
+            });
+            None
+        });
+
+        let row = [invocations, 1, 1];
+        for entry in &mut editor.module.entry_points {
+            entry.operands[1] = Operand::IdRef(main);
+        }
+        for mode in &mut editor.module.execution_modes {
+            mode.operands[0] = Operand::IdRef(main);
+            if mode.operands.contains(&ExecutionMode::LocalSize.into()) {
+                mode.operands.splice(2.., row.map(Operand::LiteralBit32));
+            }
+        }
+        let mut interface = self.interface.clone();
+        interface.workgroup_size = row;
+        Ok(Some(Self { spirv: editor.assemble(), interface, ..self.clone() }))
+    }
+}
+
+/// The private variables that have an initialiser and may change, each with that initialiser.
+fn initialised_state(editor: &Editor) -> Vec<(Word, Word)> {
+    let may_write = |inst: &&Instruction| inst.op() != Op::Load && !is_access_chain(inst.op());
+    let operands = editor.code().filter(may_write).flat_map(InstructionExt::ids);
+    let written: HashSet<_> = operands.map(|id| editor.path(id).root).collect();
+    let variables = editor.variables(StorageClass::Private).into_iter();
+    let variables = variables.filter(|variable| written.contains(variable));
+    variables.map(|it| (it, editor.def(it).word(1))).filter(|&(_, initial)| initial != 0).collect()
+}
+
+/// The local index, the local id and the global id of the thread `index` in a workgroup of `size`.
+fn ids(code: &mut Code<'_>, index: Word, size: [u32; 3]) -> [Word; 3] {
+    let (uint, group) = (code.uint_type(32), load_axes(code, BuiltIn::WorkgroupId));
+    let (size, mut rest) = (size.map(|len| code.uint(len)), index);
+    let local = size.map(|len| {
+        let along = code.emit(Op::UMod, uint, &[rest, len]);
+        rest = code.emit(Op::UDiv, uint, &[rest, len]);
+        along
+    });
+    let global = [0, 1, 2].map(|axis| {
+        let start = code.emit(Op::IMul, uint, &[group[axis], size[axis]]);
+        code.emit(Op::IAdd, uint, &[start, local[axis]])
+    });
+    let vector = code.vector_type(uint, 3);
+    let [local, global] = [local, global].map(|it| code.emit(Op::CompositeConstruct, vector, &it));
+    [index, local, global]
+}
