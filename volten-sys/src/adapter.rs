@@ -81,7 +81,12 @@ impl Adapter {
             more.query(functions, raw, &extensions);
             let mut chain = FeatureChain::query(functions, raw, &extensions);
             let stages = more.subgroup_sizes.required_subgroup_size_stages;
-            if chain.controls_subgroup_size() && stages.contains(vk::ShaderStageFlags::COMPUTE) {
+            // Older layers hold a cooperative matrix to the default size, whichever was chosen.
+            let is_understood = layer_version >= vk::make_api_version(0, 1, 4, 341);
+            if chain.controls_subgroup_size()
+                && stages.contains(vk::ShaderStageFlags::COMPUTE)
+                && is_understood
+            {
                 max_sized_subgroups = more.subgroup_sizes.max_compute_workgroup_subgroups;
             }
             features = chain.features();

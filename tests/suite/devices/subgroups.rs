@@ -148,12 +148,19 @@ fn cooperative_matrices_get_whole_subgroups_or_an_error() {
         gpu.run(&matrix_kernel(width, size), args! { share: &mut share }.groups([1; 3]))?;
         share.read().map(|share| share[0])
     };
-    for width in [limits.min_subgroup_size / 2, limits.max_subgroup_size + 1] {
-        let error = share(width).unwrap_err();
-        let names_the_cause = error.to_string().contains("whole subgroups");
-        assert!(matches!(error, Error::InvalidKernel { .. }) && names_the_cause, "{error}");
+    let is_refusal = |error: &Error| {
+        matches!(error, Error::InvalidKernel { .. })
+            && error.to_string().contains("whole subgroups")
+    };
+    let (least, most) = (limits.min_subgroup_size, limits.max_subgroup_size);
+    for width in [least / 2, most + 1] {
+        assert!(share(width).is_err_and(|error| is_refusal(&error)), "{width}");
     }
-    for width in [limits.min_subgroup_size, limits.max_subgroup_size] {
-        assert!(share(width).unwrap() * width >= size[0] * size[1]);
+    for width in [least, most] {
+        match share(width) {
+            Ok(share) => assert!(share * width >= size[0] * size[1], "{width}"),
+            // Not every pipeline can choose its size.
+            Err(error) => assert!(width < most && is_refusal(&error), "{error}"),
+        }
     }
 }
