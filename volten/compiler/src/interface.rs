@@ -7,7 +7,8 @@
 //! 3. [`Interface::images`], then [`Interface::samplers`];
 //! 4. the push block as a storage buffer, if [`Variant::spill_push`];
 //! 5. a storage buffer for each bit of [`Variant::redirected`], lowest first;
-//! 6. the debug buffer, if the variant has [`Probes`].
+//! 6. the debug buffer, if the variant has [`Probes`];
+//! 7. the constant tables, from [`lower_with_table_buffer`](crate::Program::lower_with_table_buffer).
 
 use volten_types::{Features, Format};
 

@@ -15,7 +15,7 @@ use crate::frontend::Language;
 use crate::interface::{Access, Role, Storage};
 use crate::link::{Function, Node, Signature, Template, Wire, link};
 use crate::program::{Port, Program};
-use crate::spirv::{Editor, InstructionExt, id_operands, images};
+use crate::spirv::{Editor, InstructionExt, id_operands, images, tables};
 use crate::types::Type;
 
 impl Declaration {
@@ -40,6 +40,7 @@ impl Declaration {
         ports.extend(handles(&editor, self)?);
         images::bind_parameters(&mut editor)?;
         ports.extend(private_ports(&mut editor, variables));
+        tables::share(&mut editor, &ports.iter().map(|&(id, _)| id).collect::<Vec<_>>());
 
         let (images, samplers) = (self.image_slots(), self.sampler_slots());
         let wires: Vec<_> = (0..buffers.len()).map(Wire::Buffer).collect();

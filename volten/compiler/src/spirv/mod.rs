@@ -23,6 +23,7 @@ pub(crate) mod marks;
 mod parse;
 pub(crate) mod printf;
 mod query;
+pub(crate) mod tables;
 mod unlay;
 mod usage;
 
@@ -93,6 +94,7 @@ pub(crate) fn prepare(module: Module, options: &Options<'_>) -> Result<Program> 
     let (images, samplers) = images::flatten(&mut editor, (buffers.len() + uniforms) as u32)?;
     images::combine_at_use(&mut editor);
     editor.prune();
+    tables::share(&mut editor, &[]);
     unlay::unlay(&mut editor);
     let mut features = features::settle(&mut editor)?;
     if options.trust == Trust::Harden {

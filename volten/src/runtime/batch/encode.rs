@@ -97,7 +97,7 @@ impl<'a> Rest<'a> {
                         let pipeline = &*self.batch.retained.pipelines[index.0 as usize];
                         let (descriptors, push);
                         (descriptors, self.descriptors) =
-                            self.descriptors.split_at(pipeline.bindings().len());
+                            self.descriptors.split_at(pipeline.descriptors);
                         (push, self.push_constants) =
                             self.push_constants.split_at(push_bytes as usize);
                         if current.replace(index) != Some(index) {
@@ -105,7 +105,7 @@ impl<'a> Rest<'a> {
                             bound = &[];
                         }
                         if std::mem::replace(&mut bound, descriptors) != descriptors {
-                            encoder.set_bindings(pipeline, descriptors)?;
+                            pipeline.bind(&mut encoder, descriptors)?;
                         }
                         if !push.is_empty() {
                             encoder.set_push_constants(pipeline, push);

@@ -4,6 +4,7 @@
 //! running out of memory never loses work that a call has accepted.
 
 mod encode;
+mod pipeline;
 mod timer;
 
 use std::ops::AddAssign;
@@ -11,12 +12,13 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use volten_sys::ash::vk;
-use volten_sys::{CommandPool, Descriptor, Device, Pipeline, QueueKind, Reuse, Rows, Signal, Span};
+use volten_sys::{CommandPool, Descriptor, Device, QueueKind, Reuse, Rows, Signal, Span};
 
 use super::resource::Part;
 use crate::ir::hazard::Barrier;
 use crate::report::Activity;
 
+pub(crate) use self::pipeline::Pipeline;
 pub(crate) use self::timer::Timer;
 
 const BARRIER_WEIGHT: u64 = 4;

@@ -20,10 +20,11 @@ pub(crate) use read::Snapshot;
 pub(crate) use replay::{BoundRegion, Scratch};
 pub(crate) use staging::Staging;
 use volten_compiler::interface::{Probes, Variant};
-use volten_sys::{Device, Pipeline};
+use volten_sys::Device;
 
 use self::dropped::{Dropped, Notes};
 use super::batch::Batch;
+use super::batch::Pipeline;
 use super::instruments::{DebugBuffer, Instruments, OutOfBounds};
 use super::lower::Target;
 use super::memory::Purpose;

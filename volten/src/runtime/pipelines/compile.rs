@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use volten_compiler::interface::{BlockKind, ImageKind, Interface, Variant};
 use volten_compiler::{Cache, Digest, digest};
-use volten_sys::{BindingKind, Device, Pipeline, PipelineCache, PipelineOptions};
+use volten_sys::{BindingKind, Device, DeviceKind, PipelineCache, PipelineOptions};
 use volten_types::Feature;
 
 use super::check::check;
@@ -12,6 +12,7 @@ use super::fit::{self, Subgroups};
 use crate::cache::OpenCache;
 use crate::error::{Error, Result};
 use crate::kernel::Kernel;
+use crate::runtime::batch::Pipeline;
 use crate::runtime::instruments::DebugBuffer;
 
 /// Makes a pipeline, through the disk cache. It takes long, so the caller holds no lock.
@@ -22,7 +23,7 @@ pub(crate) fn compile(
     debug_buffer: Option<&DebugBuffer>,
 ) -> Result<Arc<Pipeline>> {
     let interface = kernel.interface();
-    let bindings = bindings(interface, variant);
+    let mut bindings = bindings(interface, variant);
     let folded = fit::fold(device.info(), kernel.program())?;
     let program = folded.as_ref().unwrap_or(kernel.program());
     check(device.info(), program, &bindings)?;
@@ -30,7 +31,19 @@ pub(crate) fn compile(
     let counting = subgroups.count_lanes(device.info(), program)?;
     let program = counting.as_ref().unwrap_or(program);
     let mut register = |site| debug_buffer.map_or(0, |debug_buffer| debug_buffer.register(site));
-    let code = program.lower(variant, &mut register).map_err(Error::from_compiler)?;
+    // A GPU's compiler puts tables in constant memory, which a software driver lacks.
+    let with_tables = [&bindings[..], &[BindingKind::Storage]].concat();
+    let lowered = if device.info().kind == DeviceKind::Software
+        && check(device.info(), program, &with_tables).is_ok()
+    {
+        program.lower_with_table_buffer(variant, &mut register)
+    } else {
+        program.lower(variant, &mut register).map(|code| (code, Vec::new()))
+    };
+    let (code, tables) = lowered.map_err(Error::from_compiler)?;
+    if !tables.is_empty() {
+        bindings = with_tables;
+    }
     let mut options = PipelineOptions::default();
     options.name = kernel.name();
     options.bindings = &bindings;
@@ -50,18 +63,18 @@ pub(crate) fn compile(
     // SAFETY: a kernel's code is valid, by its compiler or by the contract of an unsafe constructor.
     // It uses what its interface says, which `check` has compared with the device.
     let pipeline =
-        unsafe { Pipeline::new(device, &code, options) }.map_err(|error| match Error::from_sys(
-            error,
-        ) {
-            Error::Driver { reason } => Error::Driver {
-                reason: format!("the driver cannot compile `{}`: {reason}", kernel.name()),
-            },
-            other => other,
+        unsafe { volten_sys::Pipeline::new(device, &code, options) }.map_err(|error| {
+            match Error::from_sys(error) {
+                Error::Driver { reason } => Error::Driver {
+                    reason: format!("the driver cannot compile `{}`: {reason}", kernel.name()),
+                },
+                other => other,
+            }
         })?;
     if let Some((driver_cache, Some((cache, key)))) = &stored {
         cache.store(*key, &driver_cache.data().map_err(Error::from_sys)?);
     }
-    Ok(Arc::new(pipeline))
+    Pipeline::new(device, pipeline, &tables).map(Arc::new).map_err(Error::from_sys)
 }
 
 /// Covers all that the driver makes a pipeline from.

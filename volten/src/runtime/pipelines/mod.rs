@@ -8,9 +8,8 @@ use std::sync::Arc;
 
 pub(crate) use compile::compile;
 use volten_compiler::interface::Variant;
-use volten_sys::Pipeline;
 
-use super::batch::{Batch, PipelineIndex};
+use super::batch::{Batch, Pipeline, PipelineIndex};
 use super::sync::Serial;
 use crate::kernel::KernelId;
 

@@ -4,6 +4,7 @@ mod blocks;
 mod probes;
 mod record;
 mod storage;
+mod tables;
 mod unmark;
 
 use rspirv::dr::Instruction;
@@ -32,6 +33,28 @@ impl Program {
         variant: Variant,
         register: &mut dyn FnMut(Site) -> u32,
     ) -> Result<Vec<u32>> {
+        Ok(self.lowered(variant, register)?.assemble())
+    }
+
+    /// As [`Self::lower`], for a device that has no constant memory. It also returns the program's
+    /// large constant tables. If there are any, the code reads them from a storage buffer that
+    /// follows all its other bindings.
+    ///
+    /// # Errors
+    ///
+    /// If the program came from bytes whose code is damaged.
+    pub fn lower_with_table_buffer(
+        &self,
+        variant: Variant,
+        register: &mut dyn FnMut(Site) -> u32,
+    ) -> Result<(Vec<u32>, Vec<u32>)> {
+        let mut editor = self.lowered(variant, register)?;
+        let binding = self.interface.first_extra_binding() + variant.extra_bindings();
+        let tables = tables::move_to_buffer(&mut editor, binding);
+        Ok((editor.assemble(), tables))
+    }
+
+    fn lowered(&self, variant: Variant, register: &mut dyn FnMut(Site) -> u32) -> Result<Editor> {
         let mut editor = Editor::new(parse(&self.spirv)?, &self.name);
         if editor.code().any(is_plain_copy) {
             editor.rewrite(split_copy);
@@ -55,7 +78,7 @@ impl Program {
             features::settle(&mut editor)?;
         }
         editor.rewrite(start_chain_at_variable);
-        Ok(editor.assemble())
+        Ok(editor)
     }
 
     /// Whether its code has a log statement.

@@ -9,6 +9,7 @@ mod images;
 mod lowering;
 mod probes;
 mod reflection;
+mod tables;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
