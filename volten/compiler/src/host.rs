@@ -46,9 +46,9 @@ impl HostType {
         match shader {
             _ if fits => Ok(()),
             Type::Array { element, stride, .. } => {
-                Err(self.mismatch("elements of ", element, *stride))
+                Err(self.mismatch(Usage::Elements, element, *stride))
             }
-            _ => Err(self.mismatch("", shader, shader.size())),
+            _ => Err(self.mismatch(Usage::Contents, shader, shader.size())),
         }
     }
 
@@ -58,10 +58,23 @@ impl HostType {
     ///
     /// The wording of the mismatch.
     pub fn check_elements(&self, shader: &Type) -> Result<(), String> {
+        self.check_each(Usage::Elements, shader)
+    }
+
+    /// As [`Self::check_elements`], for the buffer that a value kernel returns.
+    ///
+    /// # Errors
+    ///
+    /// The wording of the mismatch.
+    pub fn check_result(&self, shader: &Type) -> Result<(), String> {
+        self.check_each(Usage::Result, shader)
+    }
+
+    fn check_each(&self, usage: Usage, shader: &Type) -> Result<(), String> {
         let (element, stride) = shader.open_array().unwrap_or((shader, 0));
         match self.size == stride.into() && self.holds(element, 0) {
             true => Ok(()),
-            false => Err(self.mismatch("elements of ", element, stride)),
+            false => Err(self.mismatch(usage, element, stride)),
         }
     }
 
@@ -72,7 +85,11 @@ impl HostType {
     ///
     /// The wording of the mismatch.
     pub fn check_value(&self, shader: &Type) -> Result<(), String> {
-        if self.fits_value(shader) { Ok(()) } else { Err(self.mismatch("", shader, shader.size())) }
+        if self.fits_value(shader) {
+            Ok(())
+        } else {
+            Err(self.mismatch(Usage::Value, shader, shader.size()))
+        }
     }
 
     fn fits_elements(&self, element: &Type, stride: u64) -> bool {
@@ -118,17 +135,63 @@ impl HostType {
             })
     }
 
-    fn mismatch(&self, what: &str, shader: &Type, shader_bytes: u32) -> String {
+    fn mismatch(&self, usage: Usage, shader: &Type, bytes: u32) -> String {
         let host = self.ty.as_ref().map_or(format!("`{}`", self.name), Type::to_string);
-        let advice = match (shader, &self.ty) {
-            (Type::Scalar(scalar), Some(Type::Scalar(_))) => format!("convert it, or write a literal as `1{scalar}`"),
-            _ => "give the Rust type the shader's numbers at the shader's offsets, with padding fields where needed".into(),
+        let (size, advice) = (self.size, self.advice(usage, shader, bytes));
+        let (expected, got) = match usage {
+            Usage::Value | Usage::Contents => ("expected", "got"),
+            Usage::Elements => ("expected elements of", "got"),
+            Usage::Result => ("the kernel returns", "and the call asks for"),
         };
-        format!(
-            "expected {what}{shader} ({shader_bytes} bytes), got {host} ({} bytes); {advice}",
-            self.size
-        )
+        format!("{expected} {shader} ({bytes} bytes), {got} {host} ({size} bytes); {advice}")
     }
+
+    fn advice(&self, usage: Usage, shader: &Type, bytes: u32) -> String {
+        let is_index = matches!(self.name, "usize" | "isize");
+        let is_number = is_index || matches!(self.ty, Some(Type::Scalar(_)));
+        let is_bytes = matches!(self.ty, Some(Type::Scalar(Scalar::U8 | Scalar::I8)));
+        match (usage, shader) {
+            (Usage::Result, Type::Scalar(scalar)) => format!("write `call::<{scalar}>`"),
+            (Usage::Result, _) => "write `call::<T>` with the `T` of its `returns::<T>()`".into(),
+            (Usage::Value, Type::Scalar(Scalar::F16)) if is_number => {
+                "convert it with `half::f16::from_f32`".into()
+            }
+            (Usage::Value, Type::Scalar(scalar)) if is_index => {
+                format!("convert it with `as {scalar}`")
+            }
+            (Usage::Value, Type::Scalar(scalar)) if is_number => {
+                format!("convert it with `as {scalar}`, or write a literal as `1{scalar}`")
+            }
+            (Usage::Elements | Usage::Contents, Type::Scalar(scalar)) if is_number => format!(
+                "convert the numbers before the upload, or, if the bytes are right as they are, \
+                 pass `buffer.slice(..).cast::<{scalar}>()?`"
+            ),
+            (Usage::Elements | Usage::Contents, _)
+                if is_bytes || is_number && matches!(shader, Type::Struct { .. }) =>
+            {
+                format!(
+                    "if the bytes are laid out as the shader's, pass \
+                     `buffer.slice(..).cast::<Raw>()?`, where `Raw` is a `Pod` type such as \
+                     `#[repr(C)] struct Raw([u8; {bytes}])`"
+                )
+            }
+            _ => "give the Rust type the shader's numbers at the shader's offsets, with padding \
+                  fields where needed"
+                .into(),
+        }
+    }
+}
+
+/// What a Rust type was to be.
+#[derive(Clone, Copy)]
+enum Usage {
+    Value,
+    /// The element of a buffer that holds an array.
+    Elements,
+    /// The element of a buffer that holds anything else.
+    Contents,
+    /// The element of the buffer that a call returns.
+    Result,
 }
 
 /// A `u32` may also be read from smaller numbers that are packed into it, as pixels are.

@@ -1,5 +1,6 @@
 //! From named arguments to a checked dispatch. Nothing here touches a device.
 
+mod aliases;
 mod argument;
 mod errors;
 mod images;

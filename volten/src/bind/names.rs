@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering;
 use volten_compiler::interface::{Access, BlockKind, Grid, Member};
 
 use super::argument::{Argument, Borrowed, RustType};
-use super::errors;
 use super::list::{Contents, List};
+use super::{aliases, errors};
 use crate::device::{DeviceInfo, Limits};
 use crate::error::{ArgumentProblem as Problem, Error, Result};
 use crate::ir::{BackendId, Call, Groups, View};
@@ -48,7 +48,7 @@ impl Call {
         let storage = &kernel.interface().buffers[index];
         let name = &storage.names[0];
         let param = params.find(name).filter(|param| param.target == Target::Buffer(index));
-        check_type(kernel, param, name, ty, AS_BUFFER, || ty.host().check_elements(&storage.ty))?;
+        check_type(kernel, param, name, ty, AS_BUFFER, || ty.host().check_result(&storage.ty))?;
 
         self.bind_arguments(kernel, args, owner, device)?;
         if self.buffers[index].is_some() {
@@ -120,22 +120,11 @@ impl Call {
             supplied += param.supplies;
         }
 
-        let is_missing = |target: &&Target| match **target {
-            Target::Buffer(index) => binder.call.buffers[index].is_none(),
-            Target::Member(index) => !binder.given.contains(index),
-            Target::Block(_) => false,
-            Target::Image(index) => binder.call.images[index].is_none(),
-            Target::Sampler(index) => binder.call.samplers[index].is_none(),
-        };
         // Nothing has been supplied twice, so the count tells whether to search.
-        match (supplied < params.required.len())
-            .then(|| params.required.iter().find(is_missing))
-            .flatten()
-        {
-            Some(&target) => Err(errors::missing(kernel, target)),
-            None if self.has_images() => self.check_filters(kernel, device),
-            None => Ok(()),
+        if supplied < params.required.len() {
+            binder.bind_missing(device)?;
         }
+        if self.has_images() { self.check_filters(kernel, device) } else { Ok(()) }
     }
 }
 
@@ -148,6 +137,43 @@ struct Binder<'a> {
 }
 
 impl Binder<'_> {
+    /// Binds each required target that has no argument to one given under another of its names.
+    #[cold]
+    fn bind_missing(&mut self, device: &DeviceInfo) -> Result<()> {
+        let (kernel, params) = (self.kernel, self.kernel.params());
+        for &target in &params.required {
+            let is_given = match target {
+                Target::Buffer(index) => self.call.buffers[index].is_some(),
+                Target::Member(index) => self.given.contains(index),
+                Target::Block(_) => true,
+                Target::Image(index) => self.call.images[index].is_some(),
+                Target::Sampler(index) => self.call.samplers[index].is_some(),
+            };
+            if is_given {
+                continue;
+            }
+            let (entry, alias) = aliases::find(kernel, self.args, target)?;
+            match (alias.target, params.whole(target)) {
+                (Target::Buffer(unused), Target::Buffer(index)) => {
+                    self.call.buffers[unused] = None;
+                    self.buffer(alias, index, entry.ty, &entry.contents)?;
+                }
+                (Target::Image(unused), Target::Image(index)) => {
+                    self.call.images[unused] = None;
+                    self.call.bind_image(kernel, (&alias.name, index), &entry.contents, device)?;
+                }
+                // A value is copied, so it must have the type of the block that the code reads.
+                (_, block @ Target::Block(index)) => {
+                    let own = params.names.iter().find(|param| param.target == block);
+                    let own = own.ok_or_else(|| errors::missing(kernel, target))?;
+                    self.block(own, index, entry.ty, &entry.contents)?;
+                }
+                _ => return Err(errors::missing(kernel, target)),
+            }
+        }
+        Ok(())
+    }
+
     #[inline]
     fn buffer(
         &mut self,
@@ -175,8 +201,11 @@ impl Binder<'_> {
             let reason = "the kernel writes to it, but it was lent for reading; pass `&mut buffer` or a `SliceMut`";
             return Err(self.error(param, Problem::ReadOnly, reason));
         }
-        self.check_type(param, ty, AS_BUFFER, || match kernel.interface().grid {
-            Grid::Unguarded => ty.host().check_buffer(shader_type()),
+        self.check_type(param, ty, AS_BUFFER, || match (kernel.interface().grid, param.target) {
+            // Each name at a binding has a type of its own.
+            (Grid::Unguarded, Target::Buffer(named)) => {
+                ty.host().check_buffer(&kernel.interface().buffers[named].ty)
+            }
             // Shapes count elements here, so both sides must mean the same by one.
             _ => ty.host().check_elements(shader_type()),
         })?;

@@ -181,6 +181,14 @@ impl Params {
         self.find_by_key(name_key(name), || name)
     }
 
+    /// The block of a member. Any other target is its own.
+    pub(crate) fn whole(&self, target: Target) -> Target {
+        match target {
+            Target::Member(member) => Target::Block(self.members[member].block),
+            other => other,
+        }
+    }
+
     /// The size of a call's data.
     #[inline]
     pub(crate) fn data_bytes(&self) -> usize {

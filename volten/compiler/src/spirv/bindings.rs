@@ -2,7 +2,8 @@
 //!
 //! Variables that the entry point uses at one set and binding are views of one buffer, which
 //! answers to all their names. A variable that it does not use may belong to another entry point,
-//! so unless it has the type of such a view it gets an optional binding of its own.
+//! so unless it has the type of such a view it gets an optional binding of its own. A call that gives
+//! only that one has it bound in place of the view.
 
 use std::collections::{BTreeMap, HashMap};
 
