@@ -6,12 +6,15 @@ use crate::error::{Error, Result};
 use crate::interface::{
     Access, ImageKind, ImageSlot, MAX_BUFFERS, Role, SamplerSlot, Shaped, Storage,
 };
-use crate::link::MAX_VALUE_BYTES;
+use crate::link::{MAX_VALUE_BYTES, numbers};
 use crate::program::Port;
 use crate::types::Type;
 
 /// The most threads that every device allows in a workgroup.
 const ROW: [u32; 3] = [128, 1, 1];
+
+/// The most numbers in a constant. SPIR-V cannot spell an array of twice as many.
+const MAX_CONSTANT_NUMBERS: usize = 1 << 15;
 
 /// The workgroup for threads that stand for pixels.
 const TILE: [u32; 3] = [16, 16, 1];
@@ -312,7 +315,20 @@ impl Declaration {
                 return Err(self.invalid(format!("`{name}` also names a struct; rename one")));
             }
         }
-        let copied = self.named.iter().filter(|n| !matches!(n.kind, Kind::Input | Kind::Output));
+        for Named { name, kind, data } in &self.named {
+            let count = if let Kind::Constant(_) = kind { numbers(&data.ty).len() } else { 0 };
+            if count > MAX_CONSTANT_NUMBERS {
+                return Err(Error::Limit {
+                    what: format!("the count of numbers in `{name}` in `{}`", self.name),
+                    limit: "constant size",
+                    needed: count as u64,
+                    allowed: MAX_CONSTANT_NUMBERS as u64,
+                    advice: "upload it, and declare it with `input`",
+                });
+            }
+        }
+        let is_copied = |n: &&Named| matches!(n.kind, Kind::Each | Kind::EachMut | Kind::Scalar);
+        let copied = self.named.iter().filter(is_copied);
         let copied = copied.map(|named| (named.name.as_str(), &named.data));
         let mut copied = copied.chain(self.returns.iter().map(|data| ("returns", data)));
         match copied.find(|(_, data)| data.size > MAX_VALUE_BYTES) {

@@ -98,6 +98,32 @@ pub(crate) fn to_spirv(
         .compile(cache)
 }
 
+/// What the preprocessor makes of source that needs no options.
+#[cfg(any(feature = "wgsl", feature = "glsl"))]
+pub(crate) fn preprocess(language: Language, source: &str) -> Result<String> {
+    let name = "directives";
+    let sources = &Sources::read(language.into(), name, Origin::Text(source), &Search::default())?;
+    let defines = &BTreeMap::new();
+    let request = Request { name, sources, defines, entry_point: None, constants: &[] };
+    limits::isolate(name, || match language {
+        #[cfg(feature = "wgsl")]
+        Language::Wgsl => wgsl::preprocess(&request),
+        #[cfg(feature = "glsl")]
+        Language::Glsl => glsl::preprocess(&request),
+    })
+}
+
+/// The message for WGSL that wants an atomic of this type.
+pub(crate) fn no_atomic(ty: &str) -> String {
+    let advice = match ty {
+        "f64" => {
+            "write the kernel in GLSL, where `atomicAdd` on a `double` needs `Feature::AtomicAddF64`"
+        }
+        _ => "use `u32`, `i32`, `f32`, `u64` or `i64`",
+    };
+    format!("naga has no `atomic<{ty}>`; {advice}")
+}
+
 /// Source with its options. The result has one entry point.
 pub(crate) struct Request<'a> {
     /// The kernel's name, for errors alone.

@@ -136,7 +136,7 @@ fn blank_comments(syntax: Syntax, source: &str) -> (String, Option<usize>) {
 
 /// A line such as `# define A 1`, as slices of it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Directive<'a> {
+pub(crate) struct Directive<'a> {
     /// From the `#` on.
     pub whole: &'a str,
     pub name: &'a str,
@@ -145,7 +145,7 @@ pub(super) struct Directive<'a> {
 
 impl<'a> Directive<'a> {
     /// `line` must have its comments blank.
-    pub(super) fn parse(line: &'a str) -> Option<Self> {
+    pub(crate) fn parse(line: &'a str) -> Option<Self> {
         let whole = line.trim();
         let (name, rest) = split_word(whole.strip_prefix('#')?.trim_start());
         Some(Self { whole, name, rest: rest.trim_start() })
@@ -198,7 +198,7 @@ pub(super) fn unescape(written: &str) -> String {
 }
 
 /// The names, numbers, strings and operators of code whose comments are blank, as slices of it.
-pub(super) fn tokens(mut code: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn tokens(mut code: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         code = code.trim_start();
         let first = code.chars().next()?;

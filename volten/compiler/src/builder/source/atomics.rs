@@ -10,21 +10,28 @@ use volten_types::Scalar;
 use super::text::Text;
 use super::{ATOMIC_SET, Dialect, Shader};
 use crate::builder::declaration::Kind;
+use crate::error::Result;
+use crate::frontend::no_atomic;
 use crate::types::Type;
+
+/// The numbers that naga has atomics for.
+const ATOMIC: [Scalar; 5] = [Scalar::U32, Scalar::I32, Scalar::F32, Scalar::U64, Scalar::I64];
 
 /// Points the atomic calls in `texts` at twins, and gives the twins' declarations.
 pub(super) fn redirect(
     wgsl: &dyn Dialect,
     shader: &mut Shader<'_>,
     texts: &mut [Text],
-) -> Vec<String> {
+) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     let outputs = shader.declaration.buffers().enumerate();
     for (index, named) in outputs.filter(|(_, named)| named.kind == Kind::Output) {
         let (mut twin, mut fields) = (None, HashSet::new());
         for text in texts.iter_mut() {
             for at in atomic_uses(text, &named.name) {
-                fields.extend(fields_after(text, at));
+                let (path, _) = text.accesses(at);
+                check_operand(&named.data.ty, &path).map_err(|why| text.error_at_token(at, why))?;
+                fields.extend(path.into_iter().map(str::to_owned));
                 let twin = twin.get_or_insert_with(|| shader.names.alias(&named.name));
                 text.replace(at..at + 1, twin.as_str());
             }
@@ -36,16 +43,13 @@ pub(super) fn redirect(
             ));
         }
     }
-    lines
+    Ok(lines)
 }
 
 /// Each place where `buffer` is in `atomicX(&buffer[`, or in `let p = &buffer[` in a function that
 /// has `atomicX(p`.
 fn atomic_uses(text: &Text, buffer: &str) -> Vec<usize> {
-    let is_operand = |at| {
-        let function = text.before(at, 2).strip_prefix("atomic");
-        text.before(at, 1) == "(" && function.is_some_and(|f| f.starts_with(char::is_uppercase))
-    };
+    let is_operand = |at| text.follows_atomic(at);
     let mut starts: Vec<_> = text.words().filter(|&(_, w)| w == "fn").map(|(at, _)| at).collect();
     starts.insert(0, 0);
     starts.push(text.tokens.len());
@@ -69,18 +73,27 @@ fn atomic_uses(text: &Text, buffer: &str) -> Vec<usize> {
     uses
 }
 
-/// The fields in the chain of accesses that starts with the token at `at`.
-fn fields_after(text: &Text, mut at: usize) -> Vec<String> {
-    let mut fields = Vec::new();
+/// Refuses an atomic on what `fields` lead to from an element of type `ty`, if WGSL has none for it.
+fn check_operand(mut ty: &Type, mut fields: &[&str]) -> Result<(), String> {
     loop {
-        match text.word(at + 1) {
-            "[" => at = text.next(at + 1, "]").unwrap_or(text.tokens.len()),
-            "." => {
-                at += 2;
-                fields.push(text.word(at).to_owned());
+        ty = match (ty, fields) {
+            (Type::Array { element, .. }, _) => element,
+            (Type::Struct { fields: members, .. }, [first, rest @ ..]) => {
+                let Some(member) = members.iter().find(|it| it.name == *first) else {
+                    return Ok(());
+                };
+                fields = rest;
+                &member.ty
             }
-            _ => return fields,
-        }
+            (Type::Scalar(scalar), _) if !ATOMIC.contains(scalar) => {
+                return Err(no_atomic(&scalar.to_string()));
+            }
+            (Type::Vector { .. } | Type::Matrix { .. }, _) => {
+                let advice = "declare the elements as arrays, such as `[u32; 4]`";
+                return Err(format!("WGSL has no atomics on a vector or a matrix; {advice}"));
+            }
+            _ => return Ok(()),
+        };
     }
 }
 
@@ -94,9 +107,7 @@ fn atomic_type(
     lines: &mut Vec<String>,
 ) -> String {
     match ty {
-        Type::Scalar(
-            scalar @ (Scalar::U32 | Scalar::I32 | Scalar::F32 | Scalar::U64 | Scalar::I64),
-        ) => format!("atomic<{scalar}>"),
+        Type::Scalar(scalar) if ATOMIC.contains(scalar) => format!("atomic<{scalar}>"),
         Type::Array { element, len: Some(len), .. } => {
             format!("array<{}, {len}>", atomic_type(wgsl, shader, element, fields, lines))
         }

@@ -74,6 +74,10 @@ impl Dialect for Glsl {
         }
     }
 
+    fn declares_function(&self, text: &Text, at: usize) -> bool {
+        self.is_declared(text, at) && text.before(at, 1) != "return" && text.word(at + 1) == "("
+    }
+
     fn starts_function(&self, text: &Text, at: usize) -> bool {
         let is_name = |word| is_identifier(word) && !self.is_indispensable(word);
         [at, at + 1].into_iter().all(|at| is_name(text.word(at)))
@@ -110,6 +114,10 @@ impl Dialect for Glsl {
             (Literal::Signed(value), _) => format!("{name}(int({:#x}u))", value as i32),
             (Literal::Unsigned(value), _) => format!("{name}({value}u)"),
         })
+    }
+
+    fn longest_array(&self) -> u32 {
+        u32::MAX
     }
 
     fn write<'a>(&self, shader: &mut Shader<'_>, texts: &'a mut [Text]) -> Result<Output<'a>> {

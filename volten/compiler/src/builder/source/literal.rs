@@ -23,7 +23,7 @@ pub(super) fn bits(ty: &Type, bytes: &[u8]) -> Vec<(Scalar, u64)> {
     numbers(ty).into_iter().map(read).collect()
 }
 
-/// A constant expression for a value, unless some number in it has no literal.
+/// A constant expression for a value, unless some number or array in it has no literal.
 pub(super) fn expression(dialect: &dyn Dialect, ty: &Type, bytes: &[u8]) -> Option<String> {
     let spell = |(scalar, bits)| dialect.literal(scalar, literal(scalar, bits)?);
     let literals: Option<Vec<_>> = bits(ty, bytes).into_iter().map(spell).collect();
@@ -41,9 +41,10 @@ fn construct(
         Type::Matrix { columns, rows, .. } => {
             (0..columns * rows).map(|_| literals.next()).collect()
         }
-        Type::Array { element, len, .. } => {
-            (0..(*len)?).map(|_| construct(dialect, element, literals)).collect()
-        }
+        Type::Array { element, len, .. } => (0..len
+            .filter(|&len| len <= dialect.longest_array())?)
+            .map(|_| construct(dialect, element, literals))
+            .collect(),
         Type::Struct { fields, .. } => {
             fields.iter().map(|field| construct(dialect, &field.ty, literals)).collect()
         }

@@ -5,8 +5,10 @@
 //! entry point takes nothing, runs one thread and guards nothing. Errors come out in the user's own
 //! places and words.
 
+mod advice;
 #[cfg(feature = "wgsl")]
 mod atomics;
+mod conditionals;
 #[cfg(feature = "glsl")]
 mod glsl;
 mod literal;
@@ -28,7 +30,7 @@ use self::text::Text;
 use super::declaration::{Data, Declaration, Kind, Named};
 use crate::cache::Cache;
 use crate::error::{Error, Result};
-use crate::frontend::{Language, to_spirv};
+use crate::frontend::{self, Language, to_spirv};
 use crate::interface::{ImageKind, Role, Shaped};
 use crate::program::Port;
 use crate::spirv::{Editor, parse};
@@ -85,11 +87,15 @@ trait Dialect {
     fn follows_field(&self, word: &str) -> bool;
     /// Whether the word at `at`, which no bracket encloses, is a name being declared.
     fn is_declared(&self, text: &Text, at: usize) -> bool;
+    /// Whether it is that of a function.
+    fn declares_function(&self, text: &Text, at: usize) -> bool;
     /// Whether the word at `at`, which no bracket encloses, starts a function's definition.
     fn starts_function(&self, text: &Text, at: usize) -> bool;
     fn type_name(&self, ty: &Type) -> String;
     /// `None` if the number is better held in a variable.
     fn literal(&self, scalar: Scalar, literal: Literal) -> Option<String>;
+    /// The most elements that an array's constructor takes.
+    fn longest_array(&self) -> u32;
     /// Writes the whole shader. It may edit `texts`, the last of which is the kernel's own.
     fn write<'a>(&self, shader: &mut Shader<'_>, texts: &'a mut [Text]) -> Result<Output<'a>>;
 }
@@ -123,8 +129,11 @@ pub(super) fn compile(
     };
     let helpers = declaration.helpers.iter().map(|(name, text)| (name, text.as_str()));
     let texts = helpers.chain([(&declaration.name, source)]);
-    let mut texts: Vec<_> =
-        texts.map(|(name, text)| Text::new(language.into(), name, text)).collect::<Result<_>>()?;
+    let texts: Vec<_> =
+        texts.map(|(name, text)| frontend::text::Text::new(language.into(), name, text)).collect();
+    let dead = conditionals::dead_code(language, &texts);
+    let texts = texts.into_iter().zip(dead).map(|(text, dead)| Text::new(text, &dead));
+    let mut texts: Vec<_> = texts.collect::<Result<_>>()?;
     let mut shader = Shader::new(dialect, declaration, &texts)?;
     texts.iter_mut().for_each(|text| shader.names.apply(dialect, text));
     let no_return = statements::no_return(dialect, declaration, &texts[texts.len() - 1]);
@@ -137,6 +146,7 @@ pub(super) fn compile(
             let message = shader.names.restore(message);
             let located = no_return.filter(|_| lacks_return);
             let located = located.or_else(|| output.locate(line, column, &message));
+            let located = located.map(|it| advice::misuse(declaration, &texts, &it).unwrap_or(it));
             let (line, column, source_line) = (0, 0, String::new());
             return Err(located.unwrap_or(Error::Compile {
                 file,
@@ -164,7 +174,7 @@ impl<'a> Shader<'a> {
         }
         let source = &texts[texts.len() - 1];
         let is_main = |&(at, word): &(usize, &str)| {
-            word == "main" && source.tokens[at].depth == 0 && dialect.is_declared(source, at)
+            word == "main" && source.tokens[at].depth == 0 && dialect.declares_function(source, at)
         };
         let main = source.words().find(is_main).map(|(at, _)| at);
         if main.is_some() && declaration.returns.is_some() {

@@ -43,8 +43,7 @@ pub(super) fn no_return(
 
 /// Whether a compiler's `message` says that `function` lacks a `return`.
 pub(super) fn lacks_return(message: &str, function: &str) -> bool {
-    message.contains(function)
-        && ["expression None", "does not return a value"].iter().any(|said| message.contains(said))
+    message.contains(function) && message.contains("does not return a value")
 }
 
 /// Whether `function` can reach its end. GLSL allows that, and makes the result undefined.

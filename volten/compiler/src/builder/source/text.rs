@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::ops::{Deref, Range};
 
 use crate::error::{Error, Result};
-use crate::frontend::Syntax;
 use crate::frontend::text::{self, is_word, split_word, string_len};
 
 /// A word, a number, a string, one other character, or the line break that ends a preprocessor line.
@@ -36,11 +35,11 @@ impl Deref for Text {
 }
 
 impl Text {
-    pub(super) fn new(syntax: Syntax, name: &str, source: &str) -> Result<Self> {
-        let plain = text::Text::new(syntax, name, source);
+    /// The bytes in `dead`, which are in order, have no tokens.
+    pub(super) fn new(plain: text::Text, dead: &[Range<usize>]) -> Result<Self> {
         plain.check()?;
         let mut text = Self { plain, tokens: Vec::new(), edits: BTreeMap::new() };
-        text.split(syntax == Syntax::Glsl);
+        text.split(dead);
         text.match_brackets()?;
         Ok(text)
     }
@@ -67,6 +66,27 @@ impl Text {
             .find(|&at| self.tokens[at].depth == depth && self.word(at) == word)
     }
 
+    /// The fields in the chain of accesses that starts at `index`, and the index of its last token.
+    pub(super) fn accesses(&self, mut index: usize) -> (Vec<&str>, usize) {
+        let mut fields = Vec::new();
+        loop {
+            match self.word(index + 1) {
+                "[" => index = self.next(index + 1, "]").unwrap_or(self.tokens.len()),
+                "." => {
+                    index += 2;
+                    fields.push(self.word(index));
+                }
+                _ => return (fields, index),
+            }
+        }
+    }
+
+    /// Whether the first argument of an atomic function starts at `index`.
+    pub(super) fn follows_atomic(&self, index: usize) -> bool {
+        let function = self.before(index, 2).strip_prefix("atomic");
+        self.before(index, 1) == "(" && function.is_some_and(|f| f.starts_with(char::is_uppercase))
+    }
+
     /// The bytes of a range of tokens that is not empty.
     pub(super) fn span(&self, tokens: Range<usize>) -> Range<usize> {
         self.tokens[tokens.start].start..self.tokens[tokens.end - 1].end
@@ -86,9 +106,13 @@ impl Text {
         self.tokens.iter().rfind(|token| token.directive.is_none()).map_or(0, |token| token.end)
     }
 
-    fn split(&mut self, preprocessor: bool) {
-        let (mut at, mut directive) = (0, None);
+    fn split(&mut self, dead: &[Range<usize>]) {
+        let (mut at, mut directive, mut dead) = (0, None, dead.iter().peekable());
         while let Some(first) = self.code[at..].chars().next() {
+            if let Some(skipped) = dead.next_if(|bytes| bytes.start <= at) {
+                at = at.max(skipped.end);
+                continue;
+            }
             let rest = &self.code[at..];
             let (len, is_token) = match first {
                 '\\' if rest.starts_with("\\\n") => (2, false),
@@ -97,7 +121,7 @@ impl Text {
                 _ if is_word(first) => (split_word(rest).0.len(), true),
                 _ => (first.len_utf8(), !first.is_whitespace()),
             };
-            if first == '#' && preprocessor {
+            if first == '#' {
                 directive.get_or_insert(self.tokens.len());
             }
             if is_token {

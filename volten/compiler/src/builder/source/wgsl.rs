@@ -87,6 +87,10 @@ impl Dialect for Wgsl {
         }
     }
 
+    fn declares_function(&self, text: &Text, at: usize) -> bool {
+        text.before(at, 1) == "fn"
+    }
+
     fn starts_function(&self, text: &Text, at: usize) -> bool {
         text.word(at) == "fn" && is_identifier(text.word(at + 1))
     }
@@ -113,6 +117,10 @@ impl Dialect for Wgsl {
         })
     }
 
+    fn longest_array(&self) -> u32 {
+        2047
+    }
+
     fn write<'a>(&self, shader: &mut Shader<'_>, texts: &'a mut [Text]) -> Result<Output<'a>> {
         if shader.declaration.uses(|scalar| scalar.size() == 1) {
             return Err(shader.declaration.invalid(
@@ -121,7 +129,7 @@ impl Dialect for Wgsl {
         }
         let last = texts.len() - 1;
         let directives: Vec<_> = texts.iter_mut().map(lift_directives).collect();
-        let twins = atomics::redirect(self, shader, texts);
+        let twins = atomics::redirect(self, shader, texts)?;
         let (parameters, body) = match shader.main {
             Some(main) => (read_parameters(shader, &mut texts[last], main)?, None),
             None => (Vec::new(), Some(shader.add_body())),

@@ -47,19 +47,13 @@ const QUALIFIERS: [&str; 10] = [
     "spirv_type",
 ];
 
-pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
-    let texts = || request.sources.units.iter().map(|unit| &unit.text);
-    check_size(request.name, macros::expanded_tokens(texts(), request.defines()))?;
-    let mut conditions = texts().flat_map(Text::directives).filter(|d| d.name.ends_with("if"));
-    conditions.try_for_each(|condition| check_nesting(request.name, condition.rest))?;
+pub(super) fn preprocess(request: &Request<'_>) -> Result<String> {
+    Session::new(request)?.expand()
+}
 
-    // glslang throws its tables of built-ins away with its last compiler, and is slow to make them.
-    static COMPILER: LazyLock<shaderc::Result<Compiler>> = LazyLock::new(Compiler::new);
-    let compiler = COMPILER.as_ref().map_err(|error| broken(request, error))?;
-    let session = Session { request, compiler, strings: Strings::default() };
-    let expanded = session.finish(Phase::Preprocess)?;
-    check_size(request.name, expanded.len() as u64)?;
-    let code = expanded.as_text();
+pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
+    let session = Session::new(request)?;
+    let code = session.expand()?;
     check_nesting(request.name, &code)?;
     if !strings::are_in_place(&code) {
         let reason = "a string can only be the whole first argument of `debugPrintfEXT`";
@@ -100,7 +94,26 @@ struct Session<'a> {
     strings: Strings,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    /// Refuses source that shaderc's preprocessor may not survive.
+    fn new(request: &'a Request<'a>) -> Result<Self> {
+        let texts = || request.sources.units.iter().map(|unit| &unit.text);
+        check_size(request.name, macros::expanded_tokens(texts(), request.defines()))?;
+        let mut conditions = texts().flat_map(Text::directives).filter(|d| d.name.ends_with("if"));
+        conditions.try_for_each(|condition| check_nesting(request.name, condition.rest))?;
+
+        // glslang throws its tables of built-ins away with its last compiler, and is slow to make them.
+        static COMPILER: LazyLock<shaderc::Result<Compiler>> = LazyLock::new(Compiler::new);
+        let compiler = COMPILER.as_ref().map_err(|error| broken(request, error))?;
+        Ok(Self { request, compiler, strings: Strings::default() })
+    }
+
+    fn expand(&self) -> Result<String> {
+        let expanded = self.finish(Phase::Preprocess)?;
+        check_size(self.request.name, expanded.len() as u64)?;
+        Ok(expanded.as_text())
+    }
+
     fn finish(&self, phase: Phase) -> Result<CompilationArtifact> {
         self.run(phase, None)?.map_err(|fault| {
             fault.explain(self.request.sources, |spread| self.run(phase, Some(spread)).ok()?.err())

@@ -3,6 +3,8 @@
 //! The output has one entry point, no override left, and every binding that the source
 //! declares. It has no bounds checks and zeroes nothing: the SPIR-V pass does both.
 
+mod directives;
+mod errors;
 mod log;
 mod pointer_arguments;
 mod preprocess;
@@ -16,16 +18,23 @@ use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ModuleInfo, ValidationError, ValidationFlags, Validator};
 use naga::{Module, ScalarKind, ShaderStage, WithSpan};
 
+use self::errors::{chain, semantic, syntax};
 use self::preprocess::{Expanded, expand};
 use super::Request;
 use super::limits::check_nesting;
 use super::text::tokens;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::spirv::ConstantValue;
+
+pub(super) fn preprocess(request: &Request<'_>) -> Result<String> {
+    Ok(expand(request.sources, request.defines())?.code)
+}
 
 pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
     let invalid = |reason| request.invalid(reason);
-    let source = &expand(request.sources, request.defines())?;
+    let mut source = expand(request.sources, request.defines())?;
+    directives::blank_implied(&mut source.code);
+    let source = &source;
     if let Some(quote) = tokens(&source.code).find(|&token| token == "\"") {
         let at = quote.as_ptr().addr() - source.code.as_ptr().addr();
         return Err(source.error(Some(at), "this string does not end on its line".to_owned()));
@@ -37,7 +46,7 @@ pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
     let mut info = validate(&module, source)?;
     let aliased = |call: naga::Span| {
         let message = "this call passes a pointer into a variable that the function also reaches \
-            by name or through another pointer; pass one pointer to the whole variable";
+            by name or through another pointer, and writes to; pass one pointer to the whole variable";
         source.error(call.to_range().map(|call| call.start), message.to_owned())
     };
     if pointer_arguments::copy_parts(&mut module, &info).map_err(aliased)? {
@@ -49,7 +58,7 @@ pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
     let entry = (ShaderStage::Compute, module.entry_points[entry].name.as_str());
     let (mut fixed, mut info) = process_overrides(&module, &info, Some(entry), &constants)
         .map_err(|e| match e {
-            PipelineConstantError::ValidationError(error) => semantic(&error, source),
+            PipelineConstantError::ValidationError(error) => semantic(&error, None, source),
             PipelineConstantError::MissingValue(key) => {
                 let name = find_override(&module, &key).and_then(|found| found.name.clone());
                 let name = name.unwrap_or(key);
@@ -82,11 +91,13 @@ pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
     spv::write_vec(&fixed, &info, &options, None).map_err(|error| source.error(None, chain(&error)))
 }
 
-/// Accepts all that SPIR-V can express. What volten or the device cannot run is refused later.
 fn validate(module: &Module, source: &Expanded<'_>) -> Result<ModuleInfo> {
-    Validator::new(ValidationFlags::all(), spv::supported_capabilities())
-        .validate(module)
-        .map_err(|error| semantic(&error, source))
+    check(module).map_err(|error| semantic(&error, Some(module), source))
+}
+
+/// Accepts all that SPIR-V can express. What volten or the device cannot run is refused later.
+fn check(module: &Module) -> Result<ModuleInfo, Box<WithSpan<ValidationError>>> {
+    Validator::new(ValidationFlags::all(), spv::supported_capabilities()).validate(module)
 }
 
 /// The index of the entry point that was asked for, else of the only one, else of `main`.
@@ -174,30 +185,6 @@ fn fit(value: ConstantValue, scalar: naga::Scalar) -> Option<f64> {
         (ConstantValue::Float(float), ScalarKind::Float) if float.abs() <= largest => Some(float),
         _ => None,
     }
-}
-
-fn syntax(error: &naga::front::wgsl::ParseError, source: &Expanded<'_>) -> Error {
-    let mut message = error.message().to_owned();
-    let place = error.labels().find_map(|(span, label)| Some((span.to_range()?.start, label)));
-    for detail in place.map(|(_, label)| label).into_iter().chain(error.notes()) {
-        if !message.contains(detail) {
-            message = format!("{}; {detail}", message.trim_end_matches('.'));
-        }
-    }
-    source.error(place.map(|(offset, _)| offset), message)
-}
-
-fn semantic(error: &WithSpan<ValidationError>, source: &Expanded<'_>) -> Error {
-    // The spans run from the function inwards, and the narrowest is nearest to the fault.
-    let spans = error.spans().filter_map(|(span, _)| span.to_range());
-    source
-        .error(spans.min_by_key(|span| span.len()).map(|span| span.start), chain(error.as_inner()))
-}
-
-/// An error and its causes on one line.
-fn chain(error: &dyn std::error::Error) -> String {
-    let causes = std::iter::successors(Some(error), |error| error.source());
-    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
 fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {

@@ -1,17 +1,23 @@
 //! Lets a function take a pointer to a field or an element, on which naga's back end panics.
 //!
-//! The part is copied to a variable of its own for the call, and copied back after it. Only a function
-//! that reaches the part in another way too could tell, and WGSL's rules on aliasing forbid that
-//! wherever it writes. naga does not check them, so such a call is refused here.
+//! The part is copied to a variable of its own for the call, and copied back after it. A function
+//! could tell only if it reaches the same part in another way too, and writes through one of the two.
+//! WGSL's rules on aliasing forbid that. naga does not check them, so such a call is refused here.
 
-use naga::valid::ModuleInfo;
+use naga::valid::{GlobalUse, ModuleInfo};
 use naga::{
     AddressSpace, Arena, Block, Expression, Function, GlobalVariable, Handle, LocalVariable,
     MemoryDecorations, Module, Range, Span, Statement, Type, TypeInner,
 };
 
 /// What a parameter points to.
-type Pointee = (Handle<Type>, AddressSpace);
+#[derive(Clone, Copy)]
+struct Pointee {
+    ty: Handle<Type>,
+    space: AddressSpace,
+    /// Whether the function writes to it, or one that it calls does.
+    is_written: bool,
+}
 
 struct Copier<'a> {
     info: &'a ModuleInfo,
@@ -24,13 +30,23 @@ struct Copier<'a> {
 /// Rewrites each such call in a valid module, and tells whether there was one. The error is the
 /// place of a call whose function can reach the part's variable in another way too.
 pub(super) fn copy_parts(module: &mut Module, info: &ModuleInfo) -> Result<bool, Span> {
-    let pointee = |argument: &naga::FunctionArgument| match module.types[argument.ty].inner {
-        TypeInner::Pointer { base, space } => Some((base, space)),
-        _ => None,
-    };
-    let signatures =
-        module.functions.iter().map(|(_, f)| f.arguments.iter().map(pointee).collect());
-    let (signatures, globals) = (signatures.collect(), &mut module.global_variables);
+    // A function comes after those that it calls.
+    let mut signatures = Vec::new();
+    for (_, function) in module.functions.iter() {
+        let mut written = Vec::new();
+        find_writes(&function.body, &signatures, &mut written);
+        let roots = written.into_iter().map(|at| &function.expressions[path(function, at).0]);
+        let roots: Vec<_> = roots.collect();
+        let pointee = |(index, argument): (u32, &naga::FunctionArgument)| {
+            let TypeInner::Pointer { base: ty, space } = module.types[argument.ty].inner else {
+                return None;
+            };
+            let is_written = roots.contains(&&Expression::FunctionArgument(index));
+            Some(Pointee { ty, space, is_written })
+        };
+        signatures.push((0..).zip(&function.arguments).map(pointee).collect());
+    }
+    let globals = &mut module.global_variables;
     let mut copier = Copier { info, signatures, globals, has_copied: false };
     let entries = module.entry_points.iter_mut().map(|entry| &mut entry.function);
     for function in module.functions.iter_mut().map(|(_, function)| function).chain(entries) {
@@ -57,7 +73,7 @@ impl Copier<'_> {
                         let variable = self.variable(function, pointee, span);
                         let part = std::mem::replace(&mut arguments[index], variable);
                         copy(function, block, [part, variable], span);
-                        lent.push([variable, part]);
+                        lent.extend(pointee.is_written.then_some([variable, part]));
                     }
                 }
                 _ => {}
@@ -79,22 +95,38 @@ impl Copier<'_> {
         let pointers = self.signatures[callee.index()].iter().enumerate();
         let pointers: Vec<_> =
             pointers.filter_map(|(at, pointee)| Some((at, (*pointee)?))).collect();
-        let whole = |at: usize| &caller.expressions[root(caller, arguments[at])];
-        let is_alone = |at: usize| {
-            let is_named = matches!(*whole(at), Expression::GlobalVariable(global)
-                if !self.info[callee][global].is_empty());
-            !is_named && pointers.iter().all(|&(other, _)| other == at || whole(other) != whole(at))
+        let place = |at: usize| {
+            let (root, steps) = path(caller, arguments[at]);
+            (&caller.expressions[root], steps)
         };
-        let parts =
-            pointers.iter().filter(|&&(at, _)| root(caller, arguments[at]) != arguments[at]);
-        parts.map(|&part| is_alone(part.0).then_some(part)).collect()
+        let can_be_copied = |(at, pointee): (usize, Pointee)| {
+            let (root, steps) = place(at);
+            let by_name = match *root {
+                Expression::GlobalVariable(global) => self.info[callee][global],
+                _ => GlobalUse::empty(),
+            };
+            let conflicts = |&(other, theirs): &(usize, Pointee)| {
+                let (their_root, their_steps) = place(other);
+                let mut pairs = steps.iter().zip(their_steps);
+                let is_apart = pairs.any(|(a, b)| a.zip(b).is_some_and(|(a, b)| a != b));
+                other != at
+                    && (pointee.is_written || theirs.is_written)
+                    && their_root == root
+                    && !is_apart
+            };
+            !by_name.contains(GlobalUse::WRITE)
+                && (by_name.is_empty() || !pointee.is_written)
+                && !pointers.iter().any(conflicts)
+        };
+        let parts = pointers.iter().filter(|&&(at, _)| !place(at).1.is_empty());
+        parts.map(|&part| can_be_copied(part).then_some(part)).collect()
     }
 
     /// A pointer to a new variable. WGSL has no recursion, so a global serves one call at a time.
     fn variable(
         &mut self,
         function: &mut Function,
-        (ty, space): Pointee,
+        Pointee { ty, space, .. }: Pointee,
         span: Span,
     ) -> Handle<Expression> {
         self.has_copied = true;
@@ -123,12 +155,45 @@ fn copy(
     block.push(Statement::Store { pointer: to, value }, span);
 }
 
-/// The variable or the parameter into which `pointer` points.
-fn root(function: &Function, mut pointer: Handle<Expression>) -> Handle<Expression> {
-    while let Expression::Access { base, .. } | Expression::AccessIndex { base, .. } =
-        function.expressions[pointer]
-    {
+/// Adds the pointers that `block` writes through.
+fn find_writes(
+    block: &Block,
+    signatures: &[Vec<Option<Pointee>>],
+    written: &mut Vec<Handle<Expression>>,
+) {
+    for statement in block {
+        let mut inner = Vec::new();
+        match statement {
+            Statement::Store { pointer, .. } => written.push(*pointer),
+            Statement::Call { function, arguments, .. } => {
+                let passed = arguments.iter().zip(&signatures[function.index()]);
+                let passed = passed.filter(|(_, to)| to.is_some_and(|to| to.is_written));
+                written.extend(passed.map(|(&pointer, _)| pointer));
+            }
+            Statement::Block(body) => inner.push(body),
+            Statement::If { accept, reject, .. } => inner.extend([accept, reject]),
+            Statement::Loop { body, continuing, .. } => inner.extend([body, continuing]),
+            Statement::Switch { cases, .. } => inner.extend(cases.iter().map(|case| &case.body)),
+            _ => {}
+        }
+        inner.into_iter().for_each(|body| find_writes(body, signatures, written));
+    }
+}
+
+/// The variable or the parameter into which `pointer` points, and each index from there on, if it is
+/// a constant.
+fn path(
+    function: &Function,
+    mut pointer: Handle<Expression>,
+) -> (Handle<Expression>, Vec<Option<u32>>) {
+    let mut steps = Vec::new();
+    loop {
+        let (base, step) = match function.expressions[pointer] {
+            Expression::Access { base, .. } => (base, None),
+            Expression::AccessIndex { base, index } => (base, Some(index)),
+            _ => return (pointer, steps),
+        };
+        steps.insert(0, step);
         pointer = base;
     }
-    pointer
 }
