@@ -1,8 +1,10 @@
 //! Short kernels, value kernels and element types, in both languages.
 
+mod advice;
 mod elements;
 mod errors;
 mod images;
+mod legal;
 mod names;
 pub(crate) mod pixels;
 mod short;

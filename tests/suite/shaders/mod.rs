@@ -1,5 +1,6 @@
 //! Complete shaders in GLSL, WGSL and SPIR-V.
 
+mod aliases;
 mod binding;
 mod errors;
 mod images;
@@ -7,6 +8,7 @@ mod limits;
 mod mistakes;
 mod options;
 mod spirv;
+mod tables;
 mod text;
 
 use volten::{DiskCache, Error, Format, Gpu, Shader, args};
