@@ -1,7 +1,7 @@
 //! Gives a meaning to operations whose behaviour SPIR-V leaves undefined.
 //!
 //! An undefined value is zero, and reaching the unreachable returns. Where an integer division
-//! would trap on a CPU, the divisor becomes 1.
+//! would trap on a CPU, the divisor becomes 1. A shift counts modulo the width, as in WGSL.
 
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Op, Word};
@@ -33,6 +33,9 @@ pub(super) fn define(code: &mut Code<'_>, mut inst: Instruction) {
             let is_signed = !matches!(op, Op::UDiv | Op::UMod);
             inst.operands[1] = Operand::IdRef(divisor(code, inst.word(0), inst.word(1), is_signed));
         }
+        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
+            inst.operands[1] = Operand::IdRef(shift_count(code, inst.ty(), inst.word(1)));
+        }
         _ => {}
     }
     code.push(inst);
@@ -46,15 +49,31 @@ pub(super) fn define_globals(editor: &mut Editor) {
     }
 }
 
+/// Whether `value` is a constant scalar or vector, and `test` holds for all its components.
+fn is_constant_and(editor: &Editor, value: Word, test: impl Fn(u64) -> bool) -> bool {
+    let passes = |id| editor.value(id).is_some_and(&test);
+    let def = editor.def(value);
+    let is_vector = matches!(def.op(), Op::ConstantComposite | Op::CompositeConstruct);
+    passes(value) || is_vector && def.ids().all(passes)
+}
+
+/// `count` modulo the width of the type that is `shifted`.
+fn shift_count(code: &mut Code<'_>, shifted: Word, count: Word) -> Word {
+    let ty = code.type_of(count);
+    let (Some(width), Some(_)) = (code.width(shifted), code.width(ty)) else { return count };
+    if is_constant_and(code, count, |count| count < width.into()) {
+        return count;
+    }
+    let mask = code.constant(ty, (width - 1).into());
+    code.emit(Op::BitwiseAnd, ty, &[count, mask])
+}
+
 /// `b`, or 1 in each lane where `a / b` divides by zero or overflows.
 fn divisor(code: &mut Code<'_>, a: Word, b: Word, is_signed: bool) -> Word {
     let ty = code.type_of(b);
     let Some(width) = code.width(ty) else { return b };
     let minus_one = truncate(u64::MAX, width);
-    let is_harmless =
-        |id| code.value(id).is_some_and(|value| value != 0 && !(is_signed && value == minus_one));
-    let is_vector = matches!(code.def(b).op(), Op::ConstantComposite | Op::CompositeConstruct);
-    if is_harmless(b) || is_vector && code.def(b).ids().all(is_harmless) {
+    if is_constant_and(code, b, |value| value != 0 && !(is_signed && value == minus_one)) {
         return b;
     }
     let mut bool = code.bool_type();
