@@ -320,15 +320,23 @@ impl Editor {
     /// The pruned module, as SPIR-V 1.5, or as 1.6 if it has an extension that needs that.
     pub(crate) fn finish(mut self) -> Module {
         self.prune();
-        let notes = self.notes.into_values().flatten();
-        (self.module.debug_names, self.module.annotations) =
-            notes.partition(|note| matches!(note.op(), Op::Name | Op::MemberName));
         let mut header = ModuleHeader::new(self.bound);
         let mut extensions = self.module.extensions.iter().map(|inst| inst.text(0));
         let is_late =
             |name| matches!(name, "SPV_NV_cooperative_matrix2" | "SPV_NV_tensor_addressing");
         header.set_version(1, if extensions.any(is_late) { 6 } else { 5 });
         self.module.header = Some(header);
+        self.into_module()
+    }
+
+    /// The module as it is, with its names and decorations.
+    pub(super) fn into_module(mut self) -> Module {
+        let notes = self.notes.into_values().flatten();
+        (self.module.debug_names, self.module.annotations) =
+            notes.partition(|note| matches!(note.op(), Op::Name | Op::MemberName));
+        if let Some(header) = &mut self.module.header {
+            header.bound = self.bound;
+        }
         self.module
     }
 

@@ -20,10 +20,13 @@ mod instruction;
 mod layout;
 pub(crate) mod lower;
 pub(crate) mod marks;
+#[cfg(feature = "wgsl")]
+mod mend;
 mod parse;
 pub(crate) mod printf;
 mod query;
 pub(crate) mod tables;
+mod typecheck;
 mod unlay;
 mod usage;
 
@@ -38,6 +41,8 @@ pub(crate) use self::code::{Code, load, when};
 pub(crate) use self::editor::Editor;
 pub(crate) use self::instruction::{InstructionExt, id_operands, instruction, split_words};
 pub use self::lower::MAX_BINDING_BYTES;
+#[cfg(feature = "wgsl")]
+pub(crate) use self::mend::mend_naga;
 #[cfg(feature = "glsl")]
 pub(crate) use self::parse::INTRINSICS;
 pub(crate) use self::parse::parse;
@@ -99,6 +104,7 @@ pub(crate) fn prepare(module: Module, options: &Options<'_>) -> Result<Program> 
     let mut features = features::settle(&mut editor)?;
     if options.trust == Trust::Harden {
         harden::harden(&mut editor, workgroup_size, &mut features)?;
+        typecheck::check(&editor)?;
     }
     let interface = Interface {
         buffers,

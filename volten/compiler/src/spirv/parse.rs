@@ -179,7 +179,14 @@ fn check(module: &Module) -> Result<()> {
                 (op, defined) => op == Op::Phi && defined.is_some(),
             };
             if !may_follow && !known.contains(&id) {
-                return Err(damaged(format!("id {id} is used before it is defined")));
+                let advice = match inst.op() {
+                    Op::SpecConstantOp | Op::SpecConstantComposite => {
+                        ". glslang does that for some expressions of specialisation constants, such \
+                         as one that indexes a constant vector; copy them to variables first"
+                    }
+                    _ => "",
+                };
+                return Err(damaged(format!("id {id} is used before it is defined{advice}")));
             }
         }
         if inst.result_type.is_some_and(|ty| !ops.get(&ty).is_some_and(|op| op.is_type())) {

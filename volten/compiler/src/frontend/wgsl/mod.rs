@@ -3,9 +3,11 @@
 //! The output has one entry point, no override left, and every binding that the source
 //! declares. It has no bounds checks and zeroes nothing: the SPIR-V pass does both.
 
+mod constructors;
 mod directives;
 mod errors;
 mod log;
+mod overrides;
 mod pointer_arguments;
 mod preprocess;
 mod unused;
@@ -24,22 +26,26 @@ use super::Request;
 use super::limits::check_nesting;
 use super::text::tokens;
 use crate::error::Result;
-use crate::spirv::ConstantValue;
+use crate::spirv::{ConstantValue, mend_naga};
 
 pub(super) fn preprocess(request: &Request<'_>) -> Result<String> {
     Ok(expand(request.sources, request.defines())?.code)
 }
 
 pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
-    let invalid = |reason| request.invalid(reason);
     let mut source = expand(request.sources, request.defines())?;
     directives::blank_implied(&mut source.code);
-    let source = &source;
     if let Some(quote) = tokens(&source.code).find(|&token| token == "\"") {
         let at = quote.as_ptr().addr() - source.code.as_ptr().addr();
         return Err(source.error(Some(at), "this string does not end on its line".to_owned()));
     }
     check_nesting(request.name, &source.code)?;
+    source.insert(&constructors::flatten(&source.code));
+    translate(request, &source)
+}
+
+fn translate(request: &Request<'_>, source: &Expanded<'_>) -> Result<Vec<u32>> {
+    let invalid = |reason| request.invalid(reason);
     let mut module = naga::front::wgsl::parse_str(&source.code).map_err(|e| syntax(&e, source))?;
     log::to_marks(&mut module)
         .map_err(|(span, reason)| source.error(span.to_range().map(|span| span.start), reason))?;
@@ -56,18 +62,24 @@ pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
     let constants = overrides(&module, request.constants).map_err(invalid)?;
 
     let entry = (ShaderStage::Compute, module.entry_points[entry].name.as_str());
-    let (mut fixed, mut info) = process_overrides(&module, &info, Some(entry), &constants)
-        .map_err(|e| match e {
-            PipelineConstantError::ValidationError(error) => semantic(&error, None, source),
-            PipelineConstantError::MissingValue(key) => {
-                let name = find_override(&module, &key).and_then(|found| found.name.clone());
-                let name = name.unwrap_or(key);
-                invalid(format!(
-                    "the override `{name}` has no default; set it with `Shader::constant`"
-                ))
-            }
-            other => invalid(format!("its overrides cannot take these values: {}", chain(&other))),
-        })?;
+    let processed = process_overrides(&module, &info, Some(entry), &constants);
+    if !processed.as_ref().is_ok_and(|(fixed, _)| overrides::are_folded(fixed))
+        && let Some(code) =
+            overrides::as_constants(&source.code, (&module, &info), entry.1, &constants)
+    {
+        let mut source = source.clone();
+        source.code = code;
+        return translate(&Request { constants: &[], ..*request }, &source);
+    }
+    let (mut fixed, mut info) = processed.map_err(|e| match e {
+        PipelineConstantError::ValidationError(error) => semantic(&error, None, source),
+        PipelineConstantError::MissingValue(key) => {
+            let name = find_override(&module, &key).and_then(|found| found.name.clone());
+            let name = name.unwrap_or(key);
+            invalid(format!("the override `{name}` has no default; set it with `Shader::constant`"))
+        }
+        other => invalid(format!("its overrides cannot take these values: {}", chain(&other))),
+    })?;
     if let Cow::Owned(fixed) = &mut fixed {
         unused::restore(&module, fixed);
         info = Cow::Owned(validate(fixed, source)?);
@@ -88,7 +100,9 @@ pub(super) fn compile(request: &Request<'_>) -> Result<Vec<u32>> {
         ..spv::Options::default()
     };
     // Naming the entry point here would drop the bindings that it does not use.
-    spv::write_vec(&fixed, &info, &options, None).map_err(|error| source.error(None, chain(&error)))
+    let words = spv::write_vec(&fixed, &info, &options, None)
+        .map_err(|error| source.error(None, chain(&error)))?;
+    rspirv::dr::load_words(words).map(mend_naga).map_err(|error| source.error(None, chain(&error)))
 }
 
 fn validate(module: &Module, source: &Expanded<'_>) -> Result<ModuleInfo> {

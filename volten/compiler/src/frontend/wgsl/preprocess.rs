@@ -3,7 +3,9 @@
 //! Each byte of its output knows where it came from. What a macro yields comes from its use.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
+use super::constructors::Insertion;
 use crate::error::{Error, Result};
 use crate::frontend::include::{Includes, MAX_DEPTH};
 use crate::frontend::limits::check_size;
@@ -11,14 +13,18 @@ use crate::frontend::sources::{Sources, Target};
 use crate::frontend::text::{Directive, Text, error_in, is_name, split_word, tokens};
 
 /// Plain WGSL with no comments.
+#[derive(Clone)]
 pub(super) struct Expanded<'a> {
     pub code: String,
     main: &'a Text,
     /// In the order of their starts.
     pieces: Vec<Piece<'a>>,
+    /// What was added to the code after the pieces were, which their starts do not count.
+    inserted: Vec<Range<usize>>,
 }
 
 /// A stretch of the output.
+#[derive(Clone)]
 struct Piece<'a> {
     start: usize,
     text: &'a Text,
@@ -28,10 +34,24 @@ struct Piece<'a> {
 }
 
 impl Expanded<'_> {
+    /// Adds text to the code, once. An error inside it is reported at what follows.
+    pub(super) fn insert(&mut self, insertions: &[Insertion]) {
+        let (old, mut done) = (std::mem::take(&mut self.code), 0);
+        for (at, text) in insertions {
+            self.code.extend([&old[done..*at], text]);
+            self.inserted.push(self.code.len() - text.len()..self.code.len());
+            done = *at;
+        }
+        self.code.push_str(&old[done..]);
+    }
+
     /// An error at the source of a byte of the code, or with no place.
     pub(super) fn error(&self, at: Option<usize>, message: String) -> Error {
         // A compiler that runs out of source points past the end, where the user sees nothing.
         let at = at.map(|at| at.min(self.code.trim_end().len()));
+        let added =
+            |at: usize| self.inserted.iter().map(move |it| (it.start..at.min(it.end)).len());
+        let at = at.map(|at| at - added(at).sum::<usize>());
         let piece = at.and_then(|at| Some((at, self.pieces.iter().rfind(|p| p.start <= at)?)));
         match piece {
             Some((at, piece)) => {
@@ -52,7 +72,7 @@ pub(super) fn expand<'a>(
         sources,
         includes: Includes::new(sources)?,
         macros: defines.collect(),
-        out: Expanded { code: String::new(), main, pieces: Vec::new() },
+        out: Expanded { code: String::new(), main, pieces: Vec::new(), inserted: Vec::new() },
     };
     pass.read(main, 1)?;
     check_size(&main.name, pass.out.code.trim_end().len() as u64)?;

@@ -10,6 +10,7 @@ mod lowering;
 mod probes;
 mod reflection;
 mod tables;
+mod typecheck;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

@@ -12,6 +12,7 @@ use naga::valid::ValidationError;
 use naga::{Module, WithSpan};
 
 use self::plain::plain;
+use super::constructors;
 use super::preprocess::Expanded;
 use crate::error::Error;
 use crate::frontend::text::tokens;
@@ -52,7 +53,7 @@ pub(super) fn syntax(error: &ParseError, source: &Expanded<'_>) -> Error {
         }
         message
     });
-    report(source, at, &message)
+    report(source, at, &constructors::explain(message))
 }
 
 /// `module` is the one that the error's handles belong to, if that is at hand.
