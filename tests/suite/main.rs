@@ -9,6 +9,7 @@ mod debugging;
 mod devices;
 mod images;
 mod interop;
+mod languages;
 mod plans;
 mod runtime;
 mod safety;
