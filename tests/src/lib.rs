@@ -10,6 +10,7 @@ use std::io::Write;
 use std::ops::Deref;
 use std::process::Command;
 use std::sync::{Arc, Mutex, Once};
+use std::time::Duration;
 use std::{env, thread};
 
 use volten::{Feature, Gpu, GpuBuilder};
@@ -38,7 +39,7 @@ pub fn gpu() -> TestGpu {
 ///
 /// # Panics
 ///
-/// If there is no device or no validation layer.
+/// If there is no device or no validation layer, or the device is not as its profile expects.
 pub fn gpu_with(configure: impl FnOnce(GpuBuilder) -> GpuBuilder) -> TestGpu {
     static LEAVE_THE_USERS_CACHE_ALONE: Once = Once::new();
     LEAVE_THE_USERS_CACHE_ALONE.call_once(|| {
@@ -48,6 +49,12 @@ pub fn gpu_with(configure: impl FnOnce(GpuBuilder) -> GpuBuilder) -> TestGpu {
     });
     let messages = Messages::default();
     let gpu = configure(messages.builder()).build().unwrap_or_else(|error| panic!("{error}"));
+    // Cached memory would otherwise expire sooner on a busy machine, and change what a test counts.
+    gpu.faults().step_clock(Duration::ZERO);
+    if let Ok(expected) = env::var("VOLTEN_TEST_SUBGROUP_SIZE") {
+        let size = gpu.device().limits.max_subgroup_size;
+        assert_eq!(size.to_string(), expected, "the driver ignores the profile's subgroup size");
+    }
     TestGpu { gpu, messages }
 }
 
@@ -56,12 +63,19 @@ impl TestGpu {
     ///
     /// # Panics
     ///
-    /// If that list cannot be written.
+    /// If that list cannot be written, or the profile promises the feature.
     pub fn supports(&self, features: &[Feature]) -> bool {
         let device = self.gpu.device();
         let Some(feature) = features.iter().find(|&&feature| !device.has(feature)) else {
             return true;
         };
+        let is_required =
+            env::var("VOLTEN_TEST_REQUIRES").is_ok_and(|it| it == feature.vulkan_name());
+        assert!(
+            !is_required,
+            "the profile is there to test {feature}, which {} lacks",
+            device.name
+        );
         let line = format!("{}: skipped, as {} lacks {feature}\n", test_name(), device.name);
         match env::var_os("VOLTEN_TEST_SKIPS") {
             Some(path) => (OpenOptions::new().create(true).append(true).open(path))

@@ -32,6 +32,7 @@ pub struct Faults {
     released: Condvar,
     without_barriers: AtomicBool,
     frees_early: AtomicBool,
+    clock_step: Mutex<Option<Duration>>,
 }
 
 #[derive(Debug, Default)]
@@ -88,6 +89,17 @@ impl Faults {
     /// Whether [`Self::free_early`] has been called.
     pub fn frees_early(&self) -> bool {
         self.frees_early.load(Ordering::Relaxed)
+    }
+
+    /// From now on, the layer above should age its cached memory by `step` at each submission or
+    /// wait, and not by the real time.
+    pub fn step_clock(&self, step: Duration) {
+        *self.clock_step.lock() = Some(step);
+    }
+
+    /// What [`Self::step_clock`] has set.
+    pub fn clock_step(&self) -> Option<Duration> {
+        *self.clock_step.lock()
     }
 
     /// As [`Self::fail_after`], counting from this thread's next instance on into its next device.

@@ -97,7 +97,11 @@ fn only_the_tuned_sort_takes_a_dispatch_a_pass() {
     // Forcing the fallback hides the vendor. An imitation may leave too little for the tuned sort.
     let gpu = gpu_with(|builder| builder.imitate(&[]));
     if matches!(gpu.device().vendor, volten::Vendor::Mesa | volten::Vendor::Nvidia) {
-        assert_eq!(dispatches(&gpu), 6);
+        // The tuned sort needs subgroups of at least 8.
+        match gpu.device().limits.min_subgroup_size {
+            8.. => assert_eq!(dispatches(&gpu), 6),
+            _ => assert!(dispatches(&gpu) >= 24),
+        }
     }
 }
 

@@ -107,8 +107,10 @@ fn survive(fault: Fault, timeout: Duration, is_expected: fn(&Error) -> bool) -> 
         );
         seen += errors.min(1);
         assert_eq!(gpu.stats().bytes_in_use, 12, "call {calls}");
+        // In this order, since the thread that wakes futures may still run into the fault.
+        let is_last = gpu.faults().cancel();
         gpu.faults().stall_fences(false);
-        if gpu.faults().cancel() {
+        if is_last {
             break;
         }
     }

@@ -66,6 +66,19 @@ fn descriptor_pools_take_ten_thousand_different_bindings() {
 }
 
 #[test]
+fn memory_that_goes_unused_returns_to_the_driver() {
+    let gpu = gpu();
+    drop(gpu.zeros::<u32>(MIB).unwrap());
+    let reserved_after_three_waits = |milliseconds_each| {
+        gpu.faults().step_clock(std::time::Duration::from_millis(milliseconds_each));
+        (0..3).try_for_each(|_| gpu.wait()).unwrap();
+        gpu.stats().bytes_reserved
+    };
+    assert!(reserved_after_three_waits(400) >= 4 * MIB as u64);
+    assert_eq!(reserved_after_three_waits(2000), 0);
+}
+
+#[test]
 fn an_impossible_size_is_refused() {
     let gpu = gpu();
     let heap = gpu.device().limits.memory_bytes as usize;

@@ -30,7 +30,8 @@ fn first_complaint(fault: unsafe fn(&Faults)) -> String {
     let (gpu, messages) = gpu().split();
     let world = World::new(&gpu).unwrap();
     let mut program = world.program(0).unwrap();
-    // SAFETY: the kernels are hardened, and this stops at the first complaint, before any trim.
+    // SAFETY: the kernels are hardened, cached memory does not age in a test, and this stops at the
+    // first complaint, before any trim.
     unsafe { fault(gpu.faults()) };
     let complaint = (0..1000).find_map(|_| {
         let error = program.step().err().map(|error| format!("{error:#}"));

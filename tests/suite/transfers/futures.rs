@@ -14,18 +14,19 @@ use crate::runtime::add;
 /// Long enough that only a lost wake-up runs into it.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// Reports each wake-up, and may own a `Gpu`.
-struct Bell(mpsc::Sender<()>, #[expect(dead_code, reason = "it is held for its drop")] Option<Gpu>);
+/// Reports each wake-up, and may own a `Gpu`. That drops before the channel closes, so a test that
+/// waits for the channel does not end while another thread destroys the device.
+struct Bell(#[expect(dead_code, reason = "it is held for its drop")] Option<Gpu>, mpsc::Sender<()>);
 
 impl Wake for Bell {
     fn wake(self: Arc<Self>) {
-        let _ = self.0.send(());
+        let _ = self.1.send(());
     }
 }
 
 fn bell(owned: Option<Gpu>) -> (Waker, mpsc::Receiver<()>) {
     let (sender, receiver) = mpsc::channel();
-    (Arc::new(Bell(sender, owned)).into(), receiver)
+    (Arc::new(Bell(owned, sender)).into(), receiver)
 }
 
 fn poll<F: Future + Unpin>(future: &mut F, waker: &Waker) -> Poll<F::Output> {

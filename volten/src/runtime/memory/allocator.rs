@@ -261,7 +261,10 @@ impl Allocator {
 
     /// Reads the time, and now and then gives back what has gone unused.
     pub(crate) fn tick(&mut self, completed: SyncPoint) {
-        self.clock = Instant::now();
+        let now = Instant::now();
+        #[cfg(feature = "faults")]
+        let now = self.device.faults().clock_step().map_or(now, |step| self.clock + step);
+        self.clock = now;
         if self.clock - self.last_trim >= SHELF_LIFE {
             // A block is stamped with the time of the tick before its release, which may be long
             // past. So it goes only at the second sweep after that.
