@@ -55,13 +55,22 @@ pub(super) fn plain(
     // The large kernel has 256 threads of about 130 registers each, which not every device has.
     let is_roomy = matches!(device.vendor, Vendor::Nvidia | Vendor::Mesa)
         && device.limits.max_shared_bytes >= LARGE_SHARED_BYTES;
-    if covered(sizes, SMALL) >= 16 * sizes.len() as u64 {
+    if !can_tile(device) || covered(sizes, SMALL) >= 16 * sizes.len() as u64 {
         Method { kernel: direct, tile: None }
     } else if is_roomy && suits(device, sizes, LARGE) {
         Method::tiled(large, LARGE)
     } else {
         Method::tiled(small, SMALL)
     }
+}
+
+/// Whether a thread has the registers for a small tile. Vulkan does not report them, but a GPU that
+/// has few also allows few threads in a workgroup. The Raspberry Pi's allows 256, and its compiler
+/// fails to allocate registers for the tiled kernel.
+fn can_tile(device: &DeviceInfo) -> bool {
+    device.vendor != Vendor::Other
+        || device.kind == DeviceKind::Software
+        || device.limits.max_workgroup_threads > 256
 }
 
 /// Whether such tiles keep the device busy, and waste little more than small ones would.
@@ -111,5 +120,32 @@ impl Method {
         }
         let room = (MAX_SCRATCH / sizes.len()).clamp(1, MAX_PARTS);
         Split { depth, at_once: sizes.k.div_ceil(depth).min(room) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::algo::Transposed;
+    use crate::{Gpu, Result};
+
+    #[test]
+    fn a_gpu_with_few_registers_gets_no_tiles() -> Result<()> {
+        let sizes = Sizes::new([2048; 2].into(), [2048; 2].into(), Transposed::Neither)?;
+        let unused: Load = || unreachable!();
+        let mut device = Gpu::devices()?.remove(0);
+        device.limits.max_shared_bytes = LARGE_SHARED_BYTES;
+        for (vendor, kind, threads, tile) in [
+            // A Raspberry Pi, SwiftShader, a larger GPU of an unlisted vendor, and NVIDIA's.
+            (Vendor::Other, DeviceKind::Integrated, 256, None),
+            (Vendor::Other, DeviceKind::Software, 256, Some(SMALL)),
+            (Vendor::Other, DeviceKind::Integrated, 512, Some(SMALL)),
+            (Vendor::Nvidia, DeviceKind::Discrete, 1024, Some(LARGE)),
+        ] {
+            (device.vendor, device.kind) = (vendor, kind);
+            device.limits.max_workgroup_threads = threads;
+            assert_eq!(plain(&device, sizes, [unused; 3]).tile, tile, "{kind} with {threads}");
+        }
+        Ok(())
     }
 }
