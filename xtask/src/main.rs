@@ -3,6 +3,7 @@
 //! Progress goes to stderr, so that stdout holds only what the program being run prints.
 
 mod bench;
+mod drivers;
 mod figures;
 mod frozen;
 mod layers;
@@ -14,6 +15,7 @@ mod releases;
 mod semver;
 mod setup;
 mod shaders;
+mod targets;
 mod test;
 mod workspace;
 
@@ -32,6 +34,12 @@ usage: cargo xtask COMMAND
   demo [LAYER ...] [-o OUT.png]   composite PNG and JPEG files on the GPU, bottom layer first
   test [--current] [FILTER ...]   run the tests and examples under the validation layer; with
                                   --current, on conda-forge's lavapipe and layer
+  test --profile NAMES [--part | FILTER ...]
+                                  run the suite, or the part that CI runs, on other devices: `all`,
+                                  or a comma list of swiftshader, subgroups-4, subgroups-16, current,
+                                  minimum-limits, small-heap, non-coherent and wrong-subgroup-size
+  drivers [GPU ...]               compile the built-in kernels with RADV, NVK and V3DV, with no GPU
+  targets                         type-check the crates for Windows, macOS, Android and arm64 Linux
   soak [ARG ...]                  run the model-based test for long; see `soak --help`
   lint                            check formatting, clippy, feature sets, docs and shaders
   figures                         draw the table and the chart from benches/results.json
@@ -70,8 +78,9 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         }
         ("bench", _) => return bench::run(&Workspace::prepare(&DEVICE)?, args),
         ("help" | "--help" | "-h", _) | (_, ["--help" | "-h"]) => println!("{USAGE}"),
-        ("test", ["--current", filters @ ..]) => test::run(test::Vulkan::Current, filters)?,
-        ("test", filters) => test::run(test::Vulkan::System, filters)?,
+        ("test", args) => test::run(args)?,
+        ("drivers", names) => drivers::run(names)?,
+        ("targets", []) => targets::check()?,
         ("figures", []) => figures::write(&Workspace::prepare(&[])?)?,
         ("lint", []) => lint::run()?,
         ("package", []) => package::check()?,
@@ -81,7 +90,7 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         ("shaders", []) => shaders::run(shaders::Mode::Write)?,
         ("shaders", ["--force"]) => shaders::run(shaders::Mode::Force)?,
         ("shaders", ["--check"]) => shaders::run(shaders::Mode::Check)?,
-        (command @ ("figures" | "lint" | "package" | "shaders"), _) => {
+        (command @ ("figures" | "lint" | "package" | "shaders" | "targets"), _) => {
             bail!("`{command}` does not take `{}`\n\n{USAGE}", words.join(" "))
         }
         (command, _) => bail!("`{command}` is not a command\n\n{USAGE}"),

@@ -4,6 +4,8 @@
 //! Nothing is installed for a need that is met, or at a terminal without the user's consent.
 
 pub(crate) mod conda;
+pub(crate) mod cross;
+pub(crate) mod debian;
 mod probe;
 mod recent;
 pub(crate) mod shaderc;
@@ -32,6 +34,8 @@ pub(crate) enum Need {
     Shaderc,
     /// Open MPI, and libclang, with which the mpi crate reads its header.
     Mpi,
+    /// A linker and an emulator for arm64 programs.
+    Arm64,
 }
 
 impl Need {
@@ -45,6 +49,7 @@ impl Need {
             Self::Screen => "Xvfb, libX11 and libXcursor, to test a window",
             Self::Shaderc => "a C++ compiler, and shaderc (or CMake, git and Python to build it)",
             Self::Mpi => "Open MPI with its headers, and libclang",
+            Self::Arm64 => "gcc for arm64 Linux, and QEMU's user-mode emulator",
         }
     }
 
@@ -58,6 +63,10 @@ impl Need {
             Self::SpirvVal => (probe::program("spirv-val"), "spirv-tools"),
             Self::Screen if !probe::program("Xvfb") => return vec!["xvfb", "libxcursor1"],
             Self::Screen => (probe::library("libXcursor.so.1"), "libxcursor1"),
+            Self::Arm64 if !probe::program("aarch64-linux-gnu-gcc") => {
+                return vec!["gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross", "qemu-user"];
+            }
+            Self::Arm64 => (probe::program("qemu-aarch64"), "qemu-user"),
             Self::Shaderc => return shaderc::missing(system),
             Self::Mpi => return missing_for_mpi(),
         };

@@ -254,6 +254,13 @@ impl Gpu {
         self.0.device().faults()
     }
 
+    /// Has the driver compile a kernel, without running it. For volten's own tests.
+    #[cfg(feature = "faults")]
+    #[doc(hidden)]
+    pub fn compile(&self, kernel: &Kernel) -> Result<()> {
+        self.0.compile_plainly(kernel)
+    }
+
     #[inline]
     pub(crate) fn context(&self) -> &Arc<Context> {
         &self.0

@@ -156,6 +156,15 @@ impl Context {
         Ok(pipeline)
     }
 
+    /// Compiles what a call with plain, non-empty buffers would run.
+    #[cfg(feature = "faults")]
+    pub(crate) fn compile_plainly(&self, kernel: &Kernel) -> Result<()> {
+        let (device, mut variant) = (self.device.info(), Variant::default());
+        variant.guard_storage = !device.has(volten_types::Feature::RobustAccess2);
+        variant.spill_push = kernel.params().push_bytes > device.limits.max_push_constant_bytes;
+        self.compile(kernel, variant).map(drop)
+    }
+
     #[inline]
     fn lock(&self) -> Result<MutexGuard<'_, Stream>> {
         let stream = self.stream();
