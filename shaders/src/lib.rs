@@ -5,7 +5,8 @@
 
 #![no_std]
 
-/// Turns counts that are on the device into the sizes of a dispatch. Run it with one thread.
+/// Turns counts that are on the device into the sizes of a dispatch, and clamps them. Run it with
+/// one thread. volten itself uses [`SIZE_DISPATCH`], which leaves no thread out.
 ///
 /// | Argument | Type | Meaning |
 /// |---|---|---|
@@ -33,6 +34,9 @@ macro_rules! kernels {
 kernels! {
     "clear.comp" {
         CLEAR = "../compiled/clear.kernel",
+    }
+    "size_dispatch.comp" {
+        SIZE_DISPATCH = "../compiled/size_dispatch.kernel",
     }
     "sum.comp" {
         SUM_DOT_F32 = "../compiled/sum_dot_f32.kernel",

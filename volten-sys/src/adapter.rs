@@ -276,6 +276,7 @@ fn limits(core: &vk::PhysicalDeviceLimits, more: &Properties, memory: &MemoryTyp
     let or_usual = |size| if size == 0 { subgroup_size } else { size };
     Limits {
         memory_bytes,
+        max_submission_work: u64::MAX,
         max_buffer_bytes: stated
             .into_iter()
             .filter(|&bytes| bytes > 0)

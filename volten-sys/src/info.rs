@@ -145,4 +145,7 @@ pub struct Limits {
     pub max_samplers: u32,
     /// Buffers, uniform blocks and images in one kernel, all together.
     pub max_resources: u32,
+    /// Arithmetic operations in one submission, so that a watchdog does not reset the device. No
+    /// driver states this: volten sets it by the kind of device.
+    pub max_submission_work: u64,
 }

@@ -105,8 +105,11 @@ impl Device {
             info = info.push_next(&mut values);
         }
         // SAFETY: the queue is locked, and the caller answers for the rest.
-        let submit = |queue| unsafe { self.raw().queue_submit(queue, &[info], fence.raw()) };
-        let _turn = self.turns.as_ref().map(Mutex::lock);
+        let submit = |queue| unsafe {
+            // The turn comes last, so that no look at a fence waits for whoever holds the queue.
+            let _turn = self.turns.as_ref().map(Mutex::lock);
+            self.raw().queue_submit(queue, &[info], fence.raw())
+        };
         self.call("vkQueueSubmit", || self.queue(queue).locked(submit))
     }
 

@@ -3,6 +3,8 @@
 use volten::{Gpu, Kernel, args};
 
 fn main() -> anyhow::Result<()> {
+    // Prints volten's warnings, such as that of a driver which cuts loops short.
+    env_logger::init_from_env(env_logger::Env::new().default_filter_or("volten=warn"));
     let gpu = Gpu::new()?;
 
     let double = Kernel::builder().each::<f32>("x").returns::<f32>().wgsl("return x * 2.0;")?;

@@ -45,7 +45,7 @@ fn a_stray_read_fails_the_next_read_once() {
     for (gpu, kernel) in [(checked(), kernel), (guarded, loaded)] {
         let result = queue(&gpu, &kernel, &[0, 2, 3, 1]);
         assert_eq!(
-            result.read().unwrap_err().to_string(),
+            result.read().unwrap_err().with_location(None).to_string(),
             "`look_up`, thread [2, 0, 0]: read `table` at index 3, where the length is 3; guard \
              the access, or check the thread count and the sizes"
         );
@@ -187,6 +187,54 @@ fn guarded_accesses_and_volten_s_own_are_no_errors() {
     let image = gpu.image(Format::Rgba8, [5, 3]).unwrap();
     gpu.call_image(&copy.unwrap(), args! { p: &image }).unwrap();
     gpu.wait().unwrap();
+}
+
+#[test]
+fn an_each_buffer_or_a_result_that_is_too_short_is_reported() {
+    let gpu = checked();
+    let builder = Kernel::builder().each::<u32>("a").each::<u32>("b").returns::<u32>();
+    let (long, mut short) = (gpu.upload(&[1u32; 6]).unwrap(), gpu.upload(&[1u32; 3]).unwrap());
+    for kernel in [builder.wgsl("return a + b;").unwrap(), builder.glsl("return a + b;").unwrap()] {
+        let sums = gpu.call::<u32>(&kernel, args! { a: &long, b: &short }.threads([3, 2])).unwrap();
+        let found = stray(sums.read());
+        assert_eq!((element(&found).0, element(&found).2, found.count), ("b", 3, 3));
+        assert_eq!(sums.read().unwrap(), [2, 2, 2, 1, 1, 1]);
+
+        let count = gpu.upload(&[4u32]).unwrap();
+        let mut three = gpu.zeros::<u32>(3).unwrap();
+        let args = args! { a: &long, b: &long, result: &mut three };
+        gpu.run(&kernel, args.threads_from(&count)).unwrap();
+        let found = stray(gpu.wait());
+        assert_eq!((element(&found), found.writes), (("result", 3, 3), true));
+    }
+
+    // This thread is past every `each`, but what it reads there still counts.
+    let tally = Kernel::builder().each::<u32>("x").output::<u32>("bins");
+    let tally = tally.wgsl("atomicAdd(&bins[x], 1u);").unwrap();
+    gpu.run(&tally, args! { x: &long, bins: &mut short }.threads([7, 1])).unwrap();
+    assert_eq!(element(&stray(gpu.wait())), ("x", 6, 6));
+
+    let copy = Kernel::builder().each_pixel("p").returns_image(Format::Rgba8).wgsl("return p;");
+    let image = gpu.image(Format::Rgba8, [5, 3]).unwrap();
+    gpu.call_image(&copy.unwrap(), args! { p: &image }.threads([5, 4])).unwrap();
+    assert!(stray(gpu.wait()).to_string().contains("read `p` at pixel"));
+}
+
+#[test]
+fn a_loop_that_the_driver_cuts_short_is_an_error() {
+    let gpu = checked();
+    let sum = Kernel::builder().input::<u32>("x").returns::<u32>();
+    let sum = sum.wgsl("var s = 0u; for (var i = 0u; i < x_shape.x; i++) { s += x[i]; } return s;");
+    let (sum, ones) = (sum.unwrap(), gpu.upload(&[1u32; 100_000]).unwrap());
+    let run = |len| gpu.call::<u32>(&sum, args! { x: ones.slice(..len) }.threads(1)).unwrap();
+    assert_eq!(run(60_000).read().unwrap(), [60_000]);
+    let total = run(100_000);
+    match total.read() {
+        Err(Error::Driver { reason, .. }) => {
+            assert!(reason.contains("loops") && total.read().unwrap() != [100_000], "{reason}")
+        }
+        total => assert_eq!(total.unwrap(), [100_000]),
+    }
 }
 
 #[test]

@@ -19,7 +19,7 @@ pub(super) fn run(
     len: usize,
 ) -> Result<Vec<u32>> {
     let code = Code::Text(language.pick(Syntax::Wgsl, Syntax::Glsl), source.to_owned());
-    let program = Shader::new(code).read()?.compile(None)?;
+    let program = Shader::new(code).read("program")?.compile(None)?;
     // What a driver gets with robustBufferAccess2, and without.
     for guard_storage in [false, true] {
         let mut variant = Variant::default();

@@ -20,7 +20,7 @@ fn a_builder_that_fails_or_panics_is_tried_again_next_time() {
     let mut run = |len| job.run(&gpu.upload(&vec![1; len]).unwrap());
     for _ in 0..2 {
         assert_eq!(
-            run(1).unwrap_err().to_string(),
+            run(1).unwrap_err().with_location(None).to_string(),
             "plan `fussy`: its builder panicked: one is too few"
         );
         blames(run(2), "k", Problem::Size);
@@ -128,4 +128,33 @@ fn a_builder_can_give_an_error_of_its_own() {
     let (mut job, x) = (plan.job(&gpu), gpu.upload(&[1, 2, 3]).unwrap());
     assert_eq!(job.run(&x).unwrap_err().to_string(), "a pair, please");
     assert_eq!(job.run(x.slice(1..)).unwrap().read().unwrap(), [2, 3]);
+}
+
+#[test]
+fn a_handle_that_a_nested_plan_keeps_cannot_alias_a_write() {
+    let (gpu, kept) = (gpu(), Arc::new(Mutex::new(None)));
+    let keeper = kept.clone();
+    let inner = Plan::new(move |_, x: Words| Ok(*keeper.lock().unwrap() = Some(x)));
+    let reverse = Kernel::builder().input::<u32>("x").returns::<u32>();
+    let reverse = reverse.wgsl("return x[3u - gid.x];").unwrap();
+    let outer = |way| {
+        let (inner, kept, reverse) = (inner.clone(), kept.clone(), reverse.clone());
+        Plan::new(move |p, mut x: Words| {
+            p.apply(&inner, &x)?;
+            let twin = kept.lock().unwrap().take().unwrap();
+            match way {
+                0 => p.run(&reverse, args! { x: &twin, result: &mut x }),
+                1 => p.copy(twin.slice(..3), x.slice_mut(1..)),
+                _ => p.copy(twin.slice(..2), x.slice_mut(2..)),
+            }
+        })
+        .job(&gpu)
+    };
+    let mut x = gpu.upload(&[1u32, 2, 3, 4]).unwrap();
+    for way in 0..2 {
+        assert!(matches!(outer(way).run(&mut x), Err(Error::Plan { .. })), "{way}");
+    }
+    assert_eq!(x.read().unwrap(), [1, 2, 3, 4]);
+    outer(2).run(&mut x).unwrap();
+    assert_eq!(x.read().unwrap(), [1, 2, 1, 2], "parts that do not overlap are no fault");
 }

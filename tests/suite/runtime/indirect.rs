@@ -1,6 +1,6 @@
 //! One kernel sizes the next.
 
-use volten::{ArgumentProblem as Problem, Error, Kernel, args};
+use volten::{ArgumentProblem as Problem, Error, Handle, Kernel, Plan, Recorder, Result, args};
 use volten_tests::gpu;
 
 use super::{add, add_in_place, blames, shader, twice};
@@ -31,17 +31,60 @@ fn a_computed_count_sizes_each_form_of_kernel() {
 }
 
 #[test]
-fn counts_of_workgroups_are_clamped_to_the_limit() {
+fn every_thread_of_a_count_over_the_group_limit_runs() -> Result<()> {
     let gpu = gpu();
-    let source = "@group(0) @binding(0) var<storage, read_write> seen: vec4u;
-        @compute @workgroup_size(1)
-        fn main(@builtin(num_workgroups) n: vec3u, @builtin(workgroup_id) id: vec3u) {
-            if all(id == vec3u()) { seen = vec4u(n, 1u); }
-        }";
-    let (kernel, mut seen) = (Kernel::wgsl(source).unwrap(), gpu.zeros::<u32>(4).unwrap());
-    let counts = gpu.upload(&[2, u32::MAX]).unwrap();
-    gpu.run(&kernel, args! { seen: &mut seen }.groups_from(&counts)).unwrap();
-    assert_eq!(seen.read().unwrap(), [2, gpu.device().limits.max_groups[1], 1, 1]);
+    let one_each = Kernel::builder().output::<u32>("seen").workgroup_size([1, 1, 1]);
+    let one_each = one_each.wgsl("fn main(gid: vec3u) { atomicAdd(&seen[gid.x + gid.y], 1u); }")?;
+    // Some devices have no such limit along x.
+    let len = gpu.device().limits.max_groups[1].min(1 << 20) * 2 + 7;
+    for count in [[len, 1], [1, len]] {
+        let (counts, mut seen) = (gpu.upload(&count)?, gpu.zeros::<u32>(len as usize + 9)?);
+        gpu.run(&one_each, args! { seen: &mut seen }.threads_from(&counts))?;
+        assert!(seen.read()? == [vec![1; len as usize], vec![0; 9]].concat(), "{count:?}");
+    }
+
+    let (count, mut x) = (gpu.upload(&[20_000_001u32])?, gpu.zeros::<u32>(20_000_002)?);
+    let bump =
+        Kernel::builder().each_mut::<u32>("x").workgroup_size([32, 1, 1]).wgsl("x += 1u;")?;
+    let plan = Plan::new(move |p, (count, mut x): (Handle<u32>, Handle<u32>)| {
+        p.run(&bump, args! { x: &mut x }.threads_from(&count))
+    });
+    plan.job(&gpu).run((&count, &mut x))?;
+    assert!(x.read()? == [vec![1; 20_000_001], vec![0]].concat());
+    Ok(())
+}
+
+#[test]
+fn a_complete_shader_sees_the_grid_that_was_asked_for() -> Result<()> {
+    let gpu = gpu();
+    let kernel = Kernel::wgsl(
+        "@group(0) @binding(0) var<storage, read_write> seen: array<vec4u>;
+        @compute @workgroup_size(1, 2)
+        fn main(@builtin(num_workgroups) n: vec3u, @builtin(workgroup_id) group: vec3u,
+                @builtin(global_invocation_id) id: vec3u) {
+            seen[id.x + n.x * id.y] = vec4u(n.xy, group.xy);
+        }",
+    )?;
+    let rows = gpu.device().limits.max_groups[1].min(1 << 20) + 2;
+    let mut seen = gpu.zeros::<[u32; 4]>(4 * rows as usize + 1)?;
+    gpu.run(&kernel, args! { seen: &mut seen }.groups_from(&gpu.upload(&[2, rows])?))?;
+    let right = (0..4 * rows).map(|i| [2, rows, i % 2, i / 4]).chain([[0; 4]]);
+    assert!(seen.read()?.into_iter().eq(right));
+    Ok(())
+}
+
+#[test]
+fn a_count_that_cannot_be_run_fails_the_next_wait() -> Result<()> {
+    let (gpu, kernel) = (gpu(), add_in_place());
+    let (counts, mut data) = (gpu.upload(&[2, u32::MAX])?, gpu.zeros::<u32>(4)?);
+    let line = line!() + 1;
+    gpu.run(&kernel, args! { data: &mut data, k: 1u32 }.groups_from(&counts))?;
+    let error = data.read().unwrap_err();
+    assert!(matches!(&error, Error::Threads { kernel: name, .. } if name == kernel.name()));
+    assert!(error.to_string().contains("2×4294967295×1"), "{error}");
+    assert_eq!(error.location().map(|it| it.line()), Some(line));
+    assert_eq!(data.read()?, [0; 4]);
+    Ok(())
 }
 
 #[test]

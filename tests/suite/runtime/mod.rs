@@ -4,14 +4,17 @@ mod arguments;
 mod barriers;
 mod buffers;
 mod checkout;
+mod closing;
 mod faults;
 mod indirect;
 mod injection;
 mod layouts;
+mod locations;
 mod memory;
 mod programs;
 mod setup;
 mod threads;
+mod watchdog;
 
 use volten::{ArgumentProblem, Error, Kernel};
 

@@ -1,6 +1,6 @@
 //! Indices far outside shared, local and storage arrays.
 
-use volten::{Feature, args};
+use volten::{Feature, Kernel, args};
 
 use super::{both_gpus, glsl, wgsl};
 
@@ -175,5 +175,45 @@ fn a_short_kernel_reads_zero_out_of_range() {
             let found = gpu.call::<u32>(kernel, args! { i: &indices, table: &table }).unwrap();
             assert_eq!(found.read().unwrap(), [0; STRAY.len()]);
         }
+    }
+}
+
+#[test]
+fn a_stray_atomic_returns_zero() {
+    let builder = Kernel::builder().each::<u32>("i").output::<u32>("counts").returns::<u32>();
+    let in_wgsl = builder.wgsl("atomicAdd(&counts[i], 5u); return atomicMax(&counts[i], 1u);");
+    let in_glsl = builder.glsl("atomicAdd(counts[i], 5u); return atomicExchange(counts[i], 12u);");
+    for gpu in both_gpus() {
+        for kernel in [in_wgsl.as_ref().unwrap(), in_glsl.as_ref().unwrap()] {
+            let i = gpu.upload(&[1, 2, 1 << 30, u32::MAX]).unwrap();
+            let mut counts = gpu.upload(&[7u32, 7]).unwrap();
+            let old = gpu.call::<u32>(kernel, args! { i: &i, counts: &mut counts }).unwrap();
+            assert_eq!(
+                (old.read().unwrap(), counts.read().unwrap()),
+                (vec![12, 0, 0, 0], vec![7, 12])
+            );
+        }
+    }
+}
+
+#[test]
+fn loops_that_may_never_end_keep_their_meaning() {
+    let builder = Kernel::builder().each::<u32>("x").returns::<u32>();
+    let in_wgsl = builder.wgsl(
+        "if x == 0u { loop {} }
+        var n = x; var steps = 0u;
+        while n != 1u { n = select(n / 2u, 3u * n + 1u, n % 2u == 1u); steps++; }
+        return steps;",
+    );
+    let in_glsl = builder.glsl(
+        "if (x == 0u) while (true) {}
+        uint steps = 0u;
+        for (uint n = x; n != 1u; n = n % 2u == 1u ? 3u * n + 1u : n / 2u) steps++;
+        return steps;",
+    );
+    let gpu = volten_tests::gpu();
+    for kernel in [in_wgsl.unwrap(), in_glsl.unwrap()] {
+        let steps = gpu.call::<u32>(&kernel, args! { x: &gpu.upload(&[1u32, 6, 27]).unwrap() });
+        assert_eq!(steps.unwrap().read().unwrap(), [0, 8, 111]);
     }
 }

@@ -146,7 +146,7 @@ fn an_include_cycle_is_faulted_where_it_closes() {
 fn the_message_shows_the_line_with_a_caret() {
     let error = Glsl.shader("void main() {\n\tint a = b;\n}").name("k").compile().unwrap_err();
     let right = "k:2:10: `b`: undeclared identifier\n  | \tint a = b;\n  | \t        ^";
-    assert_eq!(error.to_string(), right);
+    assert_eq!(error.with_location(None).to_string(), right);
 }
 
 #[test]

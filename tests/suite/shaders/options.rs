@@ -12,8 +12,8 @@ fn a_kernel_takes_its_name_from_the_option_the_file_or_the_entry_point() {
     let dir = TempDir::new().unwrap();
     let (path, source) = (dir.path().join("Blur.WGSL"), Wgsl.storing("", "1"));
     std::fs::write(&path, &source).unwrap();
-    let name = |shader: Shader| shader.compile().unwrap().name().to_owned();
-    assert_eq!(name(Wgsl.shader(&source)), "kernel");
+    let (name, line) = (|shader: Shader| shader.compile().unwrap().name().to_owned(), line!());
+    assert_eq!(name(Wgsl.shader(&source)), format!("kernel ({}:{line})", file!()));
     assert_eq!(name(Shader::wgsl(&source).entry_point("main")), "main");
     assert_eq!(name(Shader::from_file(&path).entry_point("main")), "Blur");
     assert_eq!(name(Shader::from_file(&path).name("soft")), "soft");

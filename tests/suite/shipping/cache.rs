@@ -194,3 +194,21 @@ fn processes_that_share_a_small_cache_get_the_right_kernels() {
     // Each process may have an entry that the last listing missed.
     assert!((1..=16 + 3).contains(&entries(&cache).len()), "{:?}", entries(&cache));
 }
+
+#[test]
+fn a_call_works_though_the_drivers_pipeline_cache_fails() {
+    let shared = Shared::new();
+    shared.process(&shared.path.join("cache"), || {
+        let (gpu, mut survived) = (gpu(), 0);
+        for calls in 0.. {
+            let kernel = constant(Wgsl, calls as i32).compile().unwrap();
+            gpu.faults().fail_after(calls, volten_sys::Fault::OutOfHostMemory);
+            let compiled = gpu.compile(&kernel);
+            if gpu.faults().cancel() {
+                break;
+            }
+            survived += u32::from(compiled.is_ok());
+        }
+        assert_eq!(survived, 2, "one call makes that cache, and one reads it");
+    });
+}

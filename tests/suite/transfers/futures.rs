@@ -106,6 +106,34 @@ fn a_future_ends_at_the_gpus_timeout_and_at_a_lost_device() -> Result<()> {
 }
 
 #[test]
+fn asking_does_not_wait_for_a_thread_that_waits_for_the_queue() -> Result<()> {
+    let gpu = gpu();
+    let (gpu, mut done) = (&*gpu, gpu.wait_later()?);
+    let ((taken, is_taken), (release, released)) = (mpsc::channel(), mpsc::channel());
+    let (waker, rung) = bell(None);
+    let is_ready = std::thread::scope(|scope| {
+        let hold = move |_: &_| taken.send(()).map(|()| released.recv_timeout(PATIENCE));
+        let holder = scope.spawn(move || volten::interop::with_device(gpu, |device| hold(&device)));
+        is_taken.recv().unwrap();
+        scope.spawn(|| gpu.zeros::<u32>(1 << 20).and_then(|_| gpu.flush()).unwrap());
+        let mut is_ready = false;
+        for _ in 0..200 {
+            std::thread::sleep(Duration::from_millis(1));
+            done.is_ready().unwrap();
+            is_ready = is_ready || poll(&mut done, &waker).is_ready();
+        }
+        _ = release.send(());
+        assert_eq!(holder.join().unwrap(), Ok(Ok(())), "asking blocked");
+        is_ready
+    });
+    // A future that found the stream locked is still woken.
+    while !is_ready && poll(&mut done, &waker).is_pending() {
+        rung.recv_timeout(PATIENCE).unwrap();
+    }
+    Ok(())
+}
+
+#[test]
 fn a_waker_may_own_the_last_gpu() -> Result<()> {
     let (gpu, _messages) = gpu().split();
     gpu.faults().stall_fences(true);

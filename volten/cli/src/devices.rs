@@ -11,7 +11,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: &Options) -> Result<String> {
-    let devices = Gpu::devices()?;
+    let devices = Gpu::devices().map_err(crate::unlocated)?;
     ensure!(!devices.is_empty(), "there is no Vulkan device; install a driver for your GPU");
     let entry = |device: &DeviceInfo| {
         let ((major, minor), mib) = (device.vulkan_version, device.limits.memory_bytes >> 20);

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use volten::build::describe;
 use volten::{Kernel, Shader};
 
-use crate::Preprocessor;
+use crate::{Preprocessor, unlocated};
 
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 /// More than volten accepts, so that its own limit is the one reported.
@@ -30,7 +30,7 @@ pub(crate) fn run(options: &Options) -> Result<String> {
     let compile = |shader: Shader| {
         let shader = preprocessor.include_dirs.iter().fold(shader, Shader::include_dir);
         let shader = preprocessor.defines().fold(shader, |s, (name, value)| s.define(name, value));
-        entry_point.iter().fold(shader, Shader::entry_point).compile()
+        entry_point.iter().fold(shader, Shader::entry_point).compile().map_err(unlocated)
     };
     let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
     if ["comp", "glsl", "wgsl"].iter().any(|known| extension == *known) {
@@ -43,7 +43,7 @@ pub(crate) fn run(options: &Options) -> Result<String> {
         let magics = [SPIRV_MAGIC.to_le_bytes(), SPIRV_MAGIC.to_be_bytes()];
         if !magics.iter().any(|magic| bytes.starts_with(magic)) {
             // SAFETY: the kernel is only described. No device sees it.
-            return Ok(unsafe { Kernel::from_bytes(&bytes) }?);
+            return Ok(unsafe { Kernel::from_bytes(&bytes) }.map_err(unlocated)?);
         }
         let (words, rest) = bytes.as_chunks();
         ensure!(rest.is_empty(), "the SPIR-V ends in the middle of a word");

@@ -7,8 +7,9 @@
 //! 3. [`Interface::images`], then [`Interface::samplers`];
 //! 4. the push block as a storage buffer, if [`Variant::spill_push`];
 //! 5. a storage buffer for each bit of [`Variant::redirected`], lowest first;
-//! 6. the debug buffer, if the variant has [`Probes`];
-//! 7. the constant tables, from [`lower_with_table_buffer`](crate::Program::lower_with_table_buffer).
+//! 6. the window, if [`Variant::windowed`];
+//! 7. the debug buffer, if the variant has [`Probes`];
+//! 8. the constant tables, from [`lower_with_table_buffer`](crate::Program::lower_with_table_buffer).
 
 use volten_types::{Features, Format};
 
@@ -280,6 +281,10 @@ pub struct Variant {
     pub empty: u64,
     /// The device gives zero for a pixel outside any of the images, so the code need not.
     pub trusts_loads: bool,
+    /// The dispatch's workgroups, counted with x fastest, stand for a run of those of a larger grid.
+    /// A storage buffer holds five `u32`s: that grid's size on each axis, the first of the run, and
+    /// its length. Workgroups past the run do nothing.
+    pub windowed: bool,
     /// What the code records.
     pub probes: Probes,
 }
@@ -287,7 +292,10 @@ pub struct Variant {
 impl Variant {
     /// How many storage buffers it adds to those of the interface.
     pub fn extra_bindings(self) -> u32 {
-        u32::from(self.spill_push) + self.redirected.count_ones() + u32::from(self.probes.any())
+        u32::from(self.spill_push)
+            + self.redirected.count_ones()
+            + u32::from(self.windowed)
+            + u32::from(self.probes.any())
     }
 }
 
@@ -297,26 +305,32 @@ impl Variant {
 pub struct Probes {
     /// Log statements.
     pub logs: bool,
-    /// Accesses that are out of range.
+    /// Accesses that are out of range, and loops that the driver cuts short.
     pub checks: bool,
+    /// A thread count that cannot be run. Code that has such a report always makes it.
+    pub errors: bool,
 }
 
 impl Probes {
     /// Logs, checks, both or neither.
     pub const fn new(logs: bool, checks: bool) -> Self {
-        Self { logs, checks }
+        Self { logs, checks, errors: false }
     }
 
     /// Whether it records anything.
     #[inline]
     pub fn any(self) -> bool {
-        self.logs | self.checks
+        self.logs | self.checks | self.errors
     }
 
-    /// What both record.
+    /// What a kernel records on a device that asks for `other`.
     #[inline]
     #[must_use]
     pub fn and(self, other: Self) -> Self {
-        Self { logs: self.logs & other.logs, checks: self.checks & other.checks }
+        Self {
+            logs: self.logs & other.logs,
+            checks: self.checks & other.checks,
+            errors: self.errors | other.errors,
+        }
     }
 }

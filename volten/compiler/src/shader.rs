@@ -20,7 +20,7 @@ const MAX_SPIRV_BYTES: u64 = crate::saved::MAX_SAVED_BYTES / 2;
 pub struct Shader {
     /// Its source or its SPIR-V.
     pub code: Code,
-    /// The default is the file's name without its extension, else the entry point, else `kernel`.
+    /// The default is the file's name without its extension, else the entry point.
     pub name: Option<String>,
     /// The default is the only compute entry point, else `main`.
     pub entry_point: Option<String>,
@@ -83,18 +83,19 @@ impl Shader {
         self.search.texts.insert(tidy(Path::new(&name.replace('\\', "/"))), text);
     }
 
-    /// Reads the shader's file and includes. It needs no front end.
+    /// Reads the shader's file and includes. It needs no front end. `unnamed` is the last resort for
+    /// its name.
     ///
     /// # Errors
     ///
     /// If the file cannot be read, is of no known language or is too large.
-    pub fn read(&self) -> Result<ReadShader<'_>> {
+    pub fn read(&self, unnamed: &str) -> Result<ReadShader<'_>> {
         let stem = match &self.code {
             Code::File(path) => path.file_stem().map(|stem| stem.to_string_lossy().into_owned()),
             _ => None,
         };
         let name = self.name.clone().or(stem).or_else(|| self.entry_point.clone());
-        let name = name.unwrap_or_else(|| "kernel".to_owned());
+        let name = name.unwrap_or_else(|| unnamed.to_owned());
         let invalid = |reason| Error::InvalidKernel { kernel: name.clone(), reason };
         let source = |syntax, origin| {
             Sources::read(syntax, &name, origin, &self.search).map(|all| Input::Source(syntax, all))

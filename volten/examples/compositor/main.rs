@@ -39,6 +39,8 @@ struct Options {
 }
 
 fn main() -> ExitCode {
+    // Prints volten's warnings, such as that of a driver which cuts loops short.
+    env_logger::init_from_env(env_logger::Env::new().default_filter_or("volten=warn"));
     run(Options::parse()).map_or_else(
         |error| {
             eprintln!("error: {error:#}");

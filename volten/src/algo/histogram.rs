@@ -6,6 +6,7 @@ use std::ops::{Bound, RangeBounds};
 use super::built_in::{Loaded, built_in, by_path};
 use super::check::{checked_len, wrong_size};
 use super::grid::Spans;
+use super::location::here;
 use super::number::Number;
 use super::path::Path;
 use super::words::cleared;
@@ -49,37 +50,40 @@ trait Divide: Debug {
 ///
 /// If there are no bins, `range` is empty or, for floats, not finite, `input` or the counts are
 /// over the device's storage range, or memory runs out.
+#[track_caller]
 pub fn histogram<'a, T: Binnable, R: Recorder>(
     r: &R,
     input: impl Into<Slice<'a, T, R>>,
     bins: usize,
     range: impl RangeBounds<T>,
 ) -> Result<Buffer<u32, R>> {
-    let mistake = |name, reason| wrong_size("histogram", name, reason);
-    let most = r.device().limits.max_storage_range / 4;
-    if !(1..=most).contains(&(bins as u64)) {
-        return Err(mistake("bins", format!("expected 1 to {most} bins, got {bins}")));
-    }
-    let (bins, start, end) = (bins as u32, range.start_bound(), range.end_bound());
-    let Bins { first, last, scale } = T::divide(start, end, bins).ok_or_else(|| {
-        mistake("range", format!("expected {}, got one from {start:?} to {end:?}", T::EXPECTED))
-    })?;
-    let items = input.into().cast::<u32>()?;
-    let spans = Spans::new(checked_len::<T>(r, "histogram", "input", items.len())?, MOST_SPANS);
+    here(|| {
+        let mistake = |name, reason| wrong_size("histogram", name, reason);
+        let most = r.device().limits.max_storage_range / 4;
+        if !(1..=most).contains(&(bins as u64)) {
+            return Err(mistake("bins", format!("expected 1 to {most} bins, got {bins}")));
+        }
+        let (bins, start, end) = (bins as u32, range.start_bound(), range.end_bound());
+        let Bins { first, last, scale } = T::divide(start, end, bins).ok_or_else(|| {
+            mistake("range", format!("expected {}, got one from {start:?} to {end:?}", T::EXPECTED))
+        })?;
+        let items = input.into().cast::<u32>()?;
+        let spans = Spans::new(checked_len::<T>(r, "histogram", "input", items.len())?, MOST_SPANS);
 
-    by_path! { kernel: HISTOGRAM_LARGE, HISTOGRAM_PORTABLE; }
-    let mut counts = cleared(r, bins)?;
-    let args = args! {
-        items: items,
-        counts: &mut counts,
-        kind: T::KIND as u32,
-        bins: bins,
-        first: first,
-        last: last,
-        scale: scale,
-    };
-    spans.run(r, kernel(Path::of(r.device()))?, args)?;
-    Ok(counts)
+        by_path! { kernel: HISTOGRAM_LARGE, HISTOGRAM_PORTABLE; }
+        let mut counts = cleared(r, bins)?;
+        let args = args! {
+            items: items,
+            counts: &mut counts,
+            kind: T::KIND as u32,
+            bins: bins,
+            first: first,
+            last: last,
+            scale: scale,
+        };
+        spans.run(r, kernel(Path::of(r.device()))?, args)?;
+        Ok(counts)
+    })
 }
 
 macro_rules! integers {

@@ -11,6 +11,7 @@ mod grid;
 mod histogram;
 #[cfg(feature = "faults")]
 mod injection;
+mod location;
 mod matmul;
 mod number;
 mod path;

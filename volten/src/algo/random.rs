@@ -8,6 +8,7 @@ use bytemuck::Pod;
 use super::built_in::built_in;
 use super::check::{checked_len, wrong_size};
 use super::grid::{THREADS, rows_of};
+use super::location::here;
 use crate::{Buffer, Gpu, Kernel, Param, Planner, Recorder, Result, Shape, Slice, args};
 
 /// The generator for your own WGSL kernels, to give to a builder's `helper` or to
@@ -86,12 +87,13 @@ impl<'a> From<&'a Param<u64>> for Seed<'a, Planner> {
 ///
 /// If the result is over the device's storage range, a buffer given as the seed has not one
 /// element, or memory runs out.
+#[track_caller]
 pub fn random_bits<'a, R: Recorder>(
     r: &R,
     seed: impl Into<Seed<'a, R>>,
     shape: impl Into<Shape>,
 ) -> Result<Buffer<u32, R>> {
-    generate(r, built_in!(RANDOM_BITS)?, seed.into(), shape.into())
+    here(|| generate(r, built_in!(RANDOM_BITS)?, seed.into(), shape.into()))
 }
 
 /// Uniform numbers from 0 up to but not including 1: the top 24 bits of each of [`random_bits`],
@@ -100,12 +102,13 @@ pub fn random_bits<'a, R: Recorder>(
 /// # Errors
 ///
 /// As for [`random_bits`].
+#[track_caller]
 pub fn random_uniform<'a, R: Recorder>(
     r: &R,
     seed: impl Into<Seed<'a, R>>,
     shape: impl Into<Shape>,
 ) -> Result<Buffer<f32, R>> {
-    generate(r, built_in!(RANDOM_UNIFORM)?, seed.into(), shape.into())
+    here(|| generate(r, built_in!(RANDOM_UNIFORM)?, seed.into(), shape.into()))
 }
 
 /// Normal numbers with mean 0 and variance 1, from pairs of [`random_bits`]. They are always finite,
@@ -114,12 +117,13 @@ pub fn random_uniform<'a, R: Recorder>(
 /// # Errors
 ///
 /// As for [`random_bits`].
+#[track_caller]
 pub fn random_normal<'a, R: Recorder>(
     r: &R,
     seed: impl Into<Seed<'a, R>>,
     shape: impl Into<Shape>,
 ) -> Result<Buffer<f32, R>> {
-    generate(r, built_in!(RANDOM_NORMAL)?, seed.into(), shape.into())
+    here(|| generate(r, built_in!(RANDOM_NORMAL)?, seed.into(), shape.into()))
 }
 
 fn generate<T: Pod, R: Recorder>(

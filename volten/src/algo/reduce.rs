@@ -5,6 +5,7 @@
 
 use super::check::{checked_len, same_len};
 use super::grid::Spans;
+use super::location::here;
 use super::number::{Bits, Kind, Number, Summand};
 use super::path::Path;
 use super::sort::Order;
@@ -26,13 +27,16 @@ const MOST_SPANS: u32 = 1024;
 /// # Errors
 ///
 /// If `input` is over the device's storage range, the device lacks its type, or memory runs out.
+#[track_caller]
 pub fn sum<'a, T: Number, R: Recorder>(
     r: &R,
     input: impl Into<Slice<'a, T, R>>,
 ) -> Result<Buffer<T, R>> {
-    let input = input.into();
-    checked_len::<T>(r, "sum", "input", input.len())?;
-    Ok(add_up::<T::Summand, R>(r, input.cast()?)?.cast())
+    here(|| {
+        let input = input.into();
+        checked_len::<T>(r, "sum", "input", input.len())?;
+        Ok(add_up::<T::Summand, R>(r, input.cast()?)?.cast())
+    })
 }
 
 /// The sum of the products of `a` and `b`, element by element, added as [`sum`] adds.
@@ -40,19 +44,22 @@ pub fn sum<'a, T: Number, R: Recorder>(
 /// # Errors
 ///
 /// If their lengths differ, and as for [`sum`].
+#[track_caller]
 pub fn dot<'a, 'b, T: Number, R: Recorder>(
     r: &R,
     a: impl Into<Slice<'a, T, R>>,
     b: impl Into<Slice<'b, T, R>>,
 ) -> Result<Buffer<T, R>> {
-    let (a, b) = (a.into().cast::<T::Summand>()?, b.into().cast::<T::Summand>()?);
-    same_len("dot", ("a", a.len()), ("b", b.len()))?;
-    let spans = Spans::new(checked_len::<T>(r, "dot", "a", a.len())?, MOST_SPANS);
-    // SAFETY: each workgroup writes its sum.
-    let mut sums = unsafe { r.uninit::<T::Summand>(spans.count() as usize) }?;
-    let kernel = T::Summand::dot(Path::of(r.device()))?;
-    spans.run(r, kernel, args! { items: a, factors: b, sums: &mut sums })?;
-    Ok(finish_sum(r, sums)?.cast())
+    here(|| {
+        let (a, b) = (a.into().cast::<T::Summand>()?, b.into().cast::<T::Summand>()?);
+        same_len("dot", ("a", a.len()), ("b", b.len()))?;
+        let spans = Spans::new(checked_len::<T>(r, "dot", "a", a.len())?, MOST_SPANS);
+        // SAFETY: each workgroup writes its sum.
+        let mut sums = unsafe { r.uninit::<T::Summand>(spans.count() as usize) }?;
+        let kernel = T::Summand::dot(Path::of(r.device()))?;
+        spans.run(r, kernel, args! { items: a, factors: b, sums: &mut sums })?;
+        Ok(finish_sum(r, sums)?.cast())
+    })
 }
 
 fn add_up<T: Summand, R: Recorder>(r: &R, items: Slice<'_, T, R>) -> Result<Buffer<T, R>> {
@@ -74,11 +81,12 @@ fn finish_sum<T: Summand, R: Recorder>(r: &R, sums: Buffer<T, R>) -> Result<Buff
 /// # Errors
 ///
 /// As for [`sum`].
+#[track_caller]
 pub fn min<'a, T: Number, R: Recorder>(
     r: &R,
     input: impl Into<Slice<'a, T, R>>,
 ) -> Result<Buffer<T, R>> {
-    Ok(extreme(r, "min", input.into(), Order::Ascending)?.0)
+    here(|| Ok(extreme(r, "min", input.into(), Order::Ascending)?.0))
 }
 
 /// The greatest element of `input`, by the rules of [`min`].
@@ -86,11 +94,12 @@ pub fn min<'a, T: Number, R: Recorder>(
 /// # Errors
 ///
 /// As for [`sum`].
+#[track_caller]
 pub fn max<'a, T: Number, R: Recorder>(
     r: &R,
     input: impl Into<Slice<'a, T, R>>,
 ) -> Result<Buffer<T, R>> {
-    Ok(extreme(r, "max", input.into(), Order::Descending)?.0)
+    here(|| Ok(extreme(r, "max", input.into(), Order::Descending)?.0))
 }
 
 /// The index of the first element that is the [`min`] of `input`, as a buffer of one element, or
@@ -106,11 +115,12 @@ pub fn max<'a, T: Number, R: Recorder>(
 /// # Errors
 ///
 /// As for [`sum`].
+#[track_caller]
 pub fn argmin<'a, T: Number, R: Recorder>(
     r: &R,
     input: impl Into<Slice<'a, T, R>>,
 ) -> Result<Buffer<u32, R>> {
-    Ok(extreme(r, "argmin", input.into(), Order::Ascending)?.1)
+    here(|| Ok(extreme(r, "argmin", input.into(), Order::Ascending)?.1))
 }
 
 /// As [`argmin`], for the [`max`].
@@ -118,11 +128,12 @@ pub fn argmin<'a, T: Number, R: Recorder>(
 /// # Errors
 ///
 /// As for [`sum`].
+#[track_caller]
 pub fn argmax<'a, T: Number, R: Recorder>(
     r: &R,
     input: impl Into<Slice<'a, T, R>>,
 ) -> Result<Buffer<u32, R>> {
-    Ok(extreme(r, "argmax", input.into(), Order::Descending)?.1)
+    here(|| Ok(extreme(r, "argmax", input.into(), Order::Descending)?.1))
 }
 
 /// Elements, and their indices in the input.

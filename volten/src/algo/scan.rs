@@ -1,6 +1,7 @@
 //! Running sums.
 
 use super::check::checked_len;
+use super::location::here;
 use super::number::{Number, Summand};
 use super::path::Path;
 use super::tiles::{Launch, Tiles};
@@ -27,13 +28,16 @@ enum Sums {
 /// # Errors
 ///
 /// If `input` is over the device's storage range, the device lacks its type, or memory runs out.
+#[track_caller]
 pub fn inclusive_scan<'a, T: Number, R: Recorder>(
     r: &R,
     input: impl Into<Slice<'a, T, R>>,
 ) -> Result<Buffer<T, R>> {
-    let input = input.into();
-    let len = checked_len::<T>(r, "inclusive_scan", "input", input.len())?;
-    Ok(scan::<T::Summand, R>(r, input.cast()?, len, Sums::Inclusive)?.cast())
+    here(|| {
+        let input = input.into();
+        let len = checked_len::<T>(r, "inclusive_scan", "input", input.len())?;
+        Ok(scan::<T::Summand, R>(r, input.cast()?, len, Sums::Inclusive)?.cast())
+    })
 }
 
 /// As [`inclusive_scan`], but each sum leaves out the element itself, so the first is zero.
@@ -41,13 +45,16 @@ pub fn inclusive_scan<'a, T: Number, R: Recorder>(
 /// # Errors
 ///
 /// As there.
+#[track_caller]
 pub fn exclusive_scan<'a, T: Number, R: Recorder>(
     r: &R,
     input: impl Into<Slice<'a, T, R>>,
 ) -> Result<Buffer<T, R>> {
-    let input = input.into();
-    let len = checked_len::<T>(r, "exclusive_scan", "input", input.len())?;
-    Ok(scan::<T::Summand, R>(r, input.cast()?, len, Sums::Exclusive)?.cast())
+    here(|| {
+        let input = input.into();
+        let len = checked_len::<T>(r, "exclusive_scan", "input", input.len())?;
+        Ok(scan::<T::Summand, R>(r, input.cast()?, len, Sums::Exclusive)?.cast())
+    })
 }
 
 fn scan<T: Summand, R: Recorder>(

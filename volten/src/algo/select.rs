@@ -4,6 +4,7 @@ use bytemuck::Pod;
 
 use super::built_in::{Loaded, built_in, by_path};
 use super::check::{checked_len, same_len, width_of};
+use super::location::here;
 use super::path::Path;
 use super::tiles::Tiles;
 use super::words::cleared;
@@ -46,16 +47,19 @@ impl Selects for u8 {
 ///
 /// If the lengths differ, the size of `T` is no multiple of 4 bytes or is over 1,024, `input` is
 /// over the device's storage range, or memory runs out.
+#[track_caller]
 pub fn select<'a, 'b, T: Pod, F: Flag, R: Recorder>(
     r: &R,
     input: impl Into<Slice<'a, T, R>>,
     flags: impl Into<Slice<'b, F, R>>,
 ) -> Result<(Buffer<T, R>, Buffer<u32, R>)> {
-    let selection = Selection::new(r, "select", input.into(), flags.into())?;
-    // SAFETY: each element is either kept or zeroes a place.
-    let mut kept = unsafe { r.uninit(selection.len as usize) }?;
-    let count = selection.run(r, kept.as_mut_slice().cast()?, Rest::Zeroed)?;
-    Ok((kept, count))
+    here(|| {
+        let selection = Selection::new(r, "select", input.into(), flags.into())?;
+        // SAFETY: each element is either kept or zeroes a place.
+        let mut kept = unsafe { r.uninit(selection.len as usize) }?;
+        let count = selection.run(r, kept.as_mut_slice().cast()?, Rest::Zeroed)?;
+        Ok((kept, count))
+    })
 }
 
 /// As [`select`], but writes to the front of `output` and leaves the rest of it alone, which is
@@ -64,15 +68,22 @@ pub fn select<'a, 'b, T: Pod, F: Flag, R: Recorder>(
 /// # Errors
 ///
 /// If `output` is not as long as `input`, and as there.
+#[track_caller]
 pub fn select_into<'a, 'b, 'c, T: Pod, F: Flag, R: Recorder>(
     r: &R,
     input: impl Into<Slice<'a, T, R>>,
     flags: impl Into<Slice<'b, F, R>>,
     output: impl Into<SliceMut<'c, T, R>>,
 ) -> Result<Buffer<u32, R>> {
-    let (input, output) = (input.into(), output.into());
-    same_len("select_into", ("input", input.len()), ("output", output.len()))?;
-    Selection::new(r, "select_into", input, flags.into())?.run(r, output.cast()?, Rest::Untouched)
+    here(|| {
+        let (input, output) = (input.into(), output.into());
+        same_len("select_into", ("input", input.len()), ("output", output.len()))?;
+        Selection::new(r, "select_into", input, flags.into())?.run(
+            r,
+            output.cast()?,
+            Rest::Untouched,
+        )
+    })
 }
 
 /// What becomes of the output after the elements that are kept.

@@ -8,6 +8,7 @@ use bytemuck::Pod;
 use super::built_in::{Loaded, built_in};
 use super::check::{checked_len, same_len, width_of};
 use super::grid::Spans;
+use super::location::here;
 use super::number::{Bits, Kind, Number};
 use super::path::Path;
 use super::tiles::Tiles;
@@ -45,21 +46,25 @@ pub enum Order {
 /// # Errors
 ///
 /// If `keys` is over the device's storage range, or there is no memory for a copy of it.
+#[track_caller]
 pub fn sort<'a, K: Number, R: Recorder>(
     r: &R,
     keys: impl Into<SliceMut<'a, K, R>>,
     order: Order,
 ) -> Result<()> {
-    let keys = keys.into();
-    let len = checked_len::<K>(r, "sort", "keys", keys.len())?;
-    if len < 2 {
-        return Ok(());
-    }
-    let sorter = Sorter { r, len, kind: K::KIND, order, keys: Sides::new(r, keys)?, values: None };
-    match path::<K>(r) {
-        Path::Tuned(tuning) => sorter.by_bytes::<K::Bits>(tuning, K::Bits::sweep(tuning.width)),
-        Path::Portable => sorter.by_nibbles(built_in!(SORT_PORTABLE_KEYS)?),
-    }
+    here(|| {
+        let keys = keys.into();
+        let len = checked_len::<K>(r, "sort", "keys", keys.len())?;
+        if len < 2 {
+            return Ok(());
+        }
+        let sorter =
+            Sorter { r, len, kind: K::KIND, order, keys: Sides::new(r, keys)?, values: None };
+        match path::<K>(r) {
+            Path::Tuned(tuning) => sorter.by_bytes::<K::Bits>(tuning, K::Bits::sweep(tuning.width)),
+            Path::Portable => sorter.by_nibbles(built_in!(SORT_PORTABLE_KEYS)?),
+        }
+    })
 }
 
 /// As [`sort`], and moves each of `values` with its key. Those with equal keys keep their order,
@@ -79,28 +84,31 @@ pub fn sort<'a, K: Number, R: Recorder>(
 ///
 /// If the lengths differ, the size of `V` is no multiple of 4 bytes or is over 1,024, and as for
 /// [`sort`].
+#[track_caller]
 pub fn sort_pairs<'a, 'b, K: Number, V: Pod, R: Recorder>(
     r: &R,
     keys: impl Into<SliceMut<'a, K, R>>,
     values: impl Into<SliceMut<'b, V, R>>,
     order: Order,
 ) -> Result<()> {
-    let (keys, values) = (keys.into(), values.into());
-    same_len("sort_pairs", ("keys", keys.len()), ("values", values.len()))?;
-    width_of::<V>("sort_pairs", "values")?;
-    checked_len::<V>(r, "sort_pairs", "values", values.len())?;
-    let len = checked_len::<K>(r, "sort_pairs", "keys", keys.len())?;
-    if len < 2 {
-        return Ok(());
-    }
-    let (keys, values) = (Sides::new(r, keys)?, Some(Sides::new(r, values)?));
-    let sorter = Sorter { r, len, kind: K::KIND, order, keys, values };
-    match path::<K>(r) {
-        Path::Tuned(tuning) => {
-            sorter.by_bytes::<K::Bits>(tuning, K::Bits::sweep_pairs(tuning.width))
+    here(|| {
+        let (keys, values) = (keys.into(), values.into());
+        same_len("sort_pairs", ("keys", keys.len()), ("values", values.len()))?;
+        width_of::<V>("sort_pairs", "values")?;
+        checked_len::<V>(r, "sort_pairs", "values", values.len())?;
+        let len = checked_len::<K>(r, "sort_pairs", "keys", keys.len())?;
+        if len < 2 {
+            return Ok(());
         }
-        Path::Portable => sorter.by_nibbles(built_in!(SORT_PORTABLE_PAIRS)?),
-    }
+        let (keys, values) = (Sides::new(r, keys)?, Some(Sides::new(r, values)?));
+        let sorter = Sorter { r, len, kind: K::KIND, order, keys, values };
+        match path::<K>(r) {
+            Path::Tuned(tuning) => {
+                sorter.by_bytes::<K::Bits>(tuning, K::Bits::sweep_pairs(tuning.width))
+            }
+            Path::Portable => sorter.by_nibbles(built_in!(SORT_PORTABLE_PAIRS)?),
+        }
+    })
 }
 
 /// The portable sort reads a long key as two words, so it serves any device.

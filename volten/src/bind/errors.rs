@@ -8,6 +8,7 @@ use super::list::List;
 use crate::error::{ArgumentProblem as Problem, Error};
 use crate::ir::Backend;
 use crate::kernel::{Kernel, Target};
+use crate::report::Caller;
 use crate::shape::Shape;
 
 /// Adds the label of the buffer or image that `error` blames.
@@ -105,7 +106,7 @@ pub(super) fn returns_otherwise(kernel: &Kernel, method: &str, declaration: &str
     let reason = format!(
         "`{method}` needs a value kernel that declares `{declaration}`, and this one returns {returns}; use `{suited}`"
     );
-    Error::InvalidKernel { kernel: kernel.name().into(), reason }
+    Error::InvalidKernel { kernel: kernel.name().into(), reason, at: Caller::default() }
 }
 
 #[cold]
@@ -149,7 +150,7 @@ pub(super) fn shapes_differ(
 }
 
 fn threads(kernel: &Kernel, reason: String) -> Error {
-    Error::Threads { kernel: kernel.name().into(), reason }
+    Error::Threads { kernel: kernel.name().into(), reason, at: Caller::default() }
 }
 
 fn best_name(kernel: &Kernel, target: Target) -> Option<&str> {

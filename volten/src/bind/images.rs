@@ -10,6 +10,7 @@ use crate::device::{DeviceInfo, ImageUse, SamplerDesc};
 use crate::error::{ArgumentProblem as Problem, Error, Result};
 use crate::ir::{BackendId, BoundImage, Call, ImageDesc};
 use crate::kernel::Kernel;
+use crate::report::Caller;
 
 impl Call {
     /// As [`Self::bind`], but leaves out the image that is the result, and describes it.
@@ -34,7 +35,11 @@ impl Call {
         let shape = self.size_result(kernel, args, owner, &device.limits)?;
         let [width, height, 1] = shape.dims() else {
             let reason = format!("an image has two axes, and the threads are {shape}");
-            return Err(Error::Threads { kernel: kernel.name().into(), reason });
+            return Err(Error::Threads {
+                kernel: kernel.name().into(),
+                reason,
+                at: Caller::default(),
+            });
         };
         Ok((index, ImageDesc::checked(format, [width, height], &device.limits)?))
     }

@@ -8,18 +8,19 @@ use super::argument::{Argument, Borrowed, RustType};
 use super::list::{List, Size};
 use super::relocate;
 use crate::error::{Error, Result};
-use crate::ir::{Backend, Call, FirstWriter, Groups, Memory, Unit, View};
+use crate::ir::{Backend, Call, FirstWriter, Groups, Memory, Origin, Unit, View};
 use crate::kernel::Kernel;
+use crate::report::Caller;
 
-/// The kernel that turns counts into workgroup and thread counts within the device's limits.
-fn clamp() -> Result<&'static Kernel> {
-    static CLAMP: OnceLock<Kernel> = OnceLock::new();
-    if let Some(kernel) = CLAMP.get() {
+/// The kernel that turns counts into the sizes of a dispatch.
+fn sizer() -> Result<&'static Kernel> {
+    static SIZER: OnceLock<Kernel> = OnceLock::new();
+    if let Some(kernel) = SIZER.get() {
         return Ok(kernel);
     }
     // SAFETY: volten's own shader build saved these bytes.
-    let kernel = unsafe { Kernel::from_bytes(volten_shaders::INDIRECT) }?;
-    Ok(CLAMP.get_or_init(|| kernel.allow_out_of_range()))
+    let kernel = unsafe { Kernel::from_bytes(volten_shaders::SIZE_DISPATCH) }?;
+    Ok(SIZER.get_or_init(|| kernel.allow_out_of_range()))
 }
 
 /// Hands `call` to `backend`, after a kernel that works its size out from `counts`.
@@ -31,14 +32,14 @@ pub(super) fn dispatch<B: Backend>(
     unit: Unit,
 ) -> Result<()> {
     let (interface, limits) = (kernel.interface(), &backend.info().limits);
-    // Each of the two triples starts where a binding can.
+    // The workgroups, the threads and the window each start where a binding can.
     let stride = limits.storage_alignment.max(16);
-    let sizes = Memory::new(backend, stride + 12, FirstWriter::Device)?;
+    let sizes = Memory::new(backend, 2 * stride + 20, FirstWriter::Device)?;
 
     let mut args = List::default();
     let words = RustType::of::<u32>(None);
     for (name, view) in
-        [("counts", counts), ("sizes", sizes.view((stride as usize / 4 + 3).into()))]
+        [("counts", counts), ("sizes", sizes.view((sizes.bytes as usize / 4).into()))]
     {
         let borrowed = Borrowed { view, owner: backend.id(), is_mutable: true, image_desc: None };
         args.push(name, words, Argument::Buffer(borrowed));
@@ -58,26 +59,31 @@ pub(super) fn dispatch<B: Backend>(
         ("axes", counts.shape.count() as u32),
         ("linear", is_linear.into()),
         ("stride", stride as u32 / 4),
+        ("call", Origin::number(call.origins(kernel))),
     ] {
         args.push(name, words, Argument::Value(bytemuck::bytes_of(&value)));
     }
     args.size = Some(Size::Groups([1; 3]));
-    let (clamp, mut clamping) = (clamp()?, Call::default());
-    clamping.bind(clamp, &args, backend.id(), backend.info())?;
-    relocate::dispatch(backend, clamp, &mut clamping)?;
+    let (sizer, mut sizing) = (sizer()?, Call::default());
+    sizing.bind(sizer, &args, backend.id(), backend.info())?;
+    relocate::dispatch(backend, sizer, &mut sizing)?;
 
-    let triple =
-        |offset| View { region: sizes.region().part(offset, 12), shape: 1.into(), is_tail: false };
+    let triple = |offset| View::of_words(sizes.region(), offset, 3);
+    call.window = Some(View::of_words(sizes.region(), 2 * stride, 5));
     call.launch.groups = Groups::Indirect(triple(0).region);
     for &(member, source) in &kernel.params().supplied {
         let view = match source {
-            Source::Groups => triple(0),
+            Source::Groups => triple(2 * stride),
             Source::Threads => triple(stride),
             _ => continue,
         };
         if member >= 64 {
             let reason = "it has too many scalars to take its thread count from a buffer; group them in a struct";
-            return Err(Error::Threads { kernel: kernel.name().into(), reason: reason.into() });
+            return Err(Error::Threads {
+                kernel: kernel.name().into(),
+                reason: reason.into(),
+                at: Caller::default(),
+            });
         }
         call.redirect(member, view);
     }

@@ -14,6 +14,7 @@ pub(crate) struct List {
     /// Values, and names that are not static.
     bytes: Vec<u8>,
     pub size: Option<Size>,
+    pub work: u64,
 }
 
 pub(crate) type Contents = Argument<Range<usize>>;
@@ -50,7 +51,7 @@ impl Recycle for List {
     fn clear(&mut self) {
         self.entries.clear();
         self.bytes.clear();
-        self.size = None;
+        (self.size, self.work) = (None, 0);
     }
 }
 

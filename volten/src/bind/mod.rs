@@ -9,6 +9,7 @@ mod launch;
 mod list;
 mod names;
 mod relocate;
+mod split;
 
 pub(crate) use argument::{Argument, Borrowed, RustType};
 pub(crate) use list::{List, Size};
@@ -21,12 +22,14 @@ use crate::ir::{
 };
 use crate::kernel::Kernel;
 use crate::recycled::Recycled;
+use crate::report::Caller;
 use crate::shape::Shape;
 
 /// Checks a call and gives it to `backend`.
 #[inline]
-pub(crate) fn run(backend: &impl Backend, kernel: &Kernel, args: &List) -> Result<()> {
+pub(crate) fn run(backend: &impl Backend, kernel: &Kernel, args: &List, at: Caller) -> Result<()> {
     let mut call = Recycled::<Call>::default();
+    call.at = at;
     call.bind(kernel, args, backend.id(), backend.info())
         .map_err(|error| with_label(error, backend, args))?;
     submit(backend, kernel, &mut call)
@@ -38,8 +41,10 @@ pub(crate) fn run_for_result<T: Element, B: Backend>(
     backend: &B,
     kernel: &Kernel,
     args: &List,
+    at: Caller,
 ) -> Result<(Memory<B>, Shape)> {
     let mut call = Recycled::<Call>::default();
+    call.at = at;
     let ty = RustType::of::<T>(Some(T::LAYOUT));
     let (index, shape) = call
         .bind_for_result(kernel, args, ty, backend.id(), backend.info())
@@ -55,8 +60,10 @@ pub(crate) fn run_for_image<B: Backend>(
     backend: &B,
     kernel: &Kernel,
     args: &List,
+    at: Caller,
 ) -> Result<Memory<B>> {
     let mut call = Recycled::<Call>::default();
+    call.at = at;
     let (index, image_desc) = call
         .bind_for_image(kernel, args, backend.id(), backend.info())
         .map_err(|error| with_label(error, backend, args))?;

@@ -11,6 +11,7 @@ use crate::device::{DeviceInfo, Limits};
 use crate::error::{ArgumentProblem as Problem, Error, Result};
 use crate::ir::{BackendId, Call, Groups, View};
 use crate::kernel::{Kernel, Param, Target};
+use crate::report::Caller;
 use crate::shape::Shape;
 
 impl Call {
@@ -92,6 +93,8 @@ impl Call {
         // A fixed length spares the commonest calls a `memset`.
         self.data.extend_from_slice(&[0; 64]);
         self.data.resize(kernel.params().data_bytes(), 0);
+        (self.work, self.needs_adapting) =
+            (args.work, args.work > device.limits.max_submission_work);
         let params = kernel.params();
         if kernel.interface().has_images() {
             self.images.resize(kernel.interface().images.len(), None);
@@ -397,6 +400,7 @@ fn check_range(kernel: &Kernel, name: &str, bytes: u64, limits: &Limits) -> Resu
         needed: bytes,
         allowed,
         advice: "process it in slices",
+        at: Caller::default(),
     })
 }
 

@@ -2,8 +2,9 @@
 
 use volten_compiler::interface::Access;
 
+use super::split;
 use crate::error::Result;
-use crate::ir::{Backend, Call, Memory, Operation, View};
+use crate::ir::{Backend, Call, Memory, View};
 use crate::kernel::Kernel;
 
 /// Hands `call` to `backend`. A slice that is not aligned goes through a copy, and an empty one gets
@@ -42,6 +43,6 @@ pub(super) fn dispatch<B: Backend>(backend: &B, kernel: &Kernel, call: &mut Call
     for (_, view) in &mut call.redirects {
         relocate(view, limits.storage_alignment, Access::Read)?;
     }
-    backend.perform(Operation::dispatch(kernel, call))?;
+    split::dispatch(backend, kernel, call)?;
     copies_back.into_iter().try_for_each(|(from, to)| backend.copy_back(from, to))
 }

@@ -46,6 +46,7 @@ impl Embedded {
     /// # Errors
     /// If the bytes are damaged, or from a later release.
     #[inline]
+    #[track_caller]
     pub fn get(&self) -> Result<&Kernel> {
         if let Some(kernel) = self.kernel.get() {
             return Ok(kernel);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use crate::error::Result;
+use crate::error::{Result, here};
 use crate::report::{Event, one_line};
 use crate::resource::gpu::Gpu;
 use crate::runtime::Mark;
@@ -27,8 +27,9 @@ impl Gpu {
     /// # Errors
     ///
     /// If the device has no timestamps, and as for [`Self::wait`].
+    #[track_caller]
     pub fn profiler(&self) -> Result<Profiler> {
-        Ok(Profiler { mark: self.context().start_timing()?, gpu: self.clone() })
+        here(|| Ok(Profiler { mark: self.context().start_timing()?, gpu: self.clone() }))
     }
 }
 
@@ -46,9 +47,12 @@ impl Profiler {
     /// # Errors
     ///
     /// As for [`Gpu::wait`].
+    #[track_caller]
     pub fn profile(&self) -> Result<Profile> {
-        let (events, missed) = self.gpu.context().events_since(self.mark)?;
-        Ok(Profile { events, missed })
+        here(|| {
+            let (events, missed) = self.gpu.context().events_since(self.mark)?;
+            Ok(Profile { events, missed })
+        })
     }
 }
 

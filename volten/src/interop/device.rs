@@ -7,7 +7,7 @@ use volten_sys::ash::vk::Handle;
 use volten_sys::{Device, QueueKind};
 use volten_types::Feature;
 
-use crate::error::Result;
+use crate::error::{Result, here};
 use crate::resource::gpu::{Gpu, GpuBuilder};
 
 /// The handles of a device and of one of its queues.
@@ -93,9 +93,12 @@ impl ForeignDevice {
 /// - The device was made with each feature named, and with `robustBufferAccess`,
 ///   `uniformBufferStandardLayout` and `subgroupBroadcastDynamicId` where it offers them.
 /// - Any other use of the queue holds the lock.
+#[track_caller]
 pub unsafe fn adopt(builder: GpuBuilder, device: ForeignDevice) -> Result<Gpu> {
-    // SAFETY: the caller keeps the same contract.
-    builder.build_on(|options| unsafe { Device::adopt(device.0, options) })
+    here(|| {
+        // SAFETY: the caller keeps the same contract.
+        builder.build_on(|options| unsafe { Device::adopt(device.0, options) })
+    })
 }
 
 /// Gives `work` the handles of the device and of its compute queue, which it may use until it

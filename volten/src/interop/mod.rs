@@ -19,7 +19,7 @@ mod objects;
 use volten_sys::Signal;
 use volten_sys::ash::vk::{self, Handle};
 
-use crate::error::Result;
+use crate::error::{Result, here};
 use crate::resource::gpu::Gpu;
 
 pub use device::{ForeignDevice, RawDevice, adopt, with_device};
@@ -53,8 +53,9 @@ impl Semaphore {
 /// # Safety
 ///
 /// It is a semaphore of this device that may be signalled now, and lives until it has been.
+#[track_caller]
 pub unsafe fn signal(gpu: &Gpu, semaphore: Semaphore) -> Result<()> {
-    gpu.context().signal(semaphore.0)
+    here(|| gpu.context().signal(semaphore.0))
 }
 
 /// Makes later work wait for `semaphore`, on the device. Call it before reclaiming or wrapping what
@@ -68,6 +69,7 @@ pub unsafe fn signal(gpu: &Gpu, semaphore: Semaphore) -> Result<()> {
 ///
 /// It is a semaphore of this device that may be waited on now, and lives until a later
 /// [`Gpu::wait`] has returned.
+#[track_caller]
 pub unsafe fn wait(gpu: &Gpu, semaphore: Semaphore) -> Result<()> {
-    gpu.context().wait_on(semaphore.0)
+    here(|| gpu.context().wait_on(semaphore.0))
 }

@@ -4,8 +4,9 @@ use bytemuck::Pod;
 use volten_sys::ash::vk::{self, Handle};
 use volten_types::Format;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, here};
 use crate::ir::{ImageDesc, Memory, ResourceDesc, bytes_of};
+use crate::report::Caller;
 use crate::resource::buffer::Buffer;
 use crate::resource::gpu::Gpu;
 use crate::resource::image::Image;
@@ -66,9 +67,12 @@ pub struct RawImage {
 ///
 /// It is neither used nor dropped until [`reclaim_buffer`], unless it is a wrapped one, which may be
 /// dropped. The application keeps within its length.
+#[track_caller]
 pub unsafe fn lend_buffer<T>(buffer: &mut Buffer<T>) -> Result<u64> {
-    let buffer = buffer.as_slice();
-    Ok(buffer.recorder().context().lend(buffer.region().memory, GENERAL)?.object)
+    here(|| {
+        let buffer = buffer.as_slice();
+        Ok(buffer.recorder().context().lend(buffer.region().memory, GENERAL)?.object)
+    })
 }
 
 /// Takes a buffer back. Later work on it, and the freeing of its memory, follow all that has been
@@ -93,10 +97,13 @@ pub unsafe fn reclaim_buffer<T>(buffer: &mut Buffer<T>) {
 /// # Safety
 ///
 /// As there, until [`reclaim_image`]. The image's usage allows the layout.
+#[track_caller]
 pub unsafe fn lend_image(image: &mut Image, layout: ImageLayout) -> Result<RawImage> {
-    let memory = image.memory();
-    let handles = memory.backend.context().lend(memory.id, layout.raw())?;
-    Ok(RawImage { image: handles.object, view: handles.view })
+    here(|| {
+        let memory = image.memory();
+        let handles = memory.backend.context().lend(memory.id, layout.raw())?;
+        Ok(RawImage { image: handles.object, view: handles.view })
+    })
 }
 
 /// As [`reclaim_buffer`], for an image.
@@ -122,17 +129,26 @@ pub unsafe fn reclaim_image(image: &mut Image, layout: ImageLayout) {
 ///   usage for all that is done with it: storage, uniforms, and transfers in both directions.
 /// - It lives until the result has been dropped and a later [`Gpu::wait`] has returned.
 /// - Its uses so far are as for [`reclaim_buffer`], and it has others only while it is lent.
+#[track_caller]
 pub unsafe fn wrap_buffer<T: Pod>(gpu: &Gpu, handle: u64, len: usize) -> Result<Buffer<T>> {
-    let (context, bytes) = (gpu.context(), bytes_of::<T>(len)?);
-    if bytes % 4 != 0 {
-        return Err(Error::Cast { bytes: bytes as usize, name: "u32", size: 4 });
-    }
-    // SAFETY: the caller answers for the handle.
-    let raw =
-        unsafe { volten_sys::Buffer::from_raw(context.device(), Handle::from_raw(handle), bytes) };
-    let memory = Memory::adopt(gpu, context.wrap_buffer(raw)?, ResourceDesc::Bytes(bytes));
-    context.fence_off(memory.id, [GENERAL; 2]);
-    Ok(Buffer::from_memory(memory, len.into()))
+    here(|| {
+        let (context, bytes) = (gpu.context(), bytes_of::<T>(len)?);
+        if bytes % 4 != 0 {
+            return Err(Error::Cast {
+                bytes: bytes as usize,
+                name: "u32",
+                size: 4,
+                at: Caller::default(),
+            });
+        }
+        // SAFETY: the caller answers for the handle.
+        let raw = unsafe {
+            volten_sys::Buffer::from_raw(context.device(), Handle::from_raw(handle), bytes)
+        };
+        let memory = Memory::adopt(gpu, context.wrap_buffer(raw)?, ResourceDesc::Bytes(bytes));
+        context.fence_off(memory.id, [GENERAL; 2]);
+        Ok(Buffer::from_memory(memory, len.into()))
+    })
 }
 
 /// As [`wrap_buffer`], for a `VkImage` that is in `layout`. With `None` its layout is undefined, and
@@ -147,6 +163,7 @@ pub unsafe fn wrap_buffer<T: Pod>(gpu: &Gpu, handle: u64, len: usize) -> Result<
 /// As there. It is a 2D image with optimal tiling, one sample, and this format and size, and has the
 /// usage for sampling, transfers in both directions and, where the device allows its format, storage.
 /// For [`Format::Srgba8`] it is a UNORM image that allows an sRGB view.
+#[track_caller]
 pub unsafe fn wrap_image(
     gpu: &Gpu,
     handle: u64,
@@ -154,22 +171,25 @@ pub unsafe fn wrap_image(
     size: [usize; 2],
     layout: Option<ImageLayout>,
 ) -> Result<Image> {
-    let (context, image_desc) =
-        (gpu.context(), ImageDesc::checked(format, size, &gpu.device().limits)?);
-    // SAFETY: the caller answers for the handle.
-    let raw = unsafe {
-        volten_sys::Image::from_raw(
-            context.device(),
-            Handle::from_raw(handle),
-            format,
-            image_desc.size,
-        )
-    };
-    let id = context.wrap_image(raw.map_err(Error::from_sys)?)?;
-    context.fence_off(id, [layout.map_or(vk::ImageLayout::UNDEFINED, ImageLayout::raw), GENERAL]);
-    let mut image = Image::from_memory(Memory::adopt(gpu, id, ResourceDesc::Image(image_desc)));
-    if layout.is_none() {
-        image.fill([0.0; 4])?;
-    }
-    Ok(image)
+    here(|| {
+        let (context, image_desc) =
+            (gpu.context(), ImageDesc::checked(format, size, &gpu.device().limits)?);
+        // SAFETY: the caller answers for the handle.
+        let raw = unsafe {
+            volten_sys::Image::from_raw(
+                context.device(),
+                Handle::from_raw(handle),
+                format,
+                image_desc.size,
+            )
+        };
+        let id = context.wrap_image(raw.map_err(Error::from_sys)?)?;
+        context
+            .fence_off(id, [layout.map_or(vk::ImageLayout::UNDEFINED, ImageLayout::raw), GENERAL]);
+        let mut image = Image::from_memory(Memory::adopt(gpu, id, ResourceDesc::Image(image_desc)));
+        if layout.is_none() {
+            image.fill([0.0; 4])?;
+        }
+        Ok(image)
+    })
 }

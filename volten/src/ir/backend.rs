@@ -10,6 +10,7 @@ use super::operation::Operation;
 use super::region::{ImageDesc, MemoryId, Region, ResourceDesc, View};
 use crate::device::DeviceInfo;
 use crate::error::{Error, Result};
+use crate::report::Caller;
 use crate::shape::Shape;
 
 /// Tells live backends apart.
@@ -142,10 +143,11 @@ impl<B: Backend> Drop for Memory<B> {
 pub(crate) fn bytes_of<T>(len: usize) -> Result<u64> {
     let name = std::any::type_name::<T>();
     match len.checked_mul(size_of::<T>()) {
-        _ if size_of::<T>() == 0 => Err(Error::ZeroSized { name }),
+        _ if size_of::<T>() == 0 => Err(Error::ZeroSized { name, at: Caller::default() }),
         Some(bytes) if bytes <= isize::MAX as usize => Ok(bytes as u64),
         _ => Err(Error::OutOfMemory {
             reason: format!("the size of {len} elements of `{name}` overflows"),
+            at: Caller::default(),
         }),
     }
 }

@@ -4,11 +4,13 @@ use volten_compiler::interface::{Access, Source};
 use volten_types::Format;
 
 use super::launch::{Groups, Launch, put_words};
+use super::origin::Origin;
 use super::region::{Region, View};
 use crate::device::{Limits, SamplerDesc};
 use crate::error::Result;
 use crate::kernel::{Extent, Kernel};
 use crate::recycled::{Recycle, Spares};
+use crate::report::Caller;
 use crate::shape::Shape;
 
 /// An image in a call.
@@ -32,6 +34,14 @@ pub(crate) struct Call {
     pub uniforms: Vec<(usize, View)>,
     /// The members that are read from a buffer, by index, ascending. Each index is below 64.
     pub redirects: Vec<(usize, View)>,
+    /// Set if its workgroups stand for some of a larger grid, which this describes.
+    pub window: Option<View>,
+    /// Its arithmetic operations, as far as its caller has said.
+    pub work: u64,
+    /// For errors that a plan or the device finds later.
+    pub at: Caller,
+    /// The calls that have been fused into it.
+    pub parts: Vec<Origin>,
     /// The bytes of all blocks, in a row.
     pub data: Vec<u8>,
     pub launch: Launch,
@@ -54,6 +64,10 @@ impl Recycle for Call {
             samplers,
             uniforms,
             redirects,
+            window,
+            work,
+            at,
+            parts,
             data,
             launch,
             empty,
@@ -64,8 +78,9 @@ impl Recycle for Call {
         samplers.clear();
         uniforms.clear();
         redirects.clear();
+        parts.clear();
         data.clear();
-        (*launch, *empty, *needs_adapting) = Default::default();
+        (*window, *work, *at, *launch, *empty, *needs_adapting) = Default::default();
     }
 }
 
@@ -73,6 +88,21 @@ impl Call {
     #[inline]
     pub(crate) fn binds_more_than_storage(&self) -> bool {
         self.images.len() | self.samplers.len() | self.uniforms.len() | self.redirects.len() != 0
+            || self.window.is_some()
+    }
+
+    /// The user's calls that it stands for.
+    pub(crate) fn origins(&self, kernel: &Kernel) -> Vec<Origin> {
+        if self.parts.is_empty() {
+            vec![Origin { kernel: kernel.name().into(), location: self.at.outside() }]
+        } else {
+            self.parts.clone()
+        }
+    }
+
+    /// Whether it runs all the threads of its launch, and no others.
+    pub(crate) fn is_direct(&self) -> bool {
+        matches!(self.launch.groups, Groups::Direct(_)) && self.window.is_none()
     }
 
     #[inline]
@@ -136,7 +166,9 @@ impl Call {
             // The validation layer takes a query of the size for a read.
             image.inspect(|image| visit(image.view.region, slot.access.max(Access::Read)));
         }
-        for (_, view) in self.uniforms.iter().chain(&self.redirects) {
+        for view in
+            self.uniforms.iter().chain(&self.redirects).map(|(_, view)| view).chain(&self.window)
+        {
             visit(view.in_words(), Access::Read);
         }
     }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use volten_compiler::interface::Role;
 
-use crate::ir::launch::Groups;
 use crate::ir::operation::Operation;
 use crate::ir::region::{MemoryId, Region, ResourceDesc};
 use crate::shape::Shape;
@@ -55,7 +54,7 @@ impl Graph {
     pub(crate) fn overwritten(operation: &Operation<'_>) -> Option<Region> {
         match operation {
             Operation::Dispatch { kernel, call } => {
-                let is_direct = matches!(call.launch.groups, Groups::Direct(_));
+                let is_direct = call.is_direct();
                 if let Some(index) = kernel.params().result_image {
                     let view = call.images[index].filter(|_| is_direct)?.view;
                     return (call.launch.shape() == view.shape).then_some(view.region);

@@ -10,6 +10,7 @@ use super::launch::Groups;
 use super::region::Region;
 use crate::device::Stage;
 use crate::kernel::Kernel;
+use crate::report::Caller;
 
 /// Something to do to memory. None of its regions is empty. An eager call borrows its parts, so it
 /// allocates nothing, and a plan owns them.
@@ -89,6 +90,24 @@ impl<'a> Operation<'a> {
         if let Groups::Indirect(counts) = call.launch.groups {
             visit(counts, Some(Use::read(Stage::Indirect)));
         }
+    }
+
+    /// Where a dispatch was asked for.
+    pub(crate) fn caller(&self) -> Caller {
+        if let Self::Dispatch { call, .. } = self { call.at } else { Caller::default() }
+    }
+
+    /// Whether it writes to bytes that it also uses in another way.
+    pub(crate) fn overlaps_itself(&self) -> bool {
+        let (mut earlier, mut overlaps) = (Vec::<(Region, Use)>::new(), false);
+        self.uses(|region, what| {
+            let Some(what) = what else { return };
+            overlaps |= earlier
+                .iter()
+                .any(|(other, how)| (what.writes || how.writes) && other.overlaps(region));
+            earlier.push((region, what));
+        });
+        overlaps
     }
 
     fn transfer_uses(&self, visit: &mut dyn FnMut(Region, Option<Use>)) {

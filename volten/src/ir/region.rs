@@ -6,6 +6,7 @@ use volten_types::Format;
 
 use crate::device::Limits;
 use crate::error::{Error, Result};
+use crate::report::Caller;
 use crate::shape::Shape;
 
 /// The multiple of bytes at which a buffer's side of a copy starts: the largest pixel.
@@ -41,6 +42,12 @@ impl Region {
         self.offset..self.offset + self.bytes
     }
 
+    pub(crate) fn overlaps(self, other: Self) -> bool {
+        self.memory == other.memory
+            && self.offset < other.range().end
+            && other.offset < self.range().end
+    }
+
     /// `bytes` bytes of it, from `offset` on.
     #[inline]
     pub(crate) fn part(self, offset: u64, bytes: u64) -> Self {
@@ -59,6 +66,11 @@ pub(crate) struct View {
 }
 
 impl View {
+    /// So many `u32`s of `region`, from the byte `offset` on.
+    pub(crate) fn of_words(region: Region, offset: u64, len: usize) -> Self {
+        Self { region: region.part(offset, 4 * len as u64), shape: len.into(), is_tail: false }
+    }
+
     /// Its region, with the padding that completes the last word. It must be bindable.
     #[inline]
     pub(crate) fn in_words(&self) -> Region {
@@ -86,13 +98,20 @@ impl ImageDesc {
         let [width, height] = size;
         if size.contains(&0) {
             let reason = format!("an image of {width}×{height} is empty; each side needs a pixel");
-            return Err(Error::Image { reason });
+            return Err(Error::Image { reason, at: Caller::default() });
         }
         let (needed, allowed) = (width.max(height) as u64, limits.max_image_size.into());
         if needed > allowed {
             let what = format!("the longer side of an image of {width}×{height}");
             let advice = "cut it into tiles, or use a buffer";
-            return Err(Error::Limit { what, limit: "max_image_size", needed, allowed, advice });
+            return Err(Error::Limit {
+                what,
+                limit: "max_image_size",
+                needed,
+                allowed,
+                advice,
+                at: Caller::default(),
+            });
         }
         Ok(Self { format, size: size.map(|side| side as u32) })
     }

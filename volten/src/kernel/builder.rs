@@ -4,10 +4,10 @@ use volten_compiler::interface::{ImageKind, Role};
 use volten_compiler::{Data, Declaration, Kind, Language};
 use volten_types::Format;
 
-use super::Kernel;
+use super::{Kernel, unnamed};
 use crate::cache::with_cache;
 use crate::element::{Element, Vector};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 impl Kernel {
     /// Starts a short kernel or a value kernel, for which volten writes the bindings, the workgroup
@@ -26,7 +26,7 @@ impl Kernel {
     /// # Ok::<(), volten::Error>(())
     /// ```
     pub fn builder() -> KernelBuilder {
-        KernelBuilder(Declaration::default())
+        KernelBuilder { name: None, declared: Declaration::default() }
     }
 }
 
@@ -47,12 +47,16 @@ impl Kernel {
 /// | `in_range` | short kernels: false in a surplus thread, which runs only if there are barriers |
 #[derive(Clone, Debug)]
 #[must_use = "a builder does nothing until it is given source"]
-pub struct KernelBuilder(Declaration);
+pub struct KernelBuilder {
+    name: Option<String>,
+    declared: Declaration,
+}
 
 impl KernelBuilder {
-    /// Sets the name that errors and debugging tools show.
+    /// Sets the name that errors and debugging tools show. The default is where it is given its
+    /// source, as in `kernel (src/main.rs:12)`.
     pub fn name(mut self, name: impl Into<String>) -> Self {
-        self.0.name = name.into();
+        self.name = Some(name.into());
         self
     }
 
@@ -93,7 +97,8 @@ impl KernelBuilder {
     /// `Gpu::call` makes the buffer for it. `Gpu::run` takes one as the argument `result`, with as
     /// many `_` added as it takes to differ from the declared names.
     pub fn returns<T: Element>(mut self) -> Self {
-        (self.0.returns, self.0.result_format) = (Some(Data::of::<T>(T::LAYOUT)), None);
+        (self.declared.returns, self.declared.result_format) =
+            (Some(Data::of::<T>(T::LAYOUT)), None);
         self
     }
 
@@ -108,7 +113,7 @@ impl KernelBuilder {
     /// Declares a sampler that each call gives: `textureSampleLevel(image, name, uv, 0.0)` in WGSL,
     /// and `texture(sampler2D(image, name), uv)` in GLSL.
     pub fn sampler(mut self, name: impl Into<String>) -> Self {
-        self.0.samplers.push(name.into());
+        self.declared.samplers.push(name.into());
         self
     }
 
@@ -132,14 +137,14 @@ impl KernelBuilder {
     /// [`returns`](Self::returns) gives a buffer. A kernel has one result: the last declared.
     pub fn returns_image(mut self, format: Format) -> Self {
         type Pixel = Vector<f32, 4>;
-        (self.0.returns, self.0.result_format) =
+        (self.declared.returns, self.declared.result_format) =
             (Some(Data::of::<Pixel>(Pixel::LAYOUT)), Some(format));
         self
     }
 
     /// Declares the struct `T` in the shader although no argument has that type.
     pub fn declare<T: Element>(mut self) -> Self {
-        self.0.types.push(Data::of::<T>(T::LAYOUT));
+        self.declared.types.push(Data::of::<T>(T::LAYOUT));
         self
     }
 
@@ -147,15 +152,15 @@ impl KernelBuilder {
     /// kernel declares. A compile error in them has `name` as its file.
     pub fn helper(mut self, name: impl Into<String>, source: impl Into<String>) -> Self {
         let helper = (name.into(), source.into());
-        if !self.0.helpers.contains(&helper) {
-            self.0.helpers.push(helper);
+        if !self.declared.helpers.contains(&helper) {
+            self.declared.helpers.push(helper);
         }
         self
     }
 
     /// Makes the shape of the buffer or image `name` the thread count of a call that gives none.
     pub fn threads(mut self, name: impl Into<String>) -> Self {
-        self.0.threads = Some(name.into());
+        self.declared.threads = Some(name.into());
         self
     }
 
@@ -165,7 +170,7 @@ impl KernelBuilder {
     /// A device that allows fewer runs them in turn, unless they use barriers, shared memory or
     /// subgroups.
     pub fn workgroup_size(mut self, size: [u32; 3]) -> Self {
-        self.0.workgroup_size = Some(size);
+        self.declared.workgroup_size = Some(size);
         self
     }
 
@@ -178,6 +183,7 @@ impl KernelBuilder {
     /// other or the source; [`Error::UnsafeKernel`] and
     /// [`Error::Limit`] as for a complete shader.
     #[cfg(feature = "wgsl")]
+    #[track_caller]
     pub fn wgsl(&self, source: &str) -> Result<Kernel> {
         self.compile(Language::Wgsl, source)
     }
@@ -191,23 +197,27 @@ impl KernelBuilder {
     /// other or the source; [`Error::UnsafeKernel`] and
     /// [`Error::Limit`] as for a complete shader.
     #[cfg(feature = "glsl")]
+    #[track_caller]
     pub fn glsl(&self, source: &str) -> Result<Kernel> {
         self.compile(Language::Glsl, source)
     }
 
+    #[track_caller]
     fn compile(&self, language: Language, source: &str) -> Result<Kernel> {
-        with_cache(|cache| self.0.compile(language, source, cache))
-            .map(Kernel::new)
-            .map_err(Error::from_compiler)
+        unnamed::compile(|name| {
+            let mut declared = self.declared.clone();
+            declared.name = self.name.as_deref().unwrap_or(name).to_owned();
+            with_cache(|cache| declared.compile(language, source, cache))
+        })
     }
 
     fn with_image(mut self, name: String, kind: ImageKind, role: Role) -> Self {
-        self.0.add_image(name, kind, role);
+        self.declared.add_image(name, kind, role);
         self
     }
 
     fn with<T: Element>(mut self, name: String, kind: Kind) -> Self {
-        self.0.add(name, kind, Data::of::<T>(T::LAYOUT));
+        self.declared.add(name, kind, Data::of::<T>(T::LAYOUT));
         self
     }
 }

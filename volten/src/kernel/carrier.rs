@@ -34,6 +34,7 @@ impl SavedKernel {
     ///
     /// # Safety
     /// As [`Kernel::from_bytes`]: whoever wrote what was deserialised must be trusted.
+    #[track_caller]
     pub unsafe fn load(&self) -> Result<Kernel> {
         // SAFETY: the caller makes the same promise.
         unsafe { Kernel::from_bytes(&self.0) }

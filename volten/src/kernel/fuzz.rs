@@ -56,7 +56,7 @@ pub fn spirv(bytes: &[u8]) -> bool {
     let prepare = |trust| {
         let mut shader = Shader::new(Code::Spirv(words.clone()));
         shader.trust = trust;
-        shader.read()?.compile(None)
+        shader.read("kernel")?.compile(None)
     };
     let Ok(program) = prepare(Trust::Harden).or_else(|_| prepare(Trust::Unchecked)) else {
         return false;

@@ -11,6 +11,7 @@ pub(crate) mod link;
 mod params;
 mod saved;
 mod shader;
+mod unnamed;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -26,7 +27,7 @@ pub use shader::{Shader, ShaderConstant, ShaderDefine};
 use volten_compiler::interface::{Interface, Probes};
 use volten_compiler::{Digest, Function, Hook, Program};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, here};
 
 /// A compiled compute shader. It is immutable, cheap to clone and tied to no device.
 #[derive(Clone)]
@@ -50,7 +51,7 @@ impl Kernel {
 
     fn with_settings(program: Program, checks: bool, hooks: Vec<Hook>) -> Self {
         let (params, probes) =
-            (Params::new(program.interface()), Probes::new(program.has_logs(), checks));
+            (Params::new(program.interface()), program.probes().and(Probes::new(true, checks)));
         let (identity, digest, function) = (Identity::new(), OnceLock::new(), OnceLock::new());
         Self(Arc::new(Shared { identity, program, params, probes, hooks, digest, function }))
     }
@@ -79,14 +80,17 @@ impl Kernel {
     ///
     /// [`Error::InvalidKernel`] unless `buffer` names an array of numbers or vectors that the code
     /// only loads from.
+    #[track_caller]
     pub fn with_load_hook(&self, buffer: &str) -> Result<Self> {
-        let hook = Hook::load(self.program(), buffer).map_err(Error::from_compiler)?;
-        let others = self.0.hooks.iter().copied().filter(|&other| other != hook);
-        Ok(Self::with_settings(
-            self.program().clone(),
-            self.0.probes.checks,
-            others.chain([hook]).collect(),
-        ))
+        here(|| {
+            let hook = Hook::load(self.program(), buffer).map_err(Error::from_compiler)?;
+            let others = self.0.hooks.iter().copied().filter(|&other| other != hook);
+            Ok(Self::with_settings(
+                self.program().clone(),
+                self.0.probes.checks,
+                others.chain([hook]).collect(),
+            ))
+        })
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use volten_compiler::Program;
 
 use super::Kernel;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, here};
 
 impl Kernel {
     /// Saves the kernel, whatever its form, for [`from_bytes`](Self::from_bytes) to load on any
@@ -38,7 +38,8 @@ impl Kernel {
     /// origin: forged bytes can hold code that reaches outside its buffers. Trust them as you would
     /// a shared library. A kernel from [`Shader::unchecked`](crate::Shader::unchecked) keeps that
     /// contract too.
+    #[track_caller]
     pub unsafe fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Program::from_bytes(bytes).map(Self::new).map_err(Error::from_compiler)
+        here(|| Program::from_bytes(bytes).map(Self::new).map_err(Error::from_compiler))
     }
 }

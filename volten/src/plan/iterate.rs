@@ -4,7 +4,7 @@ use std::fmt;
 
 use bytemuck::Pod;
 
-use crate::error::Result;
+use crate::error::{Result, here};
 use crate::resource::buffer::{Buffer, Readback};
 use crate::resource::gpu::Gpu;
 
@@ -77,31 +77,35 @@ impl Gpu {
     /// # Errors
     ///
     /// The first that `step` gives, and as for [`Buffer::read`].
+    #[track_caller]
     pub fn repeat_until<S, T: Pod>(
         &self,
         state: S,
         until: Until<impl FnMut(&[T]) -> bool>,
         mut step: impl FnMut(&S) -> Result<(S, Buffer<T>)>,
     ) -> Result<Finished<S>> {
-        let Until { mut test, every, at_most } = until;
-        let mut current = Finished { state, steps: 0, passed: false };
-        let mut measure = None::<Readback<T>>;
-        loop {
-            let (count, mut ahead) = (every.min(at_most - current.steps), None::<(S, Buffer<T>)>);
-            for _ in 0..count {
-                ahead = Some(step(ahead.as_ref().map_or(&current.state, |(state, _)| state))?);
+        here(|| {
+            let Until { mut test, every, at_most } = until;
+            let mut current = Finished { state, steps: 0, passed: false };
+            let mut measure = None::<Readback<T>>;
+            loop {
+                let (count, mut ahead) =
+                    (every.min(at_most - current.steps), None::<(S, Buffer<T>)>);
+                for _ in 0..count {
+                    ahead = Some(step(ahead.as_ref().map_or(&current.state, |(state, _)| state))?);
+                }
+                let ahead = ahead
+                    .map(|(state, measure)| measure.read_later().map(|later| (state, later)))
+                    .transpose()?;
+                if let Some(measure) = &measure {
+                    current.passed = test(&measure.wait()?);
+                }
+                let Some((state, later)) = ahead.filter(|_| !current.passed) else {
+                    return Ok(current);
+                };
+                current = Finished { state, steps: current.steps + count, passed: false };
+                measure = Some(later);
             }
-            let ahead = ahead
-                .map(|(state, measure)| measure.read_later().map(|later| (state, later)))
-                .transpose()?;
-            if let Some(measure) = &measure {
-                current.passed = test(&measure.wait()?);
-            }
-            let Some((state, later)) = ahead.filter(|_| !current.passed) else {
-                return Ok(current);
-            };
-            current = Finished { state, steps: current.steps + count, passed: false };
-            measure = Some(later);
-        }
+        })
     }
 }

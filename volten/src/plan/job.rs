@@ -9,7 +9,7 @@ use lru::LruCache;
 use super::ports::{BufferSource, InputSink, Item, read_only_input};
 use super::runner::Runner;
 use super::{Explanation, Inputs, Outputs, Plan, Planner, Ports};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, here};
 use crate::ir::{Backend, Form, Script, passes};
 use crate::resource::gpu::Gpu;
 
@@ -45,25 +45,28 @@ impl<I: Ports, O: Outputs> Job<I, O> {
     ///
     /// What the builder gives, or [`Error::Plan`] if it panics. Also if an input belongs to another
     /// `Gpu` or is written but was lent for reading, and as for [`Gpu::run`].
+    #[track_caller]
     pub fn run<'a>(&mut self, inputs: impl Inputs<'a, I>) -> Result<O::Buffers> {
-        let items = InputSink::flatten(inputs);
-        let script = self.script(&items)?;
-        let (key, gpu) = (Arc::as_ptr(&script).addr(), &self.gpu);
-        let new = || Runner::new(gpu, &self.plan.name, &script);
-        // The memory of an old runner is free before a new one needs it.
-        if self.runners.len() == RUNNERS.get() && !self.runners.contains(&key) {
-            self.runners.pop_lru();
-        }
-        let has_others = !self.runners.is_empty();
-        let runner = match self.runners.try_get_or_insert_mut(key, new) {
-            Err(Error::OutOfMemory { .. }) if has_others => {
-                self.runners.clear();
-                self.runners.try_get_or_insert_mut(key, new)
+        here(|| {
+            let items = InputSink::flatten(inputs);
+            let script = self.script(&items)?;
+            let (key, gpu) = (Arc::as_ptr(&script).addr(), &self.gpu);
+            let new = || Runner::new(gpu, &self.plan.name, &script);
+            // The memory of an old runner is free before a new one needs it.
+            if self.runners.len() == RUNNERS.get() && !self.runners.contains(&key) {
+                self.runners.pop_lru();
             }
-            runner => runner,
-        };
-        let outputs = runner?.run(gpu, &items)?;
-        Ok(O::take(&mut BufferSource::new(outputs)))
+            let has_others = !self.runners.is_empty();
+            let runner = match self.runners.try_get_or_insert_mut(key, new) {
+                Err(Error::OutOfMemory { .. }) if has_others => {
+                    self.runners.clear();
+                    self.runners.try_get_or_insert_mut(key, new)
+                }
+                runner => runner,
+            };
+            let outputs = runner?.run(gpu, &items)?;
+            Ok(O::take(&mut BufferSource::new(outputs)))
+        })
     }
 
     /// What a run on inputs of these shapes does. It builds and compiles the plan if need be, and
@@ -72,9 +75,12 @@ impl<I: Ports, O: Outputs> Job<I, O> {
     /// # Errors
     ///
     /// As for [`Self::run`], but for those of the device.
+    #[track_caller]
     pub fn explain<'a>(&mut self, inputs: impl Inputs<'a, I>) -> Result<Explanation> {
-        let script = self.script(&InputSink::flatten(inputs))?;
-        Ok(Explanation::new(self.plan.name.clone(), script))
+        here(|| {
+            let script = self.script(&InputSink::flatten(inputs))?;
+            Ok(Explanation::new(self.plan.name.clone(), script))
+        })
     }
 
     /// The script for these inputs, which have been checked against it.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::device::DeviceInfo;
-use crate::error::Result;
+use crate::error::{Result, here};
 use crate::kernel::Kernel;
 
 /// A kernel that is made when it is first needed, once for each device. Clones share what has been
@@ -45,21 +45,24 @@ impl LazyKernel {
     /// # Errors
     ///
     /// What the function gives. It is then called again the next time.
+    #[track_caller]
     pub fn get(&self, device: &DeviceInfo) -> Result<Kernel> {
-        let known = self
-            .0
-            .made
-            .lock()
-            .iter()
-            .find(|(other, _)| other == device)
-            .map(|(_, kernel)| kernel.clone());
-        known.map_or_else(
-            || {
-                (self.0.make)(device)
-                    .inspect(|kernel| self.0.made.lock().push((device.clone(), kernel.clone())))
-            },
-            Ok,
-        )
+        here(|| {
+            let known = self
+                .0
+                .made
+                .lock()
+                .iter()
+                .find(|(other, _)| other == device)
+                .map(|(_, kernel)| kernel.clone());
+            known.map_or_else(
+                || {
+                    (self.0.make)(device)
+                        .inspect(|kernel| self.0.made.lock().push((device.clone(), kernel.clone())))
+                },
+                Ok,
+            )
+        })
     }
 }
 

@@ -11,11 +11,12 @@ use parking_lot::Mutex;
 use super::ports::{HandleSource, InputSink, Item, OutputSink, Piece};
 use super::{Inputs, Outputs, Plan, Ports};
 use crate::device::DeviceInfo;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, here};
 use crate::ir::{
     Backend, BackendId, FirstWriter, Form, Graph, Kind, Memory, MemoryId, Operation, Region,
     ResourceDesc,
 };
+use crate::report::Caller;
 use crate::resource::recorder::Recorder;
 
 /// How deep plans may nest. A plan that applies itself without end stops here.
@@ -40,6 +41,8 @@ struct Draft {
     /// The memory that nested plans have been lent for reading, with their names.
     read_only: Vec<(MemoryId, Arc<str>)>,
     depth: usize,
+    /// The borrow checker cannot see that a nested plan's input is its caller's handle.
+    has_nested: bool,
 }
 
 impl Planner {
@@ -93,59 +96,63 @@ impl Planner {
     /// # Errors
     ///
     /// What its builder gives, or if it writes to an input that was lent for reading.
+    #[track_caller]
     pub fn apply<'a, I: Ports, O: Outputs>(
         &self,
         plan: &Plan<I, O>,
         inputs: impl Inputs<'a, I, Self>,
     ) -> Result<O> {
-        let (mut pieces, mut read_only, mut copies_back) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, item) in InputSink::flatten(inputs).iter().enumerate() {
-            pieces.push(item.form().fill(|desc| match item {
-                Item::Memory(borrowed) if borrowed.owner != self.id() => {
-                    Err(Error::foreign(&plan.name, &format!("input {index}")))
-                }
-                Item::Memory(borrowed) => {
-                    let region = borrowed.view.region;
-                    let is_whole = region.offset == 0 && borrowed.view.is_tail;
-                    let memory = if is_whole {
-                        // A second owner of a slot does no harm, since releasing one does nothing.
-                        Memory::adopt(self, region.memory, desc)
-                    } else {
-                        Memory::copy_of(self, region)?
-                    };
-                    match borrowed.is_mutable {
-                        false => read_only.push((memory.id, plan.name.clone())),
-                        true if !is_whole && region.bytes > 0 => {
-                            copies_back.push((memory.region(), region))
-                        }
-                        true => {}
+        here(|| {
+            let (mut pieces, mut read_only, mut copies_back) = (Vec::new(), Vec::new(), Vec::new());
+            for (index, item) in InputSink::flatten(inputs).iter().enumerate() {
+                pieces.push(item.form().fill(|desc| match item {
+                    Item::Memory(borrowed) if borrowed.owner != self.id() => {
+                        Err(Error::foreign(&plan.name, &format!("input {index}")))
                     }
-                    Ok(memory)
-                }
-                Item::Value(value) => {
-                    let memory = Memory::new(self, desc.bytes(), FirstWriter::Host)?;
-                    self.perform(Operation::Write {
-                        to: memory.region(),
-                        bytes: Cow::Borrowed(value),
-                    })
-                    .map(|()| memory)
-                }
-                Item::Count(_) => unreachable!("a count has no memory"),
-            })?);
-        }
+                    Item::Memory(borrowed) => {
+                        let region = borrowed.view.region;
+                        let is_whole = region.offset == 0 && borrowed.view.is_tail;
+                        let memory = if is_whole {
+                            // A second owner of a slot does no harm, since releasing one does nothing.
+                            Memory::adopt(self, region.memory, desc)
+                        } else {
+                            Memory::copy_of(self, region)?
+                        };
+                        match borrowed.is_mutable {
+                            false => read_only.push((memory.id, plan.name.clone())),
+                            true if !is_whole && region.bytes > 0 => {
+                                copies_back.push((memory.region(), region))
+                            }
+                            true => {}
+                        }
+                        Ok(memory)
+                    }
+                    Item::Value(value) => {
+                        let memory = Memory::new(self, desc.bytes(), FirstWriter::Host)?;
+                        self.perform(Operation::Write {
+                            to: memory.region(),
+                            bytes: Cow::Borrowed(value),
+                        })
+                        .map(|()| memory)
+                    }
+                    Item::Count(_) => unreachable!("a count has no memory"),
+                })?);
+            }
 
-        let before = self.edit(|draft| {
-            let before = draft.read_only.len();
-            draft.read_only.append(&mut read_only);
-            before
-        })?;
-        let outputs = self.enter(plan, pieces);
-        self.edit(|draft| draft.read_only.truncate(before))?;
-        let outputs = outputs?;
-        copies_back
-            .into_iter()
-            .try_for_each(|(from, to)| self.perform(Operation::Copy { from, to }))?;
-        Ok(O::remake(&mut HandleSource::new(outputs)))
+            let before = self.edit(|draft| {
+                let before = draft.read_only.len();
+                draft.has_nested = true;
+                draft.read_only.append(&mut read_only);
+                before
+            })?;
+            let outputs = self.enter(plan, pieces);
+            self.edit(|draft| draft.read_only.truncate(before))?;
+            let outputs = outputs?;
+            copies_back
+                .into_iter()
+                .try_for_each(|(from, to)| self.perform(Operation::Copy { from, to }))?;
+            Ok(O::remake(&mut HandleSource::new(outputs)))
+        })
     }
 
     /// Calls a builder. Each of the outputs that it gives is memory that nothing else names.
@@ -197,13 +204,20 @@ impl Planner {
             if let Some((_, plan)) = refused {
                 return Err(super::ports::read_only_input(plan, "an input"));
             }
+            if draft.has_nested && operation.overlaps_itself() {
+                return Err(self.error(
+                    "an operation writes to memory that it also takes through another handle, which has \
+                     left the builder of a nested plan; return a handle, and do not keep it"
+                        .into(),
+                ));
+            }
             draft.graph.operations.push(operation);
             Ok(())
         })?
     }
 
     fn error(&self, reason: String) -> Error {
-        Error::Plan { plan: self.0.name.to_string(), reason }
+        Error::Plan { plan: self.0.name.to_string(), reason, at: Caller::default() }
     }
 }
 
@@ -246,13 +260,6 @@ impl Backend for Planner {
                 let desc = ResourceDesc::Bytes(to.bytes);
                 let constant = self.edit(|draft| draft.graph.add(desc, Kind::Constant(padded)))?;
                 self.push(Operation::Copy { from: Region::whole(constant, to.bytes), to })
-            }
-            // The borrow checker cannot see that a nested plan's input is its caller's handle.
-            Operation::Copy { from, to }
-                if from.memory == to.memory && from.offset.abs_diff(to.offset) < to.bytes =>
-            {
-                Err(self
-                    .error("a copy overlaps itself, through a handle that left its builder".into()))
             }
             operation => self.push(operation.into_owned()),
         }

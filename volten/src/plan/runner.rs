@@ -13,7 +13,7 @@ use super::ports::{Item, Piece};
 use crate::error::Result;
 use crate::ir::{Backend, FirstWriter, Memory, MemoryId, Operation, Place, Region, Script};
 use crate::resource::gpu::Gpu;
-use crate::runtime::{BoundRegion, Recording, Scratch};
+use crate::runtime::{BoundRegion, Recorded, Scratch};
 
 /// How many recordings a runner keeps.
 const RECORDINGS: NonZero<usize> = NonZero::new(16).expect("it is not zero");
@@ -27,7 +27,7 @@ pub(super) struct Runner {
     /// For each input that has been given as a value: its memory, and what that holds.
     values: Vec<Option<(Memory<Gpu>, Vec<u8>)>>,
     /// By where the inputs and outputs lie.
-    recordings: LruCache<Vec<BoundRegion>, Arc<Recording>>,
+    recordings: LruCache<Vec<BoundRegion>, Recorded>,
 }
 
 impl Runner {

@@ -1,5 +1,6 @@
 //! What the runtime reports, as plain data.
 
+mod caller;
 mod event;
 mod format;
 mod holding;
@@ -7,6 +8,7 @@ mod log;
 mod out_of_bounds;
 mod stats;
 
+pub(crate) use caller::Caller;
 pub use event::{Activity, Event};
 pub use holding::Holding;
 pub use log::{Log, LogRecord, LogValue};

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::Caller;
+
 /// An access that was out of range, from [`Error::OutOfRange`](crate::Error::OutOfRange).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -19,6 +21,7 @@ pub struct StrayAccess {
     /// How many accesses have been out of range since the last report, with this one. It comes from
     /// the first dispatch that made any.
     pub count: u64,
+    pub(crate) at: Caller,
 }
 
 /// The index of a [`StrayAccess`].

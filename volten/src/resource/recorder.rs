@@ -6,9 +6,10 @@ use volten_types::Format;
 use crate::bind;
 use crate::device::DeviceInfo;
 use crate::element::Element;
-use crate::error::Result;
+use crate::error::{Result, here};
 use crate::ir::{Backend, FirstWriter, Memory, bytes_of};
 use crate::kernel::Kernel;
+use crate::report::Caller;
 use crate::resource::args::Args;
 use crate::resource::buffer::Buffer;
 use crate::resource::image::Image;
@@ -41,8 +42,9 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     /// # Errors
     ///
     /// As there.
+    #[track_caller]
     fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T, Self>> {
-        Buffer::upload(self, data)
+        here(|| Buffer::upload(self, data))
     }
 
     /// As [`Gpu::zeros`](crate::Gpu::zeros).
@@ -50,8 +52,9 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     /// # Errors
     ///
     /// As there.
+    #[track_caller]
     fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T, Self>> {
-        Buffer::zeros(self, len)
+        here(|| Buffer::zeros(self, len))
     }
 
     /// A new buffer of `len` elements that nothing has written, which saves a pass over it and a
@@ -65,9 +68,12 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     ///
     /// It may hold what a dropped buffer held. Nothing that the host reads may depend on a byte of
     /// it that has not been written since.
+    #[track_caller]
     unsafe fn uninit<T: Pod>(&self, len: usize) -> Result<Buffer<T, Self>> {
-        let memory = Memory::new(self, bytes_of::<T>(len)?, FirstWriter::Device)?;
-        Ok(Buffer::from_memory(memory, len.into()))
+        here(|| {
+            let memory = Memory::new(self, bytes_of::<T>(len)?, FirstWriter::Device)?;
+            Ok(Buffer::from_memory(memory, len.into()))
+        })
     }
 
     /// As [`Gpu::run`](crate::Gpu::run).
@@ -75,8 +81,10 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     /// # Errors
     ///
     /// As there.
+    #[track_caller]
     fn run(&self, kernel: &Kernel, args: Args<'_, Self>) -> Result<()> {
-        bind::run(self, kernel, args.list())
+        let at = Caller::here();
+        here(|| bind::run(self, kernel, args.list(), at))
     }
 
     /// As [`Gpu::call`](crate::Gpu::call).
@@ -85,8 +93,11 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     ///
     /// As there.
     #[inline]
+    #[track_caller]
     fn call<T: Element>(&self, kernel: &Kernel, args: Args<'_, Self>) -> Result<Buffer<T, Self>> {
-        let (memory, shape) = bind::run_for_result::<T, Self>(self, kernel, args.list())?;
+        let at = Caller::here();
+        let (memory, shape) =
+            here(|| bind::run_for_result::<T, Self>(self, kernel, args.list(), at))?;
         Ok(Buffer::from_memory(memory, shape))
     }
 
@@ -95,8 +106,9 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     /// # Errors
     ///
     /// As there.
+    #[track_caller]
     fn image(&self, format: Format, size: [usize; 2]) -> Result<Image<Self>> {
-        Image::zeros(self, format, size)
+        here(|| Image::zeros(self, format, size))
     }
 
     /// As [`Gpu::upload_image`](crate::Gpu::upload_image).
@@ -104,13 +116,14 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     /// # Errors
     ///
     /// As there.
+    #[track_caller]
     fn upload_image<T: Pod>(
         &self,
         format: Format,
         size: [usize; 2],
         pixels: &[T],
     ) -> Result<Image<Self>> {
-        Image::upload(self, format, size, pixels)
+        here(|| Image::upload(self, format, size, pixels))
     }
 
     /// As [`Gpu::call_image`](crate::Gpu::call_image).
@@ -118,8 +131,10 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     /// # Errors
     ///
     /// As there.
+    #[track_caller]
     fn call_image(&self, kernel: &Kernel, args: Args<'_, Self>) -> Result<Image<Self>> {
-        bind::run_for_image(self, kernel, args.list()).map(Image::from_memory)
+        let at = Caller::here();
+        here(|| bind::run_for_image(self, kernel, args.list(), at)).map(Image::from_memory)
     }
 
     /// As [`Gpu::copy`](crate::Gpu::copy).
@@ -127,12 +142,13 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     /// # Errors
     ///
     /// As there.
+    #[track_caller]
     fn copy<'a, T: Pod>(
         &self,
         from: impl Into<crate::resource::buffer::Slice<'a, T, Self>>,
         to: impl Into<crate::resource::buffer::SliceMut<'a, T, Self>>,
     ) -> Result<()> {
-        crate::resource::buffer::copy(self, from.into(), to.into())
+        here(|| crate::resource::buffer::copy(self, from.into(), to.into()))
     }
 
     /// Applies `step` to `state` `times` times, and gives the last state. Each state is dropped as
@@ -156,17 +172,20 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     /// # Errors
     ///
     /// If there is no memory for the copy, and the first that `step` gives.
+    #[track_caller]
     fn ping_pong<T: Pod>(
         &self,
         times: usize,
         buffer: Buffer<T, Self>,
         mut step: impl FnMut(&Buffer<T, Self>, &mut Buffer<T, Self>) -> Result<()>,
     ) -> Result<Buffer<T, Self>> {
-        let (mut to, mut from) = (buffer.try_clone()?, buffer);
-        for _ in 0..times {
-            step(&from, &mut to)?;
-            std::mem::swap(&mut from, &mut to);
-        }
-        Ok(from)
+        here(|| {
+            let (mut to, mut from) = (buffer.try_clone()?, buffer);
+            for _ in 0..times {
+                step(&from, &mut to)?;
+                std::mem::swap(&mut from, &mut to);
+            }
+            Ok(from)
+        })
     }
 }

@@ -1,6 +1,6 @@
 //! From an operation to the commands of a batch, for eager calls and recordings alike.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use volten_compiler::interface::{BlockKind, ImageKind, Probes, Source, Variant};
 use volten_sys::{Descriptor, Device, Location, Samplers};
@@ -12,7 +12,7 @@ use super::memory::{Constants, Pool, Purpose};
 use super::resource::Part;
 use crate::device::DeviceInfo;
 use crate::error::{Error, Result};
-use crate::ir::{Call, Groups, Operation, Region, put_words};
+use crate::ir::{Call, Groups, Operation, Origin, Region, put_words};
 use crate::kernel::Kernel;
 use crate::report::Activity;
 
@@ -25,23 +25,19 @@ const BYTES_PER_WEIGHT: u64 = 64 << 10;
 pub(super) struct Target {
     pub info: DeviceInfo,
     pub probes: Probes,
-    pub debug_buffer: Option<Arc<DebugBuffer>>,
+    /// It is made before the first pipeline that binds it.
+    pub debug_buffer: OnceLock<Arc<DebugBuffer>>,
     /// For a buffer that the kernel never uses.
     unused: volten_sys::Buffer,
     samplers: Samplers,
 }
 
 impl Target {
-    pub(super) fn new(
-        device: &Arc<Device>,
-        info: DeviceInfo,
-        probes: Probes,
-        debug_buffer: Option<Arc<DebugBuffer>>,
-    ) -> Result<Self> {
+    pub(super) fn new(device: &Arc<Device>, info: DeviceInfo, probes: Probes) -> Result<Self> {
         let unused =
             volten_sys::Buffer::new(device, 256, Location::Device).map_err(Error::from_sys)?;
         let samplers = Samplers::new(device).map_err(Error::from_sys)?;
-        Ok(Self { info, probes, debug_buffer, unused, samplers })
+        Ok(Self { info, probes, debug_buffer: OnceLock::new(), unused, samplers })
     }
 }
 
@@ -197,6 +193,7 @@ impl<'a> Dispatch<'a> {
                 .iter()
                 .flatten()
                 .all(|it| !matches!(it.format, Format::R8 | Format::R32F));
+        variant.windowed = call.window.is_some();
         variant.probes = kernel.probes().and(target.probes);
         Self { kernel, call, variant, pieces: call.launch.pieces(limits.max_groups) }
     }
@@ -224,7 +221,7 @@ impl<'a> Dispatch<'a> {
         }
         let [x, y, z] = self.call.launch.threads.map(u64::from);
         let weight = 1 + (x * y).saturating_mul(z) / THREADS_PER_WEIGHT;
-        batch.tally += Tally { dispatches: 1, barriers: 0, weight };
+        batch.tally += Tally { dispatches: 1, weight, work: self.call.work, ..Tally::default() };
     }
 
     /// Adds one Vulkan dispatch, with its descriptors in the order of the kernel's bindings.
@@ -287,8 +284,12 @@ impl<'a> Dispatch<'a> {
         self.add_images(batch, places, target);
         batch.descriptors.extend(spilled);
         batch.descriptors.extend(call.redirects.iter().map(|(_, view)| span(view.in_words())));
-        if variant.probes.any() {
-            target.debug_buffer.iter().for_each(|buffer| buffer.bind(batch));
+        batch.descriptors.extend(call.window.map(|view| span(view.region)));
+        if let Some(buffer) = target.debug_buffer.get().filter(|_| variant.probes.any()) {
+            if variant.probes.checks {
+                buffer.announce(batch, Origin::number(call.origins(self.kernel)));
+            }
+            buffer.bind(batch);
         }
     }
 

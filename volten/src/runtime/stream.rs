@@ -31,8 +31,9 @@ const SIGNALLED: u64 = 64;
 #[derive(Debug)]
 pub(super) struct Stream {
     pub batch: Batch,
-    /// The weight at which the batch is full.
+    /// The weight and the work at which the batch is full.
     max_weight: u64,
+    max_work: u64,
     pub tracker: Tracker,
     /// The epoch that the last submission ended.
     submitted_epoch: Epoch,
@@ -44,22 +45,18 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    pub(super) fn new(
-        device: &Arc<Device>,
-        settings: &Settings,
-        batch: Batch,
-        instruments: Instruments,
-    ) -> Self {
+    pub(super) fn new(device: &Arc<Device>, settings: &Settings, max_work: u64) -> Self {
         Self {
-            batch,
+            batch: Batch::default(),
             max_weight: FIRST_BATCH,
+            max_work,
             tracker: Tracker::default(),
             submitted_epoch: Epoch::default(),
             queue: Queue::new(device.clone(), QueueKind::Compute),
             transfers: Transfers::new(device, settings),
             allocator: Allocator::new(device.clone(), settings),
             pipelines: Pipelines::default(),
-            instruments,
+            instruments: Instruments::default(),
         }
     }
 
@@ -84,16 +81,23 @@ impl Stream {
             bytes => Some(self.reserve_constants(bytes)?),
         };
 
+        // Most operations need no barrier, so each use is stamped as soon as it is checked. None
+        // conflicts with another of the same operation, and stamping again replaces a stamp.
         let mut barrier = Barrier::default();
         operation.uses(
             #[inline(always)]
-            |region, what| self.check(region, what, &mut barrier),
+            |region, what| {
+                self.check(region, what, &mut barrier);
+                self.stamp(region, what);
+            },
         );
-        self.pass(barrier);
-        operation.uses(
-            #[inline(always)]
-            |region, what| self.stamp(region, what),
-        );
+        if barrier.is_needed() {
+            self.pass(barrier);
+            operation.uses(
+                #[inline(always)]
+                |region, what| self.stamp(region, what),
+            );
+        }
 
         let pool = &self.allocator.pool;
         // SAFETY: the room has just been reserved for this operation.
@@ -134,9 +138,10 @@ impl Stream {
         let copy = unsafe {
             self.transfers.submit(copy, pool.note(Some(from), to), self.queue.signal_of(after))
         }?;
-        pool[from.memory].last_use.copy = copy;
-        pool[to.memory].last_use.copy = copy;
-        Ok(Some(SyncPoint { copy, ..SyncPoint::default() }))
+        // Whoever waits for the copy also learns of the errors in the kernels before it.
+        let point = SyncPoint { compute: after, copy };
+        (pool[from.memory].last_use, pool[to.memory].last_use) = (point, point);
+        Ok(Some(point))
     }
 
     /// Where the host can write `region` now, if it can.
@@ -265,7 +270,7 @@ impl Stream {
 
     #[inline]
     pub(super) fn is_full(&self) -> bool {
-        self.batch.tally.weight >= self.max_weight
+        (self.batch.tally.weight >= self.max_weight) | (self.batch.tally.work >= self.max_work)
     }
 
     #[inline]
@@ -304,8 +309,10 @@ impl Stream {
 
     pub(super) fn submit_even_if_empty(&mut self) -> volten_sys::Result<()> {
         self.collect_timings()?;
-        if let Some(out_of_bounds) = &mut self.instruments.out_of_bounds {
-            out_of_bounds.seal(&mut self.batch, &self.queue);
+        if let Some(errors) =
+            self.instruments.errors.as_mut().filter(|_| self.batch.tally.may_report)
+        {
+            errors.seal(&mut self.batch, &self.queue);
         }
         let tally = self.batch.tally;
         // SAFETY: commands come from checked calls and regions, and their blocks are stamped with

@@ -3,11 +3,10 @@
 //! A thread count may be as large as `u32::MAX`, so no sum here goes past the count unless the
 //! wrap is caught.
 
-use rspirv::dr::Operand;
-use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, Op, Word};
 
 use super::memory::take_apart;
-use crate::spirv::{Code, instruction, load, when};
+use crate::spirv::{Code, when};
 
 /// A `u32` for each axis.
 pub(super) type Axes = [Word; 3];
@@ -155,16 +154,9 @@ pub(super) fn total(code: &mut Code<'_>, call: Call) -> Word {
     uint(code, Op::IMul, plane, call.threads[2])
 }
 
-/// Loads a built-in, through the function's variable if it has one, since there may not be two.
 fn built_in(code: &mut Code<'_>, which: BuiltIn) -> Axes {
-    let variable = code.built_in(which).unwrap_or_else(|| {
-        let uint = code.uint_type(32);
-        let ty = code.vector_type(uint, 3);
-        let variable = code.add_variable(StorageClass::Input, ty);
-        let note = [Operand::IdRef(variable), Decoration::BuiltIn.into(), which.into()];
-        code.notes_mut(variable).push(instruction(Op::Decorate, note));
-        variable
-    });
-    let value = load(code, variable);
+    let uint = code.uint_type(32);
+    let ty = code.vector_type(uint, 3);
+    let value = code.load_built_in(which, ty);
     axes(code, value)
 }

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashMap};
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
 use super::usage::{self, Usage};
-use super::{Editor, InstructionExt, layout};
+use super::{Editor, InstructionExt, id_operands, layout};
 use crate::error::{Error, Result};
 use crate::interface::{Access, Block, BlockKind, MAX_BUFFERS, Member, Role, Source, Storage};
 use crate::types::{Field, Type};
@@ -115,6 +115,21 @@ pub(super) fn slots<T>(
         slots.entry((address, if joins { 0 } else { view.variable })).or_default().push(view);
     }
     slots.into_values().collect()
+}
+
+impl Editor {
+    /// Adds a storage buffer that is an open array of `u32`s.
+    pub(crate) fn add_word_buffer(&mut self, binding: u32) -> Word {
+        let uint = self.uint_type(32);
+        let array = self.declare(Op::TypeRuntimeArray, None, id_operands(&[uint]));
+        self.decorate(array, Decoration::ArrayStride, Some(4));
+        let block = self.declare(Op::TypeStruct, None, id_operands(&[array]));
+        self.decorate(block, Decoration::Block, None);
+        self.decorate_member(block, 0, Decoration::Offset, Some(0));
+        let buffer = self.add_variable(StorageClass::StorageBuffer, block);
+        bind(self, buffer, binding);
+        buffer
+    }
 }
 
 /// Puts `variable` at a binding of the one descriptor set.

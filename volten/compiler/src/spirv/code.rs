@@ -7,7 +7,10 @@ use std::collections::{HashMap, HashSet};
 use std::ops::{Deref, DerefMut};
 
 use rspirv::dr::{Block, Function, Instruction, Operand};
-use rspirv::spirv::{FunctionControl, GlslStd450Op, LoopControl, Op, SelectionControl, Word};
+use rspirv::spirv::{
+    BuiltIn, Decoration, FunctionControl, GlslStd450Op, LoopControl, Op, SelectionControl,
+    StorageClass, Word,
+};
 
 use super::{Editor, InstructionExt, id_operands, instruction};
 
@@ -152,6 +155,18 @@ impl Code<'_> {
         self.push(instruction(op, id_operands(operands)));
     }
 
+    /// Loads a built-in as `ty`, through the module's variable if it has one, since there may not be two.
+    pub(crate) fn load_built_in(&mut self, which: BuiltIn, ty: Word) -> Word {
+        let variable = self.built_in(which).unwrap_or_else(|| {
+            let variable = self.add_variable(StorageClass::Input, ty);
+            let note = [Operand::IdRef(variable), Decoration::BuiltIn.into(), which.into()];
+            self.notes_mut(variable).push(instruction(Op::Decorate, note));
+            variable
+        });
+        let value = load(self, variable);
+        if self.type_of(value) == ty { value } else { self.emit(Op::Bitcast, ty, &[value]) }
+    }
+
     /// Writes a call of a function of `GLSL.std.450`.
     pub(crate) fn glsl(&mut self, op: GlslStd450Op, ty: Word, arguments: &[Word]) -> Word {
         let head = [Operand::IdRef(self.glsl_std()), Operand::LiteralExtInstInteger(op as u32)];
@@ -199,6 +214,16 @@ impl Code<'_> {
         let zero = self.editor.null(self.editor.type_of(value));
         self.phi(id, self.type_of(value), [value, body_end, zero, before]);
         Some(id)
+    }
+
+    /// Writes `if (condition) return`, in a function that returns nothing.
+    pub(crate) fn return_if(&mut self, condition: Word) {
+        let (body, merge) = (self.fresh_id(), self.fresh_id());
+        self.push(selection_merge(merge));
+        self.effect(Op::BranchConditional, &[condition, body, merge]);
+        self.start(body);
+        self.effect(Op::Return, &[]);
+        self.start(merge);
     }
 
     /// Writes `for (i = start; i < end; i += step) body(i)`, on `u32` values.

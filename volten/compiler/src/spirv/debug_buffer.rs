@@ -12,6 +12,8 @@ use super::{Code, Editor, InstructionExt};
 
 /// The words before a section's records.
 pub const HEADER_WORDS: u32 = 4;
+/// Where the host puts a number for each dispatch that is checked.
+pub const CALL_WORD: u32 = Section::ERROR.start + HEADER_WORDS - 1;
 pub(crate) const PLACE_WORDS: u32 = 4;
 pub(crate) const MAX_VALUE_WORDS: u32 = 28;
 
@@ -26,13 +28,11 @@ pub struct Section {
 }
 
 impl Section {
-    /// Room for the first access that is out of bounds.
-    pub const OUT_OF_BOUNDS: Self = Self { start: 0, record_words: PLACE_WORDS + 4 };
+    /// Room for the first record that is no log statement. Its last word is a copy of [`CALL_WORD`].
+    pub const ERROR: Self = Self { start: 0, record_words: PLACE_WORDS + 5 };
     /// As many log records as the rest of the buffer holds.
-    pub const LOG: Self = Self {
-        start: Self::OUT_OF_BOUNDS.words(1) as u32,
-        record_words: PLACE_WORDS + MAX_VALUE_WORDS,
-    };
+    pub const LOG: Self =
+        Self { start: Self::ERROR.words(1) as u32, record_words: PLACE_WORDS + MAX_VALUE_WORDS };
 
     /// Its size, with room for so many records.
     pub const fn words(self, records: u32) -> u64 {
@@ -70,6 +70,10 @@ pub enum Subject {
         /// Whether it changes memory.
         writes: bool,
     },
+    /// The driver has ended a thread's loops early.
+    LoopsCut,
+    /// A thread count cannot be run. The values are its three axes, and the number of its call.
+    TooManyThreads,
 }
 
 /// The type of a recorded value.

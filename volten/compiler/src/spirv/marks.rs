@@ -8,7 +8,7 @@ use rspirv::dr::{Function, Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
 use super::{Code, Editor, InstructionExt, id_operands, instruction, split_words};
-use crate::interface::BlockKind;
+use crate::interface::{BlockKind, Probes};
 use crate::program::{Port, Program};
 
 /// The longest text in a mark.
@@ -22,6 +22,8 @@ const KNOWN_AS: &str = "volten.as:";
 pub(crate) enum Mark<'a> {
     /// A function whose call logs this message with its arguments.
     Log(&'a str),
+    /// A log statement that reports a thread count which cannot be run, whatever is switched on.
+    TooManyThreads,
     /// A function whose call starts a thread: its x, y and z, and whether it is no surplus one.
     Tile,
     /// The same for threads in a row: its index, and the width and height of the call.
@@ -37,7 +39,8 @@ pub(crate) enum Mark<'a> {
 }
 
 impl<'a> Mark<'a> {
-    const PLAIN: [(&'static str, Self); 5] = [
+    const PLAIN: [(&'static str, Self); 6] = [
+        ("volten.log:volten.too_many_threads", Self::TooManyThreads),
         ("volten.tile", Self::Tile),
         ("volten.row", Self::Row),
         ("volten.clamp", Self::Clamp),
@@ -65,13 +68,20 @@ impl<'a> Mark<'a> {
     }
 }
 
-/// Whether a module may log. It reads the names alone, so it costs less than loading a kernel does.
-pub(crate) fn has_logs(words: &[u32]) -> bool {
+/// What a module can record. It reads the names alone, so it costs less than loading a kernel does.
+pub(crate) fn probes(words: &[u32]) -> Probes {
     let is = |inst: &[u32], op: Op| inst[0] & 0xffff == op as u32;
-    split_words(words).1.take_while(|inst| !is(inst, Op::TypeVoid)).any(|inst| {
-        let name = inst.iter().skip(2).flat_map(|word| word.to_le_bytes());
-        is(inst, Op::Name) && name.take(LOG.len()).eq(LOG.bytes())
-    })
+    let mut probes = Probes::new(false, true);
+    let before_types = split_words(words).1.take_while(|inst| !is(inst, Op::TypeVoid));
+    for inst in before_types.filter(|inst| is(inst, Op::Name)) {
+        let name =
+            || inst.iter().skip(2).flat_map(|word| word.to_le_bytes()).take_while(|&it| it != 0);
+        if name().take(LOG.len()).eq(LOG.bytes()) {
+            let is_error = name().eq(Mark::TooManyThreads.name().bytes());
+            (probes.errors, probes.logs) = (probes.errors | is_error, probes.logs | !is_error);
+        }
+    }
+    probes
 }
 
 impl Editor {
@@ -89,7 +99,9 @@ impl Editor {
     /// The mark that `inst` calls, if it does.
     pub(super) fn called_mark(&self, inst: &Instruction) -> Option<Mark<'_>> {
         let is_call = inst.op() == Op::FunctionCall && self.def(inst.ty()).op() == Op::TypeVoid;
-        let is_callable = |mark: &Mark<'_>| matches!(mark, Mark::Log(_) | Mark::Tile | Mark::Row);
+        let is_callable = |mark: &Mark<'_>| {
+            matches!(mark, Mark::Log(_) | Mark::TooManyThreads | Mark::Tile | Mark::Row)
+        };
         is_call.then(|| self.mark_of(inst.word(0)).filter(is_callable)).flatten()
     }
 

@@ -17,6 +17,7 @@ use self::sizes::Sizes;
 use super::built_in::built_in;
 use super::check::checked_len;
 use super::grid::{THREADS, rows_of};
+use super::location::here;
 use super::words::Words;
 use crate::{Buffer, Recorder, Result, Slice, SliceMut, args};
 
@@ -37,12 +38,13 @@ use crate::{Buffer, Recorder, Result, Slice, SliceMut, args};
 ///
 /// If the shapes do not fit each other, a factor or the result is over the device's storage range,
 /// or memory runs out.
+#[track_caller]
 pub fn matmul<'a, T: Factor, R: Recorder>(
     r: &R,
     a: impl Into<Slice<'a, T, R>>,
     b: impl Into<Slice<'a, T, R>>,
 ) -> Result<Buffer<f32, R>> {
-    matmul_transposed(r, a, b, Transposed::Neither)
+    here(|| matmul_transposed(r, a, b, Transposed::Neither))
 }
 
 /// As [`matmul`], reading one factor or both as its transpose. That takes no copy.
@@ -60,23 +62,26 @@ pub fn matmul<'a, T: Factor, R: Recorder>(
 /// # Errors
 ///
 /// As for [`matmul`].
+#[track_caller]
 pub fn matmul_transposed<'a, T: Factor, R: Recorder>(
     r: &R,
     a: impl Into<Slice<'a, T, R>>,
     b: impl Into<Slice<'a, T, R>>,
     transposed: Transposed,
 ) -> Result<Buffer<f32, R>> {
-    let (a, b, device) = (a.into(), b.into(), r.device());
-    let sizes = Sizes::new(a.shape(), b.shape(), transposed)?;
-    checked_len::<T>(r, "matmul", "a", a.len())?;
-    checked_len::<T>(r, "matmul", "b", b.len())?;
-    checked_len::<f32>(r, "matmul", "a × b", sizes.len())?;
-    let result = if sizes.len() == 0 || sizes.k == 0 {
-        r.zeros(sizes.len())?
-    } else {
-        multiply(r, [Words::of(r, a)?, Words::of(r, b)?], sizes, T::choose(device, sizes))?
-    };
-    result.with_shape(sizes.result())
+    here(|| {
+        let (a, b, device) = (a.into(), b.into(), r.device());
+        let sizes = Sizes::new(a.shape(), b.shape(), transposed)?;
+        checked_len::<T>(r, "matmul", "a", a.len())?;
+        checked_len::<T>(r, "matmul", "b", b.len())?;
+        checked_len::<f32>(r, "matmul", "a × b", sizes.len())?;
+        let result = if sizes.len() == 0 || sizes.k == 0 {
+            r.zeros(sizes.len())?
+        } else {
+            multiply(r, [Words::of(r, a)?, Words::of(r, b)?], sizes, T::choose(device, sizes))?
+        };
+        result.with_shape(sizes.result())
+    })
 }
 
 fn multiply<R: Recorder>(
@@ -98,6 +103,8 @@ fn multiply<R: Recorder>(
             b_transposed: u32::from(sizes.transposed[1]),
             a_step: u32::from(sizes.batched[0]), b_step: u32::from(sizes.batched[1]),
         };
+        let depth = (sizes.k - first_depth).min(parts * split.depth);
+        let args = args.work((2 * len as u64).saturating_mul(depth as u64));
         r.run((method.kernel)()?, args.groups(rows_of(device, method.groups(sizes, slots))))
     };
 

@@ -26,7 +26,7 @@ pub(super) struct Job {
 
 impl Job {
     pub(super) fn read(&self) -> Result<ReadShader<'_>> {
-        self.shader.0.read().map_err(Error::from_compiler)
+        self.shader.0.read("kernel").map_err(Error::from_compiler)
     }
 
     pub(super) fn compile(&self, read: &ReadShader<'_>) -> Result<Kernel> {
@@ -91,7 +91,7 @@ fn jobs_of(build: &Build, path: &Path, relative: &Path, in_folder: bool) -> Resu
     let shader = build.include_dirs.iter().fold(Shader::from_file(path), Shader::include_dir);
     let shader =
         build.defines.iter().cloned().fold(shader, |s, (name, value)| s.define(name, value));
-    let files = shader.0.read().map_err(Error::from_compiler)?.files();
+    let files = shader.0.read("kernel").map_err(Error::from_compiler)?.files();
     let own = files.first().map_or("", |file| file.contents.as_str());
     let variants = variant::parse(path, own, &shader, build)?;
     let is_whole = match extension(path).as_str() {

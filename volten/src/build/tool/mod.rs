@@ -17,6 +17,7 @@ use self::output::{Change, Output, Saved};
 use crate::cache::DiskCache;
 use crate::error::{Error, Result};
 use crate::kernel::{Kernel, ShaderDefine};
+use crate::report::Caller;
 
 pub use describe::describe;
 pub use validate::SpirvVal;
@@ -254,9 +255,9 @@ fn load(output: &Output, job: &Job, input: &[u8; 32]) -> Result<Option<Kernel>> 
 }
 
 fn invalid(reason: impl Into<String>) -> Error {
-    Error::Build { reason: reason.into() }
+    Error::Build { reason: reason.into(), at: Caller::default() }
 }
 
 fn io_error(path: &Path) -> impl FnOnce(io::Error) -> Error {
-    move |error| Error::Io { path: path.to_owned(), error }
+    move |error| Error::Io { path: path.to_owned(), error, at: Caller::default() }
 }

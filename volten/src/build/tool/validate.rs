@@ -11,6 +11,7 @@ use volten_types::Feature;
 
 use super::io_error;
 use crate::error::{Error, Result};
+use crate::report::Caller;
 
 /// When a build checks its output with `spirv-val`, from SPIRV-Tools.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,7 +51,7 @@ impl SpirvVal {
                            (`spirv-tools` on Debian and Ubuntu)"
                     .to_owned(),
             };
-            return Err(Error::Build { reason });
+            return Err(Error::Build { reason, at: Caller::default() });
         }
         Ok(())
     }

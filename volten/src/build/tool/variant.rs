@@ -7,6 +7,7 @@ use std::path::Path;
 use super::Build;
 use crate::error::{Error, Result};
 use crate::kernel::{Shader, ShaderConstant};
+use crate::report::Caller;
 
 /// The setting that leaves a variant unhardened.
 const UNCHECKED: &str = "unsafe:unchecked";
@@ -30,6 +31,7 @@ pub(super) fn parse<'a>(
             column: 0,
             message,
             source_line: line.to_owned(),
+            at: Caller::default(),
         };
         let mut words = directive.split_whitespace();
         let (Some("variant"), Some(name)) = (words.next(), words.next().filter(|w| is_name(w)))

@@ -58,7 +58,9 @@ impl Folder {
         let path = self.entry(key);
         // Opening a pipe would block.
         path.symlink_metadata().ok().filter(Metadata::is_file)?;
-        let mut file = File::options().read(true).write(cfg!(windows)).open(&path).ok()?;
+        // Windows sets a file's time only through a handle that may write, which a read-only cache refuses.
+        let open = |write| File::options().read(true).write(write).open(&path);
+        let mut file = open(cfg!(windows)).or_else(|_| open(false)).ok()?;
         // Whoever can write to a parent can swap the folder, so the open file is checked as well.
         file.metadata().ok().filter(|m| is_private(m) && m.len() / BLOCK <= self.max_blocks)?;
         let mut header = vec![0; header_of(key, &[]).len()];

@@ -7,9 +7,9 @@ use std::path::Path;
 
 use volten_compiler::{Code, Trust};
 
-use super::Kernel;
+use super::{Kernel, unnamed};
 use crate::cache::with_cache;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 pub use values::{ShaderConstant, ShaderDefine};
 
@@ -74,7 +74,8 @@ impl Shader {
     }
 
     /// Sets the name that errors and debugging tools show. The default is the file's name without
-    /// its extension, else the chosen entry point, else `kernel`.
+    /// its extension, else the chosen entry point, else where it is compiled, as in
+    /// `kernel (src/main.rs:12)`.
     pub fn name(mut self, name: impl Into<String>) -> Self {
         self.0.name = Some(name.into());
         self
@@ -139,9 +140,12 @@ impl Shader {
     /// - [`Limit`](crate::Error::Limit) for more than 4 MiB of source or 32 MiB of SPIR-V.
     /// - [`Io`](crate::Error::Io) if the shader's file cannot be read.
     /// - [`Damaged`](crate::Error::Damaged) if the words are not SPIR-V.
+    #[track_caller]
     pub fn compile(&self) -> Result<Kernel> {
-        let program = self.0.read().and_then(|read| with_cache(|cache| read.compile(cache)));
-        program.map(Kernel::new).map_err(Error::from_compiler)
+        unnamed::compile(|name| {
+            let read = self.0.read(name)?;
+            with_cache(|cache| read.compile(cache))
+        })
     }
 }
 
@@ -161,6 +165,7 @@ impl Kernel {
     /// # Errors
     /// As [`Shader::compile`].
     #[cfg(feature = "wgsl")]
+    #[track_caller]
     pub fn wgsl(source: &str) -> Result<Self> {
         Shader::wgsl(source).compile()
     }
@@ -170,6 +175,7 @@ impl Kernel {
     /// # Errors
     /// As [`Shader::compile`].
     #[cfg(feature = "glsl")]
+    #[track_caller]
     pub fn glsl(source: &str) -> Result<Self> {
         Shader::glsl(source).compile()
     }
@@ -181,6 +187,7 @@ impl Kernel {
     ///
     /// # Safety
     /// As [`Shader::spirv`].
+    #[track_caller]
     pub unsafe fn from_spirv(words: &[u32]) -> Result<Self> {
         // SAFETY: the caller makes the same promise.
         unsafe { Shader::spirv(words) }.compile()

@@ -58,7 +58,9 @@ impl<'a, R: Recorder> Args<'a, R> {
     }
 
     /// Runs as many threads as `counts`, one to three numbers, holds when the call's turn comes, so
-    /// that one kernel can size the next. The counts are clamped to the device's group limit.
+    /// that one kernel can size the next. All of them run, whatever the device's group limit. If they
+    /// are too many to count in a `u32`, none does, and the next wait or read fails with
+    /// [`Error::Threads`](crate::Error::Threads).
     pub fn threads_from(self, counts: impl Into<Slice<'a, u32, R>>) -> Self {
         self.sized_by(counts.into(), Unit::Threads)
     }
@@ -66,6 +68,16 @@ impl<'a, R: Recorder> Args<'a, R> {
     /// As [`Self::threads_from`], for counts of workgroups.
     pub fn groups_from(self, counts: impl Into<Slice<'a, u32, R>>) -> Self {
         self.sized_by(counts.into(), Unit::Groups)
+    }
+
+    /// Says about how many arithmetic operations the whole call takes. If that is over
+    /// [`Limits::max_submission_work`](crate::Limits::max_submission_work), its workgroups run in several
+    /// submissions, one after another, so that no watchdog resets the device. An error may then leave
+    /// some of them queued.
+    #[inline]
+    pub fn work(mut self, operations: u64) -> Self {
+        self.list.work = operations;
+        self
     }
 
     fn sized_by(mut self, counts: Slice<'a, u32, R>, unit: Unit) -> Self {

@@ -11,7 +11,7 @@ use bytemuck::Pod;
 use volten_compiler::interface::Access;
 
 use super::check_fit;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, here};
 use crate::ir::{Region, bytes_of};
 use crate::resource::gpu::{Completion, Gpu};
 use crate::runtime::{Side, Staging};
@@ -60,13 +60,16 @@ impl<T: Pod> HostBuffer<T> {
     /// # Errors
     ///
     /// If the wait times out or the device is lost.
+    #[track_caller]
     pub fn as_slice(&self) -> Result<&[T]> {
-        self.wait_later()?.wait()?;
-        // SAFETY: no transfer is pending.
-        unsafe { self.staging.hand_to(Side::Host, Access::Read) }?;
-        // SAFETY: the memory is aligned and initialised, and any bytes are a `T`. No transfer is
-        // pending, and one that writes would need `&mut self`.
-        Ok(unsafe { std::slice::from_raw_parts(self.staging.start.as_ptr().cast(), self.len) })
+        here(|| {
+            self.wait_later()?.wait()?;
+            // SAFETY: no transfer is pending.
+            unsafe { self.staging.hand_to(Side::Host, Access::Read) }?;
+            // SAFETY: the memory is aligned and initialised, and any bytes are a `T`. No transfer is
+            // pending, and one that writes would need `&mut self`.
+            Ok(unsafe { std::slice::from_raw_parts(self.staging.start.as_ptr().cast(), self.len) })
+        })
     }
 
     /// Waits for its transfers, and lends the elements for writing.
@@ -74,12 +77,17 @@ impl<T: Pod> HostBuffer<T> {
     /// # Errors
     ///
     /// If the wait times out or the device is lost.
+    #[track_caller]
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
-        self.wait_later()?.wait()?;
-        // SAFETY: no transfer is pending.
-        unsafe { self.staging.hand_to(Side::Host, Access::Write) }?;
-        // SAFETY: as above, and no transfer at all can be queued while `self` is borrowed.
-        Ok(unsafe { std::slice::from_raw_parts_mut(self.staging.start.as_ptr().cast(), self.len) })
+        here(|| {
+            self.wait_later()?.wait()?;
+            // SAFETY: no transfer is pending.
+            unsafe { self.staging.hand_to(Side::Host, Access::Write) }?;
+            // SAFETY: as above, and no transfer at all can be queued while `self` is borrowed.
+            Ok(unsafe {
+                std::slice::from_raw_parts_mut(self.staging.start.as_ptr().cast(), self.len)
+            })
+        })
     }
 
     /// Submits its transfers, and gives their end. After that its slices come at once.
@@ -87,8 +95,9 @@ impl<T: Pod> HostBuffer<T> {
     /// # Errors
     ///
     /// As for [`Gpu::flush`].
+    #[track_caller]
     pub fn wait_later(&self) -> Result<Completion> {
-        Ok(Completion::new(&self.staging.context, self.staging.last_use()?))
+        Ok(Completion::new(&self.staging.context, here(|| self.staging.last_use())?))
     }
 
     /// `to` is borrowed exclusively, and is a whole number of `T`s.

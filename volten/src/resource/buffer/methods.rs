@@ -5,7 +5,7 @@ use std::ops::RangeBounds;
 use bytemuck::Pod;
 
 use super::{Buffer, HostBuffer, Readback, Slice, SliceMut, content, readback};
-use crate::error::Result;
+use crate::error::{Result, here};
 use crate::resource::recorder::Recorder;
 use crate::shape::Shape;
 
@@ -37,8 +37,11 @@ macro_rules! readable {
             /// # Errors
             ///
             /// If memory runs out, the wait times out or the device is lost.
+            #[track_caller]
             pub fn read(&self) -> Result<Vec<T>> {
-                readback::read(self.as_slice().recorder(), self.as_slice().region())
+                here(|| {
+                    readback::read(self.as_slice().recorder(), self.as_slice().region())
+                })
             }
 
             /// Waits for the work queued so far, and copies the contents to `out`.
@@ -47,8 +50,11 @@ macro_rules! readable {
             ///
             /// [`Error::Length`](crate::Error::Length) if `out` has another length, and as for
             /// [`Self::read`].
+            #[track_caller]
             pub fn read_into(&self, out: &mut [T]) -> Result<()> {
-                readback::read_into(self.as_slice().recorder(), self.as_slice().region(), out)
+                here(|| {
+                    readback::read_into(self.as_slice().recorder(), self.as_slice().region(), out)
+                })
             }
 
             /// Takes a snapshot at this point of the stream, and submits the work queued so far
@@ -57,6 +63,7 @@ macro_rules! readable {
             /// # Errors
             ///
             /// If memory runs out or the device is lost.
+            #[track_caller]
             pub fn read_later(&self) -> Result<Readback<T>> {
                 Readback::new(self.as_slice().recorder(), self.as_slice().region())
             }
@@ -67,8 +74,11 @@ macro_rules! readable {
             ///
             /// If `host` has another length or belongs to another `Gpu`, or the device is lost. If
             /// memory runs out, the copy may stay queued.
+            #[track_caller]
             pub fn read_to_host(&self, host: &mut HostBuffer<T>) -> Result<()> {
-                host.receive(self.as_slice().recorder(), self.as_slice().region())
+                here(|| {
+                    host.receive(self.as_slice().recorder(), self.as_slice().region())
+                })
             }
         }
     )*};
@@ -119,8 +129,11 @@ macro_rules! writable {
             /// [`Error::Length`](crate::Error::Length) if `data` has another length. Also if memory
             /// runs out, a wait for staging memory times out or the device is lost; a write of many
             /// megabytes may then be partly done.
+            #[track_caller]
             pub fn write(&mut self, data: &[T]) -> Result<()> {
-                content::write(self.as_mut_slice(), data)
+                here(|| {
+                    content::write(self.as_mut_slice(), data)
+                })
             }
 
             /// Sets every element to `value`.
@@ -128,8 +141,11 @@ macro_rules! writable {
             /// # Errors
             ///
             /// If memory runs out or the device is lost.
+            #[track_caller]
             pub fn fill(&mut self, value: T) -> Result<()> {
-                content::fill(self.as_mut_slice(), value)
+                here(|| {
+                    content::fill(self.as_mut_slice(), value)
+                })
             }
         }
 
@@ -139,8 +155,11 @@ macro_rules! writable {
             /// # Errors
             ///
             /// As for [`Self::read_to_host`].
+            #[track_caller]
             pub fn write_from_host(&mut self, host: &HostBuffer<T>) -> Result<()> {
-                host.send(self.as_slice().recorder(), self.as_slice().region())
+                here(|| {
+                    host.send(self.as_slice().recorder(), self.as_slice().region())
+                })
             }
         }
     )*};

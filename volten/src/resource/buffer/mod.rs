@@ -15,8 +15,9 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, here};
 use crate::ir::{Backend, FirstWriter, Memory, Region, bytes_of};
+use crate::report::Caller;
 use crate::resource::gpu::Gpu;
 use crate::resource::recorder::Recorder;
 use crate::shape::Shape;
@@ -86,11 +87,14 @@ impl<T, R: Recorder> Buffer<T, R> {
     /// # Errors
     ///
     /// [`Error::Length`] if the shape has another number of elements.
+    #[track_caller]
     pub fn reshape(&mut self, shape: impl Into<Shape>) -> Result<()> {
-        let shape = shape.into();
-        check_length("a new shape", self.shape.count(), shape.count())?;
-        self.shape = shape;
-        Ok(())
+        here(|| {
+            let shape = shape.into();
+            check_length("a new shape", self.shape.count(), shape.count())?;
+            self.shape = shape;
+            Ok(())
+        })
     }
 
     /// [`Self::reshape`], for a buffer that has just been made.
@@ -98,6 +102,7 @@ impl<T, R: Recorder> Buffer<T, R> {
     /// # Errors
     ///
     /// [`Error::Length`] if the shape has another number of elements.
+    #[track_caller]
     pub fn with_shape(mut self, shape: impl Into<Shape>) -> Result<Self> {
         self.reshape(shape).map(|()| self)
     }
@@ -126,6 +131,7 @@ impl<T: Pod, R: Recorder> Buffer<T, R> {
     /// # Errors
     ///
     /// If memory runs out or the device is lost.
+    #[track_caller]
     pub fn try_clone(&self) -> Result<Self> {
         self.as_slice().to_buffer()
     }
@@ -152,6 +158,6 @@ pub(crate) fn check_length(operation: &'static str, expected: usize, found: usiz
     if expected == found {
         Ok(())
     } else {
-        Err(Error::Length { operation, expected, found, label: None })
+        Err(Error::Length { operation, expected, found, label: None, at: Caller::default() })
     }
 }

@@ -10,8 +10,9 @@ use std::time::Duration;
 use bytemuck::Pod;
 
 use super::check_fit;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, here};
 use crate::ir::Region;
+use crate::report::Caller;
 use crate::resource::gpu::{Completion, Gpu};
 use crate::runtime::Snapshot;
 
@@ -37,10 +38,12 @@ pub struct Readback<T> {
 }
 
 impl<T: Pod> Readback<T> {
+    #[track_caller]
     pub(crate) fn new(gpu: &Gpu, region: Region) -> Result<Self> {
-        Snapshot::take(gpu.context(), region).map(Self::of)
+        Ok(Self::of(here(|| Snapshot::take(gpu.context(), region))?))
     }
 
+    #[track_caller]
     pub(super) fn of(snapshot: Snapshot) -> Self {
         let len = snapshot.staging.region.bytes as usize / size_of::<T>();
         let done = Completion::new(&snapshot.staging.context, snapshot.ticket);
@@ -52,6 +55,7 @@ impl<T: Pod> Readback<T> {
     /// # Errors
     ///
     /// If the device is lost.
+    #[track_caller]
     pub fn is_ready(&self) -> Result<bool> {
         self.done.is_ready()
     }
@@ -62,9 +66,12 @@ impl<T: Pod> Readback<T> {
     /// # Errors
     ///
     /// If the host runs out of memory, the wait times out or the device is lost.
+    #[track_caller]
     pub fn wait(&self) -> Result<Vec<T>> {
-        // SAFETY: `Snapshot::read` fills all of `bytes` if it succeeds.
-        unsafe { collect(self.len, |bytes| self.snapshot.read(bytes)) }
+        here(|| {
+            // SAFETY: `Snapshot::read` fills all of `bytes` if it succeeds.
+            unsafe { collect(self.len, |bytes| self.snapshot.read(bytes)) }
+        })
     }
 
     /// As [`Self::wait`], with this timeout in place of the `Gpu`'s.
@@ -72,8 +79,9 @@ impl<T: Pod> Readback<T> {
     /// # Errors
     ///
     /// As there.
+    #[track_caller]
     pub fn wait_timeout(&self, timeout: Duration) -> Result<Vec<T>> {
-        self.done.wait_timeout(timeout).and_then(|()| self.wait())
+        here(|| self.done.wait_timeout(timeout).and_then(|()| self.wait()))
     }
 }
 
@@ -81,7 +89,10 @@ impl<T: Pod> Future for Readback<T> {
     type Output = Result<Vec<T>>;
 
     fn poll(mut self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Self::Output> {
-        Pin::new(&mut self.done).poll(task).map(|done| done.and_then(|()| self.wait()))
+        Pin::new(&mut self.done)
+            .poll(task)
+            .map(|done| done.and_then(|()| self.wait()))
+            .map_err(|error| error.or_at(self.done.made_at))
     }
 }
 
@@ -118,6 +129,7 @@ unsafe fn collect<T: Pod>(
     let mut out = Vec::<T>::new();
     out.try_reserve_exact(len).map_err(|_| Error::OutOfMemory {
         reason: format!("the host has no room for {} bytes", len * size_of::<T>()),
+        at: Caller::default(),
     })?;
     // SAFETY: the vector has room for `len` elements.
     fill(unsafe { std::slice::from_raw_parts_mut(out.as_mut_ptr().cast(), len * size_of::<T>()) })?;

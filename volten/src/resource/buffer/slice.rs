@@ -8,8 +8,9 @@ use bytemuck::Pod;
 
 use super::{Buffer, check_length};
 use crate::bind::Borrowed;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, here};
 use crate::ir::{Memory, Region, View};
+use crate::report::Caller;
 use crate::resource::gpu::Gpu;
 use crate::resource::recorder::Recorder;
 use crate::shape::Shape;
@@ -84,10 +85,13 @@ impl<'a, T, R: Recorder> Slice<'a, T, R> {
     /// # Errors
     ///
     /// [`Error::Length`](crate::Error::Length) if the shape has another number of elements.
+    #[track_caller]
     pub fn with_shape(self, shape: impl Into<Shape>) -> Result<Self> {
-        let shape = shape.into();
-        check_length("a new shape", self.shape.count(), shape.count())?;
-        Ok(Self { shape, ..self })
+        here(|| {
+            let shape = shape.into();
+            check_length("a new shape", self.shape.count(), shape.count())?;
+            Ok(Self { shape, ..self })
+        })
     }
 
     /// A new buffer with the same contents and shape. The copy is made on the device.
@@ -95,8 +99,11 @@ impl<'a, T, R: Recorder> Slice<'a, T, R> {
     /// # Errors
     ///
     /// If memory runs out or the device is lost.
+    #[track_caller]
     pub fn to_buffer(self) -> Result<Buffer<T, R>> {
-        Ok(Buffer::from_memory(Memory::copy_of(self.recorder(), self.region())?, self.shape))
+        here(|| {
+            Ok(Buffer::from_memory(Memory::copy_of(self.recorder(), self.region())?, self.shape))
+        })
     }
 }
 
@@ -107,13 +114,21 @@ impl<'a, T: Pod, R: Recorder> Slice<'a, T, R> {
     /// # Errors
     ///
     /// [`Error::Cast`] if they are not a whole number of `U`s.
+    #[track_caller]
     pub fn cast<U: Pod>(self) -> Result<Slice<'a, U, R>> {
-        let (bytes, size) = (self.region().bytes as usize, size_of::<U>());
-        if bytes.checked_rem(size) != Some(0) {
-            return Err(Error::Cast { bytes, name: std::any::type_name::<U>(), size });
-        }
-        let shape = recast::<T, U>(self.shape);
-        Ok(Slice { memory: self.memory, start: self.start, shape, element: PhantomData })
+        here(|| {
+            let (bytes, size) = (self.region().bytes as usize, size_of::<U>());
+            if bytes.checked_rem(size) != Some(0) {
+                return Err(Error::Cast {
+                    bytes,
+                    name: std::any::type_name::<U>(),
+                    size,
+                    at: Caller::default(),
+                });
+            }
+            let shape = recast::<T, U>(self.shape);
+            Ok(Slice { memory: self.memory, start: self.start, shape, element: PhantomData })
+        })
     }
 }
 
@@ -123,6 +138,7 @@ impl<'a, T: Pod, R: Recorder> SliceMut<'a, T, R> {
     /// # Errors
     ///
     /// As there.
+    #[track_caller]
     pub fn cast<U: Pod>(self) -> Result<SliceMut<'a, U, R>> {
         self.0.cast().map(SliceMut)
     }
@@ -160,6 +176,7 @@ impl<'a, T, R: Recorder> SliceMut<'a, T, R> {
     /// # Errors
     ///
     /// [`Error::Length`](crate::Error::Length) if the shape has another number of elements.
+    #[track_caller]
     pub fn with_shape(self, shape: impl Into<Shape>) -> Result<Self> {
         self.0.with_shape(shape).map(Self)
     }

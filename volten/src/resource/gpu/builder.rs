@@ -13,7 +13,8 @@ use super::choice::warn_of_unsuitable;
 use super::environment::{self, switch, variable};
 use super::{DeviceChoice, Gpu};
 use crate::device::{DeviceInfo, DeviceKind, Vendor};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, here};
+use crate::report::Caller;
 use crate::runtime::{Context, Settings};
 
 /// A wait on a GPU polls for this long, since a sleeping thread is slow to wake.
@@ -68,6 +69,7 @@ pub struct GpuBuilder {
     wait_timeout: Option<Duration>,
     spin: Option<Duration>,
     copy_threads: Option<usize>,
+    max_submission_work: Option<u64>,
     validation: Option<bool>,
     checked: Option<bool>,
     log_records: u32,
@@ -92,6 +94,8 @@ impl GpuBuilder {
     }
 
     /// Makes any wait for the device fail after this long. By default a wait has no end.
+    ///
+    /// Dropping the last owner of the `Gpu` waits as long, and then leaks what is still in use.
     pub fn wait_timeout(mut self, timeout: Duration) -> Self {
         self.wait_timeout = Some(timeout);
         self
@@ -109,6 +113,13 @@ impl GpuBuilder {
     /// `Gpu`. With 1 or 0 there are no others. The default is the number of cores, from 2 to 8.
     pub fn copy_threads(mut self, threads: usize) -> Self {
         self.copy_threads = Some(threads);
+        self
+    }
+
+    /// Sets [`Limits::max_submission_work`](crate::Limits::max_submission_work): lower for a slow
+    /// device with a watchdog, or `u64::MAX` for one with none.
+    pub fn max_submission_work(mut self, operations: u64) -> Self {
+        self.max_submission_work = Some(operations.max(1));
         self
     }
 
@@ -170,23 +181,26 @@ impl GpuBuilder {
     ///
     /// If the loader, a driver or a validation layer that was asked for is not installed, no device
     /// with Vulkan 1.2 matches the choice, or a variable has a value with no meaning.
+    #[track_caller]
     pub fn build(mut self) -> Result<Gpu> {
-        self.fallbacks.extend(fallbacks_from_environment()?);
-        let messages = Arc::new(AtomicU64::new(0));
-        let mut options = InstanceOptions::default();
-        if self.validation.map_or_else(|| switch("VOLTEN_VALIDATION"), Ok)? {
-            // SAFETY: it counts and prints, or calls a handler whose author has promised the same.
-            unsafe { options.validate(counting(messages.clone(), self.on_message.take())) };
-        }
-        let device_options = self.options()?;
-        let adapters = super::choice::adapters(options, device_options)?;
-        if let (DeviceChoice::Best, Some(text)) = (&self.device, variable("VOLTEN_DEVICE")) {
-            self.device = DeviceChoice::parse(&text, adapters.len());
-        }
-        let adapter = self.device.pick(&adapters)?;
-        warn_of_unsuitable(adapter, &adapters);
-        let device = adapter.open(device_options).map_err(Error::from_sys)?;
-        self.finish(device, messages)
+        here(|| {
+            self.fallbacks.extend(fallbacks_from_environment()?);
+            let messages = Arc::new(AtomicU64::new(0));
+            let mut options = InstanceOptions::default();
+            if self.validation.map_or_else(|| switch("VOLTEN_VALIDATION"), Ok)? {
+                // SAFETY: it counts and prints, or calls a handler whose author has promised the same.
+                unsafe { options.validate(counting(messages.clone(), self.on_message.take())) };
+            }
+            let device_options = self.options()?;
+            let adapters = super::choice::adapters(options, device_options)?;
+            if let (DeviceChoice::Best, Some(text)) = (&self.device, variable("VOLTEN_DEVICE")) {
+                self.device = DeviceChoice::parse(&text, adapters.len());
+            }
+            let adapter = self.device.pick(&adapters)?;
+            warn_of_unsuitable(adapter, &adapters);
+            let device = adapter.open(device_options).map_err(Error::from_sys)?;
+            self.finish(device, messages)
+        })
     }
 
     /// Makes a `Gpu` of the device that `open` gives, whose instance is not ours.
@@ -230,9 +244,7 @@ impl GpuBuilder {
         let settings = Settings {
             budget: device.info().limits.memory_bytes.min(self.memory_budget.unwrap_or(u64::MAX)),
             spin: self.spin.unwrap_or(if is_software { Duration::ZERO } else { SPIN }),
-            // A read must wait for the kernels themselves to learn of their out-of-bounds accesses.
-            uses_transfer_queue: !is_checked
-                && device.info().has(Feature::Timelines)
+            uses_transfer_queue: device.info().has(Feature::Timelines)
                 && (device.has_transfer_queue() || always_stages),
             timeout: self.wait_timeout.unwrap_or(Duration::MAX),
             copy_threads: self.copy_threads,
@@ -242,12 +254,13 @@ impl GpuBuilder {
             is_checked,
         };
         let mut info = super::choice::as_offered(device.info());
+        self.max_submission_work.inspect(|&work| info.limits.max_submission_work = work);
         // The debug buffer takes a binding.
         info.limits.max_storage_buffers -= u32::from(settings.probes().any());
         if self.fallbacks.contains(&Fallback::PortableAlgorithms) {
             info.vendor = Vendor::Other;
         }
-        Ok(Gpu(Arc::new(Context::new(device, info, settings, messages)?)))
+        Ok(Gpu(Context::new(device, info, settings, messages)?))
     }
 }
 
@@ -259,6 +272,7 @@ impl fmt::Debug for GpuBuilder {
             .field("wait_timeout", &self.wait_timeout)
             .field("spin", &self.spin)
             .field("copy_threads", &self.copy_threads)
+            .field("max_submission_work", &self.max_submission_work)
             .field("validation", &self.validation)
             .field("checked", &self.checked)
             .field("logging", &self.log_records)
@@ -306,7 +320,12 @@ fn fallbacks_from_environment() -> Result<Vec<Fallback>> {
         fallbacks.extend(named.map(|(_, fallback)| fallback));
         if fallbacks.len() == before {
             let expected = "`all`, or some of `staging`, `descriptor-pools`, `storage-guards` and `portable-algorithms` with commas between";
-            return Err(Error::Environment { variable: NAME, value, expected });
+            return Err(Error::Environment {
+                variable: NAME,
+                value,
+                expected,
+                at: Caller::default(),
+            });
         }
     }
     Ok(fallbacks)

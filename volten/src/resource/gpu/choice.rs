@@ -5,6 +5,7 @@ use volten_sys::{Adapter, DeviceOptions, Instance, InstanceOptions};
 
 use crate::device::{DeviceInfo, DeviceKind, Vendor};
 use crate::error::{Error, Result};
+use crate::report::Caller;
 
 /// A way to name a device. [`GpuBuilder::device`](crate::GpuBuilder::device) also takes a `usize`,
 /// a `&str`, a [`DeviceKind`] or a `&DeviceInfo`.
@@ -50,7 +51,7 @@ impl DeviceChoice {
             let list: Vec<_> = adapters.iter().map(Adapter::info).map(|info| format!("{}: {info}", info.index)).collect();
             let list = list.join("; ");
             let reason = format!("no device {wanted}; with VOLTEN_DEVICE or `GpuBuilder::device`, choose from {list}");
-            Error::NoDevice { reason }
+            Error::NoDevice { reason, at: Caller::default() }
         })
     }
 }
@@ -61,6 +62,10 @@ pub(super) fn as_offered(info: &DeviceInfo) -> DeviceInfo {
     // NVIDIA's compiler reads a binding's size as signed, so from 2 GiB on an array has length 0.
     let most = if info.vendor == Vendor::Nvidia { (1 << 31) - 256 } else { MAX_BINDING_BYTES };
     info.limits.max_storage_range = info.limits.max_storage_range.min(most);
+    // Windows and amdgpu reset a device whose job takes 2 s, and Adreno's driver looks every 500 ms.
+    // These are about half a second of a slow card, and a sixth of one on a phone.
+    info.limits.max_submission_work =
+        if info.kind == DeviceKind::Discrete { 1 << 39 } else { 1 << 34 };
     info
 }
 

@@ -3,10 +3,12 @@
 use std::fmt;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{self, Poll};
 use std::time::Duration;
 
-use crate::error::Result;
+use crate::error::{Result, here};
+use crate::report::Caller;
 use crate::runtime::{Alarm, Context, Ticket};
 
 /// The end of some work that has been submitted. Wait for it, ask about it, or `.await` it on any
@@ -24,20 +26,36 @@ pub struct Completion {
     context: Arc<Context>,
     ticket: Ticket,
     alarm: Option<Alarm>,
+    /// Whether `is_ready` has said yes, which it must not take back.
+    was_ready: AtomicBool,
+    /// For the errors of a poll, whose own caller is an executor.
+    pub(crate) made_at: Caller,
 }
 
 impl Completion {
+    #[track_caller]
     pub(crate) fn new(context: &Arc<Context>, ticket: Ticket) -> Self {
-        Self { context: context.clone(), ticket, alarm: None }
+        Self {
+            context: context.clone(),
+            ticket,
+            alarm: None,
+            was_ready: AtomicBool::new(false),
+            made_at: Caller::here(),
+        }
     }
 
-    /// Whether the work has finished. It never blocks.
+    /// Whether the work has finished. It never blocks, so while another thread is submitting it may
+    /// still say no.
     ///
     /// # Errors
     ///
     /// If the device is lost.
+    #[track_caller]
     pub fn is_ready(&self) -> Result<bool> {
-        self.context.has_finished(self.ticket)
+        here(|| {
+            let is_ready = self.context.has_finished(self.ticket)?;
+            Ok(self.was_ready.fetch_or(is_ready, Ordering::Relaxed) || is_ready)
+        })
     }
 
     /// Waits for the work, and for nothing that was queued after it.
@@ -45,8 +63,9 @@ impl Completion {
     /// # Errors
     ///
     /// If the wait times out or the device is lost. After a timeout it can be called again.
+    #[track_caller]
     pub fn wait(&self) -> Result<()> {
-        self.context.wait_for(self.ticket, None)
+        here(|| self.context.wait_for(self.ticket, None))
     }
 
     /// As [`Self::wait`], with this timeout in place of the `Gpu`'s.
@@ -54,8 +73,9 @@ impl Completion {
     /// # Errors
     ///
     /// As there.
+    #[track_caller]
     pub fn wait_timeout(&self, timeout: Duration) -> Result<()> {
-        self.context.wait_for(self.ticket, Some(timeout))
+        here(|| self.context.wait_for(self.ticket, Some(timeout)))
     }
 }
 
@@ -63,8 +83,8 @@ impl Future for Completion {
     type Output = Result<()>;
 
     fn poll(self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Result<()>> {
-        let Self { context, ticket, alarm } = self.get_mut();
-        context.poll(*ticket, alarm, task.waker())
+        let Self { context, ticket, alarm, made_at, .. } = self.get_mut();
+        context.poll(*ticket, alarm, task.waker()).map_err(|error| error.or_at(*made_at))
     }
 }
 

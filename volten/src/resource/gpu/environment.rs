@@ -3,6 +3,7 @@
 use volten_sys::DeviceOptions;
 
 use crate::error::{Error, Result};
+use crate::report::Caller;
 
 /// The value of a variable, unless it is unset or blank.
 pub(super) fn variable(name: &str) -> Option<String> {
@@ -16,7 +17,12 @@ pub(super) fn switch(name: &'static str) -> Result<bool> {
     match &*value.to_lowercase() {
         "1" | "on" | "true" | "yes" => Ok(true),
         "0" | "off" | "false" | "no" => Ok(false),
-        _ => Err(Error::Environment { variable: name, value, expected: "1 or 0" }),
+        _ => Err(Error::Environment {
+            variable: name,
+            value,
+            expected: "1 or 0",
+            at: Caller::default(),
+        }),
     }
 }
 
@@ -29,7 +35,12 @@ pub(super) fn device_options() -> Result<DeviceOptions> {
     let named = value.split(',').map(|name| volten_sys::Imitation::named(name.trim()));
     let expected = "some of `minimum-limits`, `small-heap`, `non-coherent` and `wrong-subgroup-size` with commas between";
     let named: Option<_> = named.collect();
-    options.imitations = named.ok_or(Error::Environment { variable: NAME, value, expected })?;
+    options.imitations = named.ok_or(Error::Environment {
+        variable: NAME,
+        value,
+        expected,
+        at: Caller::default(),
+    })?;
     Ok(options)
 }
 

@@ -13,7 +13,7 @@ use volten_types::Format;
 
 use crate::device::DeviceInfo;
 use crate::element::Element;
-use crate::error::Result;
+use crate::error::{Result, here};
 use crate::ir::{Backend, BackendId, FirstWriter, MemoryId, Operation, Region, ResourceDesc};
 use crate::kernel::Kernel;
 use crate::report::Stats;
@@ -43,6 +43,7 @@ impl Gpu {
     /// # Errors
     ///
     /// As for [`GpuBuilder::build`].
+    #[track_caller]
     pub fn new() -> Result<Self> {
         Self::builder().build()
     }
@@ -57,8 +58,9 @@ impl Gpu {
     /// # Errors
     ///
     /// [`Error::NotInstalled`](crate::Error::NotInstalled) if there is no Vulkan loader or driver.
+    #[track_caller]
     pub fn devices() -> Result<Vec<DeviceInfo>> {
-        choice::list()
+        here(|| choice::list())
     }
 
     /// The device's name, features and limits.
@@ -72,6 +74,7 @@ impl Gpu {
     /// # Errors
     ///
     /// If `T` has no size, memory runs out or the device is lost.
+    #[track_caller]
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
         Recorder::upload(self, data)
     }
@@ -81,6 +84,7 @@ impl Gpu {
     /// # Errors
     ///
     /// If `T` has no size, memory runs out or the device is lost.
+    #[track_caller]
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         Recorder::zeros(self, len)
     }
@@ -90,6 +94,7 @@ impl Gpu {
     /// # Errors
     ///
     /// If a side is 0 or over the limit `max_image_size`, memory runs out or the device is lost.
+    #[track_caller]
     pub fn image(&self, format: Format, size: [usize; 2]) -> Result<Image> {
         Recorder::image(self, format, size)
     }
@@ -99,6 +104,7 @@ impl Gpu {
     /// # Errors
     ///
     /// As for [`Self::image`] and [`Image::write`].
+    #[track_caller]
     pub fn upload_image<T: Pod>(
         &self,
         format: Format,
@@ -113,8 +119,9 @@ impl Gpu {
     /// # Errors
     ///
     /// If `T` has no size, memory runs out or the device is lost.
+    #[track_caller]
     pub fn host_buffer<T: Pod>(&self, len: usize) -> Result<HostBuffer<T>> {
-        HostBuffer::new(self, len)
+        here(|| HostBuffer::new(self, len))
     }
 
     /// Queues a dispatch of `kernel`. It blocks only to compile a pipeline, or when 128 submissions
@@ -127,6 +134,7 @@ impl Gpu {
     ///
     /// If an argument does not suit the kernel, the thread count is unclear, the device lacks a
     /// feature or a limit is exceeded, memory runs out, or the device is lost. Nothing is queued then.
+    #[track_caller]
     pub fn run(&self, kernel: &Kernel, args: Args<'_>) -> Result<()> {
         Recorder::run(self, kernel, args)
     }
@@ -137,6 +145,7 @@ impl Gpu {
     /// # Errors
     ///
     /// As for [`Self::run`], and if the kernel does not return a `T`.
+    #[track_caller]
     pub fn call<T: Element>(&self, kernel: &Kernel, args: Args<'_>) -> Result<Buffer<T>> {
         Recorder::call(self, kernel, args)
     }
@@ -147,6 +156,7 @@ impl Gpu {
     /// # Errors
     ///
     /// As for [`Self::run`] and [`Self::image`], and if the kernel returns no pixel.
+    #[track_caller]
     pub fn call_image(&self, kernel: &Kernel, args: Args<'_>) -> Result<Image> {
         Recorder::call_image(self, kernel, args)
     }
@@ -156,6 +166,7 @@ impl Gpu {
     /// # Errors
     ///
     /// If their lengths differ, one belongs to another `Gpu`, or the device is lost.
+    #[track_caller]
     pub fn copy<'a, T: Pod>(
         &self,
         from: impl Into<Slice<'a, T>>,
@@ -177,8 +188,9 @@ impl Gpu {
     /// # Errors
     ///
     /// If one belongs to another `Gpu`, and as for [`Buffer::read`].
+    #[track_caller]
     pub fn read<B: crate::resource::buffer::Readable>(&self, buffers: &B) -> Result<B::Host> {
-        crate::resource::buffer::read_all(self, buffers)
+        here(|| crate::resource::buffer::read_all(self, buffers))
     }
 
     /// Submits what is queued. Only this, [`Self::wait`] and reads guarantee that work starts.
@@ -186,8 +198,9 @@ impl Gpu {
     /// # Errors
     ///
     /// If memory runs out, in which case the work stays queued, or the device is lost.
+    #[track_caller]
     pub fn flush(&self) -> Result<()> {
-        self.0.flush().map(drop)
+        here(|| self.0.flush().map(drop))
     }
 
     /// Submits what is queued, and waits for it to finish.
@@ -195,8 +208,9 @@ impl Gpu {
     /// # Errors
     ///
     /// As for [`Self::flush`], and if the wait times out.
+    #[track_caller]
     pub fn wait(&self) -> Result<()> {
-        self.0.wait()
+        here(|| self.0.wait())
     }
 
     /// Submits what is queued, and gives its end, to wait for, ask about or `.await`.
@@ -204,8 +218,9 @@ impl Gpu {
     /// # Errors
     ///
     /// As for [`Self::flush`].
+    #[track_caller]
     pub fn wait_later(&self) -> Result<Completion> {
-        Ok(Completion::new(&self.0, self.0.flush()?))
+        Ok(Completion::new(&self.0, here(|| self.0.flush())?))
     }
 
     /// Waits, then gives all cached memory back to the driver. A `Gpu` that is in use does so by
@@ -214,8 +229,9 @@ impl Gpu {
     /// # Errors
     ///
     /// As for [`Self::wait`].
+    #[track_caller]
     pub fn trim(&self) -> Result<()> {
-        self.0.trim()
+        here(|| self.0.trim())
     }
 
     /// Waits for what is queued, and gives what kernels have logged since the last call. Without
@@ -238,8 +254,9 @@ impl Gpu {
     ///
     /// If memory runs out or the wait times out, in which case the next call gives the records, or
     /// if the device is lost. It leaves an out-of-bounds access for the next wait or read to report.
+    #[track_caller]
     pub fn take_log(&self) -> Result<crate::report::Log> {
-        self.0.take_log()
+        here(|| self.0.take_log())
     }
 
     /// What it has done so far, and the memory that it holds now.
@@ -257,8 +274,9 @@ impl Gpu {
     /// Has the driver compile a kernel, without running it. For volten's own tests.
     #[cfg(feature = "faults")]
     #[doc(hidden)]
+    #[track_caller]
     pub fn compile(&self, kernel: &Kernel) -> Result<()> {
-        self.0.compile_plainly(kernel)
+        here(|| self.0.compile_plainly(kernel))
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use image::{DynamicImage, ImageBuffer};
 use volten_types::Format;
 
 use super::Image;
-use crate::error::Result;
+use crate::error::{Result, here};
 use crate::resource::recorder::Recorder;
 
 impl<R: Recorder> Image<R> {
@@ -15,24 +15,32 @@ impl<R: Recorder> Image<R> {
     /// # Errors
     ///
     /// As for [`Gpu::upload_image`](crate::Gpu::upload_image).
+    #[track_caller]
     pub fn from_dynamic(recorder: &R, format: Format, picture: &DynamicImage) -> Result<Self> {
-        let size = [picture.width(), picture.height()].map(|side| side as usize);
-        let upload = |bytes: &[u8]| {
-            // An `ImageBuffer` may be longer than its pixels.
-            Self::upload(recorder, format, size, &bytes[..size[0] * size[1] * format.pixel_bytes()])
-        };
-        match (format, picture) {
-            (Format::Rgba8 | Format::Srgba8, DynamicImage::ImageRgba8(same)) => upload(same),
-            (Format::R8, _) => upload(&picture.to_luma8()),
-            (Format::R32F, _) => upload(bytemuck::cast_slice(&picture.to_luma32f())),
-            (Format::Rgba32F, _) => upload(bytemuck::cast_slice(&picture.to_rgba32f())),
-            (Format::Rgba16F, _) => {
-                let halves: Vec<_> =
-                    picture.to_rgba32f().iter().map(|&c| f16::from_f32(c)).collect();
-                upload(bytemuck::cast_slice(&halves))
+        here(|| {
+            let size = [picture.width(), picture.height()].map(|side| side as usize);
+            let upload = |bytes: &[u8]| {
+                // An `ImageBuffer` may be longer than its pixels.
+                Self::upload(
+                    recorder,
+                    format,
+                    size,
+                    &bytes[..size[0] * size[1] * format.pixel_bytes()],
+                )
+            };
+            match (format, picture) {
+                (Format::Rgba8 | Format::Srgba8, DynamicImage::ImageRgba8(same)) => upload(same),
+                (Format::R8, _) => upload(&picture.to_luma8()),
+                (Format::R32F, _) => upload(bytemuck::cast_slice(&picture.to_luma32f())),
+                (Format::Rgba32F, _) => upload(bytemuck::cast_slice(&picture.to_rgba32f())),
+                (Format::Rgba16F, _) => {
+                    let halves: Vec<_> =
+                        picture.to_rgba32f().iter().map(|&c| f16::from_f32(c)).collect();
+                    upload(bytemuck::cast_slice(&halves))
+                }
+                _ => upload(&picture.to_rgba8()),
             }
-            _ => upload(&picture.to_rgba8()),
-        }
+        })
     }
 }
 
@@ -43,26 +51,30 @@ impl Image {
     /// # Errors
     ///
     /// As for [`Buffer::read`](crate::Buffer::read).
+    #[track_caller]
     pub fn to_dynamic(&self) -> Result<DynamicImage> {
-        fn whole<P: image::Pixel>(
-            image: &Image,
-            values: Vec<P::Subpixel>,
-        ) -> ImageBuffer<P, Vec<P::Subpixel>> {
-            let [width, height] = image.image_desc.size;
-            ImageBuffer::from_raw(width, height, values).expect("there is a value for each channel")
-        }
-        Ok(match self.format() {
-            Format::R8 => DynamicImage::ImageLuma8(whole(self, self.read()?)),
-            Format::R32F => {
-                let grey = self.read::<f32>()?.into_iter().flat_map(|c| [c; 3]);
-                DynamicImage::ImageRgb32F(whole(self, grey.collect()))
+        here(|| {
+            fn whole<P: image::Pixel>(
+                image: &Image,
+                values: Vec<P::Subpixel>,
+            ) -> ImageBuffer<P, Vec<P::Subpixel>> {
+                let [width, height] = image.image_desc.size;
+                ImageBuffer::from_raw(width, height, values)
+                    .expect("there is a value for each channel")
             }
-            Format::Rgba32F => DynamicImage::ImageRgba32F(whole(self, self.read()?)),
-            Format::Rgba16F => {
-                let floats = self.read::<f16>()?.into_iter().map(f16::to_f32);
-                DynamicImage::ImageRgba32F(whole(self, floats.collect()))
-            }
-            _ => DynamicImage::ImageRgba8(whole(self, self.read()?)),
+            Ok(match self.format() {
+                Format::R8 => DynamicImage::ImageLuma8(whole(self, self.read()?)),
+                Format::R32F => {
+                    let grey = self.read::<f32>()?.into_iter().flat_map(|c| [c; 3]);
+                    DynamicImage::ImageRgb32F(whole(self, grey.collect()))
+                }
+                Format::Rgba32F => DynamicImage::ImageRgba32F(whole(self, self.read()?)),
+                Format::Rgba16F => {
+                    let floats = self.read::<f16>()?.into_iter().map(f16::to_f32);
+                    DynamicImage::ImageRgba32F(whole(self, floats.collect()))
+                }
+                _ => DynamicImage::ImageRgba8(whole(self, self.read()?)),
+            })
         })
     }
 }

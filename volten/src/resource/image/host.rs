@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use super::Image;
-use crate::error::Result;
+use crate::error::{Result, here};
 use crate::resource::buffer::{HostBuffer, Readback, readback};
 
 impl Image {
@@ -13,9 +13,12 @@ impl Image {
     ///
     /// [`Error::Image`](crate::Error::Image) if `T` does not suit its format, and as for
     /// [`Buffer::read`](crate::Buffer::read).
+    #[track_caller]
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
-        self.image_desc.count::<T>()?;
-        readback::read(&self.memory.backend, self.memory.region())
+        here(|| {
+            self.image_desc.count::<T>()?;
+            readback::read(&self.memory.backend, self.memory.region())
+        })
     }
 
     /// Waits for the work queued so far, and copies the pixels to `out`.
@@ -23,9 +26,12 @@ impl Image {
     /// # Errors
     ///
     /// If `out` has another length, and as for [`Self::read`].
+    #[track_caller]
     pub fn read_into<T: Pod>(&self, out: &mut [T]) -> Result<()> {
-        self.image_desc.count::<T>()?;
-        readback::read_into(&self.memory.backend, self.memory.region(), out)
+        here(|| {
+            self.image_desc.count::<T>()?;
+            readback::read_into(&self.memory.backend, self.memory.region(), out)
+        })
     }
 
     /// As [`Buffer::read_later`](crate::Buffer::read_later).
@@ -33,8 +39,9 @@ impl Image {
     /// # Errors
     ///
     /// As there, and if `T` does not suit its format.
+    #[track_caller]
     pub fn read_later<T: Pod>(&self) -> Result<Readback<T>> {
-        self.image_desc.count::<T>()?;
+        here(|| self.image_desc.count::<T>())?;
         Readback::new(&self.memory.backend, self.memory.region())
     }
 
@@ -43,9 +50,12 @@ impl Image {
     /// # Errors
     ///
     /// As there, and if `T` does not suit its format.
+    #[track_caller]
     pub fn write_from_host<T: Pod>(&mut self, host: &HostBuffer<T>) -> Result<()> {
-        self.image_desc.count::<T>()?;
-        host.send(&self.memory.backend, self.memory.region())
+        here(|| {
+            self.image_desc.count::<T>()?;
+            host.send(&self.memory.backend, self.memory.region())
+        })
     }
 
     /// As [`Buffer::read_to_host`](crate::Buffer::read_to_host).
@@ -53,8 +63,11 @@ impl Image {
     /// # Errors
     ///
     /// As there, and if `T` does not suit its format.
+    #[track_caller]
     pub fn read_to_host<T: Pod>(&self, host: &mut HostBuffer<T>) -> Result<()> {
-        self.image_desc.count::<T>()?;
-        host.receive(&self.memory.backend, self.memory.region())
+        here(|| {
+            self.image_desc.count::<T>()?;
+            host.receive(&self.memory.backend, self.memory.region())
+        })
     }
 }

@@ -15,7 +15,7 @@ use bytemuck::Pod;
 use volten_types::Format;
 
 use crate::bind::Borrowed;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, here};
 use crate::ir::{COPY_ALIGNMENT, FirstWriter, ImageDesc, Memory, Operation, Region, ResourceDesc};
 use crate::resource::buffer::{Buffer, Slice, SliceMut};
 use crate::resource::gpu::Gpu;
@@ -118,11 +118,14 @@ impl<R: Recorder> Image<R> {
     /// # Errors
     ///
     /// [`Error::Image`] if `T` does not suit its format, and as for [`Buffer::write`].
+    #[track_caller]
     pub fn write<T: Pod>(&mut self, pixels: &[T]) -> Result<()> {
-        self.holds::<T>("a write", pixels.len())?;
-        self.memory.backend.perform(Operation::Write {
-            to: self.memory.region(),
-            bytes: Cow::Borrowed(bytemuck::cast_slice(pixels)),
+        here(|| {
+            self.holds::<T>("a write", pixels.len())?;
+            self.memory.backend.perform(Operation::Write {
+                to: self.memory.region(),
+                bytes: Cow::Borrowed(bytemuck::cast_slice(pixels)),
+            })
         })
     }
 
@@ -131,10 +134,13 @@ impl<R: Recorder> Image<R> {
     /// # Errors
     ///
     /// If memory runs out or the device is lost.
+    #[track_caller]
     pub fn fill(&mut self, colour: [f32; 4]) -> Result<()> {
-        self.memory.backend.perform(Operation::Clear {
-            to: self.memory.region(),
-            colour: pixels::stored(self.format(), colour),
+        here(|| {
+            self.memory.backend.perform(Operation::Clear {
+                to: self.memory.region(),
+                colour: pixels::stored(self.format(), colour),
+            })
         })
     }
 
@@ -143,8 +149,9 @@ impl<R: Recorder> Image<R> {
     /// # Errors
     ///
     /// If memory runs out or the device is lost.
+    #[track_caller]
     pub fn try_clone(&self) -> Result<Self> {
-        self.memory.duplicate().map(Self::from_memory)
+        here(|| self.memory.duplicate().map(Self::from_memory))
     }
 
     /// A new buffer with its pixels, and with a row of its shape for each of the image's.
@@ -153,10 +160,13 @@ impl<R: Recorder> Image<R> {
     ///
     /// [`Error::Image`] if `T` does not suit its format. Also if memory runs out or the device is
     /// lost.
+    #[track_caller]
     pub fn to_buffer<T: Pod>(&self) -> Result<Buffer<T, R>> {
-        let (len, height) = (self.image_desc.count::<T>()?, self.size()[1]);
-        let memory = Memory::copy_of(&self.memory.backend, self.memory.region())?;
-        Ok(Buffer::from_memory(memory, [len / height, height].into()))
+        here(|| {
+            let (len, height) = (self.image_desc.count::<T>()?, self.size()[1]);
+            let memory = Memory::copy_of(&self.memory.backend, self.memory.region())?;
+            Ok(Buffer::from_memory(memory, [len / height, height].into()))
+        })
     }
 
     /// Replaces its pixels with the contents of a buffer or a slice.
@@ -164,10 +174,13 @@ impl<R: Recorder> Image<R> {
     /// # Errors
     ///
     /// As for [`Self::to_buffer`], and if `from` has another length or belongs to another `Gpu`.
+    #[track_caller]
     pub fn copy_from<'a, T: Pod>(&mut self, from: impl Into<Slice<'a, T, R>>) -> Result<()> {
-        let from = from.into();
-        self.check_copy(from, "from")?;
-        self.copy(from.region(), self.memory.region())
+        here(|| {
+            let from = from.into();
+            self.check_copy(from, "from")?;
+            self.copy(from.region(), self.memory.region())
+        })
     }
 
     /// Copies its pixels to a buffer or a slice.
@@ -175,10 +188,13 @@ impl<R: Recorder> Image<R> {
     /// # Errors
     ///
     /// As for [`Self::copy_from`].
+    #[track_caller]
     pub fn copy_to<'a, T: Pod>(&self, to: impl Into<SliceMut<'a, T, R>>) -> Result<()> {
-        let to = Slice::from(to.into());
-        self.check_copy(to, "to")?;
-        self.copy(self.memory.region(), to.region())
+        here(|| {
+            let to = Slice::from(to.into());
+            self.check_copy(to, "to")?;
+            self.copy(self.memory.region(), to.region())
+        })
     }
 
     /// Copies between it and a buffer, through a new one if the buffer's side is not aligned.

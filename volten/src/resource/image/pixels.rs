@@ -7,6 +7,7 @@ use volten_types::{Format, Scalar};
 use crate::element::known_layout;
 use crate::error::{Error, Result};
 use crate::ir::ImageDesc;
+use crate::report::Caller;
 
 impl ImageDesc {
     /// How many `T`s it holds, if a `T` can be a pixel or a part of one.
@@ -28,7 +29,7 @@ impl ImageDesc {
             let reason = format!(
                 "a pixel of {format} is `[{channel}; {channels}]`, and not made of `{name}`"
             );
-            return Err(Error::Image { reason });
+            return Err(Error::Image { reason, at: Caller::default() });
         }
         Ok(self.bytes() as usize / size_of::<T>())
     }

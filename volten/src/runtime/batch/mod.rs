@@ -31,7 +31,7 @@ pub(crate) struct Recording {
     batch: Batch,
     plan: Arc<str>,
     _pool: CommandPool,
-    _constants: Option<volten_sys::Buffer>,
+    _constants: Option<Arc<volten_sys::Buffer>>,
 }
 
 impl Recording {
@@ -42,7 +42,7 @@ impl Recording {
         device: &Arc<Device>,
         plan: Arc<str>,
         batch: Batch,
-        constants: Option<volten_sys::Buffer>,
+        constants: Option<Arc<volten_sys::Buffer>>,
     ) -> volten_sys::Result<Self> {
         let mut pool = CommandPool::new(device, QueueKind::Compute)?;
         // SAFETY: the caller answers for the commands.
@@ -59,6 +59,10 @@ pub(crate) struct Tally {
     pub barriers: u64,
     /// It stands for the device's time, and a small dispatch weighs 1.
     pub weight: u64,
+    /// The arithmetic operations that callers have told of.
+    pub work: u64,
+    /// Whether any binds the debug buffer.
+    pub may_report: bool,
 }
 
 impl AddAssign for Tally {
@@ -67,6 +71,8 @@ impl AddAssign for Tally {
         self.dispatches += other.dispatches;
         self.barriers += other.barriers;
         self.weight += other.weight;
+        self.work = self.work.saturating_add(other.work);
+        self.may_report |= other.may_report;
     }
 }
 
@@ -152,7 +158,7 @@ impl Batch {
     pub(crate) fn barrier(&mut self, barrier: Barrier) {
         if barrier.is_needed() {
             self.commands.push(Command::Barrier(barrier));
-            self.tally += Tally { dispatches: 0, barriers: 1, weight: BARRIER_WEIGHT };
+            self.tally += Tally { barriers: 1, weight: BARRIER_WEIGHT, ..Tally::default() };
         }
     }
 

@@ -11,6 +11,7 @@ use super::Context;
 use super::dropped::Dropped;
 use crate::error::{Error, Result};
 use crate::ir::MemoryId;
+use crate::report::Caller;
 use crate::report::{Event, Holding, Log, Stats};
 use crate::runtime::instruments::Mark;
 use crate::runtime::memory::Purpose;
@@ -56,7 +57,7 @@ impl Context {
 
     /// Waits for all work so far, and returns what it has logged since the last call that succeeded.
     pub(crate) fn take_log(&self) -> Result<Log> {
-        let Some(debug_buffer) = self.target.debug_buffer.as_ref().filter(|it| it.logs()) else {
+        let Some(debug_buffer) = self.target.debug_buffer.get().filter(|it| it.logs()) else {
             return self.lock().map(|_| Log::default());
         };
         debug_buffer.take_log(
@@ -74,7 +75,12 @@ impl Context {
     pub(crate) fn start_timing(&self) -> Result<Mark> {
         if self.device.clock(QueueKind::Compute).is_none() {
             let (kernel, device) = ("Gpu::profiler".into(), self.info().name.clone());
-            return Err(Error::MissingFeature { kernel, feature: Feature::Timestamps, device });
+            return Err(Error::MissingFeature {
+                kernel,
+                feature: Feature::Timestamps,
+                device,
+                at: Caller::default(),
+            });
         }
         let Stream { instruments, queue, transfers, .. } = &mut *self.timings_so_far()?;
         Ok(instruments.timings.start([queue, &mut transfers.queue]))

@@ -1,5 +1,6 @@
 //! A device with its stream: the lock, and all that must happen outside it.
 
+mod close;
 mod dropped;
 mod foreign;
 mod future;
@@ -10,42 +11,46 @@ mod staging;
 mod wait;
 mod write;
 
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-pub(crate) use future::Alarm;
 use parking_lot::{Mutex, MutexGuard};
-pub(crate) use read::Snapshot;
-pub(crate) use replay::{BoundRegion, Scratch};
-pub(crate) use staging::Staging;
 use volten_compiler::interface::{Probes, Variant};
 use volten_sys::Device;
 
 use self::dropped::{Dropped, Notes};
-use super::batch::Batch;
 use super::batch::Pipeline;
-use super::instruments::{DebugBuffer, Instruments, OutOfBounds};
+use super::instruments::{DebugBuffer, KernelErrors};
 use super::lower::Target;
 use super::memory::Purpose;
 use super::pipelines;
 use super::settings::Settings;
 use super::stream::Stream;
-use super::sync::{Attempt, Stall, Watcher};
+use super::sync::{Attempt, Stall, SyncPoint, Watcher};
 use super::transfer::CopyThreads;
 use crate::device::DeviceInfo;
 use crate::error::{Error, Result};
 use crate::ir::{FirstWriter, MemoryId, Operation, Region, ResourceDesc};
 use crate::kernel::Kernel;
 
+pub(crate) use future::Alarm;
+pub(crate) use read::Snapshot;
+pub(crate) use replay::{BoundRegion, Recorded, Scratch};
+pub(crate) use staging::Staging;
+
 #[derive(Debug)]
 pub(crate) struct Context {
-    locked: Mutex<Stream>,
+    /// These two are leaked if the device will not finish with them.
+    locked: ManuallyDrop<Mutex<Stream>>,
+    target: ManuallyDrop<Target>,
     notes: Notes,
     device: Arc<Device>,
-    target: Target,
     timeout: Duration,
     spin: Duration,
+    /// How far waits have reached. Unlike the stream's lock, its own is held only to copy it.
+    settled: Mutex<SyncPoint>,
     /// For each queue.
     watchers: [Watcher; 2],
     copy_threads: CopyThreads,
@@ -58,24 +63,38 @@ impl Context {
         info: DeviceInfo,
         settings: Settings,
         validation_errors: Arc<AtomicU64>,
-    ) -> Result<Self> {
-        let mut batch = Batch::default();
-        let debug_buffer =
-            DebugBuffer::new(&device, &info.limits, &settings, &mut batch)?.map(Arc::new);
-        let checked = debug_buffer.clone().filter(|_| settings.is_checked);
-        let out_of_bounds = checked.map(|buffer| OutOfBounds::new(&device, buffer)).transpose()?;
-        let instruments = Instruments { out_of_bounds, ..Instruments::default() };
-        Ok(Self {
-            locked: Mutex::new(Stream::new(&device, &settings, batch, instruments)),
+    ) -> Result<Arc<Self>> {
+        let target = Target::new(&device, info, settings.probes())?;
+        let stream = Stream::new(&device, &settings, target.info.limits.max_submission_work);
+        let context = Arc::new(Self {
+            locked: ManuallyDrop::new(Mutex::new(stream)),
             notes: Notes::default(),
-            target: Target::new(&device, info, settings.probes(), debug_buffer)?,
+            target: ManuallyDrop::new(target),
             device,
             timeout: settings.timeout,
             spin: settings.spin,
+            settled: Mutex::default(),
             watchers: Default::default(),
             copy_threads: CopyThreads::new(settings.copy_threads),
             validation_errors,
-        })
+        });
+        if settings.probes().any() {
+            context.debug_buffer(settings.log_records)?;
+        }
+        context.wait_at_exit();
+        Ok(context)
+    }
+
+    /// The debug buffer. If there is none, it makes one with room for so many log records.
+    fn debug_buffer(&self, records: u32) -> Result<&DebugBuffer> {
+        let mut stream = self.lock()?;
+        if let Some(buffer) = self.target.debug_buffer.get() {
+            return Ok(buffer);
+        }
+        let buffer = Arc::new(DebugBuffer::new(&self.device, &self.info().limits, records)?);
+        stream.instruments.errors = Some(KernelErrors::new(&self.device, buffer.clone())?);
+        buffer.clear(&mut stream.batch);
+        Ok(self.target.debug_buffer.get_or_init(|| buffer))
     }
 
     #[inline]
@@ -150,8 +169,9 @@ impl Context {
     }
 
     fn compile(&self, kernel: &Kernel, variant: Variant) -> Result<Arc<Pipeline>> {
-        let pipeline =
-            pipelines::compile(&self.device, kernel, variant, self.target.debug_buffer.as_deref())?;
+        let debug_buffer = variant.probes.any().then(|| self.debug_buffer(0)).transpose()?;
+        let pipeline = pipelines::compile(&self.device, kernel, variant, debug_buffer)?;
+        self.precede_exit_handlers();
         self.stream().pipelines.insert(kernel.id(), variant, pipeline.clone());
         Ok(pipeline)
     }
@@ -175,16 +195,5 @@ impl Context {
 impl AsRef<Self> for Context {
     fn as_ref(&self) -> &Self {
         self
-    }
-}
-
-impl Drop for Context {
-    fn drop(&mut self) {
-        // What was never submitted can no longer be seen, and is dropped unrun. On a lost device
-        // nothing is running; any other failure is a shortage, which passes.
-        while let Err(volten_sys::Error::OutOfMemory { .. }) = self.device.wait_idle() {
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        self.watchers.iter().for_each(Watcher::close);
     }
 }

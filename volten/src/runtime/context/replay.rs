@@ -12,7 +12,7 @@ use std::sync::Arc;
 use super::Context;
 use super::dropped::Dropped;
 use crate::error::{Error, Result};
-use crate::ir::hazard::{Barrier, EVERYTHING, History};
+use crate::ir::hazard::{Barrier, EVERYTHING, History, Use};
 use crate::ir::{FirstWriter, Footprint, Level, MemoryId, Region, ResourceDesc};
 use crate::runtime::batch::{Batch, Recording};
 use crate::runtime::lower::{Lowering, Supplies};
@@ -20,6 +20,9 @@ use crate::runtime::memory::{Constants, Purpose};
 use crate::runtime::resource::Part;
 use crate::runtime::stream::Stream;
 use crate::runtime::sync::Serial;
+
+/// The weight of a part: a fraction of a second on a slow device.
+const MAX_PART_WEIGHT: u64 = 1 << 15;
 
 /// A place in one particular block. Equal ones can be bound by the same recording.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +32,10 @@ pub(crate) struct BoundRegion {
     /// From the place to the end of the block.
     rest: Part,
 }
+
+/// A recording, in parts that are each short enough for one submission.
+#[derive(Debug)]
+pub(crate) struct Recorded(Vec<Arc<Recording>>);
 
 impl Hash for BoundRegion {
     fn hash<H: Hasher>(&self, state: &mut H) {
@@ -72,14 +79,8 @@ impl Scratch {
         outside: &[(Region, Footprint)],
         on_scratch: Footprint,
     ) {
-        let uses = outside.iter().filter(|(region, _)| region.bytes > 0).flat_map(
-            |&(region, footprint)| {
-                let region = Region { bytes: region.bytes.next_multiple_of(4), ..region };
-                footprint.uses().map(Some).chain([None]).map(move |what| (region, what))
-            },
-        );
         let mut barrier = Barrier::default();
-        uses.clone().for_each(|(region, what)| stream.check(region, what, &mut barrier));
+        uses(outside).for_each(|(region, what)| stream.check(region, what, &mut barrier));
         for what in on_scratch.uses() {
             let mut check = |history| stream.tracker.check(history, EVERYTHING, what, &mut barrier);
             match &self.replays {
@@ -90,7 +91,17 @@ impl Scratch {
             }
         }
         stream.pass(barrier);
-        uses.for_each(|(region, what)| stream.stamp(region, what));
+        self.stamp_replay(stream, outside, on_scratch);
+    }
+
+    /// Notes that the batch has all of a replay's uses.
+    fn stamp_replay(
+        &mut self,
+        stream: &mut Stream,
+        outside: &[(Region, Footprint)],
+        on_scratch: Footprint,
+    ) {
+        uses(outside).for_each(|(region, what)| stream.stamp(region, what));
         if self.replays.is_none() {
             self.blocks.iter().for_each(|&id| stream.stamp(Region::whole(id, 0), None));
         }
@@ -98,6 +109,13 @@ impl Scratch {
         on_scratch.uses().for_each(|what| stream.tracker.stamp(history, EVERYTHING, what));
         *last_use = stream.queue.recording();
     }
+}
+
+fn uses(outside: &[(Region, Footprint)]) -> impl Iterator<Item = (Region, Option<Use>)> {
+    outside.iter().filter(|(region, _)| region.bytes > 0).flat_map(|&(region, footprint)| {
+        let region = Region { bytes: region.bytes.next_multiple_of(4), ..region };
+        footprint.uses().map(Some).chain([None]).map(move |what| (region, what))
+    })
 }
 
 impl Drop for Scratch {
@@ -141,43 +159,50 @@ impl Context {
         plan: &Arc<str>,
         levels: &[Level],
         place: impl Fn(MemoryId) -> BoundRegion,
-    ) -> Result<Arc<Recording>> {
+    ) -> Result<Recorded> {
         let part = |region: Region| place(region.memory).rest.part(region.offset, region.bytes);
         let operations = levels.iter().flat_map(|level| &level.operations);
         let room = operations.map(|it| Lowering::of(it, &self.target).constant_bytes()).sum();
         let location = self.lock()?.allocator.constants_location();
         let memory = (room > 0).then(|| volten_sys::Buffer::new(&self.device, room, location));
-        let memory = memory.transpose().map_err(Error::from_sys)?;
+        let memory = memory.transpose().map_err(Error::from_sys)?.map(Arc::new);
         // SAFETY: the buffer is new.
         let constants = memory.as_ref().map(|it| unsafe { Constants::new(it, 0..it.size()) });
         let mut supplies = Supplies { pipeline: None, constants };
 
-        let (mut batch, mut pipelines) = (Batch::default(), HashMap::new());
+        let (mut batch, mut pipelines, mut full) = (Batch::default(), HashMap::new(), Vec::new());
+        let max_work = self.info().limits.max_submission_work;
         for level in levels {
             batch.barrier(level.barrier);
             for operation in &level.operations {
+                if batch.tally.weight >= MAX_PART_WEIGHT || batch.tally.work >= max_work {
+                    full.push(std::mem::take(&mut batch));
+                    pipelines.clear();
+                }
                 let lowering = Lowering::of(operation, &self.target);
                 if let Some((kernel, variant)) = lowering.pipeline() {
-                    supplies.pipeline =
-                        Some(match pipelines.entry((kernel.id(), variant)) {
-                            Entry::Occupied(entry) => *entry.get(),
-                            Entry::Vacant(entry) => {
-                                let known = self.lock()?.pipelines.get(kernel.id(), variant);
-                                *entry.insert(batch.retain(
-                                    known.map_or_else(|| self.compile(kernel, variant), Ok)?,
-                                ))
-                            }
-                        });
+                    supplies.pipeline = Some(match pipelines.entry((kernel.id(), variant)) {
+                        Entry::Occupied(entry) => *entry.get(),
+                        Entry::Vacant(entry) => {
+                            let known = self.lock()?.pipelines.get(kernel.id(), variant);
+                            let pipeline = known.map_or_else(|| self.compile(kernel, variant), Ok);
+                            let pipeline =
+                                pipeline.map_err(|error| error.or_at(operation.caller()));
+                            *entry.insert(batch.retain(pipeline?))
+                        }
+                    });
                 }
                 lowering.add_to(&mut batch, &part, &self.target, &mut supplies);
             }
         }
 
         // SAFETY: the caller answers for the commands, and `replay` for their buffers later.
-        let recording = unsafe { Recording::new(&self.device, plan.clone(), batch, memory) };
-        let recording = recording.map_err(Error::from_sys)?;
+        let encode =
+            |batch| unsafe { Recording::new(&self.device, plan.clone(), batch, memory.clone()) };
+        let parts = full.into_iter().chain([batch]).map(|batch| encode(batch).map(Arc::new));
+        let parts = parts.collect::<Result<_, _>>().map_err(Error::from_sys)?;
         self.lock()?.instruments.recordings += 1;
-        Ok(Arc::new(recording))
+        Ok(Recorded(parts))
     }
 
     /// Queues a run of a recording.
@@ -188,14 +213,20 @@ impl Context {
     /// regions in `outside`. The footprints cover all that it does to them.
     pub(crate) unsafe fn replay(
         &self,
-        recording: &Arc<Recording>,
+        Recorded(parts): &Recorded,
         outside: &[(Region, Footprint)],
         scratch: &mut Scratch,
         on_scratch: Footprint,
     ) -> Result<()> {
         self.record(|stream| {
             scratch.order_replay(stream, outside, on_scratch);
-            stream.batch.replay(recording.clone());
+            for (index, part) in parts.iter().enumerate() {
+                // The run has been accepted, so a part that cannot be submitted stays in the batch.
+                if index > 0 && stream.submit().is_ok() {
+                    scratch.stamp_replay(stream, outside, on_scratch);
+                }
+                stream.batch.replay(part.clone());
+            }
             Ok(())
         })
     }

@@ -7,7 +7,9 @@ use volten_sys::{Fence, QueueKind};
 use super::Context;
 use crate::error::{Error, Result};
 use crate::ir::MemoryId;
+use crate::report::Caller;
 use crate::runtime::memory::Purpose;
+use crate::runtime::stream::Stream;
 use crate::runtime::sync::{QUEUES, SyncPoint, Ticket};
 
 /// After this long, a spinning wait offers its core to other threads between polls.
@@ -39,8 +41,22 @@ impl Context {
     /// A wait that the user asked for, with the `Gpu`'s timeout unless it has its own. Only these
     /// settle hazards, so that the barriers between two uses of a buffer do not depend on timing.
     pub(crate) fn wait_for(&self, ticket: Ticket, timeout: Option<Duration>) -> Result<()> {
+        if self.locked.is_locked() && self.is_settled(ticket) {
+            return Ok(());
+        }
         self.block_until(ticket.point, timeout.unwrap_or(self.timeout))?;
-        let mut stream = self.lock()?;
+        self.settle(&mut *self.lock()?, ticket)
+    }
+
+    /// Whether a wait has already reached `ticket`.
+    pub(super) fn is_settled(&self, ticket: Ticket) -> bool {
+        self.settled.lock().covers(ticket.point) && !self.device.is_lost()
+    }
+
+    /// Ends a wait for `ticket`, which has finished, and reports what its kernels have.
+    pub(super) fn settle(&self, stream: &mut Stream, ticket: Ticket) -> Result<()> {
+        let settled = self.settled.lock().later(ticket.point);
+        *self.settled.lock() = settled;
         stream.tracker.settle(ticket.epoch);
         stream.pipelines.sweep();
         let completed = stream.completed();
@@ -48,15 +64,9 @@ impl Context {
         stream.allocator.tick(completed);
         stream
             .instruments
-            .out_of_bounds
+            .errors
             .as_mut()
             .map_or(Ok(()), |found| found.report(ticket.point.compute))
-    }
-
-    pub(crate) fn has_finished(&self, ticket: Ticket) -> Result<bool> {
-        let mut stream = self.lock()?;
-        stream.poll().map_err(Error::from_sys)?;
-        Ok(stream.completed().covers(ticket.point))
     }
 
     pub(super) fn submit_up_to(&self, point: SyncPoint) -> Result<()> {
@@ -93,7 +103,7 @@ impl Context {
         let signalled = self.watch(&fence, start, timeout).map_err(Error::from_sys)?;
         drop(fence);
         if !signalled {
-            return Err(Error::Timeout { after: timeout });
+            return Err(Error::Timeout { after: timeout, at: Caller::default() });
         }
         self.lock()?.queue(kind).retire(point.on(kind));
         Ok(())

@@ -1,4 +1,4 @@
-//! The buffer in which a `Gpu`'s kernels log and report out-of-bounds accesses.
+//! The buffer in which a `Gpu`'s kernels log and report errors.
 //!
 //! It lives as long as the `Gpu`, so recordings can bind it. The hazard tracker does not know it:
 //! each dispatch that binds it starts with a barrier, and each copy of it has barriers of its own.
@@ -8,17 +8,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use volten_compiler::debug_buffer::{HEADER_WORDS, Section, Site};
+use volten_compiler::debug_buffer::{CALL_WORD, HEADER_WORDS, Section, Site};
 use volten_sys::{Buffer, Device, Location, Span, Stage, Stages};
 
 use super::decode;
 use crate::device::Limits;
 use crate::error::{Error, Result};
 use crate::ir::hazard::Barrier;
-use crate::report::{Log, StrayAccess};
+use crate::report::Caller;
+use crate::report::Log;
 use crate::runtime::batch::{Batch, Command, Note, Transfer};
 use crate::runtime::resource::Part;
-use crate::runtime::settings::Settings;
 use crate::runtime::sync::SyncPoint;
 
 #[derive(Debug)]
@@ -48,17 +48,8 @@ struct LogCopy {
 }
 
 impl DebugBuffer {
-    /// Makes one if the settings need it, and has `batch` clear it.
-    pub(crate) fn new(
-        device: &Arc<Device>,
-        limits: &Limits,
-        settings: &Settings,
-        batch: &mut Batch,
-    ) -> Result<Option<Self>> {
-        if !settings.probes().any() {
-            return Ok(None);
-        }
-        let capacity = settings.log_records;
+    /// Makes one with room for so many log records.
+    pub(crate) fn new(device: &Arc<Device>, limits: &Limits, capacity: u32) -> Result<Self> {
         let log_bytes = 4 * Section::LOG.words(capacity);
         let bytes = 4 * u64::from(Section::LOG.start) + log_bytes;
         let allowed = limits.max_storage_range;
@@ -69,20 +60,37 @@ impl DebugBuffer {
                 needed: bytes,
                 allowed,
                 advice: "give `GpuBuilder::logging` a smaller number",
+                at: Caller::default(),
             });
         }
         let new = |bytes, location| Buffer::new(device, bytes, location).map_err(Error::from_sys);
         let (live, copy) = (new(bytes, Location::Device)?, new(log_bytes, Location::Readback)?);
-        clear(batch, live.span(0, bytes));
         let log_copy = Mutex::new(LogCopy { copy, due: None, held: Log::default() });
-        Ok(Some(Self { live, capacity, sites: Mutex::default(), log_copy }))
+        Ok(Self { live, capacity, sites: Mutex::default(), log_copy })
+    }
+
+    /// Empties it, before its first use.
+    pub(crate) fn clear(&self, batch: &mut Batch) {
+        fill(batch, self.live.span(0, self.live.size()), 0);
+    }
+
+    /// Has the errors of the next dispatch carry `number`.
+    #[cold]
+    pub(crate) fn announce(&self, batch: &mut Batch, number: u32) {
+        batch.commands.push(barrier(Stage::Compute, &[Stage::Transfer]));
+        fill(batch, self.live.span(4 * u64::from(CALL_WORD), 4), number);
     }
 
     /// Binds it for the next dispatch. The barrier orders the dispatch after the last
     /// that did, so that records come in the order of their dispatches.
     #[cold]
     pub(crate) fn bind(&self, batch: &mut Batch) {
-        batch.commands.push(barrier(Stage::Compute, &[Stage::Compute]));
+        let orders_kernels =
+            |it: &Barrier| it.before.contains(Stage::Compute) && it.after.contains(Stage::Compute);
+        if !matches!(batch.commands.last(), Some(Command::Barrier(last)) if orders_kernels(last)) {
+            batch.commands.push(barrier(Stage::Compute, &[Stage::Compute]));
+        }
+        batch.tally.may_report = true;
         batch.descriptors.push(self.live.span(0, self.live.size()).into());
     }
 
@@ -132,9 +140,9 @@ impl DebugBuffer {
         Ok(std::mem::take(held))
     }
 
-    /// The access in a copy of the first section, if there is one.
-    pub(super) fn out_of_bounds(&self, words: &[u32]) -> Option<StrayAccess> {
-        decode::out_of_bounds(words, &self.sites.lock().list)
+    /// The error in a copy of the first section, if there is one.
+    pub(super) fn error(&self, words: &[u32]) -> Option<Error> {
+        decode::error(words, &self.sites.lock().list)
     }
 
     /// Copies a section of so many records to where the host can read it, and empties it.
@@ -143,7 +151,7 @@ impl DebugBuffer {
         batch.commands.push(barrier(Stage::Compute, &[Stage::Transfer]));
         batch.transfer(Transfer::Copy { from: Part::Span(section), to: Part::Span(to) }, note());
         batch.commands.push(barrier(Stage::Transfer, &[Stage::Transfer]));
-        clear(batch, section.part(0, 4 * u64::from(HEADER_WORDS)));
+        fill(batch, section.part(0, 4 * u64::from(HEADER_WORDS)), 0);
     }
 }
 
@@ -158,8 +166,8 @@ fn note() -> Note {
     Note { activity: None, label: Some("logging and checks".into()) }
 }
 
-fn clear(batch: &mut Batch, to: Span) {
-    batch.transfer(Transfer::Fill { to, word: 0 }, note());
+fn fill(batch: &mut Batch, to: Span, word: u32) {
+    batch.transfer(Transfer::Fill { to, word }, note());
     batch.commands.push(barrier(Stage::Transfer, &[Stage::Compute, Stage::Transfer, Stage::Host]));
 }
 

@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use volten_compiler::debug_buffer::{HEADER_WORDS, Number, Section, Site, Subject};
 
+use crate::error::Error;
+use crate::ir::Origin;
+use crate::report::Caller;
 use crate::report::{Log, LogRecord, LogValue, StrayAccess, StrayIndex};
 
 struct Record<'a> {
@@ -23,11 +26,33 @@ pub(super) fn log(words: &[u32], sites: &[Arc<Site>], room: usize, log: &mut Log
     log.dropped += wanted.saturating_sub((log.records.len() - before) as u64);
 }
 
-pub(super) fn out_of_bounds(words: &[u32], sites: &[Arc<Site>]) -> Option<StrayAccess> {
-    let (count, mut records) = section(Section::OUT_OF_BOUNDS, words, sites);
+pub(super) fn error(words: &[u32], sites: &[Arc<Site>]) -> Option<Error> {
+    let (count, mut records) = section(Section::ERROR, words, sites);
     let Record { site, thread, values } = records.next()?;
-    let Subject::OutOfBounds { name, writes, .. } = &site.subject else { return None };
-    let index = match values.iter().flat_map(integers).collect::<Vec<_>>()[..] {
+    let numbers: Vec<_> = values.iter().flat_map(integers).collect();
+    let at = Caller(Origin::find(*words.last()?, Some(&site.kernel)).and_then(|it| it.location));
+    let (name, writes) = match (&site.subject, &numbers[..]) {
+        (Subject::OutOfBounds { name, writes, .. }, _) => (name, writes),
+        (Subject::TooManyThreads, &[x, y, z, call]) => {
+            let reason = format!(
+                "a buffer held {x}×{y}×{z} as its count, which is more threads or workgroups than a \
+                 `u32` can count, so none ran; check the kernel that computed it"
+            );
+            let Origin { kernel, location } = Origin::find(call as u32, None)?;
+            return Some(Error::Threads { kernel, reason, at: Caller(location) });
+        }
+        (Subject::LoopsCut, _) => {
+            let reason = format!(
+                "the driver ended the loops of `{}` early in thread {thread:?}, so its results are \
+                 wrong; lavapipe before Mesa 26 allows about 65,535 iterations in all, so shorten \
+                 the loops or use another driver",
+                site.kernel
+            );
+            return Some(Error::Driver { reason, at });
+        }
+        _ => return None,
+    };
+    let index = match numbers[..] {
         [index, len] => StrayIndex::Element { index, len: len as u32 },
         [x, y, width, height] => {
             StrayIndex::Pixel { at: [x, y], size: [width as u32, height as u32] }
@@ -35,7 +60,15 @@ pub(super) fn out_of_bounds(words: &[u32], sites: &[Arc<Site>]) -> Option<StrayA
         _ => return None,
     };
     let (kernel, binding) = (site.kernel.clone(), name.clone());
-    Some(StrayAccess { kernel, binding, index, thread, writes: *writes, count })
+    Some(Error::OutOfRange(Box::new(StrayAccess {
+        kernel,
+        binding,
+        index,
+        thread,
+        writes: *writes,
+        count,
+        at,
+    })))
 }
 
 /// How many records threads wanted to leave, and those that they did.

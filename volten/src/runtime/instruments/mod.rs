@@ -2,11 +2,11 @@
 
 mod debug_buffer;
 mod decode;
-mod out_of_bounds;
+mod errors;
 mod timings;
 
 pub(crate) use debug_buffer::DebugBuffer;
-pub(crate) use out_of_bounds::OutOfBounds;
+pub(crate) use errors::KernelErrors;
 pub(crate) use timings::{Mark, Timings};
 
 use super::batch::Tally;
@@ -17,6 +17,6 @@ pub(crate) struct Instruments {
     pub submitted: Tally,
     pub recordings: u64,
     pub timings: Timings,
-    /// In checked mode.
-    pub out_of_bounds: Option<OutOfBounds>,
+    /// Once there is a debug buffer.
+    pub errors: Option<KernelErrors>,
 }

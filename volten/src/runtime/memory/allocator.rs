@@ -12,6 +12,7 @@ use super::pool::{Bin, Class, MemoryBlock, Pool, Purpose};
 use crate::error::Error;
 use crate::ir::hazard::{Barrier, EVERYTHING, Tracker, Use};
 use crate::ir::{FirstWriter, MemoryId, Region, ResourceDesc};
+use crate::report::Caller;
 use crate::report::Holding;
 use crate::runtime::resource::Resource;
 use crate::runtime::settings::Settings;
@@ -295,7 +296,7 @@ impl Allocator {
         if let Some(Holding { label: Some(label), bytes, .. }) = labelled {
             reason += &format!(" (the largest with a label is {label:?}, of {bytes} bytes)");
         }
-        Error::OutOfMemory { reason }
+        Error::OutOfMemory { reason, at: Caller::default() }
     }
 }
 

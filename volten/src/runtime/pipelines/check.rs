@@ -5,6 +5,7 @@ use volten_sys::BindingKind;
 
 use crate::device::DeviceInfo;
 use crate::error::{Error, Result};
+use crate::report::Caller;
 
 /// Compares all that a kernel needs with what the device has, so that the driver never has to.
 pub(super) fn check(
@@ -18,6 +19,7 @@ pub(super) fn check(
             kernel: program.name().into(),
             feature,
             device: device.name.clone(),
+            at: Caller::default(),
         });
     }
     let within = |what: &str, needed: u64, limit, allowed: u64, advice| {

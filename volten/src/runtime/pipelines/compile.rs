@@ -12,6 +12,7 @@ use super::fit::{self, Subgroups};
 use crate::cache::OpenCache;
 use crate::error::{Error, Result};
 use crate::kernel::Kernel;
+use crate::report::Caller;
 use crate::runtime::batch::Pipeline;
 use crate::runtime::instruments::DebugBuffer;
 
@@ -51,28 +52,32 @@ pub(crate) fn compile(
     options.full_subgroups = subgroups != Subgroups::Any;
     options.subgroup_size = subgroups.size();
 
-    let mut stored = None;
-    if let Some(cache) = OpenCache::open() {
+    // A cache only saves time, so one that fails is done without.
+    let stored = OpenCache::open().and_then(|cache| {
         let key = key(device, &options, &code);
         let data = cache.load(key).unwrap_or_default();
         // SAFETY: the cache gives back, whole, only what was stored below under this device's identity.
-        let driver_cache = unsafe { PipelineCache::new(device, &data) }.map_err(Error::from_sys)?;
-        stored = Some((driver_cache, data.is_empty().then_some((cache, key))));
-    }
+        let driver_cache = unsafe { PipelineCache::new(device, &data) }.ok()?;
+        Some((driver_cache, data.is_empty().then_some((cache, key))))
+    });
     options.cache = stored.as_ref().map(|(driver_cache, _)| driver_cache);
+
     // SAFETY: a kernel's code is valid, by its compiler or by the contract of an unsafe constructor.
     // It uses what its interface says, which `check` has compared with the device.
     let pipeline =
         unsafe { volten_sys::Pipeline::new(device, &code, options) }.map_err(|error| {
             match Error::from_sys(error) {
-                Error::Driver { reason } => Error::Driver {
+                Error::Driver { reason, .. } => Error::Driver {
                     reason: format!("the driver cannot compile `{}`: {reason}", kernel.name()),
+                    at: Caller::default(),
                 },
                 other => other,
             }
         })?;
-    if let Some((driver_cache, Some((cache, key)))) = &stored {
-        cache.store(*key, &driver_cache.data().map_err(Error::from_sys)?);
+    if let Some((driver_cache, Some((cache, key)))) = &stored
+        && let Ok(data) = driver_cache.data()
+    {
+        cache.store(*key, &data);
     }
     Pipeline::new(device, pipeline, &tables).map(Arc::new).map_err(Error::from_sys)
 }

@@ -6,6 +6,7 @@ use volten_types::Feature;
 
 use crate::device::{DeviceInfo, Limits, Vendor};
 use crate::error::{Error, Result};
+use crate::report::Caller;
 
 /// A builder's kernel on fewer invocations, if its workgroup is too large and that helps.
 pub(super) fn fold(device: &DeviceInfo, program: &Program) -> Result<Option<Program>> {
@@ -46,15 +47,14 @@ impl Subgroups {
         let kernel = program.name().into();
         if !can_fill {
             let (feature, device) = (Feature::FullSubgroups, device.name.clone());
-            return Err(Error::MissingFeature { kernel, feature, device });
+            return Err(Error::MissingFeature { kernel, feature, device, at: Caller::default() });
         }
         Self::filling(limits, max_sized, size).ok_or_else(|| Error::InvalidKernel {
             kernel,
             reason: format!(
                 "cooperative matrices need whole subgroups, and its workgroup is {} threads wide; on {}, make that a multiple of {}",
                 size[0], device.name, limits.max_subgroup_size
-            ),
-        })
+            ), at: Caller::default() })
     }
 
     /// Subgroups that fill each row of a workgroup of `size`, as large as can be.

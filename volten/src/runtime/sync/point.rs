@@ -24,6 +24,10 @@ impl SyncPoint {
         self.compute >= other.compute && self.copy >= other.copy
     }
 
+    pub(crate) fn later(self, other: Self) -> Self {
+        Self { compute: self.compute.max(other.compute), copy: self.copy.max(other.copy) }
+    }
+
     pub(crate) fn on(self, queue: QueueKind) -> Serial {
         if queue == QueueKind::Compute { self.compute } else { self.copy }
     }

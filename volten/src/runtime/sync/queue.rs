@@ -98,6 +98,10 @@ impl Queue {
         Some(self.in_flight[index as usize].fence.clone())
     }
 
+    pub(crate) fn last_fence(&self) -> Option<Arc<Fence>> {
+        self.fence(self.submitted())
+    }
+
     /// The last submission that is known to have finished, and the fences after it up to `serial`.
     pub(crate) fn fences_up_to(&self, serial: Serial) -> (Serial, Vec<(Serial, Arc<Fence>)>) {
         let pending = (self.completed.0 + 1..=serial.0).map(Serial).zip(&self.in_flight);
@@ -229,6 +233,9 @@ impl Queue {
 }
 
 impl Serial {
+    /// After every submission.
+    pub(crate) const NEVER: Self = Self(u64::MAX);
+
     pub(crate) fn count(self) -> u64 {
         self.0
     }

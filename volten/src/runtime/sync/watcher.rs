@@ -14,6 +14,7 @@ use volten_sys::Fence;
 
 use super::queue::Serial;
 use crate::error::{Error, Result};
+use crate::report::Caller;
 
 /// How long the thread sleeps on a fence before it looks for deadlines and dropped futures.
 const NAP: Duration = Duration::from_millis(100);
@@ -63,9 +64,11 @@ impl Watcher {
         }
         if state.thread.is_none() {
             let (shared, thread) = (self.0.clone(), thread::Builder::new().name("volten".into()));
-            state.thread = Some(thread.spawn(move || shared.run()).map_err(|error| {
-                Error::OutOfMemory { reason: format!("no thread to wake futures starts: {error}") }
-            })?);
+            state.thread =
+                Some(thread.spawn(move || shared.run()).map_err(|error| Error::OutOfMemory {
+                    reason: format!("no thread to wake futures starts: {error}"),
+                    at: Caller::default(),
+                })?);
         }
         state.fences.extend(fences);
         let replaced = state.sleepers.insert(key, sleeper);
@@ -80,7 +83,7 @@ impl Watcher {
         drop(sleeper);
     }
 
-    /// Ends the thread. No future is left, and the device is idle.
+    /// Ends the thread. No future is left.
     pub(crate) fn close(&self) {
         let mut state = self.0.state.lock();
         state.is_closed = true;
@@ -116,13 +119,13 @@ impl Shared {
 
             let is_wanted = !state.sleepers.is_empty();
             state.fences.retain(|&serial, _| is_wanted && serial > finished);
+            let deadlines = state.sleepers.values().filter_map(|sleeper| sleeper.deadline);
+            let nap = deadlines.map(|at| at - now).fold(NAP, Duration::min);
             let Some((&serial, fence)) = state.fences.first_key_value() else {
-                self.changed.wait(&mut state);
+                self.changed.wait_for(&mut state, if is_wanted { nap } else { Duration::MAX });
                 continue;
             };
-            let deadlines = state.sleepers.values().filter_map(|sleeper| sleeper.deadline);
-            let (fence, nap) =
-                (fence.clone(), deadlines.map(|at| at - now).fold(NAP, Duration::min));
+            let fence = fence.clone();
             match MutexGuard::unlocked(&mut state, move || fence.wait(nap)) {
                 Ok(true) => state.finished = state.finished.max(serial),
                 Ok(false) => {}

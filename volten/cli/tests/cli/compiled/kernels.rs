@@ -103,6 +103,7 @@
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
 #[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+#[track_caller]
 pub fn blend() -> ::volten::Result<&'static ::volten::Kernel> {
     // SAFETY: volten compiled and hardened this file.
     ::volten::__embedded_kernel!(unsafe "blend.kernel")
@@ -135,6 +136,7 @@ impl<B_0, B_1, B_2, B_3> Blend<B_0, B_1, B_2, B_3> {
     ///
     /// # Errors
     /// As `Gpu::run`.
+    #[track_caller]
     pub fn run<'a, R_>(
         self,
         on: &R_,
@@ -175,6 +177,7 @@ impl<B_0, B_1, B_2, B_3> Blend<B_0, B_1, B_2, B_3> {
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
 #[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+#[track_caller]
 pub fn cell_f32() -> ::volten::Result<&'static ::volten::Kernel> {
     // SAFETY: volten compiled and hardened this file.
     ::volten::__embedded_kernel!(unsafe "cell_f32.kernel")
@@ -199,6 +202,7 @@ impl<B_0> CellF32<B_0> {
     ///
     /// # Errors
     /// As `Gpu::run`.
+    #[track_caller]
     pub fn run<'a, R_>(
         self,
         on: &R_,
@@ -229,6 +233,7 @@ impl<B_0> CellF32<B_0> {
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
 #[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+#[track_caller]
 pub fn cell_i32() -> ::volten::Result<&'static ::volten::Kernel> {
     // SAFETY: volten compiled and hardened this file.
     ::volten::__embedded_kernel!(unsafe "cell_i32.kernel")
@@ -253,6 +258,7 @@ impl<B_0> CellI32<B_0> {
     ///
     /// # Errors
     /// As `Gpu::run`.
+    #[track_caller]
     pub fn run<'a, R_>(
         self,
         on: &R_,
@@ -283,6 +289,7 @@ impl<B_0> CellI32<B_0> {
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
 #[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+#[track_caller]
 pub fn doubles() -> ::volten::Result<&'static ::volten::Kernel> {
     // SAFETY: volten compiled and hardened this file.
     ::volten::__embedded_kernel!(unsafe "doubles.kernel")
@@ -309,6 +316,7 @@ impl<B_0> Doubles<B_0> {
     ///
     /// # Errors
     /// As `Gpu::run`.
+    #[track_caller]
     pub fn run<'a, R_>(
         self,
         on: &R_,
@@ -340,6 +348,7 @@ impl<B_0> Doubles<B_0> {
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
 #[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+#[track_caller]
 pub fn layouts() -> ::volten::Result<&'static ::volten::Kernel> {
     // SAFETY: volten compiled and hardened this file.
     ::volten::__embedded_kernel!(unsafe "layouts.kernel")
@@ -384,6 +393,7 @@ impl<B_0, B_1, B_2, B_3, B_4, B_5, B_6> Layouts<B_0, B_1, B_2, B_3, B_4, B_5, B_
     ///
     /// # Errors
     /// As `Gpu::run`.
+    #[track_caller]
     pub fn run<'a, R_>(
         self,
         on: &R_,
@@ -436,6 +446,7 @@ impl<B_0, B_1, B_2, B_3, B_4, B_5, B_6> Layouts<B_0, B_1, B_2, B_3, B_4, B_5, B_
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
 #[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+#[track_caller]
 pub fn r#loop() -> ::volten::Result<&'static ::volten::Kernel> {
     // SAFETY: volten compiled and hardened this file.
     ::volten::__embedded_kernel!(unsafe "loop.kernel")
@@ -472,6 +483,7 @@ impl<B_0, B_1> Loop<B_0, B_1> {
     ///
     /// # Errors
     /// As `Gpu::run`.
+    #[track_caller]
     pub fn run<'a, R_>(
         self,
         on: &R_,
@@ -510,6 +522,7 @@ impl<B_0, B_1> Loop<B_0, B_1> {
 #[allow(dead_code, non_camel_case_types, non_snake_case, unreachable_pub)]
 #[allow(missing_copy_implementations, unused_qualifications)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+#[track_caller]
 pub fn self_() -> ::volten::Result<&'static ::volten::Kernel> {
     // SAFETY: volten compiled and hardened this file.
     ::volten::__embedded_kernel!(unsafe "self.kernel")
@@ -532,6 +545,7 @@ impl Self_ {
     ///
     /// # Errors
     /// As `Gpu::run`.
+    #[track_caller]
     pub fn run<'a, R_>(
         self,
         on: &R_,

@@ -6,7 +6,7 @@
 
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{
-    BuiltIn, Decoration, MemoryAccess, MemoryModel, MemorySemantics, Op, Scope, StorageClass, Word,
+    BuiltIn, MemoryAccess, MemoryModel, MemorySemantics, Op, Scope, StorageClass, Word,
 };
 
 use super::super::layout::footprint;
@@ -94,25 +94,19 @@ fn zero_shared(code: &mut Code<'_>, variables: &[Word], workgroup_size: [u32; 3]
         access = MemoryAccess::NON_PRIVATE_POINTER;
     }
     let size = workgroup_size.into_iter().fold(1, u32::saturating_mul);
-    let team = Team { thread: local_index(code), size, class: StorageClass::Workgroup, access };
+    let uint = code.uint_type(32);
+    let team = Team {
+        thread: code.load_built_in(BuiltIn::LocalInvocationIndex, uint),
+        size,
+        class: StorageClass::Workgroup,
+        access,
+    };
     for &variable in variables {
         team.zero(code, variable, code.pointee(variable), &mut Vec::new());
     }
     let scope = Operand::IdScope(code.uint(Scope::Workgroup as u32));
     let semantics = Operand::IdMemorySemantics(code.uint(semantics.bits()));
     code.push(instruction(Op::ControlBarrier, [scope.clone(), scope, semantics]));
-}
-
-fn local_index(code: &mut Code<'_>) -> Word {
-    const WHICH: BuiltIn = BuiltIn::LocalInvocationIndex;
-    let variable = code.built_in(WHICH).unwrap_or_else(|| {
-        let uint = code.uint_type(32);
-        let variable = code.add_variable(StorageClass::Input, uint);
-        let operands = [Operand::IdRef(variable), Decoration::BuiltIn.into(), WHICH.into()];
-        code.notes_mut(variable).push(instruction(Op::Decorate, operands));
-        variable
-    });
-    code.emit(Op::Load, code.pointee(variable), &[variable])
 }
 
 impl Team {

@@ -1,11 +1,13 @@
 //! From a program to the code for one device and one way of calling it.
 
 mod blocks;
+mod loops;
 mod probes;
 mod record;
 mod storage;
 mod tables;
 mod unmark;
+mod window;
 
 use rspirv::dr::Instruction;
 use rspirv::spirv::{Op, StorageClass};
@@ -14,7 +16,7 @@ use super::debug_buffer::Site;
 use super::marks::{self, Mark};
 use super::{Code, Editor, InstructionExt, features, id_operands, is_access_chain, parse};
 use crate::error::Result;
-use crate::interface::Variant;
+use crate::interface::{Probes, Variant};
 use crate::program::Program;
 
 /// The largest storage binding in which an out-of-bounds index cannot land, on a device with
@@ -62,10 +64,20 @@ impl Program {
         let wanted = variant.probes;
         unmark::unmark(&mut editor, |mark| match mark {
             Mark::Log(_) => !wanted.logs,
+            Mark::TooManyThreads => !wanted.errors,
             _ => !wanted.any(),
         });
+        loops::bound(&mut editor);
         if wanted.any() {
             probes::insert(&mut editor, self, variant, register);
+        }
+        if variant.windowed {
+            let after = self.interface.first_extra_binding() + variant.extra_bindings();
+            window::apply(
+                &mut editor,
+                after - 1 - u32::from(wanted.any()),
+                self.interface.workgroup_size,
+            );
         }
         if variant.trusts_loads && !wanted.checks {
             editor.rewrite(trust_load);
@@ -81,9 +93,9 @@ impl Program {
         Ok(editor)
     }
 
-    /// Whether its code has a log statement.
-    pub fn has_logs(&self) -> bool {
-        marks::has_logs(&self.spirv)
+    /// What its code can record.
+    pub fn probes(&self) -> Probes {
+        marks::probes(&self.spirv)
     }
 }
 

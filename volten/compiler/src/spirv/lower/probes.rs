@@ -3,15 +3,17 @@
 //! An index is checked where its pointer is used, since only there is it certain that no guard
 //! applies. The access then goes on as it would have, bounded by hardening and by `storage`.
 
+use std::collections::BTreeSet;
+
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
 use super::super::debug_buffer::Subject;
 use super::super::harden::{at_most, clamp, unclamped};
 use super::super::marks::Mark;
-use super::super::{Code, Editor, InstructionExt, is_atomic};
+use super::super::{Code, Editor, InstructionExt, is_access_chain, is_atomic, load};
 use super::record::{Recorder, Register};
-use crate::interface::{Role, Variant};
+use crate::interface::{Access, Grid, Role, Storage, Variant};
 use crate::program::Program;
 
 struct Prober<'a> {
@@ -29,6 +31,10 @@ pub(super) fn insert(
     let binding = program.interface.first_extra_binding() + variant.extra_bindings() - 1;
     let recorder = Recorder::new(editor, binding, register);
     let (mut prober, main) = (Prober { program, recorder }, editor.main());
+    let watches_loops =
+        variant.probes.checks && editor.code().any(|inst| inst.op() == Op::LoopMerge);
+    let by_element =
+        if variant.probes.checks { prober.taken_by_element(editor) } else { Vec::new() };
     editor.rewrite(|code, inst| {
         if code.at_entry && code.function == main {
             prober.recorder.start_invocation(code);
@@ -39,17 +45,93 @@ pub(super) fn insert(
                 let values: Vec<_> = inst.ids().skip(1).collect();
                 prober.recorder.record(code, None, subject, &values);
             }
+            Some(Mark::TooManyThreads) => {
+                let values: Vec<_> = inst.ids().skip(1).collect();
+                prober.recorder.record(code, None, Subject::TooManyThreads, &values);
+            }
             Some(Mark::Tile) => {
                 prober.recorder.start_tile(code, [1, 2, 3, 4].map(|n| inst.word(n)))
             }
-            Some(_) => prober.recorder.start_row(code, [1, 2, 3].map(|n| inst.word(n))),
+            Some(_) => {
+                prober.recorder.start_row(code, [1, 2, 3].map(|n| inst.word(n)));
+                prober.check_row(code, &by_element, inst.word(1));
+            }
+            None if watches_loops && inst.op() == Op::Return && code.function == main => {
+                prober.check_loops(code);
+                code.push(inst);
+            }
             None if variant.probes.checks => prober.check(code, inst),
             None => code.push(inst),
         }
     });
 }
 
+/// The length of the open array that is this member of `variable`.
+fn open_len(code: &mut Code<'_>, variable: Word, member: u32) -> Word {
+    let uint = code.uint_type(32);
+    code.emit_with(Op::ArrayLength, uint, [Operand::IdRef(variable), Operand::LiteralBit32(member)])
+}
+
 impl Prober<'_> {
+    /// The buffers of which threads in a row each take an element, and whether they only write it.
+    /// A batch loads before its threads start, so these are checked as each does.
+    fn taken_by_element(&self, editor: &Editor) -> Vec<(Word, bool)> {
+        let chains = editor.code().filter(|inst| is_access_chain(inst.op()));
+        let variables: BTreeSet<_> = chains.map(|chain| editor.path(chain.id()).root).collect();
+        let taken = |variable| {
+            let role = self.buffer(editor, variable).filter(|it| self.is_checked_by_row(it))?.role;
+            Some((variable, role == Role::Result))
+        };
+        variables.into_iter().filter_map(taken).collect()
+    }
+
+    fn buffer(&self, editor: &Editor, variable: Word) -> Option<&Storage> {
+        let binding = editor.decoration(variable, Decoration::Binding)?;
+        let is_storage = editor.class_of(variable) == Some(StorageClass::StorageBuffer);
+        self.program.interface.buffers.get(binding as usize).filter(|_| is_storage)
+    }
+
+    fn is_checked_by_row(&self, buffer: &Storage) -> bool {
+        buffer.role != Role::Whole && matches!(self.program.interface.grid, Grid::Linear { .. })
+    }
+
+    /// Some drivers allow a thread only so many iterations in all, after which each loop ends at its
+    /// first. So one more loop, whose length no compiler can know, shows whether that has happened.
+    fn check_loops(&mut self, code: &mut Code<'_>) {
+        let (uint, bool) = (code.uint_type(32), code.bool_type());
+        let [zero, one, two] = [0, 1, 2].map(|value| code.uint(value));
+        let (len, done) =
+            (self.recorder.opaque_zero(code), code.add_variable(StorageClass::Private, uint));
+        let len = code.emit(Op::IAdd, uint, &[len, two]);
+        code.effect(Op::Store, &[done, zero]);
+        code.repeat([zero, len, one], |code, index| code.effect(Op::Store, &[done, index]));
+        let last = load(code, done);
+        let is_whole = code.emit(Op::INotEqual, bool, &[last, zero]);
+        self.recorder.record(code, Some(is_whole), Subject::LoopsCut, &[]);
+    }
+
+    /// Checks the elements that the thread `index` takes. A thread that is past them all is no fault
+    /// if it can change nothing else.
+    fn check_row(&mut self, code: &mut Code<'_>, taken: &[(Word, bool)], index: Word) {
+        let interface = &self.program.interface;
+        let scatters = interface.has_images()
+            || interface
+                .buffers
+                .iter()
+                .any(|it| it.role == Role::Whole && it.access > Access::Read);
+        let bool = code.bool_type();
+        let lens: Vec<_> = taken.iter().map(|&(variable, _)| open_len(code, variable, 0)).collect();
+        let is_idle = lens.iter().fold(code.constant(bool, (!scatters).into()), |so_far, &len| {
+            let is_past = code.emit(Op::UGreaterThanEqual, bool, &[index, len]);
+            code.emit(Op::LogicalAnd, bool, &[so_far, is_past])
+        });
+        for (&(variable, writes), len) in taken.iter().zip(lens) {
+            let inside = code.emit(Op::ULessThan, bool, &[index, len]);
+            let is_right = code.emit(Op::LogicalOr, bool, &[inside, is_idle]);
+            self.report(code, is_right, variable, [index, len], writes);
+        }
+    }
+
     fn check(&mut self, code: &mut Code<'_>, mut inst: Instruction) {
         match inst.op() {
             Op::Load | Op::AtomicLoad => self.check_pointer(code, inst.word(0), false),
@@ -74,23 +156,17 @@ impl Prober<'_> {
     }
 
     fn check_pointer(&mut self, code: &mut Code<'_>, pointer: Word, writes: bool) {
-        let Some(class) = code.class_of(pointer) else { return };
-        let path = code.path(pointer);
-        let binding = code.decoration(path.root, Decoration::Binding);
-        let buffer = binding.filter(|_| class == StorageClass::StorageBuffer);
-        let buffer = buffer.and_then(|index| self.program.interface.buffers.get(index as usize));
-        // Only volten's entry point touches the others.
-        if buffer.is_some_and(|buffer| buffer.role != Role::Whole) {
+        let Some(path) = code.class_of(pointer).map(|_| code.path(pointer)) else { return };
+        let buffer = self.buffer(code, path.root);
+        if buffer.is_some_and(|buffer| self.is_checked_by_row(buffer)) {
             return;
         }
+        let is_buffer = buffer.is_some();
         let mut ty = code.pointee(path.root);
         for (depth, &index) in path.indices.iter().enumerate() {
             match (code.def(ty).op(), code.value(path.indices[0])) {
-                (Op::TypeRuntimeArray, Some(member)) if depth == 1 && buffer.is_some() => {
-                    let uint = code.uint_type(32);
-                    let operands =
-                        [Operand::IdRef(path.root), Operand::LiteralBit32(member as u32)];
-                    let len = code.emit_with(Op::ArrayLength, uint, operands);
+                (Op::TypeRuntimeArray, Some(member)) if depth == 1 && is_buffer => {
+                    let len = open_len(code, path.root, member as u32);
                     self.check_index(code, path.root, [index, len], writes);
                 }
                 (Op::TypeStruct, _) => {}
@@ -133,11 +209,7 @@ impl Prober<'_> {
         let axes = code.def(code.def(inside).word(0));
         let (place, size) = (axes.word(0), axes.word(1));
         let variable = code.origin(code.def(size).word(0)).unwrap_or(0);
-        let binding = code.decoration(variable, Decoration::Binding);
-        let image = binding.and_then(|binding| self.program.interface.image_at(binding as usize));
-        if image.is_none_or(|image| self.program.interface.images[image].role == Role::Whole) {
-            self.report(code, inside, variable, [place, size], writes);
-        }
+        self.report(code, inside, variable, [place, size], writes);
     }
 
     fn report(

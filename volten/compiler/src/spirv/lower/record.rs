@@ -4,13 +4,13 @@
 //! after the dispatch makes visible. No thread waits for another.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{BuiltIn, Decoration, MemoryModel, Op, Scope, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, MemoryModel, Op, Scope, StorageClass, Word};
 
 use super::super::debug_buffer::{
-    HEADER_WORDS, PLACE_WORDS, Section, Site, Subject, ValueType, to_words,
+    CALL_WORD, HEADER_WORDS, PLACE_WORDS, Section, Site, Subject, ValueType, to_words,
 };
 use super::super::marks::Mark;
-use super::super::{Code, Editor, bind, id_operands, instruction, load, when};
+use super::super::{Code, Editor, load, when};
 
 /// Gives each site the number that its records start with.
 pub(crate) type Register<'a> = &'a mut dyn FnMut(Site) -> u32;
@@ -28,13 +28,7 @@ pub(super) struct Recorder<'a> {
 impl<'a> Recorder<'a> {
     pub(super) fn new(editor: &mut Editor, binding: u32, register: Register<'a>) -> Self {
         let (uint, bool) = (editor.uint_type(32), editor.bool_type());
-        let array = editor.declare(Op::TypeRuntimeArray, None, id_operands(&[uint]));
-        editor.decorate(array, Decoration::ArrayStride, Some(4));
-        let block = editor.declare(Op::TypeStruct, None, id_operands(&[array]));
-        editor.decorate(block, Decoration::Block, None);
-        editor.decorate_member(block, 0, Decoration::Offset, Some(0));
-        let buffer = editor.add_variable(StorageClass::StorageBuffer, block);
-        bind(editor, buffer, binding);
+        let buffer = editor.add_word_buffer(binding);
         let triple = editor.vector_type(uint, 3);
         // Vulkan's own memory model needs a feature for the device's scope.
         let mut model = editor.module.memory_model.iter();
@@ -50,18 +44,8 @@ impl<'a> Recorder<'a> {
 
     /// Makes the invocation itself the thread, which it stays in a complete shader.
     pub(super) fn start_invocation(&self, code: &mut Code<'_>) {
-        const WHICH: BuiltIn = BuiltIn::GlobalInvocationId;
         let (triple, bool) = (code.pointee(self.thread), code.bool_type());
-        let variable = code.built_in(WHICH).unwrap_or_else(|| {
-            let variable = code.add_variable(StorageClass::Input, triple);
-            let note = [Operand::IdRef(variable), Decoration::BuiltIn.into(), WHICH.into()];
-            code.notes_mut(variable).push(instruction(Op::Decorate, note));
-            variable
-        });
-        let mut id = load(code, variable);
-        if code.type_of(id) != triple {
-            id = code.emit(Op::Bitcast, triple, &[id]);
-        }
+        let id = code.load_built_in(BuiltIn::GlobalInvocationId, triple);
         let yes = code.constant(bool, 1);
         code.effect(Op::Store, &[self.thread, id]);
         code.effect(Op::Store, &[self.is_live, yes]);
@@ -83,6 +67,11 @@ impl<'a> Recorder<'a> {
         self.start_tile(code, [x, y, z, yes]);
     }
 
+    /// A zero that no compiler can see to be one: the last word of the log's header, which is unused.
+    pub(super) fn opaque_zero(&self, code: &mut Code<'_>) -> Word {
+        self.atomic(code, Op::AtomicLoad, Section::LOG.start + HEADER_WORDS - 1)
+    }
+
     /// Records `values` in each thread but a surplus one, and but those in which `unless` holds.
     pub(super) fn record(
         &mut self,
@@ -92,7 +81,7 @@ impl<'a> Recorder<'a> {
         values: &[Word],
     ) {
         let is_log = matches!(subject, Subject::Log { .. });
-        let section = if is_log { Section::LOG } else { Section::OUT_OF_BOUNDS };
+        let section = if is_log { Section::LOG } else { Section::ERROR };
         let shapes = values.iter().map(|&value| ValueType::of(code, code.type_of(value)));
         let fits = |shapes: &Vec<ValueType>| {
             let words: u64 = shapes.iter().map(|shape| u64::from(shape.words())).sum();
@@ -119,6 +108,10 @@ impl<'a> Recorder<'a> {
                 let place = ValueType::of(code, code.type_of(thread)).map(|shape| (thread, shape));
                 for (value, shape) in place.into_iter().chain(values.iter().copied().zip(shapes)) {
                     words.extend(to_words(code, value, shape));
+                }
+                if !is_log {
+                    words.resize(section.record_words as usize - 1, code.uint(0));
+                    words.push(self.atomic(code, Op::AtomicLoad, CALL_WORD));
                 }
                 words
             });

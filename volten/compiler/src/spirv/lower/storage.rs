@@ -7,8 +7,9 @@
 //!
 //! A robust driver's optimiser may still answer a stray load with what the thread has just stored
 //! there. So in an array that the code stores to, a load checks its index on every device.
+//! So does an atomic whose result is used, for which Vulkan promises no value.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Capability, Decoration, GlslStd450Op, Op, StorageClass, Word};
@@ -50,6 +51,7 @@ pub(super) fn bound(editor: &mut Editor, variant: Variant) {
     let arrays: HashMap<Word, OpenArray> = variables
         .filter_map(|variable| Some((variable, open_array(editor, variable, variant)?)))
         .collect();
+    let used: HashSet<_> = editor.code().flat_map(InstructionExt::ids).collect();
     editor.rewrite(|code, mut inst| match inst.op() {
         op if is_access_chain(op) => {
             move_index(code, &arrays, &mut inst);
@@ -64,7 +66,8 @@ pub(super) fn bound(editor: &mut Editor, variant: Variant) {
         op if is_atomic(op)
             || matches!(op, Op::Load | Op::Store | Op::CopyMemory | Op::ExtInst) =>
         {
-            guard(code, &arrays, inst);
+            let is_used = used.contains(&inst.id());
+            guard(code, &arrays, inst, is_used);
         }
         _ => code.push(inst),
     });
@@ -137,7 +140,12 @@ fn is_in_range(code: &mut Code<'_>, array: OpenArray, index: Word) -> Word {
 }
 
 /// Writes `inst`, under the condition that each of its guarded pointers is in range.
-fn guard(code: &mut Code<'_>, arrays: &HashMap<Word, OpenArray>, mut inst: Instruction) {
+fn guard(
+    code: &mut Code<'_>,
+    arrays: &HashMap<Word, OpenArray>,
+    mut inst: Instruction,
+    is_used: bool,
+) {
     // A raw address has no zero.
     if code.contains(inst.ty(), &|def| def.op() == Op::TypePointer) {
         return code.push(inst);
@@ -145,9 +153,12 @@ fn guard(code: &mut Code<'_>, arrays: &HashMap<Word, OpenArray>, mut inst: Instr
     let paths = inst.ids().filter(|&id| code.class_of(id).is_some()).map(|id| code.path(id));
     let elements = paths.filter_map(|path| element(code, arrays, path.root, &path.indices));
     let must_skip = |array: &OpenArray| matches!(array.defence, Defence::Guard);
-    let guarded: Vec<_> = elements
-        .filter(|(array, _)| must_skip(array) || array.is_stored_to && inst.op() == Op::Load)
-        .collect();
+    let may_be_garbage = |array: &OpenArray| match inst.op() {
+        Op::Load => array.is_stored_to,
+        op => is_atomic(op) && is_used,
+    };
+    let guarded: Vec<_> =
+        elements.filter(|(array, _)| must_skip(array) || may_be_garbage(array)).collect();
     let may_run = !guarded.iter().any(|(array, _)| must_skip(array));
     let tests: Vec<Word> =
         guarded.into_iter().map(|(array, index)| is_in_range(code, array, index)).collect();
@@ -168,7 +179,7 @@ fn guard(code: &mut Code<'_>, arrays: &HashMap<Word, OpenArray>, mut inst: Instr
         code.push(Instruction::new(convert, ty, result, id_operands(value.as_slice())));
     } else if may_run {
         let (value, zero) =
-            (code.emit_with(Op::Load, inst.ty(), inst.operands.clone()), code.null(inst.ty()));
+            (code.emit_with(inst.op(), inst.ty(), inst.operands.clone()), code.null(inst.ty()));
         let operands = id_operands(&[in_range, value, zero]);
         code.push(Instruction::new(Op::Select, inst.result_type, inst.result_id, operands));
     } else {

@@ -42,6 +42,7 @@ fn exercise(words: &[u32], trust: Trust) -> bool {
             redirected,
             empty: 0,
             trusts_loads: true,
+            windowed: true,
             probes: ALL_PROBES,
         };
         lower(&program, moved).is_ok() & lower(&program, Variant::default()).is_ok()

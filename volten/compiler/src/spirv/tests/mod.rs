@@ -6,6 +6,7 @@ mod damage;
 mod features;
 mod hardening;
 mod images;
+mod loops;
 mod lowering;
 mod probes;
 mod reflection;
@@ -25,8 +26,8 @@ use crate::frontend::{Language, to_spirv};
 use crate::interface::{Probes, Variant};
 use crate::program::Program;
 
-const NO_PROBES: Probes = Probes { logs: false, checks: false };
-const ALL_PROBES: Probes = Probes { logs: true, checks: true };
+const NO_PROBES: Probes = Probes::new(false, false);
+const ALL_PROBES: Probes = Probes::new(true, true);
 
 fn lower(program: &Program, variant: Variant) -> Result<Vec<u32>> {
     program.lower(variant, &mut |_| 0)

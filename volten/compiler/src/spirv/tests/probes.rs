@@ -10,7 +10,7 @@ fn opcodes(editor: &Editor) -> Vec<Op> {
 fn lower_all(program: &Program) {
     for bits in 1..8 {
         let [logs, checks, is_moved] = [1, 2, 4].map(|bit| bits & bit != 0);
-        let probes = Probes { logs, checks };
+        let probes = Probes::new(logs, checks);
         let spill_push = is_moved && program.interface.push_bytes() > 0;
         let variant = Variant { guard_storage: is_moved, spill_push, probes, ..Variant::default() };
         let editor = lowered(program, variant);
@@ -39,7 +39,7 @@ fn a_statement_that_is_off_leaves_no_instruction() {
             in_glsl(r#"debugPrintfEXT("", sqrt(table[int(x)]), vec2(x, 2 * x), x < 1);"#),
         ),
     ] {
-        assert_eq!([plain.has_logs(), logging.has_logs()], [false, true]);
+        assert_eq!([plain.probes().logs, logging.probes().logs], [false, true]);
         for guard_storage in [false, true] {
             let variant = Variant { guard_storage, ..Variant::default() };
             let [plain, logging] = [&plain, &logging].map(|it| lowered(it, variant));

@@ -86,6 +86,7 @@ fn items(kernel: &Kernel, arguments: &[Argument], types: &Types) -> (String, Str
 /// # Errors
 /// If it was compiled by a later release of volten.
 {ALLOW}
+#[track_caller]
 pub fn {function}() -> ::volten::Result<&'static ::volten::Kernel> {{
     // SAFETY: volten compiled and hardened this file.
     ::volten::__embedded_kernel!(unsafe {file:?})
@@ -104,6 +105,7 @@ impl{generics} {owner}{generics} {{
     ///
     /// # Errors
     /// As `Gpu::run`.
+    #[track_caller]
     pub fn run<'a, R_>(
         self,
         on: &R_,

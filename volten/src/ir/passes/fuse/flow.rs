@@ -8,7 +8,6 @@ use volten_compiler::interface::{Access, Role, Source};
 
 use crate::ir::call::Call;
 use crate::ir::graph::Graph;
-use crate::ir::launch::Groups;
 use crate::ir::operation::Operation;
 use crate::ir::region::View;
 use crate::kernel::Kernel;
@@ -65,9 +64,8 @@ impl<'a> Flow<'a> {
 impl<'a> Node<'a> {
     fn of(operation: &'a Operation<'_>) -> Option<Self> {
         let Operation::Dispatch { kernel, call } = operation else { return None };
-        let is_plain = matches!(call.launch.groups, Groups::Direct(_))
-            && call.empty == 0
-            && call.buffers.iter().all(Option::is_some);
+        let is_plain =
+            call.is_direct() && call.empty == 0 && call.buffers.iter().all(Option::is_some);
         (is_plain && kernel.can_be_linked()).then_some(Self { kernel, call })
     }
 

@@ -35,6 +35,11 @@ pub(super) fn join(
     let kernel =
         kernel.inspect_err(|error| tracing::warn!("left kernels unfused: {error}")).ok()?;
 
+    let consuming = consumer.map(|consumer| (consumer.kernel, consumer.call));
+    for (kernel, part) in nodes.iter().map(|node| (node.kernel, node.call)).chain(consuming) {
+        (call.at, call.work) = (part.at, call.work.saturating_add(part.work));
+        call.parts.extend(part.origins(kernel));
+    }
     call.data.resize(kernel.params().data_bytes(), 0);
     let sources =
         nodes.iter().flat_map(|node| arguments(node.kernel).map(move |from| (node, from)));
@@ -95,7 +100,7 @@ fn take_over(call: &mut Call, kernel: &Kernel, consumer: &Consumer<'_>) {
     call.redirects.extend(own.redirects.iter().map(|&(member, view)| (members + member, view)));
     call.uniforms.extend(own.uniforms.iter().map(|&(block, view)| (block + 1, view)));
     (call.images, call.samplers) = (own.images.clone(), own.samplers.clone());
-    (call.launch, call.empty) = (own.launch, own.empty);
+    (call.launch, call.window, call.empty) = (own.launch, own.window, own.empty);
 }
 
 /// Whether the device can run it.
@@ -103,8 +108,10 @@ fn fits(kernel: &Kernel, call: &Call, device: &DeviceInfo) -> bool {
     let (interface, limits) = (kernel.interface(), &device.limits);
     let uniforms = interface.blocks.iter().filter(|block| block.kind == BlockKind::Uniform).count();
     // One binding is kept for push constants that do not fit the device.
-    let storage = call.buffers.len() + call.redirects.len() + 1;
-    storage <= limits.max_storage_buffers as usize
+    let storage =
+        call.buffers.len() + call.redirects.len() + usize::from(call.window.is_some()) + 1;
+    call.work <= limits.max_submission_work
+        && storage <= limits.max_storage_buffers as usize
         && uniforms <= limits.max_uniform_buffers as usize
         && storage + uniforms + call.images.len() <= limits.max_resources as usize
         && call.redirects.iter().all(|&(member, _)| member < MAX_SET)

@@ -1,7 +1,7 @@
-//! Brings out-of-bounds accesses to the waits that cover them.
+//! Brings the errors that kernels report to the waits that cover them.
 //!
-//! In checked mode each submission ends by moving the debug buffer's first section to a slot of its own,
-//! so a wait learns what the work before it did, and nothing of later work.
+//! Each submission that may report one ends by moving the debug buffer's first section to a slot of
+//! its own, so a wait learns what the work before it did, and nothing of later work.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,26 +11,25 @@ use volten_sys::{Buffer, Device, Location};
 
 use super::debug_buffer::{DebugBuffer, words};
 use crate::error::{Error, Result};
-use crate::report::StrayAccess;
 use crate::runtime::batch::Batch;
 use crate::runtime::sync::{Queue, Serial};
 
 /// Twice the submissions that can be in flight.
 const SLOTS: usize = 256;
-const SLOT_WORDS: u64 = Section::OUT_OF_BOUNDS.words(1);
+const SLOT_WORDS: u64 = Section::ERROR.words(1);
 
 #[derive(Debug)]
-pub(crate) struct OutOfBounds {
+pub(crate) struct KernelErrors {
     debug_buffer: Arc<DebugBuffer>,
     slots: Buffer,
     /// The submission that fills each slot that has yet to be read, from `oldest` on and round.
     pending: VecDeque<Serial>,
     oldest: usize,
     /// What no wait has reported, and the submission that did it.
-    found: VecDeque<(Serial, StrayAccess)>,
+    found: VecDeque<(Serial, Error)>,
 }
 
-impl OutOfBounds {
+impl KernelErrors {
     pub(crate) fn new(device: &Arc<Device>, debug_buffer: Arc<DebugBuffer>) -> Result<Self> {
         let slots = Buffer::new(device, 4 * SLOT_WORDS * SLOTS as u64, Location::Readback);
         let (pending, found) = (VecDeque::new(), VecDeque::new());
@@ -45,7 +44,7 @@ impl OutOfBounds {
         if self.pending.len() < SLOTS {
             let slot = ((self.oldest + self.pending.len()) % SLOTS) as u64;
             let to = self.slots.span(4 * SLOT_WORDS * slot, 4 * SLOT_WORDS);
-            self.debug_buffer.drain(batch, Section::OUT_OF_BOUNDS, 1, to);
+            self.debug_buffer.drain(batch, Section::ERROR, 1, to);
             self.pending.push_back(queue.recording());
         }
     }
@@ -55,26 +54,32 @@ impl OutOfBounds {
     pub(crate) fn report(&mut self, finished: Serial) -> Result<()> {
         self.collect(finished);
         let covered = self.found.partition_point(|(serial, _)| *serial <= finished);
-        let accesses = self.found.drain(..covered).map(|(_, access)| access);
-        let all =
-            accesses.reduce(|first, next| StrayAccess { count: first.count + next.count, ..first });
-        all.map_or(Ok(()), |access| Err(Error::OutOfRange(Box::new(access))))
+        self.found.drain(..covered).map(|(_, error)| error).reduce(merge).map_or(Ok(()), Err)
     }
 
     fn collect(&mut self, finished: Serial) {
         while let Some(serial) = self.pending.front().copied().filter(|&it| it <= finished) {
             // SAFETY: its submission has finished, and the slot is not given out while pending.
             let words = unsafe { words(&self.slots, SLOT_WORDS * self.oldest as u64, SLOT_WORDS) };
-            let access = self.debug_buffer.out_of_bounds(words);
+            let error = self.debug_buffer.error(words);
             self.pending.pop_front();
             self.oldest = (self.oldest + 1) % SLOTS;
-            match access {
-                // A program that never waits must hold bounded memory.
-                Some(access) if self.found.len() == SLOTS => {
-                    self.found[SLOTS - 1].1.count += access.count
-                }
-                access => self.found.extend(access.map(|access| (serial, access))),
+            let Some(mut error) = error.map(|error| (serial, error)) else { continue };
+            // A program that never waits must hold bounded memory.
+            if self.found.len() == SLOTS
+                && let Some((serial, last)) = self.found.pop_back()
+            {
+                error = (serial, merge(last, error.1));
             }
+            self.found.push_back(error);
         }
     }
+}
+
+/// The first, which counts the accesses of both.
+fn merge(mut first: Error, next: Error) -> Error {
+    if let (Error::OutOfRange(first), Error::OutOfRange(next)) = (&mut first, next) {
+        first.count += next.count;
+    }
+    first
 }

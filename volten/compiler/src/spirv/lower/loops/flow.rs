@@ -1,0 +1,97 @@
+//! The blocks of a function, and its loops.
+
+use std::collections::{HashMap, HashSet};
+
+use rspirv::dr::{Block, Function, Instruction};
+use rspirv::spirv::{Op, Word};
+
+use super::super::super::InstructionExt;
+
+pub(super) struct Flow<'a> {
+    pub blocks: HashMap<Word, &'a Block>,
+    /// The block that defines each value.
+    pub homes: HashMap<Word, Word>,
+    /// For each local variable that is only loaded and stored whole: each store's block and value.
+    pub stores: HashMap<Word, Vec<(Word, Word)>>,
+    pub loops: Vec<Loop>,
+}
+
+pub(super) struct Loop {
+    pub header: Word,
+    pub merge: Word,
+    /// The blocks that the header reaches without leaving the loop, itself included.
+    pub body: HashSet<Word>,
+    /// Those of its continue construct.
+    pub continuing: HashSet<Word>,
+}
+
+impl<'a> Flow<'a> {
+    pub(super) fn of(function: &'a Function) -> Self {
+        let labelled =
+            || function.blocks.iter().map(|block| (block.label_id().unwrap_or(0), block));
+        let code = || {
+            labelled().flat_map(|(label, it)| it.instructions.iter().map(move |inst| (label, inst)))
+        };
+        let mut stores = HashMap::<_, Vec<_>>::new();
+        for (label, inst) in code() {
+            match inst.op() {
+                Op::Variable => drop(stores.insert(inst.id(), Vec::new())),
+                Op::Store => stores
+                    .get_mut(&inst.word(0))
+                    .into_iter()
+                    .for_each(|it| it.push((label, inst.word(1)))),
+                Op::Load => {}
+                _ => inst.ids().for_each(|id| drop(stores.remove(&id))),
+            }
+        }
+        let homes = code().map(|(label, inst)| (inst.id(), label)).collect();
+        let mut flow = Self { blocks: labelled().collect(), homes, stores, loops: Vec::new() };
+        for (header, inst) in code().filter(|(_, inst)| inst.op() == Op::LoopMerge) {
+            let merge = inst.word(0);
+            let body = flow.reached(header, |_, to| to != merge);
+            let continuing = flow.reached(inst.word(1), |_, to| to != merge && to != header);
+            flow.loops.push(Loop { header, merge, body, continuing });
+        }
+        flow
+    }
+
+    /// `start`, and the blocks that it reaches by the edges that `is_open` allows.
+    pub(super) fn reached(
+        &self,
+        start: Word,
+        mut is_open: impl FnMut(Word, Word) -> bool,
+    ) -> HashSet<Word> {
+        let (mut reached, mut pending) = (HashSet::from([start]), vec![start]);
+        while let Some(from) = pending.pop() {
+            let targets = self.blocks.get(&from).map(|block| successors(block)).unwrap_or_default();
+            pending
+                .extend(targets.into_iter().filter(|&to| is_open(from, to) && reached.insert(to)));
+        }
+        reached
+    }
+
+    /// Whether an iteration of `it` can be completed by the edges that `is_open` allows.
+    pub(super) fn can_repeat(&self, it: &Loop, is_open: impl Fn(Word, Word) -> bool) -> bool {
+        let mut repeats = false;
+        self.reached(it.header, |from, to| {
+            let is_open = to != it.merge && is_open(from, to);
+            repeats |= is_open && to == it.header;
+            is_open
+        });
+        repeats
+    }
+
+    pub(super) fn terminator(&self, label: Word) -> Option<&'a Instruction> {
+        self.blocks.get(&label)?.instructions.last()
+    }
+}
+
+pub(super) fn successors(block: &Block) -> Vec<Word> {
+    match block.instructions.last() {
+        Some(last) if last.op() == Op::Branch => last.ids().collect(),
+        Some(last) if matches!(last.op(), Op::BranchConditional | Op::Switch) => {
+            last.ids().skip(1).collect()
+        }
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,33 @@
+//! A kernel that has no name takes one from where it is compiled.
+
+use std::path::Path;
+
+use volten_compiler::Program;
+
+use super::Kernel;
+use crate::error::{Error, Result};
+use crate::report::Caller;
+
+/// Runs `compile` on that name. It may be saved, so it holds no absolute path.
+#[track_caller]
+pub(super) fn compile(
+    compile: impl FnOnce(&str) -> volten_compiler::Result<Program>,
+) -> Result<Kernel> {
+    const PLAIN: &str = "kernel";
+    let caller = Caller::here();
+    let name = caller.outside().map_or(PLAIN.to_owned(), |location| {
+        let path = Path::new(location.file());
+        let file = path.file_name().filter(|_| path.is_absolute()).map_or(path, Path::new);
+        format!("{PLAIN} ({}:{})", file.display(), location.line())
+    });
+    compile(&name).map(Kernel::new).map_err(|error| {
+        let mut error = Error::from_compiler(error).or_at(caller);
+        // The line that follows this one is the shader's.
+        if let Error::Compile { file, .. } = &mut error
+            && *file == name
+        {
+            *file = PLAIN.to_owned();
+        }
+        error
+    })
+}
