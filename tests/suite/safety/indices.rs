@@ -217,3 +217,46 @@ fn loops_that_may_never_end_keep_their_meaning() {
         assert_eq!(steps.unwrap().read().unwrap(), [0, 8, 111]);
     }
 }
+
+#[test]
+fn an_index_that_a_loop_steps_reads_zero_wherever_it_is_out_of_range() {
+    // As byte offsets, indices near a multiple of 2³⁰ wrap into the buffer.
+    let near =
+        |rng: &mut fastrand::Rng| (rng.u32(..4) << 30).wrapping_add(rng.u32(..12)).wrapping_sub(6);
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let walks: Vec<[u32; 4]> =
+        (0..2000).map(|_| [near(rng), near(rng), near(rng), rng.u32(..6)]).collect();
+    let mostly_plain = walks.iter().map(|&[first, stride, start, len]| match rng.u8(..4) {
+        0 => [first, stride, start, len],
+        1 => [first % 8, stride, 0, len],
+        2 => [first, stride % 4, 0, len],
+        _ => [first % 8, stride % 4, start % 4, len],
+    });
+    let (walks, table): (Vec<_>, Vec<_>) = (mostly_plain.collect(), (1..=16u32).collect());
+    let right = walks.iter().map(|&[first, stride, start, len]| {
+        let index = |i: u32| first.wrapping_add(i.wrapping_mul(stride)) as usize;
+        (start..start.wrapping_add(len)).filter_map(|i| table.get(index(i))).sum()
+    });
+    let right: Vec<u32> = right.collect();
+
+    let builder = Kernel::builder().each::<[u32; 4]>("w").input::<u32>("table").returns::<u32>();
+    let in_wgsl = builder.wgsl(
+        "var sum = 0u;
+        for (var i = w[2]; i < w[2] + w[3]; i++) { sum += table[w[0] + i * w[1]]; }
+        return sum;",
+    );
+    let in_glsl = builder.glsl(
+        "uint sum = 0u, end = w[2] + w[3];
+        for (uint left = end; left > w[2]; left--) {
+            uint at = w[0] + (w[2] + end - left) * w[1];
+            sum += table[at];
+        }
+        return sum;",
+    );
+    let gpu = volten_tests::gpu();
+    let (w, table) = (gpu.upload(&walks).unwrap(), gpu.upload(&table).unwrap());
+    for kernel in [in_wgsl.unwrap(), in_glsl.unwrap()] {
+        let sums = gpu.call::<u32>(&kernel, args! { w: &w, table: &table }).unwrap();
+        assert!(sums.read().unwrap() == right);
+    }
+}

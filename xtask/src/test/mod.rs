@@ -176,6 +176,8 @@ impl<'a> Session<'a> {
 
     fn configure(&self, command: &mut Command, pass: Pass) {
         command.env("VOLTEN_VALIDATION", "1").env("VOLTEN_CACHE", "off");
+        command
+            .env("VOLTEN_SPIRV_VAL", env::var_os("VOLTEN_SPIRV_VAL").unwrap_or("spirv-val".into()));
         command.env("VOLTEN_TEST_SKIPS", self.scratch.join(SKIPS)).envs(self.device.clone());
         match pass {
             Pass::AsIs => command.env_remove("VOLTEN_FALLBACKS"),

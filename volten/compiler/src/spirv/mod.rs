@@ -46,7 +46,7 @@ pub(crate) use self::mend::mend_naga;
 #[cfg(feature = "glsl")]
 pub(crate) use self::parse::INTRINSICS;
 pub(crate) use self::parse::parse;
-pub(crate) use self::query::{Path, is_access_chain, is_atomic};
+pub(crate) use self::query::{Path, is_access_chain, is_atomic, is_collective};
 
 /// Who answers for a module's memory accesses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

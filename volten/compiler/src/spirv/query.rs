@@ -20,6 +20,12 @@ pub(crate) fn is_access_chain(op: Op) -> bool {
     matches!(op, Op::AccessChain | Op::InBoundsAccessChain)
 }
 
+/// Whether a thread waits for others in `inst`, or trades values with them.
+pub(crate) fn is_collective(inst: &Instruction) -> bool {
+    let families = ["ControlBarrier", "Group", "Subgroup", "Cooperative"];
+    families.iter().any(|family| inst.class.opname.starts_with(family))
+}
+
 /// Whether `op` is an atomic. Its first operand is the pointer.
 pub(crate) fn is_atomic(op: Op) -> bool {
     (Op::AtomicLoad as u32..=Op::AtomicXor as u32).contains(&(op as u32))
@@ -157,12 +163,9 @@ impl Editor {
         })
     }
 
-    /// Whether a thread waits for others or trades values with them.
+    /// Whether any instruction [`is_collective`].
     pub(crate) fn is_collective(&self) -> bool {
-        self.code().any(|inst| {
-            let families = ["ControlBarrier", "Group", "Subgroup", "Cooperative"];
-            families.iter().any(|family| inst.class.opname.starts_with(family))
-        })
+        self.code().any(is_collective)
     }
 
     /// Whether the module has GLSL's memory model, and not Vulkan's.

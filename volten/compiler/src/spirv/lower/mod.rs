@@ -82,7 +82,8 @@ impl Program {
         if variant.trusts_loads && !wanted.checks {
             editor.rewrite(trust_load);
         }
-        storage::bound(&mut editor, variant);
+        let clamps = storage::bound(&mut editor, variant);
+        loops::version(&mut editor, &clamps);
         if variant.spill_push || variant.redirected != 0 {
             blocks::relocate(&mut editor, &self.interface, variant)?;
             // Narrow numbers need another capability in their new place.

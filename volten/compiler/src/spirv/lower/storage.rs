@@ -46,15 +46,17 @@ enum Defence {
     Guard,
 }
 
-pub(super) fn bound(editor: &mut Editor, variant: Variant) {
+/// Returns the clamps that it has added.
+pub(super) fn bound(editor: &mut Editor, variant: Variant) -> HashSet<Word> {
     let variables = editor.variables(StorageClass::StorageBuffer).into_iter();
     let arrays: HashMap<Word, OpenArray> = variables
         .filter_map(|variable| Some((variable, open_array(editor, variable, variant)?)))
         .collect();
     let used: HashSet<_> = editor.code().flat_map(InstructionExt::ids).collect();
+    let mut clamps = HashSet::new();
     editor.rewrite(|code, mut inst| match inst.op() {
         op if is_access_chain(op) => {
-            move_index(code, &arrays, &mut inst);
+            clamps.extend(move_index(code, &arrays, &mut inst));
             code.push(inst);
         }
         Op::ArrayLength
@@ -71,6 +73,7 @@ pub(super) fn bound(editor: &mut Editor, variant: Variant) {
         }
         _ => code.push(inst),
     });
+    clamps
 }
 
 fn open_array(editor: &Editor, variable: Word, variant: Variant) -> Option<OpenArray> {
@@ -108,13 +111,18 @@ fn element(
     (editor.value(member) == Some(array.member.into())).then_some((array, index))
 }
 
-/// Applies `Clamp` or `Divert`, if this chain is the one that picks the element.
-fn move_index(code: &mut Code<'_>, arrays: &HashMap<Word, OpenArray>, chain: &mut Instruction) {
+/// Applies `Clamp` or `Divert`, if this chain is the one that picks the element. Returns the
+/// `UMin` of a clamp.
+fn move_index(
+    code: &mut Code<'_>,
+    arrays: &HashMap<Word, OpenArray>,
+    chain: &mut Instruction,
+) -> Option<Word> {
     let mut path = code.path(chain.word(0));
-    let position @ 1.. = 2usize.saturating_sub(path.indices.len()) else { return };
+    let position @ 1.. = 2usize.saturating_sub(path.indices.len()) else { return None };
     path.indices.extend(chain.ids().skip(1));
-    let Some((array, index)) = element(code, arrays, path.root, &path.indices) else { return };
-    let index = match array.defence {
+    let (array, index) = element(code, arrays, path.root, &path.indices)?;
+    let moved = match array.defence {
         Defence::Clamp(last) => at_most(code, index, last),
         Defence::Divert(last) => {
             let index = at_most(code, index, u32::MAX);
@@ -124,8 +132,9 @@ fn move_index(code: &mut Code<'_>, arrays: &HashMap<Word, OpenArray>, chain: &mu
         }
         Defence::Guard => index,
     };
-    chain.operands[position] = Operand::IdRef(index);
+    chain.operands[position] = Operand::IdRef(moved);
     chain.set_op(Op::AccessChain);
+    Some(moved).filter(|_| moved != index && code.def(moved).op() == Op::ExtInst)
 }
 
 fn is_in_range(code: &mut Code<'_>, array: OpenArray, index: Word) -> Word {

@@ -1,4 +1,4 @@
-//! Loops that may never end get a counter, and counted ones get nothing.
+//! Loops that may never end get a counter, and counted ones a copy without their clamps.
 
 use super::*;
 
@@ -8,20 +8,34 @@ fn counters(program: &Program) -> usize {
     (count(&lowered(program, Variant::default()), Op::Phi) - before) / 2
 }
 
-fn in_glsl(code: &str) -> usize {
-    counters(&glsl(&format!(
-        "buffer B {{ uint n; int k; uint data[]; }};
-        void skip(inout uint i) {{ i--; }}
-        void main() {{ {code} }}"
-    )))
+/// How many clamps the test before a loop stands in for.
+fn tested(program: &Program) -> usize {
+    count(&lowered(program, Variant::default()), Op::UMulExtended)
 }
 
-fn in_wgsl(code: &str) -> usize {
-    counters(&wgsl(&format!(
+fn glsl_main(code: &str) -> Program {
+    glsl(&format!(
+        "buffer B {{ uint data[]; }}; layout(push_constant) uniform P {{ uint n; int k; }};
+        uint global;
+        void skip(inout uint i) {{ i--; }}
+        void main() {{ {code} }}"
+    ))
+}
+
+fn wgsl_function(code: &str) -> Program {
+    wgsl(&format!(
         "@group(0) @binding(0) var<storage, read_write> data: array<u32>;
         fn f(n: u32) -> u32 {{ {code} return n; }}
         @compute @workgroup_size(1) fn main() {{ data[0] = f(data[1]); }}"
-    )))
+    ))
+}
+
+fn in_glsl(code: &str) -> usize {
+    counters(&glsl_main(code))
+}
+
+fn in_wgsl(code: &str) -> usize {
+    counters(&wgsl_function(code))
 }
 
 #[test]
@@ -96,4 +110,30 @@ fn a_loop_of_one_block_gets_a_counter() {
         OpFunctionEnd"#,
     );
     assert_eq!(counters(&prepared(&words, Options::default()).unwrap()), 1);
+}
+
+#[test]
+fn an_index_that_moves_evenly_is_tested_before_its_loop() {
+    for (code, expected) in [
+        ("for (uint i = 0; i < n; i++) data[i] = data[i * n + gl_LocalInvocationID.x];", 2),
+        ("for (int i = k; i > 0; i--) { int j = (k - i) << 2; data[j + 1] = 1; }", 1),
+        ("uint i = 0; while (i < data.length()) { data[i + global] = 1; i++; }", 1),
+        ("uvec2 v = uvec2(n); for (uint i = 0; i < 999; i += 3) data[data[v.y * i]] = 1;", 1),
+        ("for (uint i = 0; i < n; i++) for (uint j = 0; j < i; j++) data[i * i + j] = 1;", 1),
+        ("for (uint i = 0; i < n; i++) data[i * i] = data[n];", 0),
+        ("for (uint i = 0; i < n; i++) data[i >> 1] = data[i + global++];", 0),
+        ("uint j = 0; for (uint i = 0; i < n; i++) { data[j] = 1; j = i; }", 0),
+        ("uint j = 0; for (uint i = 0; i < n; i++) { if (k > 0) j = i; data[j] = 1; }", 0),
+        ("uvec2 v = uvec2(n); for (uint i = 0; i < n; i++) data[i + v.y++] = 1;", 0),
+        ("uint i = 0; while (i < n) { i++; data[i] = 1; }", 0),
+        ("uint i = 0; do { data[i] = 1; i++; } while (i < n);", 0),
+        ("for (uint i = 0; i < data[0]; i++) data[i] = 1;", 0),
+        ("for (uint i = 0; i < n; i++) { data[i] = 1; barrier(); }", 0),
+        ("for (uint i = 0; i < n; i++) { data[i + global] = 1; skip(global); }", 0),
+        ("for (uint i = 0; i < 8; i++) data[i] = 1;", 0),
+    ] {
+        assert_eq!(tested(&glsl_main(code)), expected, "{code}");
+    }
+    let code = "for (var i = 0u; i < n; i++) { if data[i] == 0u { return i; } data[n * i] = 1u; }";
+    assert_eq!(tested(&wgsl_function(code)), 2);
 }

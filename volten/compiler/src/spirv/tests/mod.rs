@@ -134,5 +134,8 @@ fn validate(words: &[u32]) {
     let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(bytemuck::cast_slice(words)).unwrap();
     let output = child.wait_with_output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    // Debian 12's predates cooperative matrices.
+    let is_too_old = complaint.contains("Invalid capability operand: 6022");
+    assert!(output.status.success() || is_too_old, "{complaint}");
 }

@@ -6,6 +6,7 @@
 
 use std::collections::HashSet;
 
+use rspirv::dr::Instruction;
 use rspirv::spirv::{Op, Word};
 
 use super::super::super::{Editor, InstructionExt};
@@ -14,8 +15,31 @@ use super::flow::{Flow, Loop};
 /// How deep a condition is followed.
 const MAX_DEPTH: u32 = 8;
 
+/// An integer that each iteration moves towards a limit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Counter {
+    /// The two sides of its comparison.
+    pub value: Word,
+    pub limit: Word,
+    /// The distance that it moves, and the direction.
+    pub step: u64,
+    pub rises: bool,
+}
+
 pub(super) fn is_counted(editor: &Editor, flow: &Flow<'_>, it: &Loop) -> bool {
-    let search = Search { editor, flow, it };
+    ends(&Search { editor, flow, it, only: None })
+}
+
+/// The counters of which each would end the loop by itself.
+pub(super) fn counters(editor: &Editor, flow: &Flow<'_>, it: &Loop) -> Vec<Counter> {
+    let search = Search { editor, flow, it, only: None };
+    let outcomes = flow.code(it).flat_map(|(_, inst)| [(inst.id(), true), (inst.id(), false)]);
+    let candidates = outcomes.filter_map(|(condition, outcome)| search.counter(condition, outcome));
+    candidates.filter(|&counter| ends(&Search { only: Some(counter), ..search })).collect()
+}
+
+fn ends(search: &Search<'_>) -> bool {
+    let Search { flow, it, .. } = *search;
     // The edges that can be taken only in an iteration whose comparison holds.
     let mut guarded = HashSet::new();
     loop {
@@ -47,6 +71,8 @@ struct Search<'a> {
     editor: &'a Editor,
     flow: &'a Flow<'a>,
     it: &'a Loop,
+    /// The one counter to heed.
+    only: Option<Counter>,
 }
 
 impl Search<'_> {
@@ -97,26 +123,21 @@ impl Search<'_> {
                         .iter()
                         .all(|&(label, value)| !is_reached_freely(label) || implies(value, outcome))
             }),
-            _ => self.is_comparison(condition, outcome),
+            _ => (self.counter(condition, outcome))
+                .is_some_and(|it| self.only.is_none_or(|only| only == it)),
         }
     }
 
     /// Whether `branch` goes to `to` only where `value` has not this outcome.
-    fn rules_out(
-        &self,
-        branch: &rspirv::dr::Instruction,
-        to: Word,
-        value: Word,
-        outcome: bool,
-    ) -> bool {
+    fn rules_out(&self, branch: &Instruction, to: Word, value: Word, outcome: bool) -> bool {
         let (condition, def) = (branch.word(0), self.editor.def(branch.word(0)));
         let is_negated = def.op() == Op::LogicalNot && def.word(0) == value;
         (condition == value || is_negated)
             && branch.word(if outcome != is_negated { 1 } else { 2 }) != to
     }
 
-    /// Whether this outcome of `condition` keeps a counter from wrapping.
-    fn is_comparison(&self, condition: Word, outcome: bool) -> bool {
+    /// The counter that this outcome of `condition` keeps from wrapping.
+    fn counter(&self, condition: Word, outcome: bool) -> Option<Counter> {
         let def = self.editor.def(condition);
         let (is_less, is_strict, is_signed) = match def.op() {
             Op::ULessThan => (true, true, false),
@@ -127,19 +148,20 @@ impl Search<'_> {
             Op::SGreaterThan => (false, true, true),
             Op::UGreaterThanEqual => (false, false, false),
             Op::SGreaterThanEqual => (false, false, true),
-            _ => return false,
+            _ => return None,
         };
         let (is_less, is_strict) = (is_less == outcome, is_strict == outcome);
-        let Some(width) = self.editor.width(self.editor.type_of(def.word(0))) else { return false };
+        let width = self.editor.width(self.editor.type_of(def.word(0)))?;
         let (most, sign) = (u64::MAX >> (64 - width), 1u64 << (width - 1));
-        [(0, 1, is_less), (1, 0, !is_less)].into_iter().any(|(counter, limit, rises)| {
-            let Some(step) = self.step(def.word(counter)) else { return false };
+        [(0, 1, is_less), (1, 0, !is_less)].into_iter().find_map(|(value, limit, rises)| {
+            let (value, limit) = (def.word(value), def.word(limit));
+            let step = self.step(value)?;
             let step = if rises { step } else { step.wrapping_neg() } & most;
             // The values at the end of the type for which the comparison fails. No step may skip them all.
-            let limit =
-                self.editor.value(def.word(limit)).map(|it| if is_signed { it ^ sign } else { it });
-            let beyond = limit.map_or(0, |limit| if rises { most - limit } else { limit });
-            step != 0 && u128::from(step) <= u128::from(beyond) + u128::from(is_strict)
+            let known = self.editor.value(limit).map(|it| if is_signed { it ^ sign } else { it });
+            let beyond = known.map_or(0, |limit| if rises { most - limit } else { limit });
+            (step != 0 && u128::from(step) <= u128::from(beyond) + u128::from(is_strict))
+                .then_some(Counter { value, limit, step, rises })
         })
     }
 

@@ -1,6 +1,6 @@
 //! The blocks of a function, and its loops.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rspirv::dr::{Block, Function, Instruction};
 use rspirv::spirv::{Op, Word};
@@ -81,6 +81,13 @@ impl<'a> Flow<'a> {
         repeats
     }
 
+    /// The instructions of a loop, each with its block, in the same order on every run.
+    pub(super) fn code(&self, it: &Loop) -> impl Iterator<Item = (Word, &'a Instruction)> {
+        let blocks = BTreeSet::from_iter(it.body.iter().copied()).into_iter();
+        let blocks = blocks.filter_map(|label| Some((label, *self.blocks.get(&label)?)));
+        blocks.flat_map(|(label, it)| it.instructions.iter().map(move |inst| (label, inst)))
+    }
+
     pub(super) fn terminator(&self, label: Word) -> Option<&'a Instruction> {
         self.blocks.get(&label)?.instructions.last()
     }
@@ -94,4 +101,8 @@ pub(super) fn successors(block: &Block) -> Vec<Word> {
         }
         _ => Vec::new(),
     }
+}
+
+pub(super) fn block(label: Word, instructions: Vec<Instruction>) -> Block {
+    Block { label: Some(Instruction::new(Op::Label, None, Some(label), vec![])), instructions }
 }
