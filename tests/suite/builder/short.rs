@@ -297,3 +297,23 @@ fn a_stray_index_into_a_shared_or_local_array_is_harmless() -> Result<()> {
     }
     Ok(())
 }
+
+/// On NVIDIA an invocation of so large a call runs several threads.
+#[test]
+fn the_threads_of_a_large_call_keep_their_ids_and_their_own_variables() {
+    let (gpu, [width, height]) = (gpu(), [2051, 2049]);
+    let builder = Kernel::builder().output::<u32>("seen").workgroup_size([32, 8, 1]);
+    let kernel = builder.wgsl(
+        "var<private> runs = 1u;
+        fn main(gid: vec3u, lid: vec3u, wid: vec3u) {
+            runs += 1u;
+            seen[gid.y * 2051u + gid.x] += runs + (lid.x << 2u) + (lid.y << 8u) + (wid.x << 12u) + (wid.y << 20u);
+        }",
+    );
+    let mut seen = gpu.zeros::<u32>(width * height).unwrap();
+    gpu.run(&kernel.unwrap(), args! { seen: &mut seen }.threads([width, height])).unwrap();
+    let places = (0..height as u32).flat_map(|y| (0..width as u32).map(move |x| (x, y)));
+    let right = places
+        .map(|(x, y)| 2 + ((x % 32) << 2) + ((y % 8) << 8) + ((x / 32) << 12) + ((y / 8) << 20));
+    assert!(seen.read().unwrap().into_iter().eq(right));
+}

@@ -1,7 +1,7 @@
 //! No submission is long enough for a watchdog to reset the device.
 
 use volten::{Error, Gpu, Handle, Kernel, Plan, Recorder, Result, algo, args};
-use volten_tests::{gpu, gpu_with};
+use volten_tests::gpu_with;
 
 use super::add;
 
@@ -64,8 +64,8 @@ fn products_are_split_and_kept_apart_eagerly_and_in_plans() -> Result<()> {
 
 #[test]
 fn a_replay_of_many_dispatches_is_split() -> Result<()> {
-    const STEPS: u32 = 12_000;
-    let gpu = gpu();
+    const STEPS: u32 = 600;
+    let gpu = gpu_with(|builder| builder.max_submission_work(1 << 28));
     let bump = Kernel::builder().output::<u32>("x").wgsl("fn main() { x[0] += 1u; }")?;
     let plan = Plan::new(move |p, mut x: Handle<u32>| {
         (0..STEPS).try_for_each(|_| p.run(&bump, args! { x: &mut x }))

@@ -285,6 +285,8 @@ pub struct Variant {
     /// A storage buffer holds five `u32`s: that grid's size on each axis, the first of the run, and
     /// its length. Workgroups past the run do nothing.
     pub windowed: bool,
+    /// The code has been [folded](crate::Program::folded) for a large call. Lowering takes no notice.
+    pub folded: bool,
     /// What the code records.
     pub probes: Probes,
 }

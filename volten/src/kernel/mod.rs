@@ -42,6 +42,7 @@ struct Shared {
     /// What linking needs, made when it first does.
     digest: OnceLock<Digest>,
     function: OnceLock<Function>,
+    is_straight: OnceLock<bool>,
 }
 
 impl Kernel {
@@ -53,7 +54,21 @@ impl Kernel {
         let (params, probes) =
             (Params::new(program.interface()), program.probes().and(Probes::new(true, checks)));
         let (identity, digest, function) = (Identity::new(), OnceLock::new(), OnceLock::new());
-        Self(Arc::new(Shared { identity, program, params, probes, hooks, digest, function }))
+        Self(Arc::new(Shared {
+            identity,
+            program,
+            params,
+            probes,
+            hooks,
+            digest,
+            function,
+            is_straight: OnceLock::new(),
+        }))
+    }
+
+    /// As [`Program::is_straight`].
+    pub(crate) fn is_straight(&self) -> bool {
+        *self.0.is_straight.get_or_init(|| self.program().is_straight())
     }
 
     /// The name that errors and debugging tools show.

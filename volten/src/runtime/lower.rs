@@ -9,6 +9,7 @@ use volten_types::{Feature, Format};
 use super::batch::{Batch, Command, Note, PipelineIndex, Tally, Transfer, Workgroups};
 use super::instruments::DebugBuffer;
 use super::memory::{Constants, Pool, Purpose};
+use super::pipelines::{FOLD_FROM, gains_by_folding};
 use super::resource::Part;
 use crate::device::DeviceInfo;
 use crate::error::{Error, Result};
@@ -174,6 +175,7 @@ pub(super) struct Dispatch<'a> {
     variant: Variant,
     /// How many Vulkan dispatches it takes.
     pieces: u64,
+    threads: u64,
 }
 
 impl<'a> Dispatch<'a> {
@@ -195,7 +197,10 @@ impl<'a> Dispatch<'a> {
                 .all(|it| !matches!(it.format, Format::R8 | Format::R32F));
         variant.windowed = call.window.is_some();
         variant.probes = kernel.probes().and(target.probes);
-        Self { kernel, call, variant, pieces: call.launch.pieces(limits.max_groups) }
+        let [x, y, z] = call.launch.threads.map(u64::from);
+        let threads = (x * y).saturating_mul(z);
+        variant.folded = threads >= FOLD_FROM && gains_by_folding(device, kernel);
+        Self { kernel, call, variant, threads, pieces: call.launch.pieces(limits.max_groups) }
     }
 
     #[inline]
@@ -219,8 +224,7 @@ impl<'a> Dispatch<'a> {
             }
             _ => self.add_piece((&self.call.data, groups), batch, places, target, supplies),
         }
-        let [x, y, z] = self.call.launch.threads.map(u64::from);
-        let weight = 1 + (x * y).saturating_mul(z) / THREADS_PER_WEIGHT;
+        let weight = 1 + self.threads / THREADS_PER_WEIGHT;
         batch.tally += Tally { dispatches: 1, weight, work: self.call.work, ..Tally::default() };
     }
 

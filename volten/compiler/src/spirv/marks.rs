@@ -1,10 +1,10 @@
-//! Marks: what a kernel's code says to [`lower`](crate::Program::lower) about logging and checked mode.
+//! Marks: what a kernel's code says to [`lower`](crate::Program::lower) about logging, checked mode and loops.
 //!
 //! A mark is a debug name that no source can spell, on a value or on an empty function that the
 //! code calls. So marked code is plain SPIR-V, and keeps its marks through linking, fusion and
 //! saving. They are part of saved kernels: a name, once given, keeps its meaning.
 
-use rspirv::dr::{Function, Instruction, Operand};
+use rspirv::dr::{Block, Function, Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
 use super::{Code, Editor, InstructionExt, id_operands, instruction, split_words};
@@ -30,6 +30,8 @@ pub(crate) enum Mark<'a> {
     Row,
     /// An index that hardening has clamped.
     Clamp,
+    /// The header of a loop that needs no bound, since its kernel has no guards to lose.
+    Finite,
     /// Whether a pixel that is to be read, or written, is in its image.
     Pixel { writes: bool },
     /// A function of a fused kernel that came from the kernel of this name.
@@ -39,11 +41,12 @@ pub(crate) enum Mark<'a> {
 }
 
 impl<'a> Mark<'a> {
-    const PLAIN: [(&'static str, Self); 6] = [
+    const PLAIN: [(&'static str, Self); 7] = [
         ("volten.log:volten.too_many_threads", Self::TooManyThreads),
         ("volten.tile", Self::Tile),
         ("volten.row", Self::Row),
         ("volten.clamp", Self::Clamp),
+        ("volten.finite", Self::Finite),
         ("volten.read", Self::Pixel { writes: false }),
         ("volten.write", Self::Pixel { writes: true }),
     ];
@@ -90,6 +93,15 @@ impl Editor {
         let notes = self.notes_mut(id);
         notes.retain(|note| note.op() != Op::Name);
         notes.push(instruction(Op::Name, [Operand::IdRef(id), mark.name().into()]));
+    }
+
+    /// Marks every loop as [`Mark::Finite`].
+    pub(super) fn trust_loops(&mut self) {
+        let blocks = self.module.functions.iter().flat_map(|function| &function.blocks);
+        let headers =
+            blocks.filter(|it| it.instructions.iter().any(|inst| inst.op() == Op::LoopMerge));
+        let headers: Vec<_> = headers.filter_map(Block::label_id).collect();
+        headers.into_iter().for_each(|header| self.mark(header, Mark::Finite));
     }
 
     pub(crate) fn mark_of(&self, id: Word) -> Option<Mark<'_>> {

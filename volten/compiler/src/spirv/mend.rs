@@ -1,7 +1,9 @@
 //! Mends what naga's SPIR-V back end writes wrongly.
 
+use std::collections::HashMap;
+
 use rspirv::binary::Assemble;
-use rspirv::dr::{Instruction, Module};
+use rspirv::dr::{Function, Instruction, Module};
 use rspirv::spirv::{Op, Word};
 
 use super::editor::truncate;
@@ -11,8 +13,20 @@ use super::{Code, Editor, InstructionExt, id_operands};
 pub(crate) fn mend_naga(module: Module) -> Vec<u32> {
     let mut editor = Editor::new(module, "");
     flatten_constant_vectors(&mut editor);
+    let divisions = divisions(&editor);
     editor.rewrite(|code, mut inst| {
         match inst.op() {
+            // Such a divisor needs no guard, and a call would hide what a loop does.
+            Op::FunctionCall
+                if code.value(inst.word(2)).is_some_and(|by| {
+                    (1..=i32::MAX as u64).contains(&by) && code.width(inst.ty()) >= Some(32)
+                }) =>
+            {
+                if let Some(&op) = divisions.get(&inst.word(0)) {
+                    inst.operands.remove(0);
+                    inst.set_op(op);
+                }
+            }
             // A NaN is unequal to everything.
             Op::FOrdNotEqual => inst.set_op(Op::FUnordNotEqual),
             Op::SConvert | Op::UConvert => return extend_by_source(code, inst),
@@ -21,6 +35,21 @@ pub(crate) fn mend_naga(module: Module) -> Vec<u32> {
         code.push(inst);
     });
     editor.into_module().assemble()
+}
+
+/// The functions in which naga guards an integer division, each with its operation. No function of
+/// the source can have one, since it calls these.
+fn divisions(editor: &Editor) -> HashMap<Word, Op> {
+    let division = |function: &Function| {
+        let ([dividend, _], [body]) = (&function.parameters[..], &function.blocks[..]) else {
+            return None;
+        };
+        let result = editor.def(body.instructions.last()?.word(0));
+        let is_division = matches!(result.op(), Op::UDiv | Op::SDiv | Op::UMod);
+        (is_division && result.word(0) == dividend.id())
+            .then_some((function.def_id()?, result.op()))
+    };
+    editor.module.functions.iter().filter_map(division).collect()
 }
 
 /// A constant vector must list its components, and naga leaves in it any vector that came through

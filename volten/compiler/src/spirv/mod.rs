@@ -105,6 +105,8 @@ pub(crate) fn prepare(module: Module, options: &Options<'_>) -> Result<Program> 
     if options.trust == Trust::Harden {
         harden::harden(&mut editor, workgroup_size, &mut features)?;
         typecheck::check(&editor)?;
+    } else {
+        editor.trust_loops();
     }
     let interface = Interface {
         buffers,

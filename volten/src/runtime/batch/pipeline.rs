@@ -24,8 +24,10 @@ impl Pipeline {
         tables: &[u32],
     ) -> Result<Self> {
         let upload = |bytes: &[u8]| -> Result<Buffer> {
-            let buffer = Buffer::new(device, bytes.len() as u64, Location::Upload)?;
-            let start = buffer.mapped().expect("upload memory is mapped");
+            let new = |location| Buffer::new(device, bytes.len() as u64, location);
+            // Even a small window onto the device's memory has room for tables.
+            let buffer = new(Location::DeviceMapped).or_else(|_| new(Location::Upload))?;
+            let start = buffer.mapped().expect("both kinds of memory are mapped");
             // SAFETY: the buffer is new, and has this many bytes.
             unsafe { start.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
             Ok(buffer)

@@ -14,15 +14,15 @@ use super::dropped::Dropped;
 use crate::error::{Error, Result};
 use crate::ir::hazard::{Barrier, EVERYTHING, History, Use};
 use crate::ir::{FirstWriter, Footprint, Level, MemoryId, Region, ResourceDesc};
-use crate::runtime::batch::{Batch, Recording};
+use crate::runtime::batch::{Batch, Recording, Tally};
 use crate::runtime::lower::{Lowering, Supplies};
 use crate::runtime::memory::{Constants, Purpose};
 use crate::runtime::resource::Part;
 use crate::runtime::stream::Stream;
 use crate::runtime::sync::Serial;
 
-/// The weight of a part: a fraction of a second on a slow device.
-const MAX_PART_WEIGHT: u64 = 1 << 15;
+/// A unit of a batch's weight takes about as long as so many arithmetic operations.
+const WORK_PER_WEIGHT: u64 = 1 << 20;
 
 /// A place in one particular block. Equal ones can be bound by the same recording.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -175,7 +175,8 @@ impl Context {
         for level in levels {
             batch.barrier(level.barrier);
             for operation in &level.operations {
-                if batch.tally.weight >= MAX_PART_WEIGHT || batch.tally.work >= max_work {
+                let Tally { weight, work, .. } = batch.tally;
+                if work.max(weight.saturating_mul(WORK_PER_WEIGHT)) >= max_work {
                     full.push(std::mem::take(&mut batch));
                     pipelines.clear();
                 }

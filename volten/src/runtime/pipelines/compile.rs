@@ -16,6 +16,11 @@ use crate::report::Caller;
 use crate::runtime::batch::Pipeline;
 use crate::runtime::instruments::DebugBuffer;
 
+/// The largest constant table that stays in the code. A software driver stores each of its numbers in
+/// each thread. A GPU has constant memory, but serves threads that differ in their index one by one.
+const SOFTWARE_TABLE_WORDS: u32 = 16;
+const GPU_TABLE_WORDS: u32 = 128;
+
 /// Makes a pipeline, through the disk cache. It takes long, so the caller holds no lock.
 pub(crate) fn compile(
     device: &Arc<Device>,
@@ -25,22 +30,20 @@ pub(crate) fn compile(
 ) -> Result<Arc<Pipeline>> {
     let interface = kernel.interface();
     let mut bindings = bindings(interface, variant);
-    let folded = fit::fold(device.info(), kernel.program())?;
+    let folded = fit::fold(device.info(), kernel.program(), variant.folded)?;
     let program = folded.as_ref().unwrap_or(kernel.program());
     check(device.info(), program, &bindings)?;
     let subgroups = Subgroups::of(device.info(), device.max_sized_subgroups(), program)?;
     let counting = subgroups.count_lanes(device.info(), program)?;
     let program = counting.as_ref().unwrap_or(program);
     let mut register = |site| debug_buffer.map_or(0, |debug_buffer| debug_buffer.register(site));
-    // A GPU's compiler puts tables in constant memory, which a software driver lacks.
     let with_tables = [&bindings[..], &[BindingKind::Storage]].concat();
-    let lowered = if device.info().kind == DeviceKind::Software
-        && check(device.info(), program, &with_tables).is_ok()
-    {
-        program.lower_with_table_buffer(variant, &mut register)
-    } else {
-        program.lower(variant, &mut register).map(|code| (code, Vec::new()))
+    let most_kept = match device.info().kind {
+        _ if check(device.info(), program, &with_tables).is_err() => u32::MAX,
+        DeviceKind::Software => SOFTWARE_TABLE_WORDS,
+        _ => GPU_TABLE_WORDS,
     };
+    let lowered = program.lower_with_table_buffer(variant, most_kept, &mut register);
     let (code, tables) = lowered.map_err(Error::from_compiler)?;
     if !tables.is_empty() {
         bindings = with_tables;

@@ -6,20 +6,41 @@ use volten_types::Feature;
 
 use crate::device::{DeviceInfo, Limits, Vendor};
 use crate::error::{Error, Result};
+use crate::kernel::Kernel;
 use crate::report::Caller;
 
-/// A builder's kernel on fewer invocations, if its workgroup is too large and that helps.
-pub(super) fn fold(device: &DeviceInfo, program: &Program) -> Result<Option<Program>> {
+/// From this many threads on, a call has workgroups enough to fill a device even if they are folded.
+pub(crate) const FOLD_FROM: u64 = 1 << 22;
+/// Sixteen such workgroups fill a core of NVIDIA's, and the older ones hold no more.
+const FOLDED: u32 = 128;
+
+/// Whether a large call of `kernel` is faster if each invocation runs several threads. On NVIDIA,
+/// starting an invocation takes about as long as a brief thread does.
+#[cold]
+pub(crate) fn gains_by_folding(device: &DeviceInfo, kernel: &Kernel) -> bool {
+    let interface = kernel.interface();
+    let threads = interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
+    (device.vendor, interface.grid) == (Vendor::Nvidia, Grid::Tiled)
+        && threads.is_multiple_of(2 * FOLDED)
+        && kernel.is_straight()
+}
+
+/// A builder's kernel on fewer invocations, if that is `wanted` or its workgroup is too large.
+pub(super) fn fold(
+    device: &DeviceInfo,
+    program: &Program,
+    wanted: bool,
+) -> Result<Option<Program>> {
     let (interface, limits) = (program.interface(), &device.limits);
     let size = interface.workgroup_size;
     let threads = size.into_iter().fold(1, u32::saturating_mul);
     let fits = threads <= limits.max_workgroup_threads
         && (0..3).all(|axis| size[axis] <= limits.max_workgroup_size[axis]);
-    if fits || interface.grid == Grid::Unguarded {
+    if fits && !wanted || interface.grid == Grid::Unguarded {
         return Ok(None);
     }
     let row = limits.max_workgroup_threads.min(limits.max_workgroup_size[0]);
-    program.folded(row.min(threads)).map_err(Error::from_compiler)
+    program.folded(row.min(if wanted { FOLDED } else { threads })).map_err(Error::from_compiler)
 }
 
 /// What a pipeline asks of its subgroups.

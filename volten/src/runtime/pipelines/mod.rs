@@ -7,6 +7,7 @@ mod fit;
 use std::sync::Arc;
 
 pub(crate) use compile::compile;
+pub(crate) use fit::{FOLD_FROM, gains_by_folding};
 use volten_compiler::interface::Variant;
 
 use super::batch::{Batch, Pipeline, PipelineIndex};

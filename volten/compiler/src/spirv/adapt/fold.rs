@@ -9,9 +9,16 @@ use volten_types::Feature;
 use super::{load_axes, set, shadow};
 use crate::error::Result;
 use crate::program::Program;
-use crate::spirv::{Code, Editor, InstructionExt, is_access_chain, parse};
+use crate::spirv::{Code, Editor, InstructionExt, is_access_chain, parse, split_words};
 
 impl Program {
+    /// Whether each thread runs its code once through: it has no loop, and waits for no other.
+    pub fn is_straight(&self) -> bool {
+        let ops = [Op::LoopMerge, Op::ControlBarrier].map(|op| op as u32);
+        !self.interface.features.contains(Feature::Subgroup)
+            && split_words(&self.spirv).1.all(|inst| !ops.contains(&(inst[0] & 0xffff)))
+    }
+
     /// The same kernel, in which a row of `invocations` runs all the threads of a workgroup. The
     /// threads keep their ids, so it takes as many workgroups as this one does.
     ///

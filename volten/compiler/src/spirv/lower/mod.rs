@@ -38,9 +38,8 @@ impl Program {
         Ok(self.lowered(variant, register)?.assemble())
     }
 
-    /// As [`Self::lower`], for a device that has no constant memory. It also returns the program's
-    /// large constant tables. If there are any, the code reads them from a storage buffer that
-    /// follows all its other bindings.
+    /// As [`Self::lower`], but it also returns the constant tables of over `most_kept` words. If there
+    /// are any, the code reads them from a storage buffer that follows all its other bindings.
     ///
     /// # Errors
     ///
@@ -48,11 +47,12 @@ impl Program {
     pub fn lower_with_table_buffer(
         &self,
         variant: Variant,
+        most_kept: u32,
         register: &mut dyn FnMut(Site) -> u32,
     ) -> Result<(Vec<u32>, Vec<u32>)> {
         let mut editor = self.lowered(variant, register)?;
         let binding = self.interface.first_extra_binding() + variant.extra_bindings();
-        let tables = tables::move_to_buffer(&mut editor, binding);
+        let tables = tables::move_to_buffer(&mut editor, most_kept, binding);
         Ok((editor.assemble(), tables))
     }
 

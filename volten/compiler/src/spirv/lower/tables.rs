@@ -1,8 +1,6 @@
 //! Moves constant tables to a storage buffer.
 //!
-//! A software driver has no constant memory. It compiles a store for each number of a table, and
-//! every thread runs them all. In the buffer the numbers lie in a row, each in one word or in two, so
-//! reading them needs no device feature.
+//! There the numbers lie in a row, each in one word or in two, so reading them needs no device feature.
 
 use std::collections::HashMap;
 
@@ -13,19 +11,21 @@ use super::super::harden::at_most;
 use super::super::tables::{find, replace_loads};
 use super::super::{Code, Editor, InstructionExt, bind, id_operands};
 
-/// The words of a table that is moved. A smaller one costs little, and a driver can fold it.
-const MOVED_WORDS: std::ops::RangeInclusive<u32> = 17..=1 << 20;
+/// The words of the largest table that is moved.
+const MAX_TABLE_WORDS: u32 = 1 << 20;
 
 /// The smallest storage range that Vulkan allows, in words.
 const MAX_WORDS: usize = 1 << 25;
 
 /// Returns the contents of the buffer, which is at `binding` unless they are empty.
-pub(super) fn move_to_buffer(editor: &mut Editor, binding: u32) -> Vec<u32> {
+pub(super) fn move_to_buffer(editor: &mut Editor, most_kept: u32, binding: u32) -> Vec<u32> {
     let (mut tables, mut contents) = (find(editor), Vec::new());
     let (mut starts, mut by_words) = (HashMap::new(), HashMap::new());
     tables.retain(|&variable, &mut constant| {
         let ty = editor.pointee(variable);
-        let Some(len) = words_in(editor, ty).filter(|len| MOVED_WORDS.contains(len)) else {
+        let Some(len) =
+            words_in(editor, ty).filter(|&len| len > most_kept && len <= MAX_TABLE_WORDS)
+        else {
             return false;
         };
         let mut words = Vec::with_capacity(len as usize);

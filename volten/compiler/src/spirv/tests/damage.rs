@@ -43,6 +43,7 @@ fn exercise(words: &[u32], trust: Trust) -> bool {
             empty: 0,
             trusts_loads: true,
             windowed: true,
+            folded: false,
             probes: ALL_PROBES,
         };
         lower(&program, moved).is_ok() & lower(&program, Variant::default()).is_ok()

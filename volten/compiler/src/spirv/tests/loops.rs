@@ -49,6 +49,11 @@ fn counted_loops_are_left_alone() {
         "uint i = 0; while (data[i] > 0 && i < n + data[0]) i++;",
         "uint i = 0; while (true) { if (i >= n || data[i] == 0) break; i++; }",
         "uint i = 0; do { i++; } while (i < n);",
+        "for (uint s = n; s > data[0]; s >>= 1) data[s] = 1;",
+        "for (int s = k; s > 0; s /= 2) data[s] = 1;",
+        "uint s = n; while (s != 0) { data[s] = 1; s /= 10; }",
+        "for (uint s = 1; s < 256; s *= 2) data[s] = 1;",
+        "for (int s = 1; s <= 1024; s <<= 1) data[s] = 1;",
         "for (uint i = 0; i < n; i++) for (uint j = i; j < n; j++) data[j] = i;",
     ] {
         assert_eq!(in_glsl(code), 0, "{code}");
@@ -56,6 +61,9 @@ fn counted_loops_are_left_alone() {
     for code in [
         "for (var i = 0u; i < n; i++) { data[i] = 1u; }",
         "var i = 0u; while i < n && data[i] > 0u { data[i] = 1u; i += 1u; }",
+        "for (var s = n; s > 0u; s /= 2u) { data[s] = 1u; }",
+        "for (var s = n; s >= 1u; s >>= 1u) { data[s] = 1u; }",
+        "for (var s = 1u; s < 64u; s *= 2u) { data[s] = 1u; }",
         "var i = 0u; loop { data[i] = 1u; continuing { i++; break if i >= n; } }",
     ] {
         assert_eq!(in_wgsl(code), 0, "{code}");
@@ -73,6 +81,13 @@ fn every_other_loop_gets_a_counter() {
         "for (int i = 0; i < 0x7fffffff; i += 2) data[0] = 1;",
         "for (uint i = 0; i < n; i += 0) data[0] = 1;",
         "for (uint i = 0; i < n; i++) i--;",
+        "for (uint s = n; s >= data[0]; s >>= 1) data[s] = 1;",
+        "for (int s = k; s != 0; s >>= 1) data[s] = 1;",
+        "for (uint s = n; s > 0; s /= 1) data[s] = 1;",
+        "for (uint s = 1; s < n; s *= 2) data[s] = 1;",
+        "for (uint s = n; s < 256; s *= 2) data[s] = 1;",
+        "uint s = 1; if (k > 0) s = 0; for (; s < 256; s *= 2) data[s] = 1;",
+        "for (uint i = 0, j = 9; i < n || j < n; i++, j++) data[0] = 1;",
         "for (uint i = 0; i < n; i++) skip(i);",
         "for (uint i = 0; i < n || data[0] > 0; i++) data[1] = 1;",
         "for (uint i = 0; i < n;) if (data[0] > 0) i++;",
@@ -85,6 +100,30 @@ fn every_other_loop_gets_a_counter() {
     }
     assert_eq!(in_wgsl("if n >= 4u { loop {} }"), 1);
     assert_eq!(in_wgsl("loop { continuing { while data[0] > 0u {} break if data[1] > 0u; } }"), 2);
+}
+
+#[test]
+fn a_spent_loop_returns_only_if_later_code_needs_its_values() {
+    let returns = |program| count(&lowered(&program, Variant::default()), Op::Return);
+    let body = |last| {
+        format!(
+            "OpBranch %loop
+            %loop = OpLabel
+            OpLoopMerge %end %latch None
+            OpBranch %latch
+            %latch = OpLabel
+            %value = OpLoad %uint %first
+            %more = OpINotEqual %bool %value %zero
+            OpBranchConditional %more %loop %end
+            %end = OpLabel
+            OpStore %first {last}
+            OpReturn"
+        )
+    };
+    let program = |last, options| prepared(&module_with("", "", &body(last)), options).unwrap();
+    assert_eq!(returns(program("%one", Options::default())), 1);
+    assert_eq!(returns(program("%value", Options::default())), 2);
+    assert_eq!(counters(&program("%value", unchecked())), 0);
 }
 
 #[test]

@@ -12,6 +12,7 @@ const GUARDED: Variant = Variant {
     empty: 0,
     trusts_loads: false,
     windowed: false,
+    folded: false,
     probes: NO_PROBES,
 };
 
@@ -98,8 +99,7 @@ fn a_guarded_loop_header_keeps_its_merge_and_phis() {
             .unwrap();
         assert_eq!(
             header.instructions.iter().map(InstructionExt::op).collect::<Vec<_>>(),
-            [Op::Phi, Op::Phi, Op::Phi, Op::LoopMerge, Op::Branch],
-            "its own phi, and the two of the counter that bounds it"
+            [Op::Phi, Op::LoopMerge, Op::Branch]
         );
         let enters = |label| {
             let block = blocks.iter().find(|block| block.label_id() == Some(label)).unwrap();

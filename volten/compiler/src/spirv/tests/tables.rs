@@ -30,7 +30,7 @@ fn a_table_is_one_variable_or_one_part_of_a_buffer() {
     ] {
         assert_eq!(arrays(&editor(&program.spirv)), 1);
         let (code, words) =
-            program.lower_with_table_buffer(Variant::default(), &mut |_| 0).unwrap();
+            program.lower_with_table_buffer(Variant::default(), 16, &mut |_| 0).unwrap();
         validate(&code);
         let lowered = editor(&code);
         let buffers = lowered.variables(StorageClass::StorageBuffer).into_iter();

@@ -73,7 +73,11 @@ impl<'a> Values<'a> {
     fn new(editor: &Editor, flow: &'a Flow<'a>, it: &'a Loop, counter: Counter) -> Option<Self> {
         let load = editor.def(counter.value);
         let is_short = counter.rises && editor.value(counter.limit).is_some_and(|it| it <= SHORT);
-        if load.op() != Op::Load || editor.width(load.ty()) != Some(32) || is_short {
+        if load.op() != Op::Load
+            || editor.width(load.ty()) != Some(32)
+            || is_short
+            || counter.step().is_none()
+        {
             return None;
         }
         let only_reads = |op| matches!(op, Op::Load | Op::ArrayLength) || is_access_chain(op);
@@ -85,7 +89,7 @@ impl<'a> Values<'a> {
     }
 
     fn is_outside(&self, value: Word) -> bool {
-        self.flow.homes.get(&value).is_none_or(|home| !self.it.body.contains(home))
+        self.flow.home_in(self.it, value).is_none()
     }
 
     /// `None` if it changes in another way, or cannot be computed before the loop.
@@ -184,8 +188,10 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn test(&mut self, counter: Counter, clamps: &[&Instruction]) -> Word {
         let (uint, bool) = (self.editor.uint_type(32), self.editor.bool_type());
-        let (ty, step) =
-            (self.editor.type_of(counter.value), self.editor.uint(counter.step as u32));
+        let (ty, step) = (
+            self.editor.type_of(counter.value),
+            self.editor.uint(counter.step().unwrap_or(1) as u32),
+        );
         let start = self.emit(Op::Load, ty, &[self.values.variable]);
         let next = self.emit(if counter.rises { Op::IAdd } else { Op::ISub }, ty, &[start, step]);
         let limit = self.at(counter.limit, start);

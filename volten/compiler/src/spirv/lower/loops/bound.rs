@@ -2,11 +2,12 @@
 //!
 //! A driver's optimiser may assume that a loop ends, conclude from `if i >= n { loop {} }` that `i`
 //! is below `n`, and drop the guard of an index. So a loop that is not [`counted`] gets a counter of
-//! 64 bits, and leaves its function when that runs out, which takes centuries.
+//! 64 bits, and is left when that runs out, which takes centuries.
 
 use rspirv::dr::{Function, Instruction, Operand};
 use rspirv::spirv::{Op, SelectionControl, Word};
 
+use super::super::super::marks::Mark;
 use super::super::super::{Editor, InstructionExt, id_operands, instruction};
 use super::counted;
 use super::flow::{self, Flow, Loop, block};
@@ -18,7 +19,9 @@ pub(in super::super) fn bound(editor: &mut Editor) {
     let mut functions = std::mem::take(&mut editor.module.functions);
     for function in &mut functions {
         let flow = Flow::of(function);
-        let open = flow.loops.iter().filter(|it| !counted::is_counted(editor, &flow, it));
+        let unmarked =
+            flow.loops.iter().filter(|it| editor.mark_of(it.header) != Some(Mark::Finite));
+        let open = unmarked.filter(|it| counted::counters(editor, &flow, it).is_empty());
         let open: Vec<_> = open.map(|it| Open::of(&flow, it)).collect();
         open.into_iter().for_each(|it| it.add_counter(editor, function));
     }
@@ -30,17 +33,24 @@ pub(in super::super) fn bound(editor: &mut Editor) {
 struct Open {
     header: Word,
     merge: Word,
-    /// Nothing may return from the continue construct of another loop, so there it breaks.
-    can_return: bool,
+    /// Whether it is left by returning. That keeps a driver from joining threads after the loop, so
+    /// it is only for where later code uses a value that a break would leave undefined.
+    returns: bool,
 }
 
 impl Open {
     fn of(flow: &Flow<'_>, it: &Loop) -> Self {
-        let can_return = flow
-            .loops
-            .iter()
-            .all(|outer| outer.header == it.header || !outer.continuing.contains(&it.header));
-        Self { header: it.header, merge: it.merge, can_return }
+        let is_skipped = |id| flow.home_in(it, id).is_some_and(|home| home != it.header);
+        let later = flow.blocks.iter().filter(|(label, _)| !it.body.contains(label));
+        let code = later
+            .flat_map(|(&label, block)| block.instructions.iter().map(move |inst| (label, inst)));
+        let mut uses = code.filter(|(label, inst)| (*label, inst.op()) != (it.merge, Op::Phi));
+        // Nothing may return from the continue construct of another loop.
+        let is_continuing =
+            |outer: &Loop| outer.header != it.header && outer.continuing.contains(&it.header);
+        let returns = uses.any(|(_, inst)| inst.ids().any(is_skipped))
+            && !flow.loops.iter().any(is_continuing);
+        Self { header: it.header, merge: it.merge, returns }
     }
 
     fn add_counter(self, editor: &mut Editor, function: &mut Function) {
@@ -66,7 +76,7 @@ impl Open {
             }
             phis(function, target).for_each(|phi| replace(&mut phi.operands, header, latch));
             let leave = match function.def.as_ref().map_or(0, InstructionExt::ty) {
-                _ if !self.can_return => {
+                _ if !self.returns => {
                     for phi in phis(function, merge) {
                         phi.operands.extend(id_operands(&[editor.null(phi.ty()), exit]));
                     }

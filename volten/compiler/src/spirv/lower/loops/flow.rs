@@ -88,6 +88,30 @@ impl<'a> Flow<'a> {
         blocks.flat_map(|(label, it)| it.instructions.iter().map(move |inst| (label, inst)))
     }
 
+    /// The block that defines a value, if that is in the loop.
+    pub(super) fn home_in(&self, it: &Loop, value: Word) -> Option<Word> {
+        self.homes.get(&value).copied().filter(|home| it.body.contains(home))
+    }
+
+    /// What the last store before a loop has put in `variable`, if no branch lies between them.
+    pub(super) fn value_before(&self, it: &Loop, variable: Word) -> Option<Word> {
+        let (stores, mut label) = (self.stores.get(&variable)?, it.header);
+        for _ in self.blocks.keys() {
+            let is_back = |from| label == it.header && it.body.contains(from);
+            let parents = self.blocks.iter().filter(|(from, _)| !is_back(from));
+            let mut parents = parents.filter(|(_, block)| successors(block).contains(&label));
+            label = *parents.next().filter(|_| parents.next().is_none())?.0;
+            if let Some(&(_, value)) = stores.iter().rfind(|store| store.0 == label) {
+                return Some(value);
+            } else if let Some(declared) =
+                self.blocks[&label].instructions.iter().find(|it| it.id() == variable)
+            {
+                return declared.ids().next();
+            }
+        }
+        None
+    }
+
     pub(super) fn terminator(&self, label: Word) -> Option<&'a Instruction> {
         self.blocks.get(&label)?.instructions.last()
     }

@@ -3,6 +3,7 @@
 mod affine;
 mod bound;
 mod counted;
+mod exits;
 mod flow;
 mod version;
 
