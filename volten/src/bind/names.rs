@@ -177,7 +177,7 @@ impl Binder<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn buffer(
         &mut self,
         param: &Param,
@@ -224,7 +224,7 @@ impl Binder<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn member(
         &mut self,
         param: &Param,
@@ -337,7 +337,7 @@ impl Binder<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn give(&mut self, param: &Param, member: usize) -> Result<()> {
         match self.given.insert(member) {
             true => Ok(()),

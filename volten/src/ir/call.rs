@@ -157,20 +157,20 @@ impl Call {
             }
         }
         if self.binds_more_than_storage() {
-            self.other_accesses(kernel, &mut visit);
+            for (region, access) in self.other_accesses(kernel) {
+                visit(region, access);
+            }
         }
     }
 
-    fn other_accesses(&self, kernel: &Kernel, visit: &mut dyn FnMut(Region, Access)) {
-        for (image, slot) in self.images.iter().zip(&kernel.interface().images) {
-            // The validation layer takes a query of the size for a read.
-            image.inspect(|image| visit(image.view.region, slot.access.max(Access::Read)));
-        }
-        for view in
-            self.uniforms.iter().chain(&self.redirects).map(|(_, view)| view).chain(&self.window)
-        {
-            visit(view.in_words(), Access::Read);
-        }
+    fn other_accesses(&self, kernel: &Kernel) -> impl Iterator<Item = (Region, Access)> {
+        let images = self.images.iter().zip(&kernel.interface().images);
+        // The validation layer takes a query of the size for a read.
+        let images = images.filter_map(|(image, slot)| {
+            Some((image.as_ref()?.view.region, slot.access.max(Access::Read)))
+        });
+        let views = self.uniforms.iter().chain(&self.redirects).map(|(_, view)| view);
+        images.chain(views.chain(&self.window).map(|view| (view.in_words(), Access::Read)))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The one form of a command, for eager calls and plans alike.
 
 use std::borrow::Cow;
+use std::ops::Deref;
 
 use volten_compiler::interface::Access;
 
@@ -15,12 +16,11 @@ use crate::report::Caller;
 /// Something to do to memory. None of its regions is empty. An eager call borrows its parts, so it
 /// allocates nothing, and a plan owns them.
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "nearly all are dispatches")]
 pub(crate) enum Operation<'a> {
     /// Every view in `call` is bindable, and it has threads to run.
     Dispatch {
         kernel: Cow<'a, Kernel>,
-        call: Cow<'a, Call>,
+        call: HeldCall<'a>,
     },
     Write {
         to: Region,
@@ -44,17 +44,36 @@ pub(crate) enum Operation<'a> {
     },
 }
 
+/// A `Cow` that boxes what it owns, since the passes move and scan many operations.
+#[derive(Clone, Debug)]
+pub(crate) enum HeldCall<'a> {
+    Borrowed(&'a Call),
+    Owned(Box<Call>),
+}
+
+impl Deref for HeldCall<'_> {
+    type Target = Call;
+
+    #[inline]
+    fn deref(&self) -> &Call {
+        match self {
+            Self::Borrowed(call) => call,
+            Self::Owned(call) => call,
+        }
+    }
+}
+
 impl<'a> Operation<'a> {
     #[inline]
     pub(crate) fn dispatch(kernel: &'a Kernel, call: &'a Call) -> Self {
-        Self::Dispatch { kernel: Cow::Borrowed(kernel), call: Cow::Borrowed(call) }
+        Self::Dispatch { kernel: Cow::Borrowed(kernel), call: HeldCall::Borrowed(call) }
     }
 
     pub(crate) fn into_owned(self) -> Operation<'static> {
         match self {
             Self::Dispatch { kernel, call } => Operation::Dispatch {
                 kernel: Cow::Owned(kernel.into_owned()),
-                call: Cow::Owned(call.into_owned()),
+                call: HeldCall::Owned(Box::new(Call::clone(&call))),
             },
             Self::Write { to, bytes } => Operation::Write { to, bytes: bytes.into_owned().into() },
             Self::Copy { from, to } => Operation::Copy { from, to },

@@ -9,7 +9,7 @@ use super::flow::{Flow, MAX_SET, Node};
 use super::loads::Consumer;
 use crate::device::DeviceInfo;
 use crate::ir::call::Call;
-use crate::ir::operation::Operation;
+use crate::ir::operation::{HeldCall, Operation};
 use crate::ir::region::View;
 use crate::kernel::Kernel;
 use crate::kernel::link::link;
@@ -58,8 +58,10 @@ pub(super) fn join(
             take_over(&mut call, &kernel, consumer);
         }
     }
-    fits(&kernel, &call, device)
-        .then_some(Operation::Dispatch { kernel: Cow::Owned(kernel), call: Cow::Owned(call) })
+    fits(&kernel, &call, device).then_some(Operation::Dispatch {
+        kernel: Cow::Owned(kernel),
+        call: HeldCall::Owned(call.into()),
+    })
 }
 
 /// The wires of each node. It adds what they bind to `buffers`.
