@@ -41,20 +41,22 @@ pub fn gpu() -> TestGpu {
 ///
 /// If there is no device or no validation layer, or the device is not as its profile expects.
 pub fn gpu_with(configure: impl FnOnce(GpuBuilder) -> GpuBuilder) -> TestGpu {
-    static LEAVE_THE_USERS_CACHE_ALONE: Once = Once::new();
-    LEAVE_THE_USERS_CACHE_ALONE.call_once(|| {
+    static PREPARE: Once = Once::new();
+    PREPARE.call_once(|| {
+        // The user's cache is left alone.
         if env::var_os("VOLTEN_CACHE").is_none() {
             volten::DiskCache::off().install();
+        }
+        if let Ok(expected) = env::var("VOLTEN_TEST_SUBGROUP_SIZE") {
+            let plain = Gpu::new().unwrap_or_else(|error| panic!("{error}"));
+            let size = plain.device().limits.max_subgroup_size.to_string();
+            assert_eq!(size, expected, "the driver ignores the profile's subgroup size");
         }
     });
     let messages = Messages::default();
     let gpu = configure(messages.builder()).build().unwrap_or_else(|error| panic!("{error}"));
     // Cached memory would otherwise expire sooner on a busy machine, and change what a test counts.
     gpu.faults().step_clock(Duration::ZERO);
-    if let Ok(expected) = env::var("VOLTEN_TEST_SUBGROUP_SIZE") {
-        let size = gpu.device().limits.max_subgroup_size;
-        assert_eq!(size.to_string(), expected, "the driver ignores the profile's subgroup size");
-    }
     TestGpu { gpu, messages }
 }
 

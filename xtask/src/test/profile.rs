@@ -40,6 +40,7 @@ pub(super) const CURRENT: Profile = Profile {
         "safety::",
         "debugging::checked",
         "interop::",
+        "devices::",
     ],
 };
 

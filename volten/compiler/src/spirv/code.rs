@@ -12,6 +12,7 @@ use rspirv::spirv::{
     StorageClass, Word,
 };
 
+use super::marks::Mark;
 use super::{Editor, InstructionExt, id_operands, instruction};
 
 /// The place in a function at which a pass is writing. It derefs to the [`Editor`], whose
@@ -226,7 +227,7 @@ impl Code<'_> {
         self.start(merge);
     }
 
-    /// Writes `for (i = start; i < end; i += step) body(i)`, on `u32` values.
+    /// Writes `for (i = start; i < end; i += step) body(i)`, on `u32` values. It must end.
     pub(crate) fn repeat(
         &mut self,
         [start, end, step]: [Word; 3],
@@ -249,6 +250,7 @@ impl Code<'_> {
         self.push(Instruction::new(Op::IAdd, Some(uint), Some(next), id_operands(&[index, step])));
         self.effect(Op::Branch, &[header]);
         self.start(merge);
+        self.mark(header, Mark::Finite);
     }
 
     fn phi(&mut self, id: Word, ty: Word, operands: [Word; 4]) {

@@ -30,7 +30,7 @@ pub(crate) enum Mark<'a> {
     Row,
     /// An index that hardening has clamped.
     Clamp,
-    /// The header of a loop that needs no bound, since its kernel has no guards to lose.
+    /// The header of a loop that needs no bound: it is volten's own, or its kernel has no guards.
     Finite,
     /// Whether a pixel that is to be read, or written, is in its image.
     Pixel { writes: bool },
