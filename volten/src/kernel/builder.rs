@@ -178,10 +178,10 @@ impl KernelBuilder {
     ///
     /// # Errors
     ///
-    /// [`Error::Compile`], with a place in `source` or in a helper;
-    /// [`Error::InvalidKernel`] if the declarations contradict each
-    /// other or the source; [`Error::UnsafeKernel`] and
-    /// [`Error::Limit`] as for a complete shader.
+    /// [`Error::Compile`](crate::Error::Compile), with a place in `source` or in a helper;
+    /// [`Error::InvalidKernel`](crate::Error::InvalidKernel) if the declarations contradict each
+    /// other or the source; [`Error::UnsafeKernel`](crate::Error::UnsafeKernel) and
+    /// [`Error::Limit`](crate::Error::Limit) as for a complete shader.
     #[cfg(feature = "wgsl")]
     #[track_caller]
     pub fn wgsl(&self, source: &str) -> Result<Kernel> {
@@ -192,10 +192,10 @@ impl KernelBuilder {
     ///
     /// # Errors
     ///
-    /// [`Error::Compile`], with a place in `source` or in a helper;
-    /// [`Error::InvalidKernel`] if the declarations contradict each
-    /// other or the source; [`Error::UnsafeKernel`] and
-    /// [`Error::Limit`] as for a complete shader.
+    /// [`Error::Compile`](crate::Error::Compile), with a place in `source` or in a helper;
+    /// [`Error::InvalidKernel`](crate::Error::InvalidKernel) if the declarations contradict each
+    /// other or the source; [`Error::UnsafeKernel`](crate::Error::UnsafeKernel) and
+    /// [`Error::Limit`](crate::Error::Limit) as for a complete shader.
     #[cfg(feature = "glsl")]
     #[track_caller]
     pub fn glsl(&self, source: &str) -> Result<Kernel> {

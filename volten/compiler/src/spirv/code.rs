@@ -217,6 +217,21 @@ impl Code<'_> {
         Some(id)
     }
 
+    /// Writes a call of an empty function that has this mark.
+    pub(crate) fn call_mark(&mut self, mark: Mark<'_>, arguments: &[Word]) {
+        let void = self.intern(Op::TypeVoid, None, []);
+        let types: Vec<_> = arguments.iter().map(|&argument| self.type_of(argument)).collect();
+        let ty = self.intern(Op::TypeFunction, None, id_operands(&[&[void], &types[..]].concat()));
+        let last = self.module.functions.last().and_then(Function::def_id);
+        let fits = |&id: &Word| self.mark_of(id) == Some(mark) && self.def(id).word(1) == ty;
+        let function = last.filter(fits).unwrap_or_else(|| {
+            let id = self.define(void, &types, |_, _| None);
+            self.mark(id, mark);
+            id
+        });
+        self.emit(Op::FunctionCall, void, &[&[function], arguments].concat());
+    }
+
     /// Writes `if (condition) return`, in a function that returns nothing.
     pub(crate) fn return_if(&mut self, condition: Word) {
         let (body, merge) = (self.fresh_id(), self.fresh_id());

@@ -4,10 +4,10 @@
 //! code calls. So marked code is plain SPIR-V, and keeps its marks through linking, fusion and
 //! saving. They are part of saved kernels: a name, once given, keeps its meaning.
 
-use rspirv::dr::{Block, Function, Instruction, Operand};
+use rspirv::dr::{Block, Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
-use super::{Code, Editor, InstructionExt, id_operands, instruction, split_words};
+use super::{Editor, InstructionExt, instruction, split_words};
 use crate::interface::{BlockKind, Probes};
 use crate::program::{Port, Program};
 
@@ -144,22 +144,5 @@ impl Editor {
             },
         };
         names.first().map(String::as_str)
-    }
-}
-
-impl Code<'_> {
-    /// Writes a call of an empty function that has this mark.
-    pub(crate) fn call_mark(&mut self, mark: Mark<'_>, arguments: &[Word]) {
-        let void = self.intern(Op::TypeVoid, None, []);
-        let types: Vec<_> = arguments.iter().map(|&argument| self.type_of(argument)).collect();
-        let ty = self.intern(Op::TypeFunction, None, id_operands(&[&[void], &types[..]].concat()));
-        let last = self.module.functions.last().and_then(Function::def_id);
-        let fits = |&id: &Word| self.mark_of(id) == Some(mark) && self.def(id).word(1) == ty;
-        let function = last.filter(fits).unwrap_or_else(|| {
-            let id = self.define(void, &types, |_, _| None);
-            self.mark(id, mark);
-            id
-        });
-        self.emit(Op::FunctionCall, void, &[&[function], arguments].concat());
     }
 }

@@ -19,11 +19,11 @@ use crate::resource::recorder::Recorder;
     note = "pass `&buffer`, `&mut buffer`, a slice of one, an image, a sampler, or a value that is `bytemuck::Pod`",
     note = "a `Gpu` takes buffers and a plan's builder takes handles"
 )]
-#[expect(private_bounds, reason = "this seals the trait")]
-pub trait Arg<'a, R: Recorder = Gpu>: Typed + AsArgument {}
+pub trait Arg<'a, R: Recorder = Gpu>: Typed {}
 
 /// The element type of an argument.
-pub trait Typed {
+#[expect(private_bounds, reason = "this seals the trait")]
+pub trait Typed: AsArgument {
     /// The type of a buffer's elements, or of a value itself.
     type Element: Pod;
 }

@@ -60,7 +60,7 @@ impl Gpu {
     /// [`Error::NotInstalled`](crate::Error::NotInstalled) if there is no Vulkan loader or driver.
     #[track_caller]
     pub fn devices() -> Result<Vec<DeviceInfo>> {
-        here(|| choice::list())
+        here(choice::list)
     }
 
     /// The device's name, features and limits.

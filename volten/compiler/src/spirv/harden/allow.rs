@@ -10,7 +10,7 @@ use volten_types::{Feature, Features};
 use super::super::parse::INTRINSICS;
 use super::super::{Editor, InstructionExt, features, is_atomic};
 use super::pointers::{self, VARIABLE_POINTERS};
-use super::{Verdict, images};
+use super::{Verdict, images, require};
 use crate::error::{Error, Result};
 
 /// Runs of opcodes, in SPIR-V's numbering, that compute on values and touch no memory.
@@ -143,10 +143,6 @@ pub(super) fn check(editor: &Editor, features: &mut Features) -> Result<()> {
             })
         })
         .map_err(|what| refusal(editor, what))
-}
-
-pub(super) fn require(is_allowed: bool, what: impl FnOnce() -> String) -> Verdict {
-    if is_allowed { Ok(()) } else { Err(what()) }
 }
 
 fn check_module(editor: &Editor) -> Verdict {

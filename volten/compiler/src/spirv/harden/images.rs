@@ -12,8 +12,7 @@ use rspirv::spirv::{GlslStd450Op, ImageOperands as Mask, Op, Word};
 use super::super::images::{OFFSETS, operand, operand_mask};
 use super::super::marks::Mark;
 use super::super::{Code, Editor, InstructionExt};
-use super::Verdict;
-use super::allow::require;
+use super::{Verdict, require};
 
 /// The offsets that Vulkan promises in sampling, and in gathers where those have any.
 const OFFSET_RANGE: RangeInclusive<i32> = -8..=7;

@@ -30,6 +30,10 @@ const MAX_LOCAL_BYTES: u64 = 128 << 10;
 /// Nothing, or the name of what is refused.
 type Verdict = std::result::Result<(), String>;
 
+fn require(is_allowed: bool, what: impl FnOnce() -> String) -> Verdict {
+    if is_allowed { Ok(()) } else { Err(what()) }
+}
+
 /// Hardens a pruned module, and adds the features on which its safety rests.
 pub(super) fn harden(
     editor: &mut Editor,

@@ -8,8 +8,7 @@ use rspirv::spirv::{GlslStd450Op, Op, StorageClass as Class, Word};
 
 use super::super::images::is_handle_type;
 use super::super::{Editor, InstructionExt, is_access_chain, is_atomic};
-use super::Verdict;
-use super::allow::require;
+use super::{Verdict, require};
 
 pub(super) const VARIABLE_POINTERS: &str = "variable pointers";
 
