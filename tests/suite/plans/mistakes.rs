@@ -134,7 +134,10 @@ fn a_builder_can_give_an_error_of_its_own() {
 fn a_handle_that_a_nested_plan_keeps_cannot_alias_a_write() {
     let (gpu, kept) = (gpu(), Arc::new(Mutex::new(None)));
     let keeper = kept.clone();
-    let inner = Plan::new(move |_, x: Words| Ok(*keeper.lock().unwrap() = Some(x)));
+    let inner = Plan::new(move |_, x: Words| {
+        *keeper.lock().unwrap() = Some(x);
+        Ok(())
+    });
     let reverse = Kernel::builder().input::<u32>("x").returns::<u32>();
     let reverse = reverse.wgsl("return x[3u - gid.x];").unwrap();
     let outer = |way| {

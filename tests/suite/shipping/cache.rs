@@ -198,7 +198,7 @@ fn processes_that_share_a_small_cache_get_the_right_kernels() {
 #[test]
 fn a_call_works_though_the_drivers_pipeline_cache_fails() {
     let shared = Shared::new();
-    shared.process(&shared.path.join("cache"), || {
+    shared.process(shared.path.join("cache"), || {
         let (gpu, mut survived) = (gpu(), 0);
         for calls in 0.. {
             let kernel = constant(Wgsl, calls as i32).compile().unwrap();
