@@ -48,7 +48,8 @@ pub fn gpu_with(configure: impl FnOnce(GpuBuilder) -> GpuBuilder) -> TestGpu {
             volten::DiskCache::off().install();
         }
         if let Ok(expected) = env::var("VOLTEN_TEST_SUBGROUP_SIZE") {
-            let plain = Gpu::new().unwrap_or_else(|error| panic!("{error}"));
+            let plain = Gpu::builder().imitate(&[]).build();
+            let plain = plain.unwrap_or_else(|error| panic!("{error}"));
             let size = plain.device().limits.max_subgroup_size.to_string();
             assert_eq!(size, expected, "the driver ignores the profile's subgroup size");
         }
