@@ -48,8 +48,7 @@ pub fn gpu_with(configure: impl FnOnce(GpuBuilder) -> GpuBuilder) -> TestGpu {
             volten::DiskCache::off().install();
         }
         if let Ok(expected) = env::var("VOLTEN_TEST_SUBGROUP_SIZE") {
-            let plain = Gpu::builder().imitate(&[]).build();
-            let plain = plain.unwrap_or_else(|error| panic!("{error}"));
+            let plain = Gpu::new().unwrap_or_else(|error| panic!("{error}"));
             let size = plain.device().limits.max_subgroup_size.to_string();
             assert_eq!(size, expected, "the driver ignores the profile's subgroup size");
         }
@@ -164,6 +163,8 @@ pub fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) {
             let output = Command::new(env::current_exe().expect("the test binary has a path"))
                 .args([&test_name(), "--exact", "--nocapture", "--include-ignored"])
                 .env(CHILD, call)
+                // It may choose another device than the profile's.
+                .env_remove("VOLTEN_TEST_SUBGROUP_SIZE")
                 .envs(variables.iter().copied())
                 .output()
                 .expect("the test binary can be run");

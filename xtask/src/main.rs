@@ -77,6 +77,7 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
             return launch(cargo, args);
         }
         ("bench", _) => return bench::run(&Workspace::prepare(&DEVICE)?, args),
+        (test::isolate::COMMAND, [_, rest @ ..]) => return test::isolate::run(&args[0], rest),
         ("help" | "--help" | "-h", _) | (_, ["--help" | "-h"]) => println!("{USAGE}"),
         ("test", args) => test::run(args)?,
         ("drivers", names) => drivers::run(names)?,

@@ -3,8 +3,9 @@
 use std::any::Any;
 use std::thread;
 
+use ash::vk;
 use volten::{Args, Buffer, Error, Gpu, Kernel, Readback, Slice, SliceMut, args};
-use volten_tests::gpu;
+use volten_tests::{gpu, gpu_with};
 
 use super::{add, add_in_place};
 
@@ -42,15 +43,26 @@ fn a_buffer_and_a_snapshot_outlive_the_gpu_handle() {
     assert_eq!(thread::spawn(move || snapshot.wait().unwrap()).join().unwrap(), [2]);
 }
 
+/// Whether the validation layer is known to lock its table of devices. 1.3.239 does not, and may
+/// crash if one thread opens or closes a device while another makes any call.
+fn the_layer_locks_its_devices() -> bool {
+    // SAFETY: this is the loader that volten uses, and it stays loaded while it lists its layers.
+    let layers = unsafe { ash::Entry::load().unwrap().enumerate_instance_layer_properties() };
+    let is_validation =
+        |it: &&vk::LayerProperties| it.layer_name_as_c_str() == Ok(c"VK_LAYER_KHRONOS_validation");
+    let version = layers.unwrap().iter().find(is_validation).unwrap().spec_version;
+    version >= vk::make_api_version(0, 1, 4, 341)
+}
+
 #[test]
 fn five_threads_make_and_drop_contexts_at_once() {
-    let add = add();
+    let (add, validates) = (add(), the_layer_locks_its_devices());
     thread::scope(|scope| {
         for k in 0..5u32 {
             let add = &add;
             scope.spawn(move || {
                 for _ in 0..3 {
-                    let gpu = gpu();
+                    let gpu = gpu_with(|builder| builder.validation(validates));
                     let result =
                         gpu.call::<u32>(add, args! { x: &gpu.upload(&[1u32]).unwrap(), k: k });
                     assert_eq!(result.unwrap().read().unwrap(), [k + 1]);

@@ -1,4 +1,4 @@
-//! Reading what the test harness and cargo print.
+//! Reading what the test harness prints.
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Counts {
@@ -42,15 +42,6 @@ impl Harness {
     }
 }
 
-/// The test program that a line of cargo's stderr reports killed, with the signal.
-pub(super) fn crash(line: &str) -> Option<String> {
-    let report = line.trim_start().strip_prefix("process didn't exit successfully: `")?;
-    let (command, signal) = report.rsplit_once("` (signal: ")?;
-    let program =
-        command.split(" --").next()?.rsplit("/deps/").next()?.rsplit("/examples/").next()?;
-    Some(format!("{} crashed (signal {signal}", program.split_once('-')?.0))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -75,17 +66,5 @@ test result: ok. 12 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out";
         let failed: Vec<_> = output.lines().filter_map(|l| log.read(l, &mut counts)).collect();
         assert_eq!(failed, ["b::c"]);
         assert_eq!(counts, Counts { passed: 13, failed: 1, ignored: 1 });
-    }
-
-    #[test]
-    fn a_crash_is_named_and_a_plain_failure_is_not() {
-        let line =
-            |end| format!("  process didn't exit successfully: `/a-b/deps/suite-0f x/y` {end}");
-        let killed = crash(&line("(signal: 11, SIGSEGV: invalid memory reference)"));
-        assert_eq!(
-            killed.as_deref(),
-            Some("suite crashed (signal 11, SIGSEGV: invalid memory reference)")
-        );
-        assert_eq!(crash(&line("(exit status: 101)")), None);
     }
 }

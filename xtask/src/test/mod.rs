@@ -4,6 +4,7 @@
 //! A failing step does not stop the later ones, and a run in which nothing passed is a failure.
 
 mod harness;
+pub(crate) mod isolate;
 mod log;
 mod profile;
 
@@ -31,6 +32,8 @@ const SKIPS: &str = "skips.txt";
 
 /// Leaves out the tests that need cargo and no device.
 const ON_DEVICE: [&str; 2] = ["--skip", "checkout"];
+
+const DOCTESTS: &[&str] = &["--doc"];
 
 /// What examples must print. Any other example must print something.
 const EXPECTED: &[(&str, &str)] = &[
@@ -116,7 +119,7 @@ fn everything(profile: Option<&Profile>, args: &[&str]) -> Result<()> {
         session.log.heading(&format!("Tests{note}"));
         if pass == Pass::AsIs {
             session.tests(&["--tests", "--example", "compositor"], &[], pass, note)?;
-            session.tests(&["--doc"], &[], pass, note)?;
+            session.tests(DOCTESTS, &[], pass, note)?;
         } else {
             session.tests(&["--test", "*", "--example", "compositor"], &ON_DEVICE, pass, note)?;
         }
@@ -189,20 +192,22 @@ impl<'a> Session<'a> {
     fn tests(&mut self, targets: &[&str], options: &[&str], pass: Pass, note: &str) -> Result<()> {
         let mut cargo = self.workspace.cargo("test");
         cargo.args(TESTED).arg("--no-fail-fast").args(targets);
+        // rustdoc already runs each of its tests alone.
+        if targets != DOCTESTS {
+            isolate::configure(&mut cargo)?;
+        }
         cargo.arg("--").args(options).args(self.args);
         self.configure(&mut cargo, pass);
-        let (mut harness, mut failed, mut unreported) =
-            (Harness::default(), Vec::new(), Vec::new());
+        let (mut harness, mut failed) = (Harness::default(), Vec::new());
         let status = self.log.follow(
             &mut cargo,
             |line| failed.extend(harness.read(line, &mut self.counts).map(str::to_owned)),
-            |line| unreported.extend(harness::crash(line)),
+            |_| {},
         )?;
-        if !status.success() && failed.is_empty() && unreported.is_empty() {
-            unreported.push(format!("cargo test {}", targets.join(" ")));
+        if !status.success() && failed.is_empty() {
+            self.fail(format!("cargo test {}{note}", targets.join(" ")));
         }
         self.failures.extend(failed.into_iter().map(|name| name + note));
-        unreported.into_iter().for_each(|name| self.fail(name + note));
         Ok(())
     }
 

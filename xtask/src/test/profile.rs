@@ -41,6 +41,7 @@ pub(super) const CURRENT: Profile = Profile {
         "debugging::checked",
         "interop::",
         "devices::",
+        "runtime::threads",
     ],
 };
 

@@ -179,12 +179,13 @@ fn check(module: &Module) -> Result<()> {
                 (op, defined) => op == Op::Phi && defined.is_some(),
             };
             if !may_follow && !known.contains(&id) {
-                let advice = match inst.op() {
-                    Op::SpecConstantOp | Op::SpecConstantComposite => {
+                let is_special = |op: &Op| matches!(op, Op::SpecConstant | Op::SpecConstantOp);
+                let advice = match ops.values().any(is_special) {
+                    true => {
                         ". glslang does that for some expressions of specialisation constants, such \
                          as one that indexes a constant vector; copy them to variables first"
                     }
-                    _ => "",
+                    false => "",
                 };
                 return Err(damaged(format!("id {id} is used before it is defined{advice}")));
             }
