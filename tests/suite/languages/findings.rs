@@ -126,11 +126,12 @@ fn a_vector_inferred_from_a_zero_struct_is_refused_with_advice() {
 fn a_specialisation_constant_as_an_index_is_right_or_refused_with_advice() {
     let (gpu, head) = (gpu(), "layout(constant_id = 0) const int AT = 1;");
     let shader = |value| Language::Glsl.shader(&Language::Glsl.storing(head, value));
-    let folded = shader("ivec2(AT, 5)[AT] + AT");
-    match folded.compile() {
-        // That depends on the version of glslang.
-        Ok(_) => assert_eq!(stored(&gpu, &folded), 6),
-        Err(error) => assert!(error.to_string().contains(GLSLANG_REFUSAL), "{error}"),
+    for folded in ["ivec2(AT, 5)[AT] + AT", "ivec3(int[](0, 6)[AT]).y"].map(shader) {
+        match folded.compile() {
+            // That depends on the version of glslang.
+            Ok(_) => assert_eq!(stored(&gpu, &folded), 6),
+            Err(error) => assert!(error.to_string().contains(GLSLANG_REFUSAL), "{error}"),
+        }
     }
     assert_eq!(stored(&gpu, &shader("0; int at = AT; result[0] = ivec2(AT, 5)[at] + AT")), 6);
 }
@@ -191,4 +192,39 @@ fn a_wider_integer_keeps_the_value_of_its_source() {
         ("u32(u64(-1i) == u64(i32(inputs[0])))", 1),
     ];
     check(&gpu, Language::Wgsl, ["", ""], &[u32::MAX], &rows);
+}
+
+#[test]
+fn transposed_matrices_multiply_in_any_shape() {
+    let (gpu, inputs) = (gpu(), [2]);
+    // `m` is the transpose of b × a, which has the columns (20, 29, 38) and (28, 40, 52).
+    let rows = |cast| {
+        [("[0][0]", 20), ("[0][1]", 28), ("[1][0]", 29), ("[1][1]", 40), ("[2][1]", 52)]
+            .map(|(place, right)| (format!("{cast}(m{place})"), right))
+    };
+    let wgsl = "let a = mat2x2f(f32(inputs[0]), 4, 4, 4); let b = mat2x3f(4, 5.5, 7, 3, 4.5, 6);
+        let m = transpose(a) * transpose(b);";
+    let glsl = "mat2 a = mat2(inputs[0], 4, 4, 4); mat2x3 b = mat2x3(4, 5.5, 7, 3, 4.5, 6);
+        mat3x2 m = transpose(a) * transpose(b);";
+    for language in Language::BOTH {
+        let rows = rows(language.pick("u32", "uint"));
+        let rows = rows.each_ref().map(|(text, right)| (&**text, *right));
+        check(&gpu, language, ["", language.pick(wgsl, glsl)], &inputs, &rows);
+    }
+}
+
+#[test]
+fn code_that_is_never_reached_may_hold_any_jump() {
+    let statements = "
+        var sum = 0u;
+        for (var i = 0u; i < inputs[0]; i++) {
+            switch i { case 0u { sum += 1; continue; } default { sum += 10; continue; } }
+            if sum > 3 { switch i { case 1u { sum += 100; continue; } default { sum += 1000; } } }
+        }
+        loop {
+            if sum > 0 { break; } else { break; }
+            let step = inputs[0];
+            continuing { sum += step; break if sum > 50; }
+        }";
+    check(&gpu(), Language::Wgsl, ["", statements], &[3], &[("sum", 21)]);
 }

@@ -1,16 +1,18 @@
 //! Mends what naga's SPIR-V back end writes wrongly.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rspirv::binary::Assemble;
 use rspirv::dr::{Function, Instruction, Module};
 use rspirv::spirv::{Op, Word};
 
 use super::editor::truncate;
-use super::{Code, Editor, InstructionExt, id_operands};
+use super::query::successors;
+use super::{Code, Editor, InstructionExt, id_operands, instruction};
 
-/// The words of naga's `module`, with WGSL's meaning. Nothing is pruned.
-pub(crate) fn mend_naga(module: Module) -> Vec<u32> {
+/// The words of naga's `module`, with WGSL's meaning. No variable is pruned.
+pub(crate) fn mend_naga(mut module: Module) -> Vec<u32> {
+    module.functions.iter_mut().for_each(drop_dead_blocks);
     let mut editor = Editor::new(module, "");
     flatten_constant_vectors(&mut editor);
     let divisions = divisions(&editor);
@@ -35,6 +37,35 @@ pub(crate) fn mend_naga(module: Module) -> Vec<u32> {
         code.push(inst);
     });
     editor.into_module().assemble()
+}
+
+/// Drops the code after statements that never end normally. Some validators refuse a `continue` there.
+fn drop_dead_blocks(function: &mut Function) {
+    let blocks: HashMap<_, _> =
+        function.blocks.iter().filter_map(|block| Some((block.label_id()?, block))).collect();
+    let (mut live, mut stubs, mut exits) = (HashSet::new(), HashMap::new(), HashMap::new());
+    let mut pending = Vec::from_iter(function.blocks.first().and_then(|entry| entry.label_id()));
+    while let Some(label) = pending.pop() {
+        let Some(block) = blocks.get(&label).filter(|_| live.insert(label)) else { continue };
+        // A construct keeps the blocks that it names, if only as stubs.
+        for inst in &block.instructions {
+            if matches!(inst.op(), Op::SelectionMerge | Op::LoopMerge) {
+                stubs.insert(inst.word(0), instruction(Op::Unreachable, []));
+            }
+            if inst.op() == Op::LoopMerge {
+                stubs.insert(inst.word(1), instruction(Op::Branch, id_operands(&[label])));
+                exits.insert(inst.word(1), inst.word(0));
+            }
+        }
+        pending.extend(successors(block));
+        // A loop that repeats may later be given a way out.
+        pending.extend(exits.get(&label));
+    }
+    function.blocks.retain_mut(|block| {
+        let label = block.label_id().unwrap_or(0);
+        live.contains(&label)
+            || stubs.remove(&label).map(|stub| block.instructions = vec![stub]).is_some()
+    });
 }
 
 /// The functions in which naga guards an integer division, each with its operation. No function of

@@ -1,6 +1,6 @@
 //! Questions about the types, constants, pointers and functions of a module.
 
-use rspirv::dr::{Instruction, Operand};
+use rspirv::dr::{Block, Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Decoration, MemoryModel, Op, StorageClass, Word};
 
 use super::editor::truncate;
@@ -24,6 +24,17 @@ pub(crate) fn is_access_chain(op: Op) -> bool {
 pub(crate) fn is_collective(inst: &Instruction) -> bool {
     let families = ["ControlBarrier", "Group", "Subgroup", "Cooperative"];
     families.iter().any(|family| inst.class.opname.starts_with(family))
+}
+
+/// The blocks to which `block` branches.
+pub(super) fn successors(block: &Block) -> Vec<Word> {
+    match block.instructions.last() {
+        Some(last) if last.op() == Op::Branch => last.ids().collect(),
+        Some(last) if matches!(last.op(), Op::BranchConditional | Op::Switch) => {
+            last.ids().skip(1).collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// Whether `op` is an atomic. Its first operand is the pointer.

@@ -9,7 +9,7 @@ mod tables;
 mod unmark;
 mod window;
 
-use rspirv::dr::Instruction;
+use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Op, StorageClass};
 
 use super::debug_buffer::Site;
@@ -60,6 +60,9 @@ impl Program {
         let mut editor = Editor::new(parse(&self.spirv)?, &self.name);
         if editor.code().any(is_plain_copy) {
             editor.rewrite(split_copy);
+        }
+        if editor.code().any(|inst| inst.op() == Op::Transpose) {
+            editor.rewrite(spell_out_transpose);
         }
         let wanted = variant.probes;
         unmark::unmark(&mut editor, |mark| match mark {
@@ -120,6 +123,29 @@ fn split_copy(code: &mut Code<'_>, inst: Instruction) {
     }
     let value = code.emit(Op::Load, code.pointee(inst.word(1)), &[inst.word(1)]);
     code.effect(Op::Store, &[inst.word(0), value]);
+}
+
+/// Builds a transposed matrix from its elements. Mesa 22.3 crashes on a product of two that it has
+/// transposed itself, unless they are square.
+fn spell_out_transpose(code: &mut Code<'_>, mut inst: Instruction) {
+    if inst.op() == Op::Transpose {
+        let (source, column) = (inst.word(0), code.def(inst.ty()).word(0));
+        let (scalar, columns, rows) =
+            (code.def(column).word(0), code.def(inst.ty()).word(1), code.def(column).word(1));
+        // Damaged code may claim any size.
+        let [columns, rows] = [columns, rows].map(|len| 0..len.min(4));
+        let gather = |at| {
+            let element = |row| {
+                let [row, at] = [row, at].map(Operand::LiteralBit32);
+                code.emit_with(Op::CompositeExtract, scalar, [Operand::IdRef(source), row, at])
+            };
+            let elements: Vec<_> = rows.clone().map(element).collect();
+            code.emit(Op::CompositeConstruct, column, &elements)
+        };
+        inst.operands = id_operands(&columns.map(gather).collect::<Vec<_>>());
+        inst.set_op(Op::CompositeConstruct);
+    }
+    code.push(inst);
 }
 
 /// Joins a chain of access chains into a buffer into one. Older validation layers follow only one

@@ -8,9 +8,10 @@ use rspirv::dr::{Function, Instruction, Operand};
 use rspirv::spirv::{Op, SelectionControl, Word};
 
 use super::super::super::marks::Mark;
+use super::super::super::query::successors;
 use super::super::super::{Editor, InstructionExt, id_operands, instruction};
 use super::counted;
-use super::flow::{self, Flow, Loop, block};
+use super::flow::{Flow, Loop, block};
 
 pub(in super::super) fn bound(editor: &mut Editor) {
     if editor.code().all(|inst| inst.op() != Op::LoopMerge) {
@@ -64,7 +65,7 @@ impl Open {
             [(); 7].map(|()| editor.fresh_id());
 
         // Each way from the header into the body gets the test.
-        let mut targets = flow::successors(&function.blocks[at]);
+        let mut targets = successors(&function.blocks[at]);
         targets.dedup();
         let mut added = Vec::new();
         for target in targets.into_iter().filter(|&target| target != merge) {
@@ -106,11 +107,8 @@ impl Open {
         function.blocks.splice(at + 1..at + 1, added);
 
         // A block comes after its dominators, so only a back edge starts below the header.
-        let parents = function
-            .blocks
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| flow::successors(it).contains(&header));
+        let parents =
+            function.blocks.iter().enumerate().filter(|(_, it)| successors(it).contains(&header));
         let parents: Vec<_> =
             parents.map(|(place, it)| (it.label_id().unwrap_or(0), place > at)).collect();
         let value = |op, ty, id, operands: &[Word]| {

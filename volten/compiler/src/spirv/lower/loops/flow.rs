@@ -6,6 +6,7 @@ use rspirv::dr::{Block, Function, Instruction};
 use rspirv::spirv::{Op, Word};
 
 use super::super::super::InstructionExt;
+use super::super::super::query::successors;
 
 pub(super) struct Flow<'a> {
     pub blocks: HashMap<Word, &'a Block>,
@@ -114,16 +115,6 @@ impl<'a> Flow<'a> {
 
     pub(super) fn terminator(&self, label: Word) -> Option<&'a Instruction> {
         self.blocks.get(&label)?.instructions.last()
-    }
-}
-
-pub(super) fn successors(block: &Block) -> Vec<Word> {
-    match block.instructions.last() {
-        Some(last) if last.op() == Op::Branch => last.ids().collect(),
-        Some(last) if matches!(last.op(), Op::BranchConditional | Op::Switch) => {
-            last.ids().skip(1).collect()
-        }
-        _ => Vec::new(),
     }
 }
 
