@@ -18,11 +18,11 @@ pub(crate) const COMMAND: &str = "isolate";
 const PASSED_ON: [&str; 5] =
     ["--nocapture", "--no-capture", "--show-output", "--ignored", "--include-ignored"];
 
-/// Makes a `cargo test` run its programs through [`run`].
-pub(super) fn configure(cargo: &mut Command) -> Result<()> {
+/// The option that makes `cargo test` run its programs through [`run`]. Call it before any build,
+/// since one may replace this program's file, whose path is then lost.
+pub(super) fn cargo_option() -> Result<String> {
     let runner = serde_json::to_string(&(env::current_exe()?, COMMAND))?;
-    cargo.arg("--config").arg(format!("target.'cfg(all())'.runner={runner}"));
-    Ok(())
+    Ok(format!("--config=target.'cfg(all())'.runner={runner}"))
 }
 
 /// Runs the tests of `program` that `args` select, and reports as the harness would.

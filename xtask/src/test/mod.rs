@@ -64,6 +64,8 @@ struct Session<'a> {
     args: &'a [&'a str],
     /// Where examples write their files, and tests list what they skip.
     scratch: PathBuf,
+    /// The option for cargo that gives each test a process of its own.
+    isolate: String,
     log: Log,
     started: Instant,
     counts: Counts,
@@ -147,6 +149,7 @@ impl<'a> Session<'a> {
             device: Vec::new(),
             args,
             scratch,
+            isolate: isolate::cargo_option()?,
             started: Instant::now(),
             counts: Counts::default(),
             failures: Vec::new(),
@@ -194,7 +197,7 @@ impl<'a> Session<'a> {
         cargo.args(TESTED).arg("--no-fail-fast").args(targets);
         // rustdoc already runs each of its tests alone.
         if targets != DOCTESTS {
-            isolate::configure(&mut cargo)?;
+            cargo.arg(&self.isolate);
         }
         cargo.arg("--").args(options).args(self.args);
         self.configure(&mut cargo, pass);
