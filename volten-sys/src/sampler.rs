@@ -40,6 +40,11 @@ impl Sampler {
         Self { edge, ..self }
     }
 
+    /// What lies outside the image.
+    pub const fn outside(self) -> Edge {
+        self.edge
+    }
+
     /// Whether it blends pixels, which needs [`ImageUse::Linear`](crate::ImageUse::Linear).
     pub const fn is_linear(self) -> bool {
         self.is_linear

@@ -97,6 +97,23 @@ pub enum Error {
     #[error("{0}{at}", at = .0.at)]
     OutOfRange(Box<StrayAccess>),
 
+    /// In [checked mode](crate::GpuBuilder::checked), a Rust kernel did what would panic on the CPU. The
+    /// work has finished as it would have in any mode, and the wait or read can be repeated.
+    #[error("`{kernel}`, thread {thread:?}, at {position}: {message}{at}")]
+    #[non_exhaustive]
+    Panic {
+        /// The name of the kernel.
+        kernel: String,
+        /// The thread's place.
+        thread: [u32; 3],
+        /// The file and line in the kernel's source, as in `src/main.rs:12`.
+        position: Box<str>,
+        /// What the panic would have said.
+        message: Box<str>,
+        #[doc(hidden)]
+        at: Caller,
+    },
+
     /// An argument does not suit its kernel or plan.
     #[error("`{kernel}`, argument `{argument}`: {reason}{at}")]
     #[non_exhaustive]
@@ -201,7 +218,7 @@ pub enum Error {
     /// A kernel needs a feature that the device lacks.
     #[error(
         "`{kernel}` needs {feature}, which {device} lacks; check `gpu.device().has(..)` and \
-         choose another kernel or device{at}"
+         choose another kernel or device{advice}{at}"
     )]
     #[non_exhaustive]
     MissingFeature {
@@ -211,6 +228,9 @@ pub enum Error {
         feature: Feature,
         /// The name of the device.
         device: String,
+        /// More for the message to say.
+        #[doc(hidden)]
+        advice: Box<str>,
         #[doc(hidden)]
         at: Caller,
     },
@@ -337,6 +357,7 @@ macro_rules! caller {
             | Self::OutOfMemory { at, .. }
             | Self::Timeout { at, .. }
             | Self::Driver { at, .. }
+            | Self::Panic { at, .. }
             | Self::Argument { at, .. }
             | Self::Threads { at, .. }
             | Self::Length { at, .. }

@@ -50,6 +50,8 @@ mod recycled;
 mod report;
 mod resource;
 mod runtime;
+#[cfg(feature = "rust")]
+pub mod rust;
 mod shape;
 
 pub use cache::DiskCache;
@@ -77,15 +79,21 @@ pub use resource::recorder::Recorder;
 pub use shape::Shape;
 #[cfg(feature = "derive")]
 pub use volten_derive::Element;
+#[cfg(feature = "rust")]
+pub use volten_macros::{closure, function, kernel};
 pub use volten_types::{Feature, Features, Format};
 
 /// What volten's macros expand to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use bytemuck::Pod;
-    pub use volten_types::{FieldLayout, Layout, Scalar};
+    pub use volten_types::{FieldLayout, Form, Layout, Scalar};
 
     pub use crate::plan::{BufferSource, HandleSource, InputSink, OutputSink};
     pub use crate::resource::args::macros::{Probe, WithLayout, WithoutLayout, collect, plain};
     pub use crate::resource::buffer::{ReadSink, SnapshotSource};
+    #[cfg(feature = "rust")]
+    pub mod rust {
+        pub use crate::rust::support::*;
+    }
 }

@@ -1,14 +1,15 @@
-//! The compiler inside volten: from WGSL, GLSL and SPIR-V to hardened kernels. It knows no device,
+//! The compiler inside volten: from Rust, WGSL, GLSL and SPIR-V to hardened kernels. It knows no device,
 //! and keeps no state between calls.
 //!
 //! | Start at | For |
 //! |---|---|
 //! | [`Shader`] | A complete shader, compiled to a [`Program`] |
 //! | `Declaration` | A value kernel or a short kernel, with the feature `wgsl` or `glsl` |
+//! | `rust::Kernel` | A kernel written in Rust, with the feature `rust` |
 //! | [`Function`], [`Template`], [`link`](link()) | Making one program of several |
 //! | [`Program`] | Its [`interface`], its saved form, and the code for one device |
 
-#[cfg(any(feature = "wgsl", feature = "glsl"))]
+#[cfg(any(feature = "rust", feature = "wgsl", feature = "glsl"))]
 mod builder;
 mod cache;
 mod error;
@@ -17,6 +18,8 @@ mod host;
 pub mod interface;
 mod link;
 mod program;
+#[cfg(feature = "rust")]
+pub mod rust;
 mod saved;
 mod shader;
 mod spirv;

@@ -13,9 +13,21 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
                        store a number";
         return Err(Error::new(ident.span(), message));
     };
+    let forms = data.fields.iter().zip(data.fields.members()).map(|(Field { ty, .. }, member)| {
+        let name = match &member {
+            Member::Named(name) => name.unraw().to_string(),
+            Member::Unnamed(place) => place.index.to_string(),
+        };
+        let form = element_item(ty, "FORM");
+        quote!(#name, #form)
+    });
+    let form = match is_transparent(input) && data.fields.len() == 1 {
+        true => quote!(Wrapper(#(#forms)*)),
+        false => quote!(Fields(&[#((#forms)),*])),
+    };
     let layout = match data.fields.iter().collect::<Vec<_>>()[..] {
         [] => return Err(Error::new(ident.span(), "an `Element` needs at least one field")),
-        [field] if is_transparent(input) => layout_of(field),
+        [field] if is_transparent(input) => element_item(&field.ty, "LAYOUT"),
         _ => {
             let name = ident.unraw().to_string();
             let fields = data.fields.iter().zip(data.fields.members()).map(|(field, member)| {
@@ -23,7 +35,7 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
                     Member::Named(name) => name.unraw().to_string(),
                     Member::Unnamed(place) => format!("_{}", place.index),
                 };
-                let layout = layout_of(field);
+                let layout = element_item(&field.ty, "LAYOUT");
                 quote!((#name, ::core::mem::offset_of!(Self, #member) as u32, #layout))
             });
             quote!(&::volten::__private::Layout::Struct(#name, &[#(#fields),*]))
@@ -49,13 +61,15 @@ pub(crate) fn derive(input: &DeriveInput) -> Result<TokenStream> {
                 );
                 #layout
             };
+            const FORM: &'static ::volten::__private::Form = &::volten::__private::Form::#form;
         }
     })
 }
 
 /// Carries the field's span, so that a type that is no element is reported there.
-fn layout_of(Field { ty, .. }: &Field) -> TokenStream {
-    quote_spanned!(ty.span()=> <#ty as ::volten::Element>::LAYOUT)
+fn element_item(ty: &syn::Type, name: &str) -> TokenStream {
+    let name = syn::Ident::new(name, ty.span());
+    quote_spanned!(ty.span()=> <#ty as ::volten::Element>::#name)
 }
 
 fn is_transparent(input: &DeriveInput) -> bool {

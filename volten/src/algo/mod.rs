@@ -7,6 +7,8 @@
 
 mod built_in;
 mod check;
+#[cfg(feature = "rust")]
+mod general;
 mod grid;
 mod histogram;
 #[cfg(feature = "faults")]
@@ -25,6 +27,8 @@ mod transpose;
 mod tuning;
 mod words;
 
+#[cfg(feature = "rust")]
+pub use general::{reduce, scan};
 pub use histogram::{Binnable, histogram};
 #[cfg(feature = "faults")]
 pub use injection::InjectedFault;

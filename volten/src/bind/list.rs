@@ -61,6 +61,19 @@ impl List {
         self.push_entry((Name::Static(name), name_key(name)), ty, argument);
     }
 
+    /// As [`Self::push`], for a name whose key is known.
+    #[cfg(feature = "rust")]
+    #[inline(always)]
+    pub(crate) fn push_keyed(
+        &mut self,
+        name: &'static str,
+        key: u64,
+        ty: RustType,
+        argument: Argument<&[u8]>,
+    ) {
+        self.push_entry((Name::Static(name), key), ty, argument);
+    }
+
     #[inline]
     pub(crate) fn push_named(&mut self, name: &str, ty: RustType, argument: Argument<&[u8]>) {
         let kept = Name::Kept(self.keep(name.as_bytes()));

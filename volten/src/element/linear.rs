@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Element, Layout, Number};
+use super::{Element, Form, Layout, Number};
 
 /// Two, three or four numbers that a shader sees as a vector. It has no padding: a
 /// `Vector<f32, 3>` is a `vec3f` of 12 bytes.
@@ -81,6 +81,7 @@ impl<T: Number, const N: usize> Element for Vector<T, N> {
         assert!(matches!(N, 2..=4), "a `Vector` has 2, 3 or 4 numbers; use an array");
         &Layout::Vector(T::SCALAR, N as u32)
     };
+    const FORM: &'static Form = &Form::Wrapper("0", <[T; N]>::FORM);
 }
 
 macro_rules! matrices {
@@ -94,6 +95,7 @@ macro_rules! matrices {
                 let stride = size_of::<[$ty; R]>() as u32;
                 &Layout::Matrix(<$ty>::SCALAR, [C as u32, R as u32], stride)
             };
+            const FORM: &'static Form = &Form::Wrapper("0", <[[$ty; R]; C]>::FORM);
         }
     )*};
 }

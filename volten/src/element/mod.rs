@@ -8,7 +8,7 @@ mod glam;
 mod linear;
 
 use bytemuck::Pod;
-use volten_types::{Layout, Scalar};
+use volten_types::{Form, Layout, Scalar};
 
 pub use linear::{Matrix, Vector};
 
@@ -35,6 +35,10 @@ pub trait Element: Pod {
     /// Where each number of the type lies.
     #[doc(hidden)]
     const LAYOUT: &'static Layout;
+
+    /// How Rust code reaches those numbers.
+    #[doc(hidden)]
+    const FORM: &'static Form = &Form::Number;
 }
 
 /// An element that is one number.
@@ -94,4 +98,5 @@ impl<T: Element, const N: usize> Element for [T; N] {
         assert!(size_of::<Self>() <= u32::MAX as usize, "an element must be smaller than 4 GiB");
         &Layout::Array(T::LAYOUT, N as u32, size_of::<T>() as u32)
     };
+    const FORM: &'static Form = &Form::Array(T::FORM, N as u32);
 }

@@ -8,18 +8,23 @@ use super::Kernel;
 use crate::error::{Error, Result};
 use crate::report::Caller;
 
-/// Runs `compile` on that name. It may be saved, so it holds no absolute path.
+/// `plain`, and the caller's place. It may be saved, so it holds no absolute path.
+pub(crate) fn name_at_caller(plain: &str, caller: Caller) -> String {
+    caller.outside().map_or(plain.to_owned(), |location| {
+        let path = Path::new(location.file());
+        let file = path.file_name().filter(|_| path.is_absolute()).map_or(path, Path::new);
+        format!("{plain} ({}:{})", file.display(), location.line())
+    })
+}
+
+/// Runs `compile` on that name.
 #[track_caller]
 pub(super) fn compile(
     compile: impl FnOnce(&str) -> volten_compiler::Result<Program>,
 ) -> Result<Kernel> {
     const PLAIN: &str = "kernel";
     let caller = Caller::here();
-    let name = caller.outside().map_or(PLAIN.to_owned(), |location| {
-        let path = Path::new(location.file());
-        let file = path.file_name().filter(|_| path.is_absolute()).map_or(path, Path::new);
-        format!("{PLAIN} ({}:{})", file.display(), location.line())
-    });
+    let name = name_at_caller(PLAIN, caller);
     compile(&name).map(Kernel::new).map_err(|error| {
         let mut error = Error::from_compiler(error).or_at(caller);
         // The line that follows this one is the shader's.

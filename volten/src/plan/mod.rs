@@ -8,6 +8,8 @@ mod explain;
 mod iterate;
 mod job;
 mod lazy;
+#[cfg(feature = "rust")]
+mod param;
 mod planner;
 mod ports;
 mod runner;

@@ -23,10 +23,12 @@ pub struct LogRecord {
     pub kernel: String,
     /// The thread's `gid`.
     pub thread: [u32; 3],
-    /// The statement's string, with its `%` conversions as they were written.
+    /// The statement's string, with its `%` conversions as they were written. From Rust, it is a format
+    /// string with a `{:..}` for each value in order.
     pub message: String,
     /// The values, with the types that they have in the shader, whatever the conversions say.
     pub values: Vec<LogValue>,
+    pub(crate) is_from_rust: bool,
 }
 
 /// A value that a kernel has logged. Numbers of 8 and 16 bits come as those of 32.
@@ -48,7 +50,9 @@ pub enum LogValue {
 impl LogRecord {
     /// The message, with a value in place of each conversion. Values that have none follow it.
     pub fn text(&self) -> String {
-        super::format::format(&self.message, &self.values)
+        let format =
+            if self.is_from_rust { super::rust_format::format } else { super::format::format };
+        format(&self.message, &self.values)
     }
 }
 

@@ -6,6 +6,7 @@ mod format;
 mod holding;
 mod log;
 mod out_of_bounds;
+mod rust_format;
 mod stats;
 
 pub(crate) use caller::Caller;
@@ -13,6 +14,7 @@ pub use event::{Activity, Event};
 pub use holding::Holding;
 pub use log::{Log, LogRecord, LogValue};
 pub use out_of_bounds::{StrayAccess, StrayIndex};
+pub(crate) use rust_format::format as format_as_rust;
 pub use stats::Stats;
 
 /// A name with its control characters spelled out, so that it cannot break a table or a terminal.

@@ -21,6 +21,8 @@ pub struct StrayAccess {
     /// How many accesses have been out of range since the last report, with this one. It comes from
     /// the first dispatch that made any.
     pub count: u64,
+    /// For a kernel in Rust, the file and line of the index, as in `src/main.rs:12`.
+    pub position: Option<String>,
     pub(crate) at: Caller,
 }
 
@@ -51,7 +53,8 @@ impl fmt::Display for StrayAccess {
         let Self { kernel, thread, .. } = self;
         let verb = if self.writes { "wrote" } else { "read" };
         let name = self.binding.as_ref().map_or("an unnamed value".into(), |it| format!("`{it}`"));
-        write!(f, "`{kernel}`, thread {thread:?}: {verb} {name} at ")?;
+        let position = self.position.as_ref().map_or(String::new(), |it| format!(", at {it}"));
+        write!(f, "`{kernel}`, thread {thread:?}{position}: {verb} {name} at ")?;
         match self.index {
             StrayIndex::Element { index, len } => {
                 write!(f, "index {index}, where the length is {len}")

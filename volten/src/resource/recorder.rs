@@ -13,6 +13,8 @@ use crate::report::Caller;
 use crate::resource::args::Args;
 use crate::resource::buffer::Buffer;
 use crate::resource::image::Image;
+#[cfg(feature = "rust")]
+use crate::rust::{self, Closure, Elements, Extent};
 
 /// Something that takes GPU work: a [`Gpu`](crate::Gpu), which runs it, or a plan's builder, which
 /// notes it down. A function that is generic over this trait serves both.
@@ -99,6 +101,54 @@ pub trait Recorder: Backend + Send + Sync + 'static {
         let (memory, shape) =
             here(|| bind::run_for_result::<T, Self>(self, kernel, args.list(), at))?;
         Ok(Buffer::from_memory(memory, shape))
+    }
+
+    /// As [`Gpu::map`](crate::Gpu::map).
+    ///
+    /// # Errors
+    ///
+    /// If the buffers differ in shape, the closure does what the device cannot, or memory runs out.
+    #[cfg(feature = "rust")]
+    #[inline]
+    #[track_caller]
+    fn map<'a, I: Elements<Self>, T: Element>(
+        &self,
+        inputs: I,
+        closure: impl Closure<'a, (I::Item,), T, Self>,
+    ) -> Result<Buffer<T, Self>> {
+        rust::map(self, inputs, closure)
+    }
+
+    /// As [`Gpu::update`](crate::Gpu::update).
+    ///
+    /// # Errors
+    ///
+    /// If the buffers differ in shape, the closure does what the device cannot, or memory runs out.
+    #[cfg(feature = "rust")]
+    #[inline]
+    #[track_caller]
+    fn update<'a, I: Elements<Self>>(
+        &self,
+        buffers: I,
+        closure: impl Closure<'a, (I::Item,), (), Self>,
+    ) -> Result<()> {
+        rust::update(self, buffers, closure)
+    }
+
+    /// As [`Gpu::generate`](crate::Gpu::generate).
+    ///
+    /// # Errors
+    ///
+    /// If the result is over the device's storage range, the closure does what the device cannot, or memory runs out.
+    #[cfg(feature = "rust")]
+    #[inline]
+    #[track_caller]
+    fn generate<'a, E: Extent, T: Element>(
+        &self,
+        shape: E,
+        closure: impl Closure<'a, (E::Index,), T, Self>,
+    ) -> Result<Buffer<T, Self>> {
+        rust::generate(self, shape, closure)
     }
 
     /// As [`Gpu::image`](crate::Gpu::image).

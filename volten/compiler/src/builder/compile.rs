@@ -6,6 +6,7 @@ use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{AddressingModel, Decoration, Op, StorageClass, Word};
 
 use super::declaration::Declaration;
+use super::map::{map, workgroup_use};
 use super::source::{
     self, ATOMIC_SET, BUFFER_SET, Compiled, Content, IMAGE_SET, SAMPLER_SET, Variable,
 };
@@ -13,7 +14,7 @@ use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::frontend::Language;
 use crate::interface::{Access, Role, Storage};
-use crate::link::{Function, Node, Signature, Template, Wire, link};
+use crate::link::{Function, Signature};
 use crate::program::{Port, Program};
 use crate::spirv::{Editor, InstructionExt, id_operands, images, tables};
 use crate::types::Type;
@@ -31,7 +32,8 @@ impl Declaration {
         cache: Option<&dyn Cache>,
     ) -> Result<Program> {
         self.check()?;
-        let (buffers, threads) = (self.storage(), self.threads()?);
+        self.threads()?;
+        let buffers = self.storage();
         let Compiled { mut editor, is_short, variables } =
             source::compile(self, language, text, cache)?;
         check_addressing(&editor)?;
@@ -42,19 +44,11 @@ impl Declaration {
         ports.extend(private_ports(&mut editor, variables));
         tables::share(&mut editor, &ports.iter().map(|&(id, _)| id).collect::<Vec<_>>());
 
-        let (images, samplers) = (self.image_slots(), self.sampler_slots());
-        let wires: Vec<_> = (0..buffers.len()).map(Wire::Buffer).collect();
-        let workgroup_size = self.workgroup_size();
-        let is_linear =
-            !is_short && images.is_empty() && samplers.is_empty() && workgroup_size[1..] == [1, 1];
-        let arguments = self.scalars().map(|it| (it.name.clone(), it.data.ty.clone())).collect();
-        let signature =
-            Signature { buffers, images, samplers, arguments, threads, workgroup_size, is_linear };
-        let function = Function::new(editor, ports, signature);
+        let function = self.function(editor, ports, is_short)?;
         if !is_short {
             check_value_kernel(&function)?;
         }
-        link(Template::Map, &[Node::new(&function, &wires)])
+        map(&function)
     }
 }
 
@@ -197,15 +191,8 @@ fn constant(editor: &mut Editor, ty: Word, bits: &mut impl Iterator<Item = u64>)
 /// A value kernel's threads have no workgroup: volten deals them out to invocations as it likes.
 fn check_value_kernel(function: &Function) -> Result<()> {
     let Function { editor, signature: Signature { buffers, images, .. }, .. } = function;
-    let has = |class| !editor.variables(class).is_empty();
-    let what = if function.is_collective() {
-        "barriers or subgroup operations"
-    } else if has(StorageClass::Workgroup) {
-        "shared memory"
-    } else if has(StorageClass::Input)
-        || function.ports.iter().any(|(_, port)| matches!(port, Port::Wid | Port::Nwg))
-    {
-        "the built-ins of a workgroup"
+    let what = if let Some(what) = workgroup_use(editor, &function.ports) {
+        what
     } else if buffers.iter().all(|buffer| buffer.access != Access::Write)
         && images.iter().all(|image| image.access != Access::Write)
     {

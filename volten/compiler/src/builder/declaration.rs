@@ -25,9 +25,9 @@ const TILE: [u32; 3] = [16, 16, 1];
 pub struct Declaration {
     /// The kernel's name.
     pub name: String,
-    pub(super) named: Vec<Named>,
+    pub(crate) named: Vec<Named>,
     /// Each has one name. The result is not among them.
-    pub(super) images: Vec<ImageSlot>,
+    pub(crate) images: Vec<ImageSlot>,
     /// The name of each sampler.
     pub samplers: Vec<String>,
     /// The type that a value kernel returns.
@@ -46,7 +46,7 @@ pub struct Declaration {
 
 /// A buffer, a scalar or a constant.
 #[derive(Clone, Debug)]
-pub(super) struct Named {
+pub(crate) struct Named {
     pub name: String,
     pub kind: Kind,
     pub data: Data,
@@ -73,8 +73,8 @@ pub enum Kind {
 /// An element type as the host lays it out.
 #[derive(Clone, Debug)]
 pub struct Data {
-    pub(super) ty: Type,
-    pub(super) size: u32,
+    pub(crate) ty: Type,
+    pub(crate) size: u32,
 }
 
 impl Data {
@@ -159,7 +159,7 @@ impl Declaration {
         self.named.iter().filter(|named| named.kind == Kind::Scalar)
     }
 
-    pub(super) fn result_port(&self) -> Port {
+    pub(crate) fn result_port(&self) -> Port {
         match self.result_format {
             Some(_) => Port::Image(self.images.len()),
             None => Port::Buffer(self.buffers().count()),
@@ -188,7 +188,7 @@ impl Declaration {
 
     /// The size that was set. Otherwise a tile if there are images, unless the threads stand for
     /// the elements of a buffer and for no pixel: a tile would leave most of them idle on one row.
-    pub(super) fn workgroup_size(&self) -> [u32; 3] {
+    pub(crate) fn workgroup_size(&self) -> [u32; 3] {
         let images = self.image_slots();
         let follows_buffer = match &self.threads {
             Some(name) => self.buffers().any(|buffer| buffer.name == *name),
@@ -237,29 +237,12 @@ impl Declaration {
         all
     }
 
-    /// Every struct that the shader needs, once, and after those that it is made of.
-    pub(super) fn structs(&self) -> Vec<(&str, &Type)> {
-        let mut structs = Vec::new();
-        for ty in self.all_types() {
-            match ty {
-                Type::Struct { name, .. } if !structs.contains(&(name.as_str(), ty)) => {
-                    structs.push((name.as_str(), ty));
-                }
-                _ => {}
-            }
-        }
-        structs
-    }
-
-    pub(super) fn uses(&self, wanted: impl Fn(Scalar) -> bool) -> bool {
-        self.all_types().into_iter().filter_map(scalar_of).any(wanted)
-    }
-
     fn data(&self) -> impl Iterator<Item = &Data> {
         self.named.iter().map(|named| &named.data).chain(&self.returns).chain(&self.types)
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    /// The checks that hold in every language.
+    pub(crate) fn check_limits(&self) -> Result<()> {
         let size = self.workgroup_size();
         let threads = size.iter().try_fold(1u32, |product, &axis| product.checked_mul(axis));
         if !matches!(threads, Some(1..=0xffff)) {
@@ -274,26 +257,7 @@ impl Declaration {
                 "it has {buffers} buffers, and the most is {MAX_BUFFERS}; join some into structs"
             )));
         }
-        self.check_names()?;
         self.check_types()
-    }
-
-    fn check_names(&self) -> Result<()> {
-        for (index, name) in self.names().enumerate() {
-            let is_word = name.chars().all(|c| c == '_' || c.is_alphanumeric())
-                && name.starts_with(|c: char| !c.is_numeric());
-            let fault = if !is_word {
-                "is no identifier; use letters, digits and `_`, and start with no digit"
-            } else if name.starts_with("volten_") || name == "gid" || name == "main" {
-                "is taken: volten uses `gid`, `main` and all names that start with `volten_`"
-            } else if self.names().take(index).any(|earlier| earlier == name) {
-                "is declared twice; give each argument and constant its own name"
-            } else {
-                continue;
-            };
-            return Err(self.invalid(format!("the name `{name}` {fault}")));
-        }
-        Ok(())
     }
 
     fn check_types(&self) -> Result<()> {
@@ -305,15 +269,6 @@ impl Declaration {
                 "in {ty}, a number does not lie at a multiple of its size, as a device needs; use \
                  `#[repr(C)]` without `packed`"
             )));
-        }
-        let structs = self.structs();
-        for (index, &(name, ty)) in structs.iter().enumerate() {
-            if let Some((_, other)) = structs[..index].iter().find(|other| other.0 == name) {
-                return Err(self.invalid(format!("{other} and {ty} share a name; rename one")));
-            }
-            if self.declares(name) {
-                return Err(self.invalid(format!("`{name}` also names a struct; rename one")));
-            }
         }
         for Named { name, kind, data } in &self.named {
             let count = if let Kind::Constant(_) = kind { numbers(&data.ty).len() } else { 0 };

@@ -1,10 +1,14 @@
 //! Short kernels and value kernels.
 //!
-//! [`source`] wraps the user's text in declarations, so that it compiles to a
+//! `source` wraps the user's text in declarations, so that it compiles to a
 //! [`Function`](crate::Function). The kernel is the map of that function.
 
+#[cfg(any(feature = "wgsl", feature = "glsl"))]
 mod compile;
 mod declaration;
+mod map;
+#[cfg(any(feature = "wgsl", feature = "glsl"))]
 mod source;
 
+#[cfg_attr(not(any(feature = "wgsl", feature = "glsl")), expect(unreachable_pub))]
 pub use declaration::{Data, Declaration, Kind};

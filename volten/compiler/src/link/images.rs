@@ -37,7 +37,7 @@ pub(super) fn bind(
 }
 
 /// Declares an image, or else a sampler, that the function does not name.
-fn declare(editor: &mut Editor, image: Option<&ImageSlot>) -> Word {
+pub(crate) fn declare(editor: &mut Editor, image: Option<&ImageSlot>) -> Word {
     let Some(image) = image else {
         let ty = editor.intern(Op::TypeSampler, None, []);
         return editor.add_variable(StorageClass::UniformConstant, ty);

@@ -10,6 +10,7 @@ use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
 use super::wires::{Node, Wire};
 use crate::program::Port;
+use crate::spirv::marks::Mark;
 use crate::spirv::{Editor, InstructionExt};
 
 /// A body in the module being linked.
@@ -160,7 +161,11 @@ fn import_global(editor: &mut Editor, from: &Editor, ids: &mut Ids, global: &Ins
     ids.rename(editor, &mut inst);
     let is_aggregate = matches!(op, Op::TypeArray | Op::TypeRuntimeArray | Op::TypeStruct);
     if (op.is_type() && !is_aggregate) || global.class.opname.starts_with("Constant") {
-        ids.0.insert(old, editor.intern(op, inst.result_type, inst.operands));
+        let new = editor.intern(op, inst.result_type, inst.operands);
+        ids.0.insert(old, new);
+        if let Some(mark @ Mark::Literal(_)) = from.mark_of(old) {
+            editor.mark(new, mark);
+        }
         return;
     }
     let new = editor.declare(op, inst.result_type, inst.operands);

@@ -33,7 +33,7 @@ pub(crate) fn numbers(ty: &Type) -> Vec<(u32, Scalar)> {
 }
 
 /// The numbers of a value.
-pub(super) fn take_apart(code: &mut Code<'_>, value: Word) -> Vec<Word> {
+pub(crate) fn take_apart(code: &mut Code<'_>, value: Word) -> Vec<Word> {
     let parts = parts(code, code.type_of(value));
     if parts.is_empty() {
         return vec![value];
@@ -181,7 +181,7 @@ fn struct_type(editor: &mut Editor, members: &[(u32, Word)]) -> Word {
     ty
 }
 
-pub(super) fn scalar_type(editor: &mut Editor, scalar: Scalar) -> Word {
+pub(crate) fn scalar_type(editor: &mut Editor, scalar: Scalar) -> Word {
     let capability = match scalar {
         Scalar::U8 | Scalar::I8 => Capability::Int8,
         Scalar::U16 | Scalar::I16 => Capability::Int16,
@@ -189,10 +189,7 @@ pub(super) fn scalar_type(editor: &mut Editor, scalar: Scalar) -> Word {
         // `prepare` finds what the other types need, and what it takes to store these.
         _ => Capability::Shader,
     };
-    let present = &mut editor.module.capabilities;
-    if present.iter().all(|inst| inst.operands != [capability.into()]) {
-        present.push(instruction(Op::Capability, [capability.into()]));
-    }
+    editor.enable(capability);
     let width = Operand::LiteralBit32(scalar.size() * 8);
     match scalar {
         Scalar::F16 | Scalar::F32 | Scalar::F64 => editor.intern(Op::TypeFloat, None, [width]),
@@ -204,7 +201,7 @@ pub(super) fn scalar_type(editor: &mut Editor, scalar: Scalar) -> Word {
 }
 
 /// A pointer to what `indices` select in the block `variable`.
-pub(super) fn pointer(code: &mut Code<'_>, variable: Word, indices: &[Word]) -> Word {
+pub(crate) fn pointer(code: &mut Code<'_>, variable: Word, indices: &[Word]) -> Word {
     let class = code.class_of(variable).unwrap_or(StorageClass::StorageBuffer);
     let ty = indices.iter().fold(code.pointee(variable), |ty, &index| code.part(ty, index));
     let ty = code.pointer_type(class, ty);
@@ -212,7 +209,7 @@ pub(super) fn pointer(code: &mut Code<'_>, variable: Word, indices: &[Word]) -> 
 }
 
 /// Stores the value that is made of `numbers`.
-pub(super) fn store(code: &mut Code<'_>, pointer: Word, numbers: &[Word]) {
+pub(crate) fn store(code: &mut Code<'_>, pointer: Word, numbers: &[Word]) {
     let ty = code.pointee(pointer);
     let value = put_together(code, ty, &mut numbers.iter().copied());
     code.effect(Op::Store, &[pointer, value]);

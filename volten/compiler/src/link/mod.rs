@@ -15,11 +15,17 @@ mod threads;
 mod wires;
 
 pub use function::Function;
-#[cfg(any(feature = "wgsl", feature = "glsl"))]
+#[cfg(any(feature = "rust", feature = "wgsl", feature = "glsl"))]
 pub(crate) use function::{MAX_VALUE_BYTES, Signature};
 pub use hook::Hook;
+#[cfg(feature = "rust")]
+pub(crate) use images::declare as declare_handle;
+#[cfg(any(feature = "rust", feature = "wgsl", feature = "glsl"))]
+pub(crate) use memory::numbers;
 #[cfg(any(feature = "wgsl", feature = "glsl"))]
-pub(crate) use memory::{numbers, parts};
+pub(crate) use memory::parts;
+#[cfg(feature = "rust")]
+pub(crate) use memory::{pointer, scalar_type, store, take_apart};
 pub use wires::{Node, Wire};
 
 use crate::error::{Error, Result};

@@ -134,6 +134,12 @@ impl Code<'_> {
         self.current.push(inst);
     }
 
+    /// Takes back what has been written in the current block, to be pushed again elsewhere.
+    #[cfg(feature = "rust")]
+    pub(crate) fn take(&mut self) -> Vec<Instruction> {
+        std::mem::take(&mut self.current)
+    }
+
     /// Writes an instruction that has a result, and returns its id.
     pub(crate) fn emit_with(
         &mut self,
@@ -274,7 +280,7 @@ impl Code<'_> {
     }
 
     /// Ends the current block and starts the one labelled `next`.
-    fn start(&mut self, next: Word) {
+    pub(crate) fn start(&mut self, next: Word) {
         let label = std::mem::replace(&mut self.label, next);
         let instructions = std::mem::take(&mut self.current);
         let block = self.block(label, instructions);

@@ -16,6 +16,8 @@ pub const HEADER_WORDS: u32 = 4;
 pub const CALL_WORD: u32 = Section::ERROR.start + HEADER_WORDS - 1;
 pub(crate) const PLACE_WORDS: u32 = 4;
 pub(crate) const MAX_VALUE_WORDS: u32 = 28;
+/// The words for the values of a record that is no log statement.
+pub(crate) const MAX_ERROR_WORDS: u32 = 4;
 
 /// A header, and records of one size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +31,7 @@ pub struct Section {
 
 impl Section {
     /// Room for the first record that is no log statement. Its last word is a copy of [`CALL_WORD`].
-    pub const ERROR: Self = Self { start: 0, record_words: PLACE_WORDS + 5 };
+    pub const ERROR: Self = Self { start: 0, record_words: PLACE_WORDS + MAX_ERROR_WORDS + 1 };
     /// As many log records as the rest of the buffer holds.
     pub const LOG: Self =
         Self { start: Self::ERROR.words(1) as u32, record_words: PLACE_WORDS + MAX_VALUE_WORDS };
@@ -61,6 +63,16 @@ pub enum Subject {
     Log {
         /// Its string.
         message: String,
+        /// How that says where the values go.
+        style: Style,
+    },
+    /// Rust code did what would panic.
+    #[non_exhaustive]
+    Panic {
+        /// Its file and line.
+        position: String,
+        /// A format string for the values.
+        message: String,
     },
     /// An access. The values are an index and a length, or a pixel's place and its image's size.
     #[non_exhaustive]
@@ -69,11 +81,23 @@ pub enum Subject {
         name: Option<String>,
         /// Whether it changes memory.
         writes: bool,
+        /// Its file and line, if it is in Rust.
+        position: Option<String>,
     },
     /// The driver has ended a thread's loops early.
     LoopsCut,
     /// A thread count cannot be run. The values are its three axes, and the number of its call.
     TooManyThreads,
+}
+
+/// How a message says where its values go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Style {
+    /// As `printf` does.
+    C,
+    /// As `format!` does, with the values in order.
+    Rust,
 }
 
 /// The type of a recorded value.
@@ -132,7 +156,7 @@ impl ValueType {
 }
 
 /// A scalar or vector, with numbers of at least 32 bits.
-pub(super) fn widen(code: &mut Code<'_>, value: Word) -> Word {
+pub(crate) fn widen(code: &mut Code<'_>, value: Word) -> Word {
     let ty = code.type_of(value);
     if code.width(ty).is_none_or(|width| width >= 32) {
         return value;

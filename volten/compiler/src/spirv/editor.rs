@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Module, ModuleHeader, Operand};
-use rspirv::spirv::{Decoration, Op, StorageClass, Word};
+use rspirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
 
 use super::{InstructionExt, instruction};
 use crate::error::Error;
@@ -57,7 +57,7 @@ impl Editor {
         self.module = module;
     }
 
-    pub(super) fn record(&mut self, inst: &Instruction) {
+    pub(crate) fn record(&mut self, inst: &Instruction) {
         let Some(id) = inst.result_id else { return };
         self.bound = self.bound.max(id + 1);
         self.defs.insert(id, inst.clone());
@@ -257,6 +257,13 @@ impl Editor {
     pub(crate) fn add_variable(&mut self, class: StorageClass, pointee: Word) -> Word {
         let ty = self.pointer_type(class, pointee);
         self.declare(Op::Variable, Some(ty), [class.into()])
+    }
+
+    /// Declares a capability, unless the module has.
+    pub(crate) fn enable(&mut self, capability: Capability) {
+        if self.module.capabilities.iter().all(|inst| inst.operands != [capability.into()]) {
+            self.module.capabilities.push(instruction(Op::Capability, [capability.into()]));
+        }
     }
 
     /// Finds or adds the import of `GLSL.std.450`.

@@ -15,6 +15,10 @@ use crate::program::{Port, Program};
 pub(crate) const MAX_TEXT_BYTES: usize = 1024;
 
 const LOG: &str = "volten.log:";
+const PRINT: &str = "volten.print:";
+const ASSERT: &str = "volten.assert:";
+const AT: &str = "volten.at:";
+const LITERAL: &str = "volten.literal:";
 const ORIGIN: &str = "volten.stage:";
 const KNOWN_AS: &str = "volten.as:";
 
@@ -22,6 +26,15 @@ const KNOWN_AS: &str = "volten.as:";
 pub(crate) enum Mark<'a> {
     /// A function whose call logs this message with its arguments.
     Log(&'a str),
+    /// The same for a message that is one of Rust's format strings, with its values in order.
+    Print(&'a str),
+    /// A function whose call is an error in checked mode unless its first argument holds. The text is
+    /// a place in Rust source, a line end, and a format string for the other arguments.
+    Assert(&'a str),
+    /// A pointer whose index was applied at this place in Rust source.
+    At(&'a str),
+    /// An `f64` constant that a literal with no suffix stands for: that literal, and its place.
+    Literal(&'a str),
     /// A log statement that reports a thread count which cannot be run, whatever is switched on.
     TooManyThreads,
     /// A function whose call starts a thread: its x, y and z, and whether it is no surplus one.
@@ -54,6 +67,10 @@ impl<'a> Mark<'a> {
     pub(crate) fn name(self) -> String {
         let (prefix, text) = match self {
             Self::Log(text) => (LOG, text),
+            Self::Print(text) => (PRINT, text),
+            Self::Assert(text) => (ASSERT, text),
+            Self::At(text) => (AT, text),
+            Self::Literal(text) => (LITERAL, text),
             Self::Origin(text) => (ORIGIN, text),
             Self::KnownAs(text) => (KNOWN_AS, text),
             _ => (Self::PLAIN.iter().find(|plain| plain.1 == self).map_or("", |it| it.0), ""),
@@ -66,6 +83,10 @@ impl<'a> Mark<'a> {
         let plain = Self::PLAIN.iter().find(|plain| plain.0 == name).map(|plain| plain.1);
         plain
             .or_else(|| name.strip_prefix(LOG).map(Self::Log))
+            .or_else(|| name.strip_prefix(PRINT).map(Self::Print))
+            .or_else(|| name.strip_prefix(ASSERT).map(Self::Assert))
+            .or_else(|| name.strip_prefix(AT).map(Self::At))
+            .or_else(|| name.strip_prefix(LITERAL).map(Self::Literal))
             .or_else(|| name.strip_prefix(ORIGIN).map(Self::Origin))
             .or_else(|| name.strip_prefix(KNOWN_AS).map(Self::KnownAs))
     }
@@ -79,12 +100,23 @@ pub(crate) fn probes(words: &[u32]) -> Probes {
     for inst in before_types.filter(|inst| is(inst, Op::Name)) {
         let name =
             || inst.iter().skip(2).flat_map(|word| word.to_le_bytes()).take_while(|&it| it != 0);
-        if name().take(LOG.len()).eq(LOG.bytes()) {
+        if [LOG, PRINT].iter().any(|prefix| name().take(prefix.len()).eq(prefix.bytes())) {
             let is_error = name().eq(Mark::TooManyThreads.name().bytes());
             (probes.errors, probes.logs) = (probes.errors | is_error, probes.logs | !is_error);
         }
     }
     probes
+}
+
+impl Program {
+    /// A Rust literal that is an `f64` though no suffix says so, with its place.
+    pub fn f64_literal(&self) -> Option<String> {
+        let editor = Editor::new(super::parse(&self.spirv).ok()?, &self.name);
+        editor.module.types_global_values.iter().find_map(|it| match editor.mark_of(it.id())? {
+            Mark::Literal(text) => Some(text.to_owned()),
+            _ => None,
+        })
+    }
 }
 
 impl Editor {
@@ -112,7 +144,8 @@ impl Editor {
     pub(super) fn called_mark(&self, inst: &Instruction) -> Option<Mark<'_>> {
         let is_call = inst.op() == Op::FunctionCall && self.def(inst.ty()).op() == Op::TypeVoid;
         let is_callable = |mark: &Mark<'_>| {
-            matches!(mark, Mark::Log(_) | Mark::TooManyThreads | Mark::Tile | Mark::Row)
+            matches!(mark, Mark::Log(_) | Mark::Print(_) | Mark::Assert(_))
+                || matches!(mark, Mark::TooManyThreads | Mark::Tile | Mark::Row)
         };
         is_call.then(|| self.mark_of(inst.word(0)).filter(is_callable)).flatten()
     }

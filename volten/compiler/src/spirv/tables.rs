@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use rspirv::dr::{Function, Instruction, Operand};
 use rspirv::spirv::{Op, StorageClass, Word};
 
+use super::marks::Mark;
 use super::{Code, Editor, InstructionExt, Path, is_access_chain};
 
 /// What glslang calls its copies.
@@ -42,7 +43,8 @@ pub(crate) fn share(editor: &mut Editor, ports: &[Word]) {
         });
         homes.insert(variable, *home);
     }
-    replace_loads(editor, &tables, |code, path, wanted| {
+    replace_loads(editor, &tables, |code, path, load| {
+        let wanted = load.ty();
         let home = homes[&path.root];
         let ty = path.indices.iter().fold(code.pointee(home), |ty, &index| code.part(ty, index));
         let value = if path.indices.is_empty() {
@@ -51,6 +53,10 @@ pub(crate) fn share(editor: &mut Editor, ports: &[Word]) {
             let pointer = code.pointer_type(StorageClass::Private, ty);
             let chain = [&[home], &path.indices[..]].concat();
             let pointer = code.emit(Op::AccessChain, pointer, &chain);
+            if let Some(Mark::At(position)) = code.mark_of(load.word(0)) {
+                let position = position.to_owned();
+                code.mark(pointer, Mark::At(&position));
+            }
             code.emit(Op::Load, ty, &[pointer])
         };
         if ty == wanted { value } else { code.emit(Op::CopyLogical, wanted, &[value]) }
@@ -58,12 +64,12 @@ pub(crate) fn share(editor: &mut Editor, ports: &[Word]) {
     editor.prune();
 }
 
-/// Drops `tables` from the code. `load` gets the path and the type of each load from one, and
+/// Drops `tables` from the code. `load` gets each load from one with its path, and
 /// returns the value.
 pub(super) fn replace_loads(
     editor: &mut Editor,
     tables: &Tables,
-    mut load: impl FnMut(&mut Code<'_>, &Path, Word) -> Word,
+    mut load: impl FnMut(&mut Code<'_>, &Path, &Instruction) -> Word,
 ) {
     editor.rewrite(|code, inst| {
         let pointer = match inst.op() {
@@ -75,7 +81,7 @@ pub(super) fn replace_loads(
         if !tables.contains_key(&path.root) {
             code.push(inst);
         } else if inst.op() == Op::Load {
-            let value = load(code, &path, inst.ty());
+            let value = load(code, &path, &inst);
             code.alias(inst.id(), value);
         }
     });

@@ -89,6 +89,19 @@ impl<'a, R: Recorder> Args<'a, R> {
     pub(crate) fn list(&self) -> &List {
         &self.list
     }
+
+    #[cfg(feature = "rust")]
+    #[inline]
+    pub(crate) fn list_mut(&mut self) -> &mut List {
+        &mut self.list
+    }
+
+    /// The caller must see that it is not used after the borrows that it has now.
+    #[cfg(feature = "rust")]
+    #[inline]
+    pub(crate) fn with_lifetime<'b>(self) -> Args<'b, R> {
+        Args { list: self.list, borrows: PhantomData }
+    }
 }
 
 impl<R: Recorder> Default for Args<'_, R> {

@@ -2,6 +2,8 @@
 
 mod builder;
 mod choice;
+#[cfg(feature = "rust")]
+mod closures;
 mod completion;
 mod environment;
 

@@ -76,6 +76,7 @@ impl Context {
         if self.device.clock(QueueKind::Compute).is_none() {
             let (kernel, device) = ("Gpu::profiler".into(), self.info().name.clone());
             return Err(Error::MissingFeature {
+                advice: "".into(),
                 kernel,
                 feature: Feature::Timestamps,
                 device,

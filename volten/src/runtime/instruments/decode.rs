@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use volten_compiler::debug_buffer::{HEADER_WORDS, Number, Section, Site, Subject};
+use volten_compiler::debug_buffer::{HEADER_WORDS, Number, Section, Site, Style, Subject};
 
 use crate::error::Error;
 use crate::ir::Origin;
 use crate::report::Caller;
-use crate::report::{Log, LogRecord, LogValue, StrayAccess, StrayIndex};
+use crate::report::{Log, LogRecord, LogValue, StrayAccess, StrayIndex, format_as_rust};
 
 struct Record<'a> {
     site: &'a Site,
@@ -20,8 +20,14 @@ pub(super) fn log(words: &[u32], sites: &[Arc<Site>], room: usize, log: &mut Log
     let (wanted, records) = section(Section::LOG, words, sites);
     let before = log.records.len();
     log.records.extend(records.take(room).filter_map(|Record { site, thread, values }| {
-        let Subject::Log { message, .. } = &site.subject else { return None };
-        Some(LogRecord { kernel: site.kernel.clone(), thread, message: message.clone(), values })
+        let Subject::Log { message, style, .. } = &site.subject else { return None };
+        Some(LogRecord {
+            kernel: site.kernel.clone(),
+            thread,
+            message: message.clone(),
+            values,
+            is_from_rust: *style == Style::Rust,
+        })
     }));
     log.dropped += wanted.saturating_sub((log.records.len() - before) as u64);
 }
@@ -31,8 +37,21 @@ pub(super) fn error(words: &[u32], sites: &[Arc<Site>]) -> Option<Error> {
     let Record { site, thread, values } = records.next()?;
     let numbers: Vec<_> = values.iter().flat_map(integers).collect();
     let at = Caller(Origin::find(*words.last()?, Some(&site.kernel)).and_then(|it| it.location));
-    let (name, writes) = match (&site.subject, &numbers[..]) {
-        (Subject::OutOfBounds { name, writes, .. }, _) => (name, writes),
+    let (name, writes, position) = match (&site.subject, &numbers[..]) {
+        (Subject::OutOfBounds { name, writes, position, .. }, _) => {
+            (name, writes, position.clone())
+        }
+        (Subject::Panic { position, message, .. }, _) => {
+            let (position, message) =
+                (position.as_str().into(), format_as_rust(message, &values).into());
+            return Some(Error::Panic {
+                kernel: site.kernel.clone(),
+                thread,
+                position,
+                message,
+                at,
+            });
+        }
         (Subject::TooManyThreads, &[x, y, z, call]) => {
             let reason = format!(
                 "a buffer held {x}×{y}×{z} as its count, which is more threads or workgroups than a \
@@ -67,6 +86,7 @@ pub(super) fn error(words: &[u32], sites: &[Arc<Site>]) -> Option<Error> {
         thread,
         writes: *writes,
         count,
+        position,
         at,
     })))
 }

@@ -2,6 +2,7 @@
 
 use volten_compiler::Program;
 use volten_sys::BindingKind;
+use volten_types::Feature;
 
 use crate::device::DeviceInfo;
 use crate::error::{Error, Result};
@@ -15,7 +16,11 @@ pub(super) fn check(
 ) -> Result<()> {
     let (interface, limits) = (program.interface(), &device.limits);
     if let Some(feature) = interface.features.iter().find(|&feature| !device.has(feature)) {
+        let literal = (feature == Feature::F64).then(|| program.f64_literal()).flatten();
+        let advice =
+            |it| format!(", or if the literal {it} is an `f64` by mistake, end it in `f32`");
         return Err(Error::MissingFeature {
+            advice: literal.map(advice).unwrap_or_default().into(),
             kernel: program.name().into(),
             feature,
             device: device.name.clone(),

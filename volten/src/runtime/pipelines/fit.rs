@@ -68,7 +68,13 @@ impl Subgroups {
         let kernel = program.name().into();
         if !can_fill {
             let (feature, device) = (Feature::FullSubgroups, device.name.clone());
-            return Err(Error::MissingFeature { kernel, feature, device, at: Caller::default() });
+            return Err(Error::MissingFeature {
+                kernel,
+                feature,
+                device,
+                advice: "".into(),
+                at: Caller::default(),
+            });
         }
         Self::filling(limits, max_sized, size).ok_or_else(|| Error::InvalidKernel {
             kernel,

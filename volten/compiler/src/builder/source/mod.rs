@@ -8,6 +8,7 @@
 mod advice;
 #[cfg(feature = "wgsl")]
 mod atomics;
+mod check;
 mod conditionals;
 #[cfg(feature = "glsl")]
 mod glsl;

@@ -9,7 +9,7 @@ use rspirv::spirv::{BuiltIn, Capability, GlslStd450Op, GroupOperation, Op, Scope
 use super::{set, shadow};
 use crate::error::Result;
 use crate::program::Program;
-use crate::spirv::{Code, Editor, InstructionExt, instruction, parse};
+use crate::spirv::{Code, Editor, InstructionExt, parse};
 
 impl Program {
     /// The same kernel, in which the subgroup size is the number of lanes that really run together.
@@ -21,10 +21,7 @@ impl Program {
     pub fn counting_lanes(&self) -> Result<Option<Self>> {
         let mut editor = Editor::new(parse(&self.spirv)?, &self.name);
         let Some(size) = shadow(&mut editor, BuiltIn::SubgroupSize) else { return Ok(None) };
-        let ballots = instruction(Op::Capability, [Capability::GroupNonUniformBallot.into()]);
-        if !editor.module.capabilities.iter().any(|it| it.operands == ballots.operands) {
-            editor.module.capabilities.push(ballots);
-        }
+        editor.enable(Capability::GroupNonUniformBallot);
         let main = editor.main();
         editor.rewrite(|code, inst| {
             // Only here is every lane sure to be active.

@@ -66,7 +66,8 @@ impl Program {
         }
         let wanted = variant.probes;
         unmark::unmark(&mut editor, |mark| match mark {
-            Mark::Log(_) => !wanted.logs,
+            Mark::Log(_) | Mark::Print(_) => !wanted.logs,
+            Mark::Assert(_) => !wanted.checks,
             Mark::TooManyThreads => !wanted.errors,
             _ => !wanted.any(),
         });

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
-use super::super::debug_buffer::Subject;
+use super::super::debug_buffer::{Style, Subject};
 use super::super::harden::{at_most, clamp, unclamped};
 use super::super::marks::Mark;
 use super::super::{Code, Editor, InstructionExt, is_access_chain, is_atomic, load};
@@ -19,6 +19,8 @@ use crate::program::Program;
 struct Prober<'a> {
     program: &'a Program,
     recorder: Recorder<'a>,
+    /// Where in Rust source the access that is being checked is.
+    position: Option<String>,
 }
 
 /// The code has no [`Mark::Log`] left unless the variant logs.
@@ -30,7 +32,7 @@ pub(super) fn insert(
 ) {
     let binding = program.interface.first_extra_binding() + variant.extra_bindings() - 1;
     let recorder = Recorder::new(editor, binding, register);
-    let (mut prober, main) = (Prober { program, recorder }, editor.main());
+    let (mut prober, main) = (Prober { program, recorder, position: None }, editor.main());
     let watches_loops =
         variant.probes.checks && editor.code().any(|inst| inst.op() == Op::LoopMerge);
     let by_element =
@@ -40,10 +42,17 @@ pub(super) fn insert(
             prober.recorder.start_invocation(code);
         }
         match code.called_mark(&inst) {
-            Some(Mark::Log(message)) => {
-                let subject = Subject::Log { message: message.to_owned() };
+            Some(mark @ (Mark::Log(message) | Mark::Print(message))) => {
+                let style = if let Mark::Log(_) = mark { Style::C } else { Style::Rust };
+                let subject = Subject::Log { message: message.to_owned(), style };
                 let values: Vec<_> = inst.ids().skip(1).collect();
                 prober.recorder.record(code, None, subject, &values);
+            }
+            Some(Mark::Assert(text)) => {
+                let (position, message) = text.split_once('\n').unwrap_or(("", text));
+                let subject = Subject::Panic { position: position.into(), message: message.into() };
+                let values: Vec<_> = inst.ids().skip(2).collect();
+                prober.recorder.record(code, Some(inst.word(1)), subject, &values);
             }
             Some(Mark::TooManyThreads) => {
                 let values: Vec<_> = inst.ids().skip(1).collect();
@@ -133,6 +142,9 @@ impl Prober<'_> {
     }
 
     fn check(&mut self, code: &mut Code<'_>, mut inst: Instruction) {
+        if let Some(Mark::At(position)) = code.mark_of(inst.ids().next().unwrap_or(0)) {
+            self.position = Some(position.to_owned());
+        }
         match inst.op() {
             Op::Load | Op::AtomicLoad => self.check_pointer(code, inst.word(0), false),
             op if op == Op::Store || is_atomic(op) => self.check_pointer(code, inst.word(0), true),
@@ -146,6 +158,7 @@ impl Prober<'_> {
             }
             _ => {}
         }
+        self.position = None;
         // An unchecked kernel has no clamps, and must live to make its report.
         clamp(code, &mut inst);
         let (id, op) = (inst.id(), inst.op());
@@ -221,6 +234,7 @@ impl Prober<'_> {
         writes: bool,
     ) {
         let name = code.known_name(self.program, variable).map(str::to_owned);
-        self.recorder.record(code, Some(inside), Subject::OutOfBounds { name, writes }, &values);
+        let subject = Subject::OutOfBounds { name, writes, position: self.position.clone() };
+        self.recorder.record(code, Some(inside), subject, &values);
     }
 }

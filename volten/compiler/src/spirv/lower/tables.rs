@@ -45,7 +45,8 @@ pub(super) fn move_to_buffer(editor: &mut Editor, most_kept: u32, binding: u32) 
     }
 
     let buffer = declare(editor, contents.len() as u32, binding);
-    replace_loads(editor, &tables, |code, path, loaded| {
+    replace_loads(editor, &tables, |code, path, load| {
+        let loaded = load.ty();
         let (uint, mut ty) = (code.uint_type(32), code.pointee(path.root));
         let mut address = code.uint(starts[&path.root]);
         for &index in &path.indices {

@@ -25,7 +25,7 @@ pub(super) fn unmark(editor: &mut Editor, is_unwanted: impl Fn(Mark<'_>) -> bool
     for call in editor.code() {
         if let Some(mark) = editor.called_mark(call).filter(|&mark| is_unwanted(mark)) {
             dead.insert(call.id());
-            if let Mark::Log(_) = mark {
+            if let Mark::Log(_) | Mark::Print(_) | Mark::Assert(_) = mark {
                 pending.extend(call.ids());
             }
         }

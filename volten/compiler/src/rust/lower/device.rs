@@ -1,0 +1,270 @@
+//! What only a device has: a thread's place, atomics, barriers, subgroups and images.
+
+use rspirv::dr::Operand;
+use rspirv::spirv::{
+    BuiltIn, GroupOperation, ImageOperands, MemorySemantics, Op, Scope, StorageClass, Word,
+};
+use volten_types::{Form, Scalar};
+
+use super::super::syntax::{Atomic, Coordinates, Image, Subgroup};
+use super::memory::flatten;
+use super::value::{BOOL, Kind, Number, Place, Shape, U32, Value, is_float, is_signed};
+use super::{Lowerer, Outcome};
+use crate::program::Port;
+use crate::spirv::{InstructionExt, id_operands, instruction, load};
+
+pub(super) const TRIPLE: &Form = &Form::Array(&Form::Number, 3);
+pub(super) const PIXEL: &Form = &Form::Array(&Form::Number, 4);
+const PAIR: &Form = &Form::Array(&Form::Number, 2);
+
+/// The instruction for a float, a signed integer or an unsigned one.
+fn by_kind(kind: Kind, [float, signed, unsigned]: [Op; 3]) -> Op {
+    match kind {
+        _ if is_float(kind) => float,
+        _ if is_signed(kind) => signed,
+        _ => unsigned,
+    }
+}
+
+impl Lowerer<'_, '_> {
+    /// The private variable for `port`, which holds a `ty`.
+    pub(super) fn port(&mut self, port: Port, ty: Word) -> Word {
+        self.ports.iter().find(|it| it.1 == port).map(|it| it.0).unwrap_or_else(|| {
+            let variable = self.code.add_variable(StorageClass::Private, ty);
+            self.ports.push((variable, port));
+            variable
+        })
+    }
+
+    pub(super) fn vector_type(&mut self, kind: Kind, len: u32) -> Word {
+        let number = self.type_id(kind);
+        self.code.vector_type(number, len)
+    }
+
+    /// The three numbers in a port.
+    pub(super) fn triple(&mut self, port: Port) -> Value {
+        let ty = self.vector_type(U32, 3);
+        let variable = self.port(port, ty);
+        self.load_memory(variable, &[], TRIPLE)
+    }
+
+    pub(super) fn coordinates(&mut self, which: Coordinates) -> Value {
+        self.triple(match which {
+            Coordinates::Id => Port::Gid,
+            Coordinates::Count => Port::Threads,
+            Coordinates::LocalId => Port::Lid,
+            Coordinates::WorkgroupId => Port::Wid,
+            Coordinates::WorkgroupCount => Port::Nwg,
+            Coordinates::WorkgroupSize => {
+                return Value::Array(self.workgroup_size.map(|it| self.uint(it).into()).into());
+            }
+        })
+    }
+
+    pub(super) fn in_range(&mut self) -> Value {
+        let bool = self.type_id(BOOL);
+        let variable = self.port(Port::InRange, bool);
+        self.load_memory(variable, &[], &Form::Number)
+    }
+
+    fn scope(&mut self, scope: Scope) -> Operand {
+        Operand::IdScope(self.code.uint(scope as u32))
+    }
+
+    pub(super) fn barrier(&mut self, covers_storage: bool) -> Value {
+        let mut semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
+        if covers_storage {
+            semantics |= MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY;
+            self.is_fenced = true;
+        }
+        let (scope, semantics) = (self.scope(Scope::Workgroup), self.code.uint(semantics.bits()));
+        let operands = [scope.clone(), scope, Operand::IdMemorySemantics(semantics)];
+        self.code.push(instruction(Op::ControlBarrier, operands));
+        Value::unit()
+    }
+
+    pub(super) fn scratch(&mut self) -> Value {
+        let (cell, threads) =
+            (self.new_cell_in(StorageClass::Workgroup), self.workgroup_size.iter().product());
+        *cell.shape.borrow_mut() = Shape::Array(threads, cell.part(Some(threads)));
+        Value::reference(Place::Cell(cell, Vec::new()))
+    }
+
+    /// A relaxed atomic. A compare-exchange takes the new value, and then the one that it expects.
+    pub(super) fn atomic(
+        &mut self,
+        atomic: Atomic,
+        place: &Place,
+        operands: &[Number],
+    ) -> Outcome<Value> {
+        let Place::Memory(variable, path, Some(Form::Number), _) = place else {
+            return self
+                .fail("an `Atomic` on a device must be in a buffer or in `#[shared]` memory");
+        };
+        let is_shared = self.code.class_of(*variable) == Some(StorageClass::Workgroup);
+        let (pointer, kind) =
+            (self.pointer(*variable, path), operands.first().and_then(|it| it.kind));
+        let op = match atomic {
+            Atomic::Load => Op::AtomicLoad,
+            Atomic::Store => Op::AtomicStore,
+            Atomic::Exchange => Op::AtomicExchange,
+            Atomic::CompareExchange => Op::AtomicCompareExchange,
+            Atomic::Add => by_kind(kind, [Op::AtomicFAddEXT, Op::AtomicIAdd, Op::AtomicIAdd]),
+            Atomic::Min => by_kind(kind, [Op::AtomicFMinEXT, Op::AtomicSMin, Op::AtomicUMin]),
+            Atomic::Max => by_kind(kind, [Op::AtomicFMaxEXT, Op::AtomicSMax, Op::AtomicUMax]),
+            Atomic::And => Op::AtomicAnd,
+            Atomic::Or => Op::AtomicOr,
+            Atomic::Xor => Op::AtomicXor,
+        };
+        self.enable_atomic(op, kind);
+        let scope = self.scope(if is_shared { Scope::Workgroup } else { Scope::Device });
+        let relaxed = Operand::IdMemorySemantics(self.code.uint(0));
+        let mut all = vec![Operand::IdRef(pointer), scope, relaxed.clone()];
+        all.extend((atomic == Atomic::CompareExchange).then_some(relaxed));
+        all.extend(operands.iter().map(|it| Operand::IdRef(it.id)));
+        if atomic == Atomic::Store {
+            self.code.push(instruction(op, all));
+            return Ok(Value::unit());
+        }
+        let old = self.code.emit_with(op, self.code.pointee(pointer), all);
+        self.enable_atomic(op, self.kind_of(old));
+        Ok(self.with_form(old, &Form::Number))
+    }
+
+    fn enable_atomic(&mut self, op: Op, kind: Kind) {
+        use rspirv::spirv::Capability as C;
+        self.code.enable(match (kind, op) {
+            (Some(Scalar::U64 | Scalar::I64), _) => C::Int64Atomics,
+            (Some(Scalar::F32), Op::AtomicFAddEXT) => C::AtomicFloat32AddEXT,
+            (Some(Scalar::F64), Op::AtomicFAddEXT) => C::AtomicFloat64AddEXT,
+            (Some(Scalar::F32), Op::AtomicFMinEXT | Op::AtomicFMaxEXT) => C::AtomicFloat32MinMaxEXT,
+            (Some(Scalar::F64), Op::AtomicFMinEXT | Op::AtomicFMaxEXT) => C::AtomicFloat64MinMaxEXT,
+            _ => C::Shader,
+        });
+    }
+
+    pub(super) fn subgroup(&mut self, op: Subgroup, arguments: &[Value]) -> Outcome<Value> {
+        self.code.enable(rspirv::spirv::Capability::GroupNonUniform);
+        let built_in = match op {
+            Subgroup::Size => BuiltIn::SubgroupSize,
+            Subgroup::Lane => BuiltIn::SubgroupLocalInvocationId,
+            Subgroup::Id => BuiltIn::SubgroupId,
+            Subgroup::Count => BuiltIn::NumSubgroups,
+            _ => {
+                return self
+                    .lanes(arguments, &mut |this, numbers| Ok(this.across_lanes(op, numbers)));
+            }
+        };
+        let uint = self.type_id(U32);
+        Ok(Number::uint(self.code.load_built_in(built_in, uint)).into())
+    }
+
+    fn across_lanes(&mut self, subgroup: Subgroup, numbers: &[Number]) -> Value {
+        use GroupOperation::{ExclusiveScan, InclusiveScan, Reduce};
+        use Subgroup as S;
+        let kind = numbers.first().and_then(|it| it.kind);
+        let sum = by_kind(
+            kind,
+            [Op::GroupNonUniformFAdd, Op::GroupNonUniformIAdd, Op::GroupNonUniformIAdd],
+        );
+        let product = by_kind(
+            kind,
+            [Op::GroupNonUniformFMul, Op::GroupNonUniformIMul, Op::GroupNonUniformIMul],
+        );
+        let (op, operation) = match subgroup {
+            S::All => (Op::GroupNonUniformAll, None),
+            S::Any => (Op::GroupNonUniformAny, None),
+            S::Ballot => (Op::GroupNonUniformBallot, None),
+            S::BroadcastFirst => (Op::GroupNonUniformBroadcastFirst, None),
+            S::Shuffle => (Op::GroupNonUniformShuffle, None),
+            S::ShuffleXor => (Op::GroupNonUniformShuffleXor, None),
+            S::ShuffleUp => (Op::GroupNonUniformShuffleUp, None),
+            S::ShuffleDown => (Op::GroupNonUniformShuffleDown, None),
+            S::Sum => (sum, Some(Reduce)),
+            S::InclusiveSum => (sum, Some(InclusiveScan)),
+            S::ExclusiveSum => (sum, Some(ExclusiveScan)),
+            S::Product => (product, Some(Reduce)),
+            S::InclusiveProduct => (product, Some(InclusiveScan)),
+            S::ExclusiveProduct => (product, Some(ExclusiveScan)),
+            S::Min => (
+                by_kind(
+                    kind,
+                    [Op::GroupNonUniformFMin, Op::GroupNonUniformSMin, Op::GroupNonUniformUMin],
+                ),
+                Some(Reduce),
+            ),
+            S::Max => (
+                by_kind(
+                    kind,
+                    [Op::GroupNonUniformFMax, Op::GroupNonUniformSMax, Op::GroupNonUniformUMax],
+                ),
+                Some(Reduce),
+            ),
+            S::And => (Op::GroupNonUniformBitwiseAnd, Some(Reduce)),
+            S::Or => (Op::GroupNonUniformBitwiseOr, Some(Reduce)),
+            S::Xor => (Op::GroupNonUniformBitwiseXor, Some(Reduce)),
+            S::Elect | S::Size | S::Lane | S::Id | S::Count => (Op::GroupNonUniformElect, None),
+        };
+        let mut operands = vec![self.scope(Scope::Subgroup)];
+        operands.extend(operation.map(Operand::from));
+        operands.extend(numbers.iter().map(|it| Operand::IdRef(it.id)));
+        let (ty, form) = match subgroup {
+            S::Ballot => (self.vector_type(U32, 4), PIXEL),
+            _ => (self.type_id(kind), &Form::Number),
+        };
+        let result = self.code.emit_with(op, ty, operands);
+        let capability = self.code.def(result).class.capabilities[0];
+        self.code.enable(capability);
+        self.with_form(result, form)
+    }
+
+    pub(super) fn image(&mut self, op: Image, arguments: &[Value]) -> Outcome<Value> {
+        let mut ids = Vec::new();
+        for argument in arguments {
+            ids.push(match self.referent(argument.clone())? {
+                Value::Handle(variable) => load(self.code, variable),
+                Value::Array(numbers) => {
+                    let mut parts = Vec::new();
+                    flatten(PIXEL, &Value::Array(numbers), &mut parts);
+                    let ty = self.vector_type(self.kind_of(parts[0]), parts.len() as u32);
+                    self.code.emit(Op::CompositeConstruct, ty, &parts)
+                }
+                _ => {
+                    return self.fail(
+                        "an image or a sampler on a device must be a parameter of the kernel",
+                    );
+                }
+            });
+        }
+        let (pixel, image) = (self.vector_type(Some(Scalar::F32), 4), self.code.type_of(ids[0]));
+        let is_sampled = self.code.def(image).word(5) == 1;
+        let result = match op {
+            Image::Size => {
+                let size = self.code.image_size(ids[0]);
+                return Ok(self.with_form(size, PAIR));
+            }
+            Image::Store => {
+                self.code.effect(Op::ImageWrite, &ids);
+                return Ok(Value::unit());
+            }
+            Image::Load => {
+                self.code.emit(if is_sampled { Op::ImageFetch } else { Op::ImageRead }, pixel, &ids)
+            }
+            Image::Sample if !is_sampled => {
+                return self
+                    .fail("a device cannot sample an image that the kernel writes; use `load`");
+            }
+            Image::Sample => {
+                let ty = self.code.intern(Op::TypeSampledImage, None, id_operands(&[image]));
+                let (both, level) = (
+                    self.code.emit(Op::SampledImage, ty, &ids[..2]),
+                    self.constant(Some(Scalar::F32), 0),
+                );
+                let mut operands = id_operands(&[both, ids[2]]);
+                operands.extend([ImageOperands::LOD.into(), Operand::IdRef(level.id)]);
+                self.code.emit_with(Op::ImageSampleExplicitLod, pixel, operands)
+            }
+        };
+        Ok(self.with_form(result, PIXEL))
+    }
+}

@@ -1,0 +1,290 @@
+//! From a kernel's signature to its declarations, and to the values that its function is called with.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use rspirv::dr::{Module, Operand};
+use rspirv::spirv::{
+    AddressingModel, Capability, Decoration, ExecutionModel, MemoryModel, Op, StorageClass,
+};
+use volten_types::{Form, Layout, Scalar};
+
+use super::super::signature::{Element, Kernel, Parameter, Returns};
+use super::super::sites::Instance;
+use super::super::syntax::{Binary, Coordinates};
+use super::device::PIXEL;
+use super::value::{Callee, Index, Place, Position, Value};
+use super::{Frame, Lowerer, Outcome, Stop, flow, reached};
+use crate::builder::{Data, Declaration, Kind};
+use crate::error::Result;
+use crate::interface::{ImageKind, Role};
+use crate::link::declare_handle;
+use crate::program::{Port, Program};
+use crate::spirv::{Editor, instruction};
+use crate::types::Type;
+
+pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>)> {
+    let Kernel { name, function: (function, captures), parameters, returns, workgroup_size } =
+        kernel;
+    let mut declaration = Declaration { name, workgroup_size, ..Declaration::default() };
+    let mut names = Vec::new();
+    captures.iter().chain(&parameters).for_each(|it| declare(it, &mut declaration, &mut names));
+    match &returns {
+        Returns::Nothing => {}
+        Returns::Element(element) => declaration.returns = Some(element.data.clone()),
+        Returns::Pixel(format) => declaration.result_format = Some(*format),
+    }
+    declaration.check_limits()?;
+
+    let mut editor = Editor::new(Module::new(), &declaration.name);
+    let model = [AddressingModel::Logical.into(), MemoryModel::GLSL450.into()];
+    editor.module.memory_model = Some(instruction(Op::MemoryModel, model));
+    editor.enable(Capability::Shader);
+    let (function, void) = (Rc::new(function), editor.intern(Op::TypeVoid, None, []));
+    let mut outcome = Ok(Vec::new());
+    let main = editor.define(void, &[], |code, _| {
+        let mut lowerer = Lowerer {
+            code,
+            steps: Vec::new(),
+            variables: Vec::new(),
+            targets: Vec::new(),
+            frame: Frame { function: function.clone(), locals: Vec::new(), labels: Vec::new() },
+            position: Position { file: function.tree.file.unwrap_or(function.tree.name), line: 0 },
+            calls: Vec::new(),
+            instances: HashMap::new(),
+            clock: 1,
+            growth: Vec::new(),
+            variants: Vec::new(),
+            ports: Vec::new(),
+            workgroup_size: declaration.workgroup_size(),
+            is_fenced: false,
+        };
+        let mut entry =
+            Entry { lowerer: &mut lowerer, declaration: &declaration, used: Used::default() };
+        outcome =
+            reached(entry.run(function, [captures, parameters], returns)).map(|_| lowerer.finish());
+        None
+    });
+    let ports = match outcome {
+        Err(Stop::Failed(error)) => return Err(*error),
+        ports => ports.unwrap_or_default(),
+    };
+    let entry = [ExecutionModel::GLCompute.into(), Operand::IdRef(main), "main".into()];
+    editor.module.entry_points.push(instruction(Op::EntryPoint, entry));
+    Ok((declaration.link_rust(editor, ports)?, names))
+}
+
+/// Declares what takes an argument, under a name that no other has.
+fn declare(parameter: &Parameter, declaration: &mut Declaration, names: &mut Vec<String>) {
+    let mut unique = |name: &str| {
+        let mut name = name.to_owned();
+        while names.contains(&name) {
+            name.push('_');
+        }
+        names.push(name.clone());
+        name
+    };
+    let (name, kind, data) = match parameter {
+        Parameter::Scalar(name, element) => (name, Kind::Scalar, element.data.clone()),
+        Parameter::Bool(name) => {
+            (name, Kind::Scalar, Data::of::<u32>(&Layout::Scalar(Scalar::U32)))
+        }
+        Parameter::Each(name, element, is_written) => {
+            (name, if *is_written { Kind::EachMut } else { Kind::Each }, element.data.clone())
+        }
+        Parameter::Slice(name, element, is_written)
+        | Parameter::Grid(name, element, is_written) => {
+            (name, if *is_written { Kind::Output } else { Kind::Input }, element.data.clone())
+        }
+        Parameter::Texture(name, format) => {
+            let kind = format.map_or(ImageKind::Sampled, |format| ImageKind::Storage(Some(format)));
+            return declaration.add_image(unique(name), kind, Role::Whole);
+        }
+        Parameter::Pixel(name) => {
+            return declaration.add_image(unique(name), ImageKind::Sampled, Role::Each);
+        }
+        Parameter::Sampler(name) => return declaration.samplers.push(unique(name)),
+        Parameter::Reference(inner) => return declare(inner, declaration, names),
+        Parameter::Tuple(parts) | Parameter::Closure(_, parts) => {
+            return parts.iter().for_each(|part| declare(part, declaration, names));
+        }
+        Parameter::Shared(..)
+        | Parameter::Nothing
+        | Parameter::Index
+        | Parameter::Coordinates(_) => return,
+    };
+    declaration.add(unique(name), kind, data);
+}
+
+/// How many of each thing that was declared have been given their variables.
+#[derive(Default)]
+struct Used {
+    buffers: usize,
+    scalars: usize,
+    images: usize,
+    samplers: usize,
+}
+
+fn next(count: &mut usize) -> usize {
+    std::mem::replace(count, *count + 1)
+}
+
+struct Entry<'e, 'a, 'b> {
+    lowerer: &'e mut Lowerer<'a, 'b>,
+    declaration: &'e Declaration,
+    used: Used,
+}
+
+impl Entry<'_, '_, '_> {
+    fn run(
+        &mut self,
+        function: Rc<Instance>,
+        parameters: [Vec<Parameter>; 2],
+        returns: Returns,
+    ) -> Outcome<Value> {
+        let arguments = self.values(parameters.into_iter().flatten())?;
+        let port = self.declaration.result_port();
+        let result = match returns {
+            Returns::Nothing => None,
+            Returns::Element(element) => Some(self.copied(port, &element)),
+            Returns::Pixel(_) => Some(self.pixel(port)),
+        };
+        if let Some(Place::Memory(variable, ..)) = result {
+            // The result of a thread that panics.
+            let code = &mut *self.lowerer.code;
+            let zero = code.pointee(variable);
+            let zero = code.null(zero);
+            code.effect(Op::Store, &[variable, zero]);
+        }
+        let function = Value::Function(Rc::new(Callee::Function(function, Vec::new())));
+        self.lowerer.labelled(&mut |this, _| {
+            let value = this.call(&function, arguments.clone())?;
+            result.iter().try_for_each(|place| this.store(place, &value)).map(|()| Value::unit())
+        })
+    }
+
+    fn values(&mut self, parameters: impl IntoIterator<Item = Parameter>) -> Outcome<Vec<Value>> {
+        parameters.into_iter().map(|parameter| self.value(parameter)).collect()
+    }
+
+    fn value(&mut self, parameter: Parameter) -> Outcome<Value> {
+        Ok(match parameter {
+            Parameter::Scalar(_, element) => {
+                let port = Port::Argument(next(&mut self.used.scalars));
+                let place = self.copied(port, &element);
+                self.lowerer.load(&place)?
+            }
+            Parameter::Bool(name) => {
+                let word = Element::of::<u32>(&Layout::Scalar(Scalar::U32), &Form::Number);
+                let word = self.value(Parameter::Scalar(name, word))?;
+                let (word, zero) = (self.lowerer.number(word)?, self.lowerer.uint(0));
+                self.lowerer.arithmetic(Binary::Ne, word, zero).into()
+            }
+            Parameter::Each(_, element, is_written) => {
+                let port = Port::Buffer(next(&mut self.used.buffers));
+                let place = self.copied(port, &element);
+                if is_written { Value::reference(place) } else { self.lowerer.load(&place)? }
+            }
+            Parameter::Slice(_, element, _) => self.whole(&element),
+            Parameter::Grid(_, element, _) => {
+                let shape = self.lowerer.triple(Port::Shape(self.used.buffers));
+                Value::reference(Place::Value(Value::record(vec![
+                    ("items", self.whole(&element)),
+                    ("shape", shape),
+                ])))
+            }
+            Parameter::Texture(..) => {
+                let index = next(&mut self.used.images);
+                Value::reference(Place::Value(self.handle(Port::Image(index), Some(index))))
+            }
+            Parameter::Pixel(_) => {
+                let port = Port::Image(next(&mut self.used.images));
+                let place = self.pixel(port);
+                self.lowerer.load(&place)?
+            }
+            Parameter::Sampler(_) => {
+                let port = Port::Sampler(next(&mut self.used.samplers));
+                self.handle(port, None)
+            }
+            Parameter::Shared(name, Element { data, form }) => {
+                let ty = self.lowerer.host_type(&data.ty, data.size);
+                let variable = self.lowerer.code.add_variable(StorageClass::Workgroup, ty);
+                self.lowerer
+                    .code
+                    .notes_mut(variable)
+                    .push(instruction(Op::Name, [Operand::IdRef(variable), name.into()]));
+                Value::reference(Place::Memory(variable, Vec::new(), Some(form), form))
+            }
+            Parameter::Nothing => Value::unit(),
+            Parameter::Index => {
+                let this = &mut *self.lowerer;
+                let [id, count] =
+                    [Coordinates::Id, Coordinates::Count].map(|it| this.coordinates(it));
+                let (Value::Array(id), Value::Array(count)) = (id, count) else {
+                    return Err(Stop::Diverged);
+                };
+                let (id, count) = (this.numbers(&id)?, this.numbers(&count)?);
+                let index = [1, 0].into_iter().fold(id[2], |outer, axis| {
+                    let start = this.arithmetic(Binary::Mul, outer, count[axis]);
+                    this.arithmetic(Binary::Add, start, id[axis])
+                });
+                index.into()
+            }
+            Parameter::Coordinates(len) => match self.lowerer.coordinates(Coordinates::Id) {
+                Value::Array(axes) => Value::Array(axes.iter().take(len).cloned().collect()),
+                other => other,
+            },
+            Parameter::Reference(inner) => Value::reference(Place::Value(self.value(*inner)?)),
+            Parameter::Tuple(parts) => Value::tuple(self.values(parts)?),
+            Parameter::Closure(instance, captures) => Value::Function(Rc::new(Callee::Function(
+                Rc::new(instance),
+                self.values(captures)?,
+            ))),
+        })
+    }
+
+    /// The port that holds a copy of an element.
+    fn copied(&mut self, port: Port, element: &Element) -> Place {
+        let ty = self.lowerer.host_type(&element.data.ty, 0);
+        Place::Memory(self.lowerer.port(port, ty), Vec::new(), Some(element.form), element.form)
+    }
+
+    fn pixel(&mut self, port: Port) -> Place {
+        let ty = self.lowerer.vector_type(Some(Scalar::F32), 4);
+        Place::Memory(self.lowerer.port(port, ty), Vec::new(), Some(PIXEL), PIXEL)
+    }
+
+    /// A reference to the next buffer.
+    fn whole(&mut self, Element { data, form }: &Element) -> Value {
+        let ty = Type::Array { element: data.ty.clone().into(), len: None, stride: data.size };
+        let variable = self.lowerer.buffer_variable(&ty);
+        self.lowerer.ports.push((variable, Port::Buffer(next(&mut self.used.buffers))));
+        Value::reference(Place::Memory(variable, vec![Index::Member(0)], None, form))
+    }
+
+    /// The image of this index, or else a sampler.
+    fn handle(&mut self, port: Port, image: Option<usize>) -> Value {
+        let image = image.map(|index| &self.declaration.images[index]);
+        let variable = declare_handle(self.lowerer.code, image);
+        self.lowerer.ports.push((variable, port));
+        Value::Handle(variable)
+    }
+}
+
+impl Lowerer<'_, '_> {
+    /// Writes the function, and returns its ports.
+    fn finish(mut self) -> Vec<(rspirv::spirv::Word, Port)> {
+        self.push_step(flow::Step::Code(Vec::new()));
+        self.variables.into_iter().for_each(|variable| self.code.push(variable));
+        flow::write(self.code, self.steps, 0);
+        // A barrier orders accesses to coherent buffers and images alone.
+        for &(variable, port) in self.ports.iter().filter(|_| self.is_fenced) {
+            if self.code.class_of(variable) != Some(StorageClass::Private)
+                && !matches!(port, Port::Sampler(_))
+            {
+                self.code.decorate(variable, Decoration::Coherent, None);
+            }
+        }
+        self.ports
+    }
+}

@@ -1,0 +1,27 @@
+//! The Rust front end.
+//!
+//! volten's macros leave each function's [`syntax`] as constant data, and have rustc fill in its
+//! [`Site`]s: the few facts that need types, such as which function a call means. Lowering then runs
+//! the tree on symbolic values and inlines every call, so no other type has to be known or declared.
+
+mod lower;
+mod signature;
+mod sites;
+pub mod syntax;
+
+pub use signature::{Element, Kernel, Parameter, Returns};
+pub use sites::{Constant, Definition, Instance, Operation, Site, TypeName};
+
+use crate::error::Result;
+use crate::program::Program;
+
+impl Kernel {
+    /// Compiles it. With the program comes the name of each argument, in the order of the parameters.
+    ///
+    /// # Errors
+    ///
+    /// If the code does what no device can, or is over a limit.
+    pub fn compile(self) -> Result<(Program, Vec<String>)> {
+        lower::compile(self)
+    }
+}

@@ -1,0 +1,316 @@
+//! `#[kernel]`: a function's twin, and the typed calls of it.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::parse::Parser;
+use syn::spanned::Spanned;
+use syn::{
+    Error, Expr, FnArg, Generics, ItemFn, Pat, PatType, PathArguments, Result, ReturnType, Type,
+    TypeParamBound, parse2,
+};
+
+use crate::items::{free_function, may_be_unused};
+use crate::twin::{Mode, support};
+
+#[derive(Default)]
+struct Options {
+    workgroup_size: Option<Expr>,
+    format: Option<Ident>,
+}
+
+/// One parameter of the kernel.
+struct Input {
+    /// Its name in `call` and `run`, and the trait of what they take for it. Shared memory takes nothing.
+    argument: Option<(Ident, TokenStream)>,
+    /// An expression for the compiler's `Parameter`.
+    parameter: TokenStream,
+    /// The type that stands for it, if it is a closure.
+    pointer: Option<TokenStream>,
+}
+
+pub(crate) fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
+    let mut item: ItemFn = parse2(item)?;
+    let mut inputs = Vec::new();
+    for (index, input) in item.sig.inputs.iter_mut().enumerate() {
+        inputs.push(match input {
+            FnArg::Typed(typed) => Input::take(typed, index),
+            FnArg::Receiver(receiver) => {
+                return Err(Error::new_spanned(
+                    receiver,
+                    "a kernel is a free function, and cannot take `self`",
+                ));
+            }
+        });
+    }
+    let described = Options::parse(options)
+        .and_then(|it| Ok((it, inputs.into_iter().collect::<Result<Vec<_>>>()?)));
+    let documentation = format!("Runs [`{0}`]({0}()) on a device.", item.sig.ident.unraw());
+    let twin =
+        free_function(
+            &item,
+            Mode::User,
+            quote!(#[doc = #documentation]),
+            |generics| match described {
+                Ok((options, inputs)) => calls(&item, &options, &inputs, generics),
+                Err(error) => error.into_compile_error(),
+            },
+        );
+    let unused = may_be_unused();
+    Ok(quote!(#unused #item #twin))
+}
+
+impl Options {
+    fn parse(tokens: TokenStream) -> Result<Self> {
+        let mut options = Self::default();
+        let parser = syn::meta::parser(|option| {
+            if option.path.is_ident("workgroup_size") {
+                options.workgroup_size = Some(option.value()?.parse()?);
+            } else if option.path.is_ident("format") {
+                options.format = Some(option.value()?.parse()?);
+            } else {
+                return Err(option.error(
+                    "a kernel's options are `workgroup_size = [x, y, z]` and `format = Rgba8`",
+                ));
+            }
+            Ok(())
+        });
+        parser.parse2(tokens).map(|()| options)
+    }
+}
+
+fn ungrouped(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => ungrouped(&group.elem),
+        Type::Paren(group) => ungrouped(&group.elem),
+        _ => ty,
+    }
+}
+
+impl Input {
+    /// Describes a parameter, and takes volten's attribute off it.
+    fn take(typed: &mut PatType, index: usize) -> Result<Self> {
+        let is_ours = |it: &syn::Attribute| {
+            ["each", "each_pixel", "shared", "format"].iter().any(|name| it.path().is_ident(name))
+        };
+        let (ours, others) =
+            std::mem::take(&mut typed.attrs).into_iter().partition::<Vec<_>, _>(is_ours);
+        typed.attrs = others;
+        if let [_, second, ..] = &ours[..] {
+            return Err(Error::new_spanned(
+                second,
+                "a parameter takes only one of volten's attributes",
+            ));
+        }
+        let name = match &*typed.pat {
+            Pat::Ident(pattern) => pattern.ident.clone(),
+            _ => format_ident!("argument{index}"),
+        };
+        let (text, support, ty) = (name.unraw().to_string(), support(), ungrouped(&typed.ty));
+        let (_, recorder) = generic_names();
+        let (target, mutability) = match ty {
+            Type::Reference(reference) => (&*reference.elem, Some(reference.mutability.is_some())),
+            _ => (ty, None),
+        };
+        let kind = ours.first().map(|it| it.path().to_token_stream().to_string());
+        let wrapper = match (kind.as_deref(), mutability) {
+            (None, None) => {
+                if let Type::ImplTrait(bounds) = ty {
+                    return Self::closure(name, bounds.bounds.first(), ty.span());
+                }
+                quote!(Value)
+            }
+            (None, Some(false)) => quote!(Whole),
+            (None | Some("format"), Some(true)) => quote!(WholeMut),
+            (Some("each"), None | Some(false)) => quote!(Each),
+            (Some("each"), Some(true)) => quote!(EachMut),
+            (Some("each_pixel"), None) => quote!(EachPixel),
+            (Some("shared"), Some(_)) => quote!(Shared),
+            _ => {
+                let message = "`#[shared]` needs a reference, `#[format(..)]` a `&mut Texture`, and `#[each_pixel]` a `[f32; 4]`";
+                return Err(Error::new_spanned(ty, message));
+            }
+        };
+        let (span, marker) = (target.span(), quote!(#support::#wrapper<#target>));
+        let parameter = match kind.as_deref() {
+            Some("format") => {
+                let format: Ident = ours[0].parse_args()?;
+                quote_spanned!(span=> #support::written_texture::<#target>(#text, ::volten::Format::#format))
+            }
+            _ => {
+                let marker = quote_spanned!(span=> ::volten::__private::rust::#wrapper<#target>);
+                let declared =
+                    quote_spanned!(span=> ::volten::__private::rust::declare::<#marker>(#text));
+                let is_borrowed = (kind.as_deref(), mutability) == (Some("each"), Some(false));
+                if is_borrowed {
+                    quote!(#support::Parameter::Reference(::std::boxed::Box::new(#declared)))
+                } else {
+                    declared
+                }
+            }
+        };
+        let argument = (kind.as_deref() != Some("shared"))
+            .then(|| (name, quote!(#support::Argument<#marker, #recorder>)));
+        Ok(Self { argument, parameter, pointer: None })
+    }
+
+    fn closure(name: Ident, bound: Option<&TypeParamBound>, span: Span) -> Result<Self> {
+        let last = if let Some(TypeParamBound::Trait(bound)) = bound {
+            bound.path.segments.last()
+        } else {
+            None
+        };
+        let Some(PathArguments::Parenthesized(signature)) = last.map(|last| &last.arguments) else {
+            return Err(Error::new(
+                span,
+                "the only `impl` that a kernel takes is `impl Fn(..)`; use a generic parameter",
+            ));
+        };
+        let lasting = |ty: &Type| match ungrouped(ty) {
+            Type::Reference(syn::TypeReference { mutability, elem, .. }) => {
+                quote!(&'static #mutability #elem)
+            }
+            _ => ty.to_token_stream(),
+        };
+        let (types, support, (lifetime, recorder)) =
+            (signature.inputs.iter().map(|it| lasting(&it.ty)), support(), generic_names());
+        let result = if let ReturnType::Type(_, ty) = &signature.output {
+            ty.to_token_stream()
+        } else {
+            quote!(())
+        };
+        let bound = quote!(::volten::rust::Closure<#lifetime, (#(#types,)*), #result, #recorder>);
+        let parameter = quote!(#support::closure_parameter(#name));
+        Ok(Self { argument: Some((name, bound)), parameter, pointer: Some(quote!(fn #signature)) })
+    }
+}
+
+/// The lifetime of a call's arguments, and its `Recorder`.
+fn generic_names() -> (TokenStream, TokenStream) {
+    (quote!('call), quote!(Recorder_))
+}
+
+/// `kernel`, `call` and `run`. `generics` has the bounds that the function needs.
+fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics) -> TokenStream {
+    let (support, (lifetime, recorder), vis) = (support(), generic_names(), &item.vis);
+    let (name, lifetimes, bounds) =
+        (item.sig.ident.unraw().to_string(), generics.lifetimes(), &generics.where_clause);
+    let (names, traits): (Vec<_>, Vec<_>) =
+        inputs.iter().filter_map(|it| it.argument.clone()).unzip();
+    let closures =
+        inputs.iter().filter(|it| it.pointer.is_some()).filter_map(|it| it.argument.clone());
+    let (closures, closure_traits): (Vec<_>, Vec<_>) = closures.unzip();
+    let lifetimes: Vec<_> = lifetimes.collect();
+    let head = quote!(<#lifetime, #(#lifetimes,)* #recorder: ::volten::Recorder>);
+
+    let returned =
+        if let ReturnType::Type(_, ty) = &item.sig.output { Some(ungrouped(ty)) } else { None };
+    let returned = returned.filter(|ty| !matches!(ty, Type::Tuple(it) if it.elems.is_empty()));
+    let (returns, result) = match (returned, &options.format) {
+        (None, None) => (quote!(#support::Returns::Nothing), None),
+        (Some(ty), None) => (
+            quote_spanned!(ty.span()=> ::volten::__private::rust::returns::<#ty>()),
+            Some((
+                quote!(::volten::Buffer<#ty, #recorder>),
+                quote!(#support::EachMut<#ty>),
+                quote!(call),
+            )),
+        ),
+        (ty, Some(format)) => {
+            let ty =
+                ty.map_or_else(|| quote_spanned!(format.span()=> ()), ToTokens::to_token_stream);
+            (
+                quote!(#support::returns_pixel::<#ty>(::volten::Format::#format)),
+                Some((
+                    quote!(::volten::Image<#recorder>),
+                    quote!(#support::WholeMut<::volten::rust::Texture>),
+                    quote!(call_image),
+                )),
+            )
+        }
+    };
+    let size =
+        options.workgroup_size.as_ref().map_or_else(|| quote!(None), |size| quote!(Some(#size)));
+    let parameters = inputs.iter().map(|it| &it.parameter);
+    let stand_ins =
+        inputs.iter().map(|it| it.pointer.as_ref().map_or_else(|| quote!(_), Clone::clone));
+    let [r, call, last] =
+        ["recorder", "call", "result"].map(|it| Ident::new(it, Span::mixed_site()));
+    let passes = inputs.iter().filter_map(|input| {
+        let name = &input.argument.as_ref()?.0;
+        Some(if input.pointer.is_some() {
+            quote!(#call = #call.closure(&#name);)
+        } else {
+            quote!(#support::Argument::pass(&#name, &mut #call);)
+        })
+    });
+    let start = quote! {
+        let mut #call = #support::Call::new(Self::compiled_for_device::<#recorder>(#(&#closures),*)?);
+        #(#passes)*
+    };
+    let errors = "# Errors\n\nIf the function does what no device can, the arguments do not suit each other or the device, or memory runs out.";
+    let call_function = result.as_ref().map(|(ty, _, method)| {
+        quote! {
+            /// Queues the kernel, and returns what its threads do.
+            ///
+            #[doc = #errors]
+            #[track_caller]
+            #vis fn call #head(#r: &#recorder, #(#names: impl #traits),*) -> ::volten::Result<#ty> #bounds {
+                #start
+                #call.#method(#r)
+            }
+        }
+    });
+    let (result_parameter, pass_result) = result
+        .map(|(_, marker, _)| {
+            (
+                quote!(#last: impl #support::Argument<#marker, #recorder>),
+                quote!(#support::Argument::pass(&#last, &mut #call);),
+            )
+        })
+        .unzip();
+    let kernel_traits = closure_traits.iter().map(|bound| {
+        let on_gpu = |token: proc_macro2::TokenTree| match &token {
+            proc_macro2::TokenTree::Ident(it) if it == "Recorder_" => quote!(::volten::Gpu),
+            _ => token.into_token_stream(),
+        };
+        bound.clone().into_iter().map(on_gpu).collect::<TokenStream>()
+    });
+    quote! {
+        #[inline]
+        #[track_caller]
+        fn compiled_for_device #head(#(#closures: &impl #closure_traits),*) -> ::volten::Result<&'static #support::Compiled> #bounds {
+            #support::compiled((#support::Slot::<Self>::new(), #(#closures),*), || {
+                let #call = #support::Slot::new();
+                if false {
+                    loop {}
+                    #support::call(#call, Self::on_device(#(#support::never::<#stand_ins>()),*));
+                }
+                let #last = ::std::vec![#(#parameters),*];
+                #support::Kernel::new(#name.into(), (#call.instance(), ::std::vec![]), #last, #returns, ::core::option::Option::#size)
+            })
+        }
+
+        /// The kernel, to save or to call with `args!`.
+        ///
+        /// # Errors
+        ///
+        /// If the function does what no device can.
+        #[track_caller]
+        #vis fn kernel<#lifetime, #(#lifetimes),*>(#(#closures: impl #kernel_traits),*) -> ::volten::Result<::volten::Kernel> #bounds {
+            Self::compiled_for_device::<::volten::Gpu>(#(&#closures),*).map(#support::Compiled::kernel)
+        }
+
+        #call_function
+
+        /// Queues the kernel. If it returns a value, the last argument is where that goes.
+        ///
+        #[doc = #errors]
+        #[track_caller]
+        #vis fn run #head(#r: &#recorder, #(#names: impl #traits,)* #result_parameter) -> ::volten::Result<()> #bounds {
+            #start
+            #pass_result
+            #call.run(#r)
+        }
+    }
+}

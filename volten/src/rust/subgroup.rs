@@ -1,0 +1,79 @@
+//! What the threads of a subgroup do together. Each needs its device [feature](crate::Feature).
+//!
+//! Only the threads that reach a call take part in it, surplus ones among them. A subgroup's size
+//! differs between devices, and a value from a thread that takes no part is unspecified. On the CPU a
+//! thread is alone in its subgroup.
+
+use volten_macros::twin;
+
+use super::number::{Integer, Number};
+use crate::element::Element;
+
+macro_rules! operations {
+    ($(
+        $(#[$doc:meta])*
+        $intrinsic:ident: fn $name:ident $(<$ty:ident: $bound:ident>)? ($($argument:ident: $given:ty),*) -> $result:ty = $alone:expr;
+    )*) => {$(
+        $(#[$doc])*
+        #[allow(unused_variables)]
+        pub fn $name $(<$ty: $bound>)? ($($argument: $given),*) -> $result {
+            $alone
+        }
+
+        #[twin]
+        pub fn $name $(<$ty: $bound>)? ($($argument: $given),*) -> $result {
+            intrinsic!(Subgroup(Subgroup::$intrinsic) $(, $argument)*)
+        }
+    )*};
+}
+
+operations! {
+    /// The number of threads in a subgroup.
+    Size: fn size() -> u32 = 1;
+    /// This thread's number in its subgroup.
+    Lane: fn lane() -> u32 = 0;
+    /// The number of this subgroup in its workgroup.
+    Id: fn id() -> u32 = 0;
+    /// The number of subgroups in a workgroup.
+    Count: fn count() -> u32 = 1;
+    /// True in the first thread alone.
+    Elect: fn elect() -> bool = true;
+    /// Whether `condition` holds in every thread.
+    All: fn all(condition: bool) -> bool = condition;
+    /// Whether `condition` holds in any thread.
+    Any: fn any(condition: bool) -> bool = condition;
+    /// A bit for each lane, from the lowest of the first word, which is set if `condition` holds there.
+    Ballot: fn ballot(condition: bool) -> [u32; 4] = [condition.into(), 0, 0, 0];
+    /// The first thread's `value`.
+    BroadcastFirst: fn broadcast_first<T: Element>(value: T) -> T = value;
+    /// The `value` of the thread in this lane.
+    Shuffle: fn shuffle<T: Element>(value: T, lane: u32) -> T = value;
+    /// The `value` of the thread whose lane differs from this one's in the bits of `mask`.
+    ShuffleXor: fn shuffle_xor<T: Element>(value: T, mask: u32) -> T = value;
+    /// The `value` of the thread so many lanes before this one.
+    ShuffleUp: fn shuffle_up<T: Element>(value: T, lanes: u32) -> T = value;
+    /// The `value` of the thread so many lanes after this one.
+    ShuffleDown: fn shuffle_down<T: Element>(value: T, lanes: u32) -> T = value;
+    /// The sum of the threads' values.
+    Sum: fn sum<T: Number>(value: T) -> T = value;
+    /// The product of the threads' values.
+    Product: fn product<T: Number>(value: T) -> T = value;
+    /// The least of the threads' values.
+    Min: fn min<T: Number>(value: T) -> T = value;
+    /// The greatest of the threads' values.
+    Max: fn max<T: Number>(value: T) -> T = value;
+    /// The bits that every thread's value has.
+    And: fn and<T: Integer>(value: T) -> T = value;
+    /// The bits that any thread's value has.
+    Or: fn or<T: Integer>(value: T) -> T = value;
+    /// The bits that an odd number of the threads' values have.
+    Xor: fn xor<T: Integer>(value: T) -> T = value;
+    /// The sum for this thread and those before it.
+    InclusiveSum: fn inclusive_sum<T: Number>(value: T) -> T = value;
+    /// The sum for the threads before this one.
+    ExclusiveSum: fn exclusive_sum<T: Number>(value: T) -> T = T::zeroed();
+    /// The product for this thread and those before it.
+    InclusiveProduct: fn inclusive_product<T: Number>(value: T) -> T = value;
+    /// The product for the threads before this one.
+    ExclusiveProduct: fn exclusive_product<T: Number>(value: T) -> T = T::ONE;
+}

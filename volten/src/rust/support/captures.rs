@@ -1,0 +1,175 @@
+//! What a `closure!` can capture. Method lookup finds each through any references to it.
+
+use volten_compiler::rust::Parameter;
+
+use super::call::Call;
+use super::parameters::{Value, Whole, declare};
+use super::slots::Slot;
+use crate::bind::Argument;
+use crate::element::Element;
+use crate::resource::args::AsArgument;
+use crate::resource::buffer::{Buffer, Slice};
+use crate::resource::image::{Image, Sampler};
+use crate::resource::recorder::Recorder;
+use crate::rust::texture::Texture;
+
+/// The traits that find a [`Capture`].
+pub mod lookup {
+    pub use super::{CaptureMemory as _, CaptureValue as _};
+}
+
+/// Passes what a closure has captured, and returns the type that it has inside.
+#[inline(always)]
+pub fn capture<'a, C: Capture<'a, R>, R: Recorder>(
+    call: &mut Call<'a, R>,
+    name: &'static str,
+    captured: C,
+) -> Slot<C::Inside> {
+    call.note(|| C::parameter(name));
+    captured.pass(call);
+    Slot::new()
+}
+
+/// Something that has been captured, and stays borrowed for `'a`.
+#[diagnostic::on_unimplemented(
+    message = "this closure cannot capture that here",
+    note = "a `Gpu` takes buffers and a plan's builder takes handles"
+)]
+pub trait Capture<'a, R: Recorder> {
+    /// Its type inside the closure.
+    type Inside;
+
+    /// What the compiler is told.
+    fn parameter(name: &'static str) -> Parameter;
+
+    /// Adds it to a call.
+    fn pass(self, call: &mut Call<'a, R>);
+}
+
+/// A value that a closure can capture.
+#[diagnostic::on_unimplemented(
+    message = "a closure for a device cannot capture `{Self}`",
+    note = "it captures `Element`s, `usize`, `isize`, `bool`, `Param`s, buffers, images and samplers; upload a `Vec` first"
+)]
+pub trait Copied: Copy {
+    /// What the compiler is told.
+    fn parameter(name: &'static str) -> Parameter;
+
+    /// Adds it to a call.
+    fn pass<R: Recorder>(self, call: &mut Call<'_, R>);
+}
+
+macro_rules! copied {
+    ($([$($generics:tt)*] $ty:ty: |$it:ident, $call:ident| $pass:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Copied for $ty {
+            fn parameter(name: &'static str) -> Parameter {
+                declare::<Value<Self>>(name)
+            }
+
+            #[inline(always)]
+            fn pass<R: Recorder>(self, $call: &mut Call<'_, R>) {
+                let $it = self;
+                $pass
+            }
+        }
+    )*};
+}
+
+copied! {
+    [T: Element] T: |it, call| call.push::<T>(Some(T::LAYOUT), Argument::Value(bytemuck::bytes_of(&it)));
+    [] usize: |it, call| call.push_size::<u32, _>(it);
+    [] isize: |it, call| call.push_size::<i32, _>(it);
+    [] bool: |it, call| call.push_size::<u32, _>(it);
+    [] Sampler: |it, call| call.push::<()>(None, it.as_argument());
+}
+
+/// A captured value.
+#[derive(Debug)]
+pub struct ByValue<T>(T);
+
+/// Captures a value.
+pub trait CaptureValue: Sized {
+    /// Captures it.
+    fn captured_by_closure(&self) -> ByValue<Self>;
+}
+
+impl<T: Copied> CaptureValue for T {
+    #[inline(always)]
+    fn captured_by_closure(&self) -> ByValue<T> {
+        ByValue(*self)
+    }
+}
+
+impl<'a, T: Copied, R: Recorder> Capture<'a, R> for ByValue<T> {
+    type Inside = T;
+
+    fn parameter(name: &'static str) -> Parameter {
+        T::parameter(name)
+    }
+
+    #[inline(always)]
+    fn pass(self, call: &mut Call<'a, R>) {
+        self.0.pass(call);
+    }
+}
+
+/// Captures what is on the device.
+pub trait CaptureMemory<'a> {
+    /// What is passed.
+    type Captured;
+
+    /// Captures it.
+    fn captured_by_closure(self) -> Self::Captured;
+}
+
+impl<'a, T, R: Recorder> CaptureMemory<'a> for &'a Buffer<T, R> {
+    type Captured = Slice<'a, T, R>;
+
+    #[inline]
+    fn captured_by_closure(self) -> Self::Captured {
+        self.into()
+    }
+}
+
+impl<'a, T, R: Recorder> CaptureMemory<'a> for &Slice<'a, T, R> {
+    type Captured = Slice<'a, T, R>;
+
+    #[inline]
+    fn captured_by_closure(self) -> Self::Captured {
+        *self
+    }
+}
+
+impl<'a, R: Recorder> CaptureMemory<'a> for &'a Image<R> {
+    type Captured = Self;
+
+    fn captured_by_closure(self) -> Self {
+        self
+    }
+}
+
+impl<'a, 'b: 'a, T: Element, R: Recorder> Capture<'a, R> for Slice<'b, T, R> {
+    type Inside = &'static [T];
+
+    fn parameter(name: &'static str) -> Parameter {
+        declare::<Whole<[T]>>(name)
+    }
+
+    #[inline(always)]
+    fn pass(self, call: &mut Call<'a, R>) {
+        call.push::<T>(Some(T::LAYOUT), self.as_argument());
+    }
+}
+
+impl<'a, 'b: 'a, R: Recorder> Capture<'a, R> for &'b Image<R> {
+    type Inside = &'static Texture;
+
+    fn parameter(name: &'static str) -> Parameter {
+        declare::<Whole<Texture>>(name)
+    }
+
+    fn pass(self, call: &mut Call<'a, R>) {
+        call.push::<()>(None, self.as_argument());
+    }
+}

@@ -1,0 +1,193 @@
+//! A thread's place, and how many threads a call runs.
+
+use volten_macros::twin;
+
+use crate::bind::{List, Size};
+use crate::ir::Unit;
+use crate::resource::buffer::Slice;
+use crate::resource::gpu::Gpu;
+use crate::resource::recorder::Recorder;
+use crate::shape::Shape;
+
+/// A thread's place. For this parameter a kernel's `call` and `run` take the thread count: a `usize`,
+/// a `[usize; 2]`, a `[usize; 3]`, a [`Shape`] or [`Threads`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Thread {
+    id: [usize; 3],
+    count: [usize; 3],
+}
+
+impl Thread {
+    /// Every thread of a call, with x fastest, to run a kernel on the CPU.
+    pub fn all(count: impl Into<Shape>) -> impl Iterator<Item = Self> {
+        let shape = count.into();
+        let count @ [width, height, _] = shape.dims();
+        (0..shape.count()).map(move |at| Self {
+            id: [at % width, at / width % height, at / width / height],
+            count,
+        })
+    }
+
+    /// Its place among all threads.
+    pub fn id(self) -> [usize; 3] {
+        self.id
+    }
+
+    /// Its place along x.
+    pub fn x(self) -> usize {
+        self.id[0]
+    }
+
+    /// Its place along y.
+    pub fn y(self) -> usize {
+        self.id[1]
+    }
+
+    /// Its place along z.
+    pub fn z(self) -> usize {
+        self.id[2]
+    }
+
+    /// Its number among all threads, with x fastest.
+    pub fn index(self) -> usize {
+        self.id[0] + self.count[0] * (self.id[1] + self.count[1] * self.id[2])
+    }
+
+    /// The number of threads along each axis.
+    pub fn count(self) -> [usize; 3] {
+        self.count
+    }
+
+    /// False in a surplus thread, which fills up a workgroup and runs only in a kernel with barriers or
+    /// subgroup operations. Its `#[each]` elements are zero, and its writes to buffers are dropped.
+    pub fn in_range(self) -> bool {
+        true
+    }
+
+    /// Its place in its workgroup.
+    pub fn local_id(self) -> [usize; 3] {
+        [0; 3]
+    }
+
+    /// Its number in its workgroup, with x fastest.
+    pub fn local_index(self) -> usize {
+        0
+    }
+
+    /// The place of its workgroup.
+    pub fn workgroup_id(self) -> [usize; 3] {
+        self.id
+    }
+
+    /// The number of workgroups along each axis.
+    pub fn workgroup_count(self) -> [usize; 3] {
+        self.count
+    }
+
+    /// The threads in a workgroup along each axis.
+    pub fn workgroup_size(self) -> [usize; 3] {
+        [1; 3]
+    }
+}
+
+#[twin]
+impl Thread {
+    pub fn id(self) -> [usize; 3] {
+        intrinsic!(Thread(Coordinates::Id))
+    }
+
+    pub fn x(self) -> usize {
+        self.id()[0]
+    }
+
+    pub fn y(self) -> usize {
+        self.id()[1]
+    }
+
+    pub fn z(self) -> usize {
+        self.id()[2]
+    }
+
+    pub fn index(self) -> usize {
+        linear(self.id(), self.count())
+    }
+
+    pub fn count(self) -> [usize; 3] {
+        intrinsic!(Thread(Coordinates::Count))
+    }
+
+    pub fn in_range(self) -> bool {
+        intrinsic!(InRange)
+    }
+
+    pub fn local_id(self) -> [usize; 3] {
+        intrinsic!(Thread(Coordinates::LocalId))
+    }
+
+    pub fn local_index(self) -> usize {
+        linear(self.local_id(), self.workgroup_size())
+    }
+
+    pub fn workgroup_id(self) -> [usize; 3] {
+        intrinsic!(Thread(Coordinates::WorkgroupId))
+    }
+
+    pub fn workgroup_count(self) -> [usize; 3] {
+        intrinsic!(Thread(Coordinates::WorkgroupCount))
+    }
+
+    pub fn workgroup_size(self) -> [usize; 3] {
+        intrinsic!(Thread(Coordinates::WorkgroupSize))
+    }
+}
+
+#[twin]
+fn linear([x, y, z]: [usize; 3], [width, height, _]: [usize; 3]) -> usize {
+    x + width * (y + height * z)
+}
+
+/// A thread count that is more than a shape, to pass for a kernel's [`Thread`].
+#[derive(Debug)]
+#[must_use]
+pub struct Threads<'a, R: Recorder = Gpu> {
+    size: Option<Size>,
+    work: u64,
+    counts: std::marker::PhantomData<Slice<'a, u32, R>>,
+}
+
+impl<'a, R: Recorder> Threads<'a, R> {
+    fn of(size: Option<Size>) -> Self {
+        Self { size, work: 0, counts: std::marker::PhantomData }
+    }
+
+    /// The shape of the `#[each]` buffers, or else of the only buffer or image, as with no `Thread`.
+    pub fn inferred() -> Self {
+        Self::of(None)
+    }
+
+    /// This many threads.
+    pub fn new(threads: impl Into<Shape>) -> Self {
+        Self::of(Some(Size::Threads(threads.into())))
+    }
+
+    /// This many workgroups.
+    pub fn groups(groups: [u32; 3]) -> Self {
+        Self::of(Some(Size::Groups(groups)))
+    }
+
+    /// As many threads as `counts`, one to three numbers, holds when the call's turn comes. See
+    /// [`Args::threads_from`](crate::Args::threads_from).
+    pub fn from_buffer(counts: impl Into<Slice<'a, u32, R>>) -> Self {
+        Self::of(Some(Size::Indirect(counts.into().borrowed(false), Unit::Threads)))
+    }
+
+    /// Says about how many operations the whole call takes. See [`Args::work`](crate::Args::work).
+    pub fn work(self, operations: u64) -> Self {
+        Self { work: operations, ..self }
+    }
+
+    #[inline]
+    pub(super) fn apply(&self, list: &mut List) {
+        (list.size, list.work) = (self.size, self.work);
+    }
+}
