@@ -1,9 +1,10 @@
 //! What the integration tests share: a `Gpu` that fails its test on any validation message, a
-//! way to run part of a test in a child process, and a model of the whole API.
+//! way to run part of a test in a child process, spirv-val, and a model of the whole API.
 
 #[cfg(doctest)]
 mod manual;
 pub mod model;
+mod spirv_val;
 
 use std::fs::OpenOptions;
 use std::io::Write;
@@ -14,6 +15,8 @@ use std::time::Duration;
 use std::{env, thread};
 
 use volten::{Feature, Gpu, GpuBuilder};
+
+pub use self::spirv_val::spirv_val;
 
 /// Holds the call of [`in_child`] that a child process is to run.
 const CHILD: &str = "VOLTEN_TEST_CHILD";
