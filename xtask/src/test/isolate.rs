@@ -14,6 +14,9 @@ use anyhow::{Context, Result, ensure};
 /// The command of xtask that cargo calls.
 pub(crate) const COMMAND: &str = "isolate";
 
+/// The harness's option that names tests and runs none.
+pub(super) const LIST: &str = "--list";
+
 /// The harness's options that say how to run a test, not which tests.
 const PASSED_ON: [&str; 5] =
     ["--nocapture", "--no-capture", "--show-output", "--ignored", "--include-ignored"];
@@ -27,7 +30,11 @@ pub(super) fn cargo_option() -> Result<String> {
 
 /// Runs the tests of `program` that `args` select, and reports as the harness would.
 pub(crate) fn run(program: &OsStr, args: &[&str]) -> Result<ExitCode> {
-    let list = Command::new(program).args(args).arg("--list").output()?;
+    if args.contains(&LIST) {
+        let is_listed = Command::new(program).args(args).status()?.success();
+        return Ok(if is_listed { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+    }
+    let list = Command::new(program).args(args).arg(LIST).output()?;
     ensure!(list.status.success(), "{}", String::from_utf8_lossy(&list.stderr));
     let list = String::from_utf8_lossy(&list.stdout);
     let names: Vec<_> = list.lines().filter_map(|line| line.strip_suffix(": test")).collect();

@@ -33,6 +33,7 @@ const SKIPS: &str = "skips.txt";
 /// Leaves out the tests that need cargo and no device.
 const ON_DEVICE: [&str; 2] = ["--skip", "checkout"];
 
+const TESTS: &[&str] = &["--tests", "--example", "compositor"];
 const DOCTESTS: &[&str] = &["--doc"];
 
 /// What examples must print. Any other example must print something.
@@ -98,7 +99,7 @@ fn on_profiles(names: &str, part: fn(&Profile) -> Vec<&'static str>, args: &[&st
             (session.counts.passed, session.counts.failed) == (before.passed, before.failed);
         match outcome {
             Err(error) => session.fail(format!("{}: {error:#}", profile.name)),
-            Ok(()) if is_idle => session.fail(format!("no test ran{note}")),
+            Ok(()) if is_idle && !session.lists() => session.fail(format!("no test ran{note}")),
             Ok(()) => {}
         }
     }
@@ -114,13 +115,19 @@ fn everything(profile: Option<&Profile>, args: &[&str]) -> Result<()> {
         None => vec![("VOLTEN_DEVICE", chosen.unwrap_or("llvmpipe".into()))],
     };
 
+    if session.lists() {
+        session.tests(TESTS, &[], Pass::AsIs, "")?;
+        session.tests(DOCTESTS, &[], Pass::AsIs, "")?;
+        return session.finish();
+    }
+
     session.log.heading("Building");
     let examples = session.build_examples()?;
     for pass in [Pass::AsIs, Pass::Fallbacks] {
         let note = if pass == Pass::AsIs { "" } else { ", with every fallback forced" };
         session.log.heading(&format!("Tests{note}"));
         if pass == Pass::AsIs {
-            session.tests(&["--tests", "--example", "compositor"], &[], pass, note)?;
+            session.tests(TESTS, &[], pass, note)?;
             session.tests(DOCTESTS, &[], pass, note)?;
         } else {
             session.tests(&["--test", "*", "--example", "compositor"], &ON_DEVICE, pass, note)?;
@@ -172,6 +179,10 @@ impl<'a> Session<'a> {
         }
         examples.retain(|(name, _)| self.selects(name));
         Ok(examples)
+    }
+
+    fn lists(&self) -> bool {
+        self.args.contains(&isolate::LIST)
     }
 
     fn selects(&self, name: &str) -> bool {
@@ -249,6 +260,9 @@ impl<'a> Session<'a> {
 
     /// Prints the summary. The error, which is the command's last line, names what failed.
     fn finish(self) -> Result<()> {
+        if self.lists() && self.failures.is_empty() {
+            return Ok(());
+        }
         let log = self.log;
         log.heading(&format!("Summary, after {} s", self.started.elapsed().as_secs()));
         let skips = fs::read_to_string(self.scratch.join(SKIPS)).unwrap_or_default();
