@@ -179,7 +179,10 @@ fn check(module: &Module) -> Result<()> {
                 (op, defined) => op == Op::Phi && defined.is_some(),
             };
             if !may_follow && !known.contains(&id) {
-                let is_special = |op: &Op| matches!(op, Op::SpecConstant | Op::SpecConstantOp);
+                let is_special = |op: &Op| {
+                    matches!(op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse)
+                        || matches!(op, Op::SpecConstantComposite | Op::SpecConstantOp)
+                };
                 let advice = match ops.values().any(is_special) {
                     true => {
                         ". glslang does that for some expressions of specialisation constants, such \

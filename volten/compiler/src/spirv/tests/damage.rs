@@ -99,3 +99,20 @@ fn types_that_would_overflow_the_stack_or_explode_are_refused() {
         assert!(matches!(parse(&module_with("", &types, "OpReturn")), Err(Error::Damaged { .. })));
     }
 }
+
+#[test]
+fn an_early_use_gets_glslangs_advice_beside_any_specialisation_constant() {
+    let advises = |constant: &str| {
+        let globals = format!("%pair = OpTypeVector %uint 2\n%c = {constant}");
+        let body = "%a = OpCopyObject %uint %b\n%b = OpCopyObject %uint %one\nOpReturn";
+        let error = parse(&module_with("", &globals, body)).unwrap_err().to_string();
+        assert!(error.contains("is used before it is defined"), "{error}");
+        error.contains("glslang")
+    };
+    assert!(advises("OpSpecConstant %uint 1"));
+    assert!(advises("OpSpecConstantTrue %bool"));
+    assert!(advises("OpSpecConstantFalse %bool"));
+    assert!(advises("OpSpecConstantComposite %pair %one %one"));
+    assert!(advises("OpSpecConstantOp %uint IAdd %one %one"));
+    assert!(!advises("OpConstantTrue %bool"));
+}
