@@ -42,18 +42,13 @@ pub fn gpu() -> TestGpu {
 ///
 /// # Panics
 ///
-/// If there is no device or no validation layer, or the device is not as its profile expects.
+/// If there is no device or no validation layer.
 pub fn gpu_with(configure: impl FnOnce(GpuBuilder) -> GpuBuilder) -> TestGpu {
     static PREPARE: Once = Once::new();
     PREPARE.call_once(|| {
         // The user's cache is left alone.
         if env::var_os("VOLTEN_CACHE").is_none() {
             volten::DiskCache::off().install();
-        }
-        if let Ok(expected) = env::var("VOLTEN_TEST_SUBGROUP_SIZE") {
-            let plain = Gpu::new().unwrap_or_else(|error| panic!("{error}"));
-            let size = plain.device().limits.max_subgroup_size.to_string();
-            assert_eq!(size, expected, "the driver ignores the profile's subgroup size");
         }
     });
     let messages = Messages::default();
@@ -166,8 +161,6 @@ pub fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) {
             let output = Command::new(env::current_exe().expect("the test binary has a path"))
                 .args([&test_name(), "--exact", "--nocapture", "--include-ignored"])
                 .env(CHILD, call)
-                // It may choose another device than the profile's.
-                .env_remove("VOLTEN_TEST_SUBGROUP_SIZE")
                 .envs(variables.iter().copied())
                 .output()
                 .expect("the test binary can be run");

@@ -8,6 +8,14 @@ use volten_tests::{gpu_with, in_child};
 use super::imitating;
 
 #[test]
+fn the_driver_has_the_profiles_subgroup_size() {
+    if let Ok(expected) = std::env::var("VOLTEN_TEST_SUBGROUP_SIZE") {
+        let size = volten_tests::gpu().device().limits.max_subgroup_size.to_string();
+        assert_eq!(size, expected, "the driver ignores the profile's subgroup size");
+    }
+}
+
+#[test]
 fn the_primitives_are_right() -> volten::Result<()> {
     check_primitives()
 }

@@ -29,6 +29,9 @@ enum Device {
 /// The model-based test, with the proofs that it and the layer notice a missing barrier.
 const MODEL: &[&str] = &["runtime::programs::", "runtime::barriers::"];
 
+/// The test that reads `VOLTEN_TEST_SUBGROUP_SIZE`.
+const SUBGROUP_SIZE: &str = "the_driver_has_the_profiles_subgroup_size";
+
 const SUBGROUP_ALGORITHMS: &[&str] = &["algo::reduce", "algo::scan", "algo::select", "algo::sort"];
 
 pub(super) const CURRENT: Profile = Profile {
@@ -117,7 +120,8 @@ impl Profile {
 
     /// Filters for the part of the suite that CI runs on it.
     pub(super) fn part(&self) -> Vec<&'static str> {
-        [MODEL, self.part].concat()
+        let size = matches!(self.device, Device::Subgroups(_)).then_some(SUBGROUP_SIZE);
+        MODEL.iter().chain(self.part).copied().chain(size).collect()
     }
 }
 
