@@ -31,6 +31,8 @@ pub(crate) struct Code<'a> {
     new_phis: HashSet<Word>,
 }
 
+type Body<'a> = Box<dyn FnOnce(&mut Code<'_>, &[Word]) -> Option<Word> + 'a>;
+
 impl Editor {
     /// Adds a function and returns its id. `body` gets the parameters, and returns the result unless
     /// `result` is void.
@@ -40,6 +42,10 @@ impl Editor {
         parameters: &[Word],
         body: impl FnOnce(&mut Code<'_>, &[Word]) -> Option<Word>,
     ) -> Word {
+        self.define_dyn(result, parameters, Box::new(body))
+    }
+
+    fn define_dyn(&mut self, result: Word, parameters: &[Word], body: Body<'_>) -> Word {
         let ty =
             self.intern(Op::TypeFunction, None, id_operands(&[&[result], parameters].concat()));
         let mut define = |op, ty, operands| {
@@ -79,6 +85,10 @@ impl Editor {
     /// A merge instruction and the branch after it are kept without asking, so that nothing comes
     /// between them, except that `pass` sees a merge instruction that is [`Code::at_entry`].
     pub(crate) fn rewrite(&mut self, mut pass: impl FnMut(&mut Code<'_>, Instruction)) {
+        self.rewrite_dyn(&mut pass);
+    }
+
+    fn rewrite_dyn(&mut self, pass: &mut dyn FnMut(&mut Code<'_>, Instruction)) {
         let mut functions = std::mem::take(&mut self.module.functions);
         for function in &mut functions {
             let id = function.def_id().unwrap_or(0);
