@@ -11,7 +11,7 @@ use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Module, ModuleHeader, Operand};
 use rspirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
 
-use super::{InstructionExt, instruction};
+use super::{InstructionExt, Walkable, instruction};
 use crate::error::Error;
 
 /// A module with an index.
@@ -53,7 +53,7 @@ impl Editor {
         self.defs.clear();
         self.interned.clear();
         let module = std::mem::take(&mut self.module);
-        module.all_inst_iter().for_each(|inst| self.record(inst));
+        module.walk().for_each(|inst| self.record(inst));
         self.module = module;
     }
 
@@ -294,7 +294,7 @@ impl Editor {
                 pending.extend(inst.ids().chain(inst.result_type).chain(inst.result_id));
             };
             match functions.get(&Some(id)) {
-                Some(function) => function.all_inst_iter().for_each(visit),
+                Some(function) => function.walk().for_each(visit),
                 None => visit(self.def(id)),
             }
             self.notes(id, Op::DecorateId).for_each(|note| pending.extend(note.ids()));

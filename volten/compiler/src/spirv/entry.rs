@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use rspirv::dr::{Function, Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass, Word};
 
-use super::{Editor, InstructionExt, instruction, is_access_chain};
+use super::{Editor, InstructionExt, Walkable, instruction, is_access_chain};
 use crate::error::Result;
 
 /// Keeps one entry point, named `main`, and the functions that it reaches.
@@ -71,7 +71,7 @@ fn drop_idle_pointers(editor: &mut Editor) {
 
 /// The functions that `function` calls or passes on, once for each mention.
 pub(super) fn callees(editor: &Editor, function: &Function) -> impl Iterator<Item = Word> {
-    let operands = function.all_inst_iter().flat_map(InstructionExt::ids);
+    let operands = function.walk().flat_map(InstructionExt::ids);
     operands.filter(|&id| editor.def(id).op() == Op::Function)
 }
 

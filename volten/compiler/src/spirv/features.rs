@@ -10,7 +10,7 @@ use rspirv::spirv::{Capability as C, GroupOperation, Op, Scope, StorageClass as 
 use volten_types::{Feature as F, Features};
 
 use super::layout::{self, Rules};
-use super::{Editor, InstructionExt, images, instruction, is_atomic};
+use super::{Editor, InstructionExt, Walkable, images, instruction, is_atomic};
 use crate::error::Result;
 
 /// Extensions that are part of SPIR-V 1.5, or that mean nothing to a driver.
@@ -197,9 +197,9 @@ fn needed(editor: &Editor, declared: &BTreeSet<C>) -> BTreeSet<C> {
 /// The capabilities of which the grammar says that some instruction or operand here needs one.
 fn mentioned(editor: &Editor) -> HashSet<C> {
     let module = &editor.module;
-    let notes = module.all_inst_iter().flat_map(|inst| editor.notes_of(inst.id()));
+    let notes = module.walk().flat_map(|inst| editor.notes_of(inst.id()));
     let mut mentioned = HashSet::new();
-    for inst in module.all_inst_iter().filter(|inst| inst.op() != Op::Capability).chain(notes) {
+    for inst in module.walk().filter(|inst| inst.op() != Op::Capability).chain(notes) {
         let operands = inst.operands.iter().filter(|operand| operand.id_ref_any().is_none());
         match inst.operands.get(1) {
             // The grammar lists every subgroup capability that can go with these.

@@ -1,6 +1,6 @@
 //! Making and reading single instructions.
 
-use rspirv::dr::{Instruction, Operand};
+use rspirv::dr::{Function, Instruction, Module, Operand};
 use rspirv::grammar::INSTRUCTION_TABLE;
 use rspirv::spirv::{Op, Word};
 
@@ -59,6 +59,29 @@ impl InstructionExt for Instruction {
 
     fn ids(&self) -> impl Iterator<Item = Word> {
         self.operands.iter().filter_map(Operand::id_ref_any)
+    }
+}
+
+/// A walk over instructions. It is boxed, since rspirv's are deep nests of adapters, which would be
+/// compiled again for each closure that they meet.
+pub(crate) type Walk<'a> = Box<dyn Iterator<Item = &'a Instruction> + 'a>;
+
+/// rspirv's `all_inst_iter`, as a [`Walk`].
+pub(crate) trait Walkable {
+    fn walk(&self) -> Walk<'_>;
+}
+
+impl Walkable for Function {
+    #[inline(never)]
+    fn walk(&self) -> Walk<'_> {
+        Box::new(self.all_inst_iter())
+    }
+}
+
+impl Walkable for Module {
+    #[inline(never)]
+    fn walk(&self) -> Walk<'_> {
+        Box::new(self.all_inst_iter())
     }
 }
 

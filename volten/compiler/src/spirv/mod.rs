@@ -39,7 +39,9 @@ use crate::program::Program;
 pub(crate) use self::bindings::bind;
 pub(crate) use self::code::{Code, load, when};
 pub(crate) use self::editor::Editor;
-pub(crate) use self::instruction::{InstructionExt, id_operands, instruction, split_words};
+pub(crate) use self::instruction::{
+    InstructionExt, Walk, Walkable, id_operands, instruction, split_words,
+};
 pub use self::lower::MAX_BINDING_BYTES;
 #[cfg(feature = "wgsl")]
 pub(crate) use self::mend::mend_naga;

@@ -12,9 +12,9 @@ use rspirv::binary::{Consumer, ParseAction, parse_words};
 use rspirv::dr::{Instruction, Loader, Module, ModuleHeader, Operand};
 use rspirv::spirv::{MAGIC_NUMBER, Op, Word};
 
-use super::InstructionExt;
 use super::marks::MAX_TEXT_BYTES;
 use super::printf::PRINTF;
+use super::{InstructionExt, Walkable};
 use crate::error::{Error, Result};
 
 /// The extension with which GLSL can write any instruction. Where a module says that its source
@@ -161,7 +161,7 @@ fn check(module: &Module) -> Result<()> {
         return Err(damaged("its header or memory model is missing or wrong"));
     }
     let mut ops = HashMap::new();
-    for inst in module.all_inst_iter() {
+    for inst in module.walk() {
         if let Some(id) = inst.result_id
             && (id == 0 || id >= bound || ops.insert(id, inst.op()).is_some())
         {
@@ -169,7 +169,7 @@ fn check(module: &Module) -> Result<()> {
         }
     }
     let mut known: HashSet<Word> = module.ext_inst_imports.iter().map(|set| set.id()).collect();
-    let code = module.functions.iter().flat_map(|function| function.all_inst_iter());
+    let code = module.functions.iter().flat_map(Walkable::walk);
     for inst in module.types_global_values.iter().chain(code) {
         let is_global = inst.op().is_type() || inst.op().is_constant();
         for id in inst.result_type.into_iter().chain(inst.ids()) {

@@ -4,7 +4,7 @@ use rspirv::dr::{Block, Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Decoration, MemoryModel, Op, StorageClass, Word};
 
 use super::editor::truncate;
-use super::{Editor, InstructionExt};
+use super::{Editor, InstructionExt, Walk, Walkable};
 
 /// A pointer, followed back through access chains and copies.
 #[derive(Clone, Debug)]
@@ -191,7 +191,7 @@ impl Editor {
     }
 
     /// Every instruction of every function.
-    pub(crate) fn code(&self) -> impl Iterator<Item = &Instruction> {
-        self.module.functions.iter().flat_map(|function| function.all_inst_iter())
+    pub(crate) fn code(&self) -> Walk<'_> {
+        Box::new(self.module.functions.iter().flat_map(Walkable::walk))
     }
 }

@@ -10,7 +10,7 @@ use rspirv::dr::{Function, Instruction, Operand};
 use rspirv::spirv::{Op, StorageClass, Word};
 
 use super::marks::Mark;
-use super::{Code, Editor, InstructionExt, Path, is_access_chain};
+use super::{Code, Editor, InstructionExt, Path, Walkable, is_access_chain};
 
 /// What glslang calls its copies.
 const COPY_NAME: &str = "indexable";
@@ -112,7 +112,7 @@ pub(super) fn find(editor: &Editor) -> Tables {
 
     let mut owners = HashMap::new();
     for function in &editor.module.functions {
-        for inst in function.all_inst_iter().filter(|inst| !derives_pointer(inst.op())) {
+        for inst in function.walk().filter(|inst| !derives_pointer(inst.op())) {
             for pointer in inst.ids().filter(|&id| editor.class_of(id).is_some()) {
                 let root = editor.path(pointer).root;
                 let Some(value) = tables.get_mut(&root) else { continue };

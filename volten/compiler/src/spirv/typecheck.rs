@@ -7,7 +7,7 @@
 use rspirv::dr::Instruction;
 use rspirv::spirv::{Op, Word};
 
-use super::{Editor, InstructionExt};
+use super::{Editor, InstructionExt, Walkable};
 use crate::error::Result;
 
 /// Checks a module whose specialisation constants are fixed.
@@ -15,7 +15,7 @@ pub(super) fn check(editor: &Editor) -> Result<()> {
     let globals = editor.module.types_global_values.iter().map(|inst| (inst, 0));
     let code = editor.module.functions.iter().flat_map(|function| {
         let returned = function.def.as_ref().map_or(0, InstructionExt::ty);
-        function.all_inst_iter().map(move |inst| (inst, returned))
+        function.walk().map(move |inst| (inst, returned))
     });
     match globals.chain(code).find(|&(inst, returned)| !fits(editor, inst, returned)) {
         None => Ok(()),

@@ -9,7 +9,7 @@ use std::ops::Range;
 use rspirv::dr::Instruction;
 use rspirv::spirv::{Decoration, Op, Word};
 
-use super::{Editor, InstructionExt, Path};
+use super::{Editor, InstructionExt, Path, Walkable};
 use crate::interface::Access;
 
 /// How a variable is used.
@@ -66,7 +66,7 @@ fn sources(editor: &Editor) -> HashMap<Word, Vec<Word>> {
     let mut sources = HashMap::<Word, Vec<Word>>::new();
     let mut link = |to, from| sources.entry(to).or_default().push(from);
     for function in functions {
-        for inst in function.all_inst_iter() {
+        for inst in function.walk() {
             match inst.op() {
                 Op::Phi | Op::Select | Op::PtrAccessChain
                     if editor.class_of(inst.id()).is_some() =>

@@ -17,7 +17,7 @@ use rspirv::spirv::{Op, StorageClass, Word};
 use volten_types::Features;
 
 use super::layout::footprint;
-use super::{Editor, InstructionExt, entry};
+use super::{Editor, InstructionExt, Walkable, entry};
 use crate::error::{Error, Result};
 
 pub(super) use self::allow::check_source;
@@ -64,7 +64,7 @@ fn check_local_bytes(editor: &Editor) -> Result<()> {
     // Drivers inline every call, and may give each copy of a function its own variables.
     let mut frames = HashMap::<Word, u64>::new();
     for function in entry::callees_first(editor)? {
-        let variables = function.all_inst_iter().filter(|inst| inst.op() == Op::Variable);
+        let variables = function.walk().filter(|inst| inst.op() == Op::Variable);
         let own = variables.map(|variable| size(editor.pointee(variable.id())));
         let called =
             entry::callees(editor, function).filter_map(|callee| frames.get(&callee).copied());

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use rspirv::dr::{Function, Instruction, Operand};
 use rspirv::spirv::{Op, StorageClass, Word};
 
-use super::super::{Editor, InstructionExt, id_operands};
+use super::super::{Editor, InstructionExt, Walkable, id_operands};
 use crate::error::Result;
 
 /// The most instructions in all copies together.
@@ -41,7 +41,7 @@ pub(crate) fn bind_parameters(editor: &mut Editor) -> Result<()> {
                 ));
             }
             let callee = *copies.entry((call.word(0), bound)).or_insert_with_key(|(_, bound)| {
-                copied += template.all_inst_iter().count();
+                copied += template.walk().count();
                 made.push(copy(editor, template, bound));
                 made.last().and_then(Function::def_id).unwrap_or(0)
             });
