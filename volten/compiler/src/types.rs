@@ -91,6 +91,7 @@ impl From<&Layout> for Type {
 
 impl Type {
     /// The element and stride of the array of open length that it is or ends in.
+    #[inline(never)]
     pub fn open_array(&self) -> Option<(&Self, u32)> {
         match self {
             Self::Array { element, len: None, stride } => Some((element, *stride)),

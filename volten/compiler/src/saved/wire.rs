@@ -14,6 +14,7 @@ pub(super) trait Wire: Sized {
     fn get(decoder: &mut Decoder<'_>) -> Result<Self>;
 }
 
+#[inline(never)]
 pub(super) fn damaged(reason: impl Into<String>) -> Error {
     Error::Damaged { reason: reason.into() }
 }

@@ -137,6 +137,7 @@ impl Editor {
 
 impl Code<'_> {
     /// Writes an instruction as it is.
+    #[inline(never)]
     pub(crate) fn push(&mut self, inst: Instruction) {
         if inst.result_id.is_some_and(|id| !same(self.def(id), &inst)) {
             self.editor.record(&inst);
@@ -151,6 +152,7 @@ impl Code<'_> {
     }
 
     /// Writes an instruction that has a result, and returns its id.
+    #[inline(never)]
     pub(crate) fn emit_with(
         &mut self,
         op: Op,
@@ -163,11 +165,13 @@ impl Code<'_> {
     }
 
     /// The same, where all operands are ids.
+    #[inline(never)]
     pub(crate) fn emit(&mut self, op: Op, ty: Word, operands: &[Word]) -> Word {
         self.emit_with(op, ty, id_operands(operands))
     }
 
     /// Writes an instruction that has no result and only ids as operands.
+    #[inline(never)]
     pub(crate) fn effect(&mut self, op: Op, operands: &[Word]) {
         self.push(instruction(op, id_operands(operands)));
     }
@@ -290,6 +294,7 @@ impl Code<'_> {
     }
 
     /// Ends the current block and starts the one labelled `next`.
+    #[inline(never)]
     pub(crate) fn start(&mut self, next: Word) {
         let label = std::mem::replace(&mut self.label, next);
         let instructions = std::mem::take(&mut self.current);
@@ -345,10 +350,12 @@ fn same(a: &Instruction, b: &Instruction) -> bool {
     (a.op(), a.result_type, &a.operands) == (b.op(), b.result_type, &b.operands)
 }
 
+#[inline(never)]
 fn selection_merge(merge: Word) -> Instruction {
     instruction(Op::SelectionMerge, [Operand::IdRef(merge), SelectionControl::NONE.into()])
 }
 
+#[inline(never)]
 pub(crate) fn load(code: &mut Code<'_>, pointer: Word) -> Word {
     let ty = code.pointee(pointer);
     code.emit(Op::Load, ty, &[pointer])

@@ -57,6 +57,7 @@ impl Editor {
         self.module = module;
     }
 
+    #[inline(never)]
     pub(crate) fn record(&mut self, inst: &Instruction) {
         let Some(id) = inst.result_id else { return };
         self.bound = self.bound.max(id + 1);
@@ -74,6 +75,7 @@ impl Editor {
     }
 
     /// An [`Error::InvalidKernel`] about this module.
+    #[inline(never)]
     pub(crate) fn invalid(&self, reason: impl Into<String>) -> Error {
         Error::InvalidKernel { kernel: self.kernel.clone(), reason: reason.into() }
     }
@@ -85,32 +87,37 @@ impl Editor {
     }
 
     /// The instruction that defines `id`.
+    #[inline(never)]
     pub(crate) fn def(&self, id: Word) -> &Instruction {
         self.defs.get(&id).unwrap_or(&self.nop)
     }
 
     fn notes(&self, id: Word, op: Op) -> impl Iterator<Item = &Instruction> {
-        self.notes.get(&id).into_iter().flatten().filter(move |note| note.op() == op)
+        self.notes_of(id).iter().filter(move |note| note.op() == op)
     }
 
     /// The name of `id`, unless it has none or an empty one.
+    #[inline(never)]
     pub(crate) fn name(&self, id: Word) -> Option<&str> {
         self.notes(id, Op::Name).map(|note| note.text(1)).find(|name| !name.is_empty())
     }
 
     /// The name of a member of the struct `ty`.
+    #[inline(never)]
     pub(crate) fn member_name(&self, ty: Word, member: u32) -> Option<&str> {
         let note = self.notes(ty, Op::MemberName).find(|note| note.word(1) == member)?;
         Some(note.text(2)).filter(|name| !name.is_empty())
     }
 
     /// The number that goes with a decoration of `id`, or 0 for one that has none.
+    #[inline(never)]
     pub(crate) fn decoration(&self, id: Word, decoration: Decoration) -> Option<u32> {
         let mut notes = self.notes(id, Op::Decorate);
         Some(notes.find(|note| note.operands.get(1) == Some(&decoration.into()))?.word(2))
     }
 
     /// The same for a member of the struct `ty`.
+    #[inline(never)]
     pub(crate) fn member_decoration(
         &self,
         ty: Word,
@@ -122,16 +129,19 @@ impl Editor {
     }
 
     /// The names and decorations of `id` and of its members, as instructions.
+    #[inline(never)]
     pub(crate) fn notes_of(&self, id: Word) -> &[Instruction] {
         self.notes.get(&id).map_or(&[], Vec::as_slice)
     }
 
     /// The same, to edit.
+    #[inline(never)]
     pub(crate) fn notes_mut(&mut self, id: Word) -> &mut Vec<Instruction> {
         self.notes.entry(id).or_default()
     }
 
     /// Sets a decoration of `id`, with its number if it takes one.
+    #[inline(never)]
     pub(crate) fn decorate(&mut self, id: Word, decoration: Decoration, value: Option<u32>) {
         self.undecorate(id, decoration);
         let mut operands = vec![Operand::IdRef(id), decoration.into()];
@@ -154,11 +164,13 @@ impl Editor {
     }
 
     /// Takes a decoration off `id`.
+    #[inline(never)]
     pub(crate) fn undecorate(&mut self, id: Word, decoration: Decoration) {
         self.notes_mut(id).retain(|note| note.operands.get(1) != Some(&decoration.into()));
     }
 
     /// Adds a type, constant or global variable, even if there is one like it.
+    #[inline(never)]
     pub(crate) fn declare(
         &mut self,
         op: Op,
@@ -170,6 +182,7 @@ impl Editor {
         id
     }
 
+    #[inline(never)]
     pub(super) fn push_global(&mut self, inst: Instruction) {
         self.record(&inst);
         self.module.types_global_values.push(inst);
@@ -189,6 +202,7 @@ impl Editor {
     }
 
     /// Finds or adds a constant, or a type other than an array or a struct.
+    #[inline(never)]
     pub(crate) fn intern(
         &mut self,
         op: Op,
@@ -199,30 +213,36 @@ impl Editor {
         self.interned.get(&key).copied().unwrap_or_else(|| self.declare(op, ty, key.2))
     }
 
+    #[inline(never)]
     pub(crate) fn bool_type(&mut self) -> Word {
         self.intern(Op::TypeBool, None, [])
     }
 
     /// The unsigned integer type of `bits` bits.
+    #[inline(never)]
     pub(crate) fn uint_type(&mut self, bits: u32) -> Word {
         self.intern(Op::TypeInt, None, [bits, 0].map(Operand::LiteralBit32))
     }
 
+    #[inline(never)]
     pub(crate) fn vector_type(&mut self, component: Word, len: u32) -> Word {
         self.intern(Op::TypeVector, None, [Operand::IdRef(component), Operand::LiteralBit32(len)])
     }
 
+    #[inline(never)]
     pub(crate) fn pointer_type(&mut self, class: StorageClass, pointee: Word) -> Word {
         self.intern(Op::TypePointer, None, [class.into(), Operand::IdRef(pointee)])
     }
 
     /// A `u32` constant.
+    #[inline(never)]
     pub(crate) fn uint(&mut self, value: u32) -> Word {
         let ty = self.uint_type(32);
         self.constant(ty, value.into())
     }
 
     /// The scalar constant of type `ty` with these low bits, or a vector of it.
+    #[inline(never)]
     pub(crate) fn constant(&mut self, ty: Word, bits: u64) -> Word {
         let (op, operands) = if self.def(ty).op() == Op::TypeVector {
             let (component, len) = (self.def(ty).word(0), self.def(ty).word(1));
@@ -249,11 +269,13 @@ impl Editor {
     }
 
     /// The zero of any type.
+    #[inline(never)]
     pub(crate) fn null(&mut self, ty: Word) -> Word {
         self.intern(Op::ConstantNull, Some(ty), [])
     }
 
     /// Adds a global variable.
+    #[inline(never)]
     pub(crate) fn add_variable(&mut self, class: StorageClass, pointee: Word) -> Word {
         let ty = self.pointer_type(class, pointee);
         self.declare(Op::Variable, Some(ty), [class.into()])

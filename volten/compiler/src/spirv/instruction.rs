@@ -43,6 +43,7 @@ impl InstructionExt for Instruction {
         self.result_type.unwrap_or(0)
     }
 
+    #[inline(never)]
     fn word(&self, index: usize) -> Word {
         match self.operands.get(index) {
             Some(&(Operand::LiteralBit32(word) | Operand::LiteralExtInstInteger(word))) => word,
@@ -86,10 +87,12 @@ impl Walkable for Module {
 }
 
 /// An instruction with no result.
+#[inline(never)]
 pub(crate) fn instruction(op: Op, operands: impl Into<Vec<Operand>>) -> Instruction {
     Instruction::new(op, None, None, operands.into())
 }
 
+#[inline(never)]
 pub(crate) fn id_operands(ids: &[Word]) -> Vec<Operand> {
     ids.iter().copied().map(Operand::IdRef).collect()
 }

@@ -21,12 +21,14 @@ pub(crate) fn is_access_chain(op: Op) -> bool {
 }
 
 /// Whether a thread waits for others in `inst`, or trades values with them.
+#[inline(never)]
 pub(crate) fn is_collective(inst: &Instruction) -> bool {
     let families = ["ControlBarrier", "Group", "Subgroup", "Cooperative"];
     families.iter().any(|family| inst.class.opname.starts_with(family))
 }
 
 /// The blocks to which `block` branches.
+#[inline(never)]
 pub(super) fn successors(block: &Block) -> Vec<Word> {
     match block.instructions.last() {
         Some(last) if last.op() == Op::Branch => last.ids().collect(),
@@ -45,11 +47,13 @@ pub(crate) fn is_atomic(op: Op) -> bool {
 
 impl Editor {
     /// The type of a value.
+    #[inline(never)]
     pub(crate) fn type_of(&self, value: Word) -> Word {
         self.def(value).ty()
     }
 
     /// The storage class of a value that is a pointer.
+    #[inline(never)]
     pub(crate) fn class_of(&self, pointer: Word) -> Option<StorageClass> {
         match self.def(self.type_of(pointer)).operands.first() {
             Some(&Operand::StorageClass(class)) => Some(class),
@@ -58,6 +62,7 @@ impl Editor {
     }
 
     /// The type that a value points to.
+    #[inline(never)]
     pub(crate) fn pointee(&self, pointer: Word) -> Word {
         let ty = self.def(self.type_of(pointer));
         if ty.op() == Op::TypePointer { ty.word(1) } else { 0 }
@@ -72,6 +77,7 @@ impl Editor {
     }
 
     /// The bits in a number type, or in each component of a vector or matrix type.
+    #[inline(never)]
     pub(crate) fn width(&self, ty: Word) -> Option<u32> {
         let scalar = self.def(self.scalar_type(ty));
         matches!(scalar.op(), Op::TypeInt | Op::TypeFloat).then(|| scalar.word(0))
@@ -83,6 +89,7 @@ impl Editor {
     }
 
     /// The bits of a scalar constant, extended with zeros. `true` is 1.
+    #[inline(never)]
     pub(crate) fn value(&self, constant: Word) -> Option<u64> {
         let def = self.def(constant);
         match (def.op(), def.operands.first()) {
@@ -136,6 +143,7 @@ impl Editor {
     }
 
     /// Follows a pointer back.
+    #[inline(never)]
     pub(crate) fn path(&self, pointer: Word) -> Path {
         let (mut root, mut indices) = (pointer, Vec::new());
         loop {
@@ -150,6 +158,7 @@ impl Editor {
     }
 
     /// The global variables of one storage class.
+    #[inline(never)]
     pub(crate) fn variables(&self, class: StorageClass) -> Vec<Word> {
         let globals = self.module.types_global_values.iter();
         let variables = globals.filter(|inst| inst.op() == Op::Variable).map(InstructionExt::id);
@@ -167,6 +176,7 @@ impl Editor {
     }
 
     /// The global that is decorated as a built-in.
+    #[inline(never)]
     pub(crate) fn built_in(&self, which: BuiltIn) -> Option<Word> {
         let mut globals = self.module.types_global_values.iter().map(InstructionExt::id);
         globals.find(|&id| {
@@ -191,6 +201,7 @@ impl Editor {
     }
 
     /// Every instruction of every function.
+    #[inline(never)]
     pub(crate) fn code(&self) -> Walk<'_> {
         Box::new(self.module.functions.iter().flat_map(Walkable::walk))
     }

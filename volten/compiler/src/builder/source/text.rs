@@ -45,6 +45,7 @@ impl Text {
     }
 
     /// The token at `index`, or nothing if there is none.
+    #[inline(never)]
     pub(super) fn word(&self, index: usize) -> &str {
         self.tokens.get(index).map_or("", |token| &self.body[token.start..token.end])
     }
