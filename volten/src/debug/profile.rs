@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
+use volten_types::sort::sort_by_key;
+
 use crate::error::{Result, here};
 use crate::report::{Event, one_line};
 use crate::resource::gpu::Gpu;
@@ -95,7 +97,7 @@ impl fmt::Display for Profile {
             (sum.1, sum.2) = (sum.1 + 1, sum.2 + event.duration);
         }
         let mut rows: Vec<_> = sums.into_values().collect();
-        rows.sort_by_key(|&(.., total)| std::cmp::Reverse(total));
+        sort_by_key(&mut rows, |&(.., total)| std::cmp::Reverse(total));
         let all =
             rows.iter().map(|&(.., total)| total).sum::<Duration>().max(Duration::from_nanos(1));
         writeln!(f, "{:>10} {:>6} {:>8} {:>10}  name", "total", "share", "count", "mean")?;

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU64;
 
 use volten_compiler::Type;
 use volten_compiler::interface::{Access, BlockKind, Interface, Role, Source};
+use volten_types::sort::{sort_by, sort_by_key};
 
 /// How many of a name's bytes its key holds.
 const KEY_BYTES: usize = 7;
@@ -201,7 +202,7 @@ fn settle<Rank: Ord + Copy>(
     mut claims: Vec<(Rank, String, Target)>,
     supplies: impl Fn(Target) -> usize,
 ) -> Vec<Param> {
-    claims.sort_by(|a, b| (&a.1, a.0).cmp(&(&b.1, b.0)));
+    sort_by(&mut claims, |a, b| (&a.1, a.0).cmp(&(&b.1, b.0)));
     let mut winners: Vec<_> = claims
         .chunk_by(|a, b| a.1 == b.1)
         .map(|rivals| {
@@ -220,7 +221,7 @@ fn settle<Rank: Ord + Copy>(
             )
         })
         .collect();
-    winners.sort_by_key(|&(rank, _)| rank);
+    sort_by_key(&mut winners, |&(rank, _)| rank);
     winners.into_iter().map(|(_, param)| param).collect()
 }
 

@@ -5,6 +5,8 @@ mod form;
 mod format;
 mod layout;
 mod scalar;
+#[doc(hidden)]
+pub mod sort;
 
 pub use feature::{Feature, Features};
 pub use form::Form;

@@ -1,10 +1,11 @@
 //! Writes the calls of the nodes for one thread, which every template shares: it fills each
 //! function's ports, calls it, and hands its result on.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rspirv::spirv::{Op, Word};
 use volten_types::Scalar;
+use volten_types::sort::distinct;
 
 use super::function::Signature;
 use super::images;
@@ -122,14 +123,14 @@ impl Chain<'_> {
         Thread { index, gid, lid: none, wid: none, in_range: code.constant(bool, 1) }
     }
 
-    /// The buffers of which the nodes read each thread's element.
-    pub(super) fn inputs(&self) -> BTreeSet<usize> {
+    /// The buffers of which the nodes read each thread's element, ascending.
+    pub(super) fn inputs(&self) -> Vec<usize> {
         let wires = self.nodes.iter().flat_map(|node| node.wires().map(|(_, wire)| wire));
         let read = |wire| match wire {
             Wire::Buffer(index) if self.signature.buffers[index].role == Role::Each => Some(index),
             _ => None,
         };
-        wires.filter_map(read).collect()
+        distinct(wires.filter_map(read).collect())
     }
 
     pub(super) fn supplied(&self, source: Source) -> &[Word] {

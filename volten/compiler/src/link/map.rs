@@ -5,6 +5,7 @@
 
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{ExecutionMode, ExecutionModel, Op, StorageClass, Word};
+use volten_types::sort::sort_by_key;
 
 use super::chain::{self, Chain, Elements};
 use super::function::Signature;
@@ -44,7 +45,7 @@ pub(super) fn link(name: &str, signature: Signature, nodes: &[Node<'_>]) -> Resu
     }
     let linkage = matches!(nodes, [only] if only.function.can_be_shared()).then(|| {
         let mut linkage = Linkage { step: imported[0].step, ports: imported[0].ports.clone() };
-        linkage.ports.sort_by_key(|&(id, _)| id);
+        sort_by_key(&mut linkage.ports, |&(id, _)| id);
         labels::write(&mut editor, &linkage);
         linkage
     });
@@ -177,7 +178,9 @@ impl Entry<'_> {
             };
             (buffer, take_apart(code, value.unwrap_or_default()))
         };
-        self.chain.inputs().into_iter().map(load_one).collect()
+        let mut elements = Elements::new();
+        elements.extend(self.chain.inputs().into_iter().map(load_one));
+        elements
     }
 }
 

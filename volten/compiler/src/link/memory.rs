@@ -7,6 +7,7 @@
 use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
 use volten_types::Scalar;
+use volten_types::sort::sort_by;
 
 use crate::interface::{Access, Member, Role, Source, Storage};
 use crate::spirv::{self, Code, Editor, InstructionExt, id_operands, instruction};
@@ -129,7 +130,7 @@ pub(super) fn declare_block(
 /// glam's `Vec3A`. A result starts as other buffers' old bytes, so these are written too.
 fn gaps(contents: &[(u32, Scalar)], size: u32) -> Vec<(u32, Scalar)> {
     let mut used: Vec<_> = contents.iter().map(|&(at, scalar)| (at, scalar.size())).collect();
-    used.sort_unstable();
+    sort_by(&mut used, Ord::cmp);
     let (mut at, mut gaps) = (0, Vec::new());
     for (start, len) in used.into_iter().chain([(size, 0)]) {
         while at < start {

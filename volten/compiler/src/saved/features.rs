@@ -1,5 +1,6 @@
 //! Features are saved by their Vulkan names, in sorted order.
 
+use volten_types::sort::sort_by;
 use volten_types::{Feature, Features};
 
 use super::wire::{Decoder, Wire, damaged};
@@ -8,7 +9,7 @@ use crate::error::Result;
 impl Wire for Features {
     fn put(&self, out: &mut Vec<u8>) {
         let mut names: Vec<_> = self.iter().map(|f| f.vulkan_name().to_owned()).collect();
-        names.sort();
+        sort_by(&mut names, Ord::cmp);
         names.put(out);
     }
 

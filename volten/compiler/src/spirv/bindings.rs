@@ -8,6 +8,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
+use volten_types::sort::sort_by_key;
 
 use super::usage::{self, Usage};
 use super::{Editor, InstructionExt, id_operands, layout};
@@ -47,7 +48,7 @@ pub(super) fn flatten(editor: &mut Editor) -> Result<(Vec<Storage>, Vec<Block>)>
             }
         }
     }
-    all.sort_by_key(|view| !view.is_used);
+    sort_by_key(&mut all, |view| !view.is_used);
     let (mut pushes, bound): (Vec<_>, Vec<_>) =
         all.into_iter().partition(|view| view.class == StorageClass::PushConstant);
     let (mut storage, mut uniform) = (Vec::new(), Vec::new());
@@ -61,7 +62,7 @@ pub(super) fn flatten(editor: &mut Editor) -> Result<(Vec<Storage>, Vec<Block>)>
         // The runtime makes sure that a binding covers the first view, so that must be the largest.
         // It also wants whole elements of that view, so among equals it is the finest.
         let stride = |view: &View| view.ty.open_array().map(|(_, stride)| stride);
-        views.sort_by_key(|view| (std::cmp::Reverse(view.ty.size()), stride(view)));
+        sort_by_key(&mut views, |view| (std::cmp::Reverse(view.ty.size()), stride(view)));
         if views[0].class == StorageClass::Uniform { &mut uniform } else { &mut storage }
             .push(views);
     }
@@ -105,7 +106,7 @@ pub(super) fn slots<T>(
     mut views: Vec<View<T>>,
     are_alike: impl Fn(&View<T>, &View<T>) -> bool,
 ) -> Vec<Vec<View<T>>> {
-    views.sort_by_key(|view| !view.is_used);
+    sort_by_key(&mut views, |view| !view.is_used);
     // By set and binding, and then 0 for the views in use or the id of a variable on its own.
     let mut slots = BTreeMap::<_, Vec<View<T>>>::new();
     for view in views {

@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Module, ModuleHeader, Operand};
 use rspirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
+use volten_types::sort::sort_by_key;
 
 use super::{InstructionExt, Walkable, instruction};
 use crate::error::Error;
@@ -335,7 +336,7 @@ impl Editor {
         let globals = &mut module.types_global_values;
         globals.retain(|inst| reached.contains(&inst.result_id.unwrap_or(inst.word(0))));
         // Variables go last, since a pass may have given one a newer type or initialiser.
-        globals.sort_by_key(|inst| inst.op() == Op::Variable);
+        sort_by_key(globals, |inst| inst.op() == Op::Variable);
         let variables = globals.iter().filter(|inst| inst.op() == Op::Variable);
         for entry in &mut module.entry_points {
             entry.operands.truncate(3);

@@ -3,10 +3,11 @@
 //! Compilers declare more than the code uses, so capabilities are first cut down to those that it
 //! does. Each one left must be part of Vulkan 1.2 or be covered by a [`Feature`](F).
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Capability as C, GroupOperation, Op, Scope, StorageClass as Class};
+use volten_types::sort::distinct;
 use volten_types::{Feature as F, Features};
 
 use super::layout::{self, Rules};
@@ -98,12 +99,12 @@ fn features_of(capability: C) -> Option<&'static [F]> {
     })
 }
 
-/// The capabilities that a module declares.
-pub(super) fn declared(editor: &Editor) -> BTreeSet<C> {
+/// The capabilities that a module declares, ascending.
+pub(super) fn declared(editor: &Editor) -> Vec<C> {
     let operands = editor.module.capabilities.iter().flat_map(|inst| &inst.operands);
-    operands
-        .filter_map(|operand| if let Operand::Capability(c) = operand { Some(*c) } else { None })
-        .collect()
+    let capability =
+        |operand: &_| if let Operand::Capability(c) = *operand { Some(c) } else { None };
+    distinct(operands.filter_map(capability).collect())
 }
 
 /// Rewrites the capabilities and extensions of a pruned module to those that it needs, and returns
@@ -126,13 +127,14 @@ pub(crate) fn settle(editor: &mut Editor) -> Result<Features> {
              `#pragma use_vulkan_memory_model`, and in WGSL declare a `var` of a matrix type",
         ));
     }
-    let extensions_of = |capabilities: &BTreeSet<C>| -> BTreeSet<&str> {
-        capabilities.iter().flat_map(|&c| Operand::Capability(c).required_extensions()).collect()
+    let extensions_of = |capabilities: &[C]| {
+        let names = capabilities.iter().flat_map(|&c| Operand::Capability(c).required_extensions());
+        distinct(names.collect())
     };
     let (explained, mut extensions) = (extensions_of(&declared), extensions_of(&needed));
     extensions.retain(|name| !NEEDLESS_EXTENSIONS.contains(name));
     for name in editor.module.extensions.iter().map(|inst| inst.text(0)) {
-        if !explained.contains(name) && !NEEDLESS_EXTENSIONS.contains(&name) {
+        if !explained.contains(&name) && !NEEDLESS_EXTENSIONS.contains(&name) {
             return Err(refuse(format!("the extension {name}")));
         }
     }
@@ -146,16 +148,16 @@ pub(crate) fn settle(editor: &mut Editor) -> Result<Features> {
     Ok(features)
 }
 
-fn needed(editor: &Editor, declared: &BTreeSet<C>) -> BTreeSet<C> {
+fn needed(editor: &Editor, declared: &[C]) -> Vec<C> {
     let globals = &editor.module.types_global_values;
-    let mut needed = BTreeSet::from([C::Shader]);
+    let mut needed = vec![C::Shader];
     for (width, class, capability) in NARROW_STORAGE {
         let is_narrow = |def: &Instruction| editor.width(def.id()) == Some(width);
         let mut pointers = globals.iter().filter(|inst| inst.op() == Op::TypePointer);
         if pointers
             .any(|ty| ty.operands[0] == class.into() && editor.contains(ty.word(1), &is_narrow))
         {
-            needed.insert(capability);
+            needed.push(capability);
         }
     }
     for ty in globals {
@@ -171,7 +173,7 @@ fn needed(editor: &Editor, declared: &BTreeSet<C>) -> BTreeSet<C> {
         let is_stored =
             NARROW_STORAGE.iter().any(|(width, _, c)| *width == ty.word(0) && needed.contains(c));
         if declared.contains(&capability) || !is_stored {
-            needed.insert(capability);
+            needed.push(capability);
         }
     }
     needed.extend(images::capabilities(editor));
@@ -179,7 +181,7 @@ fn needed(editor: &Editor, declared: &BTreeSet<C>) -> BTreeSet<C> {
     let mut operands = editor.code().flat_map(|inst| &inst.operands);
     let is_device = |operand: &Operand| matches!(*operand, Operand::IdScope(id) if editor.value(id) == Some(Scope::Device as u64));
     if declared.contains(&C::VulkanMemoryModel) && operands.any(is_device) {
-        needed.insert(C::VulkanMemoryModelDeviceScope);
+        needed.push(C::VulkanMemoryModelDeviceScope);
     }
     let mentioned = mentioned(editor);
     let is_kept = |c: &C| mentioned.contains(c) || !is_evident(*c);
@@ -189,9 +191,9 @@ fn needed(editor: &Editor, declared: &BTreeSet<C>) -> BTreeSet<C> {
         .iter()
         .any(|&c| Operand::Capability(c).required_capabilities().contains(&C::GroupNonUniform));
     if implied && mentioned.contains(&C::GroupNonUniform) {
-        needed.insert(C::GroupNonUniform);
+        needed.push(C::GroupNonUniform);
     }
-    needed
+    distinct(needed)
 }
 
 /// The capabilities of which the grammar says that some instruction or operand here needs one.

@@ -2,6 +2,7 @@
 
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 use volten_types::Scalar;
+use volten_types::sort::sort_by_key;
 
 use super::{Editor, InstructionExt};
 use crate::types::{Field, Type};
@@ -180,7 +181,7 @@ impl Rules {
             }
             Type::Struct { ref fields, .. } => {
                 let mut fields: Vec<&Field> = fields.iter().collect();
-                fields.sort_by_key(|field| field.offset);
+                sort_by_key(&mut fields, |field| field.offset);
                 let mut free = 0;
                 fields.into_iter().all(|&Field { offset, ref ty, .. }| {
                     let is_number = matches!(ty, Type::Scalar(_) | Type::Vector { .. });

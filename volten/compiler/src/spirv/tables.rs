@@ -105,7 +105,8 @@ pub(super) fn find(editor: &Editor) -> Tables {
     let initial = |variable: &Instruction| {
         Some(variable.word(1)).filter(|&id| editor.def(id).op() != Op::ConstantNull).unwrap_or(0)
     };
-    let mut tables: Tables = variables.filter(is_candidate).map(|v| (v.id(), initial(v))).collect();
+    let mut tables = Tables::new();
+    tables.extend(variables.filter(is_candidate).map(|v| (v.id(), initial(v))));
     if tables.is_empty() {
         return tables;
     }

@@ -14,6 +14,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use volten_types::sort::sort_by;
+
 const MAGIC: &[u8] = b"volten cache 1\n";
 const ENTRY: &str = "volten-entry";
 const DRAFT: &str = "volten-draft";
@@ -129,7 +131,7 @@ impl Folder {
                 _ => {}
             }
         }
-        entries.sort();
+        sort_by(&mut entries, Ord::cmp);
         let mut total: u64 = entries.iter().map(|(_, blocks, _)| blocks).sum();
         for (_, blocks, path) in &entries {
             if total <= self.low_mark() {

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 use std::ops::Range;
 
+use volten_types::sort::sort_by_key;
+
 use crate::ir::graph::{Graph, Kind};
 use crate::ir::region::ResourceDesc;
 use crate::ir::script::{JobBlock, Place};
@@ -37,7 +39,7 @@ pub(super) fn place(graph: &mut Graph, schedule: &[usize]) -> (Vec<Place>, Vec<J
         }
     }
 
-    temporaries.sort_by_key(|(life, desc, _)| (life.start, Reverse(desc.bytes())));
+    sort_by_key(&mut temporaries, |(life, desc, _)| (life.start, Reverse(desc.bytes())));
     // An image takes turns only with images of its format and size.
     let key = |desc: ResourceDesc, block: usize| (desc.image(), desc.bytes(), block);
     let (mut free, mut busy) = (BTreeSet::new(), BinaryHeap::<Reverse<(usize, usize)>>::new());

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use volten_types::sort::sort_by_key;
+
 use crate::report::Event;
 use crate::runtime::sync::Queue;
 
@@ -68,7 +70,7 @@ impl Timings {
 
     /// The events in the order of their starts, counted from the first, and how many are missing.
     pub(crate) fn into_events(mut self) -> (Vec<Event>, u64) {
-        self.events.sort_by_key(|&(start, _)| start);
+        sort_by_key(&mut self.events, |&(start, _)| start);
         let first = self.events.first().map_or(0, |&(start, _)| start);
         let since_first = |(start, event): (i64, Event)| Event {
             start: Duration::from_nanos(start.abs_diff(first)),

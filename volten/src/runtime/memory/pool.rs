@@ -8,6 +8,8 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 use std::time::Instant;
 
+use volten_types::sort::sort_by_key;
+
 use crate::ir::hazard::History;
 use crate::ir::{ImageDesc, MemoryId, ResourceDesc};
 use crate::report::Holding;
@@ -226,7 +228,7 @@ impl Pool {
             bytes,
         };
         let mut holdings: Vec<_> = sums.into_iter().map(holding).collect();
-        holdings.sort_by_key(|holding| std::cmp::Reverse(holding.bytes));
+        sort_by_key(&mut holdings, |holding| std::cmp::Reverse(holding.bytes));
         holdings
     }
 

@@ -19,6 +19,7 @@
 use std::collections::HashMap;
 
 use naga::proc::ConstantEvaluatorError;
+use volten_types::sort::sort_by_key;
 
 use crate::frontend::text::tokens;
 
@@ -91,7 +92,7 @@ pub(super) fn flatten(code: &str) -> Vec<Insertion> {
             _ => {}
         }
     }
-    insertions.sort_by_key(|&(at, _)| at);
+    sort_by_key(&mut insertions, |&(at, _)| at);
     insertions
 }
 

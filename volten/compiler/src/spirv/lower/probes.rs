@@ -3,10 +3,9 @@
 //! An index is checked where its pointer is used, since only there is it certain that no guard
 //! applies. The access then goes on as it would have, bounded by hardening and by `storage`.
 
-use std::collections::BTreeSet;
-
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
+use volten_types::sort::distinct;
 
 use super::super::debug_buffer::{Style, Subject};
 use super::super::harden::{at_most, clamp, unclamped};
@@ -86,7 +85,7 @@ impl Prober<'_> {
     /// A batch loads before its threads start, so these are checked as each does.
     fn taken_by_element(&self, editor: &Editor) -> Vec<(Word, bool)> {
         let chains = editor.code().filter(|inst| is_access_chain(inst.op()));
-        let variables: BTreeSet<_> = chains.map(|chain| editor.path(chain.id()).root).collect();
+        let variables = distinct(chains.map(|chain| editor.path(chain.id()).root).collect());
         let taken = |variable| {
             let role = self.buffer(editor, variable).filter(|it| self.is_checked_by_row(it))?.role;
             Some((variable, role == Role::Result))

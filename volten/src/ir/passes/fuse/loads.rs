@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use volten_compiler::Hook;
 use volten_compiler::interface::{Grid, Probes, Role};
+use volten_types::sort::sort_by;
 
 use super::flow::{Flow, Node};
 use crate::ir::call::Call;
@@ -60,7 +61,7 @@ pub(super) fn find<'a>(
         }
         hooks.push((hook, producer));
     }
-    positions.sort_unstable();
+    sort_by(&mut positions, Ord::cmp);
     (!hooks.is_empty()).then_some((positions, Consumer { kernel, call, hooks }))
 }
 

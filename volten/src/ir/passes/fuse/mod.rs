@@ -21,8 +21,8 @@ pub(super) fn fuse(graph: &mut Graph, device: &DeviceInfo, probes: Probes) -> Ve
         group.positions.reverse();
         (group.positions[group.positions.len() - 1], group.positions)
     };
-    let mut maps: BTreeMap<_, _> =
-        group::group(&flow, &device.limits).into_iter().map(ascending).collect();
+    let mut maps = BTreeMap::new();
+    maps.extend(group::group(&flow, &device.limits).into_iter().map(ascending));
 
     // Each with the positions that it replaces, of which it takes the last.
     let mut fused = Vec::new();

@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use volten_types::sort::sort_by_key;
+
 use crate::frontend::text::{is_name, tokens};
 
 /// Each token with its offset.
@@ -94,7 +96,7 @@ pub(super) fn indexed(
         }
         last = (at, token);
     }
-    indices.sort_by_key(|(_, index)| index.start);
+    sort_by_key(&mut indices, |(_, index)| index.start);
     let first = indices.partition_point(|(_, kept)| {
         let mut bytes = code.as_bytes().to_vec();
         let later = indices.iter().filter(|(_, index)| index.start > kept.start);

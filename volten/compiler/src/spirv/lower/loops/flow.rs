@@ -1,9 +1,10 @@
 //! The blocks of a function, and its loops.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use rspirv::dr::{Block, Function, Instruction};
 use rspirv::spirv::{Op, Word};
+use volten_types::sort::distinct;
 
 use super::super::super::InstructionExt;
 use super::super::super::query::successors;
@@ -84,7 +85,7 @@ impl<'a> Flow<'a> {
 
     /// The instructions of a loop, each with its block, in the same order on every run.
     pub(super) fn code(&self, it: &Loop) -> impl Iterator<Item = (Word, &'a Instruction)> {
-        let blocks = BTreeSet::from_iter(it.body.iter().copied()).into_iter();
+        let blocks = distinct(it.body.iter().copied().collect()).into_iter();
         let blocks = blocks.filter_map(|label| Some((label, *self.blocks.get(&label)?)));
         blocks.flat_map(|(label, it)| it.instructions.iter().map(move |inst| (label, inst)))
     }
