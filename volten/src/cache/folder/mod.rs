@@ -178,7 +178,9 @@ fn private_file() -> OpenOptions {
 #[cfg(unix)]
 fn is_private(metadata: &Metadata) -> bool {
     use std::os::unix::fs::MetadataExt;
-    metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o022 == 0
+    // SAFETY: `geteuid` has no preconditions, and cannot fail.
+    let user = unsafe { libc::geteuid() };
+    metadata.uid() == user && metadata.mode() & 0o022 == 0
 }
 
 /// The default folder is inside the user's profile, which is private.
