@@ -18,9 +18,19 @@ pub trait Cache {
 pub fn digest(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Digest {
     let mut hasher = Sha256::new();
     for part in parts {
-        hasher.update((part.as_ref().len() as u64).to_le_bytes());
-        hasher.update(part);
+        add(&mut hasher, part.as_ref());
     }
+    finish(hasher)
+}
+
+#[inline(never)]
+fn add(hasher: &mut Sha256, part: &[u8]) {
+    hasher.update((part.len() as u64).to_le_bytes());
+    hasher.update(part);
+}
+
+#[inline(never)]
+fn finish(hasher: Sha256) -> Digest {
     hasher.finalize().into()
 }
 

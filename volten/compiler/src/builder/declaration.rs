@@ -141,9 +141,9 @@ impl Declaration {
     }
 
     /// Every name that the source can use.
-    pub(super) fn names(&self) -> impl Iterator<Item = &String> {
+    pub(super) fn names(&self) -> Box<dyn Iterator<Item = &String> + '_> {
         let images = self.images.iter().flat_map(|image| &image.names);
-        self.named.iter().map(|named| &named.name).chain(images).chain(&self.samplers)
+        Box::new(self.named.iter().map(|named| &named.name).chain(images).chain(&self.samplers))
     }
 
     pub(super) fn declares(&self, name: &str) -> bool {

@@ -199,22 +199,25 @@ pub(super) fn unescape(written: &str) -> String {
 
 /// The names, numbers, strings and operators of code whose comments are blank, as slices of it.
 pub(crate) fn tokens(mut code: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        code = code.trim_start();
-        let first = code.chars().next()?;
-        let len = match code.as_bytes() {
-            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number_len(code),
-            [b'"', ..] => string_len(code),
-            _ if is_word(first) => split_word(code).0.len(),
-            [b'<', b'<', b'=', ..] | [b'>', b'>', b'=', ..] => 3,
-            [a, b'=', ..] if b"+-*/%&|^<>=!".contains(a) => 2,
-            [a, b, ..] if a == b && b"+-&|^<>:#".contains(a) => 2,
-            _ => first.len_utf8(),
-        };
-        let token;
-        (token, code) = code.split_at(len);
-        Some(token)
-    })
+    std::iter::from_fn(move || take_token(&mut code))
+}
+
+#[inline(never)]
+fn take_token<'a>(rest: &mut &'a str) -> Option<&'a str> {
+    let code = rest.trim_start();
+    let first = code.chars().next()?;
+    let len = match code.as_bytes() {
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number_len(code),
+        [b'"', ..] => string_len(code),
+        _ if is_word(first) => split_word(code).0.len(),
+        [b'<', b'<', b'=', ..] | [b'>', b'>', b'=', ..] => 3,
+        [a, b'=', ..] if b"+-*/%&|^<>=!".contains(a) => 2,
+        [a, b, ..] if a == b && b"+-&|^<>:#".contains(a) => 2,
+        _ => first.len_utf8(),
+    };
+    let token;
+    (token, *rest) = code.split_at(len);
+    Some(token)
 }
 
 fn number_len(code: &str) -> usize {

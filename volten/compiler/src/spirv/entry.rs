@@ -70,9 +70,9 @@ fn drop_idle_pointers(editor: &mut Editor) {
 }
 
 /// The functions that `function` calls or passes on, once for each mention.
-pub(super) fn callees(editor: &Editor, function: &Function) -> impl Iterator<Item = Word> {
+pub(super) fn callees(editor: &Editor, function: &Function) -> Vec<Word> {
     let operands = function.walk().flat_map(InstructionExt::ids);
-    operands.filter(|&id| editor.def(id).op() == Op::Function)
+    operands.filter(|&id| editor.def(id).op() == Op::Function).collect()
 }
 
 /// The functions, each after all that it calls. Recursion is an error.

@@ -66,8 +66,9 @@ fn check_local_bytes(editor: &Editor) -> Result<()> {
     for function in entry::callees_first(editor)? {
         let variables = function.walk().filter(|inst| inst.op() == Op::Variable);
         let own = variables.map(|variable| size(editor.pointee(variable.id())));
-        let called =
-            entry::callees(editor, function).filter_map(|callee| frames.get(&callee).copied());
+        let called = entry::callees(editor, function)
+            .into_iter()
+            .filter_map(|callee| frames.get(&callee).copied());
         let total = own.chain(called).fold(0, u64::saturating_add);
         frames.extend(function.def_id().map(|id| (id, total)));
     }

@@ -1,6 +1,7 @@
 //! The blocks of a function, and its loops.
 
 use std::collections::{HashMap, HashSet};
+use std::vec;
 
 use rspirv::dr::{Block, Function, Instruction};
 use rspirv::spirv::{Op, Word};
@@ -63,6 +64,14 @@ impl<'a> Flow<'a> {
         start: Word,
         mut is_open: impl FnMut(Word, Word) -> bool,
     ) -> HashSet<Word> {
+        self.reached_dyn(start, &mut is_open)
+    }
+
+    fn reached_dyn(
+        &self,
+        start: Word,
+        is_open: &mut dyn FnMut(Word, Word) -> bool,
+    ) -> HashSet<Word> {
         let (mut reached, mut pending) = (HashSet::from([start]), vec![start]);
         while let Some(from) = pending.pop() {
             let targets = self.blocks.get(&from).map(|block| successors(block)).unwrap_or_default();
@@ -84,10 +93,12 @@ impl<'a> Flow<'a> {
     }
 
     /// The instructions of a loop, each with its block, in the same order on every run.
-    pub(super) fn code(&self, it: &Loop) -> impl Iterator<Item = (Word, &'a Instruction)> {
+    pub(super) fn code(&self, it: &Loop) -> vec::IntoIter<(Word, &'a Instruction)> {
         let blocks = distinct(it.body.iter().copied().collect()).into_iter();
         let blocks = blocks.filter_map(|label| Some((label, *self.blocks.get(&label)?)));
-        blocks.flat_map(|(label, it)| it.instructions.iter().map(move |inst| (label, inst)))
+        let code =
+            blocks.flat_map(|(label, it)| it.instructions.iter().map(move |inst| (label, inst)));
+        Vec::from_iter(code).into_iter()
     }
 
     /// The block that defines a value, if that is in the loop.
