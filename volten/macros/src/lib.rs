@@ -73,7 +73,8 @@ pub fn closure(input: TokenStream) -> TokenStream {
     closure::expand(input.into()).unwrap_or_else(Error::into_compile_error).into()
 }
 
-/// Writes only the twins of an item, whose bodies may use `intrinsic!`. It is for volten's own library.
+/// Writes only the twins of an item, whose bodies may use `intrinsic!` and `on_host!`. It is for
+/// volten's own library.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn twin(_: TokenStream, item: TokenStream) -> TokenStream {

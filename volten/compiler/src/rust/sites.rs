@@ -91,6 +91,14 @@ impl TypeName {
         self.0.starts_with("&mut ")
     }
 
+    /// For the type of a constructor that makes a `made`, the name of its variant. A struct has none.
+    pub(super) fn variant_of(self, made: Self) -> Option<&'static str> {
+        let path = Self(self.0.trim_end_matches("::{{constructor}}"));
+        let is_struct = path.0.split('<').next() == made.0.split('<').next()
+            && path.last_name() == made.last_name();
+        (!is_struct).then(|| path.last_name())
+    }
+
     /// The last name in its path, without generic arguments.
     pub(super) fn last_name(self) -> &'static str {
         let (mut depth, mut last, mut start) = (0, "", 0);
@@ -169,7 +177,7 @@ mod tests {
         assert_eq!(TypeName::of::<&mut &[&u8]>().references(), 2);
         assert!(TypeName::of::<&mut u8>().is_mutable_reference());
         assert_eq!(TypeName::of::<Pair<Option<(u8, i8)>>>().last_name(), "Pair");
-        assert_eq!(name_of(Pair::<u8>).last_name(), "Pair");
-        assert_eq!(name_of(Some::<Pair<u8>>).last_name(), "Some");
+        assert_eq!(name_of(Pair::<u8>).variant_of(TypeName::of::<Pair<u8>>()), None);
+        assert_eq!(name_of(Some::<u8>).variant_of(TypeName::of::<Option<u8>>()), Some("Some"));
     }
 }

@@ -234,8 +234,10 @@ pub enum Intrinsic {
     FromFn,
     /// A struct of the function's results for each field of its other arguments. A number stands for all.
     Lanes,
-    /// The fields of a struct, joined by a function.
+    /// The numbers in a value, joined by a function.
     FoldLanes,
+    /// The first numbers in its second argument, grouped as those in its first are.
+    Regroup,
     /// An iterator over its argument.
     Iterate,
     /// An iterator made of another.

@@ -86,13 +86,13 @@ impl Body {
 
     pub(super) fn control(&mut self, expr: &mut Expr) -> Result<TokenStream> {
         Ok(match expr {
-            Expr::Block(it) if it.label.is_none() => self.block(&mut it.block)?,
             Expr::Block(it) => {
                 let label = self.label();
                 self.targets.push(Target { name: name_of(&it.label), label, iteration: None });
                 let tree = self.block(&mut it.block)?;
                 self.targets.pop();
-                self.labelled(label, tree)
+                // `{ x }` is a copy of `x`, and not its place.
+                self.labelled(label, quote!(E::Block(&[], &#tree)))
             }
             Expr::Let(it) => {
                 let (value, pattern) = (self.expr(&mut it.expr)?, self.pattern(&mut it.pat, true)?);

@@ -66,6 +66,7 @@ impl Body {
             }
             "cfg" => return Ok(self.on_host(call, span)),
             "intrinsic" if self.mode == Mode::Library => return self.intrinsic(call, span),
+            "on_host" if self.mode == Mode::Library => return Ok(self.on_host(&call.tokens, span)),
             "vec" | "format" => return refuse(call, NO_ALLOCATION),
             _ => {
                 let message = format!(

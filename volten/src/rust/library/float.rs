@@ -45,7 +45,7 @@ impl FloatMethods for f64 {}
 
 /// A constant of either type.
 #[twin]
-fn real<T>(value: f64) -> T {
+pub(super) fn real<T>(value: f64) -> T {
     cast(value)
 }
 

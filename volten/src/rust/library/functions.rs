@@ -2,6 +2,9 @@
 
 use volten_macros::twin;
 
+#[cfg(feature = "glam-0_34")]
+pub use super::glam::functions::*;
+
 #[twin]
 pub fn min<T: Ord>(a: T, b: T) -> T {
     if b < a { b } else { a }

@@ -1,14 +1,14 @@
 //! Iterators. A device has those that can compute any item from its index.
 
 use std::iter::{
-    Cloned, Copied, Enumerate, Filter, Map, Product, Rev, Skip, StepBy, Sum, Take, Zip,
+    Cloned, Copied, Enumerate, Filter, Map, Product, Rev, Skip, StepBy, Sum, Take, Zip, empty,
 };
 use std::ops::{Range, RangeFrom, RangeInclusive};
 use std::{array, slice};
 
 use volten_macros::twin;
 
-use super::{cast, same};
+use super::same;
 
 /// What a `for` loop on a device can go through.
 #[diagnostic::on_unimplemented(
@@ -130,11 +130,17 @@ pub trait IteratorMethods: Iterator + Sized {
     }
 
     fn sum<S: Sum<Self::Item>>(self) -> S {
-        self.fold(cast(0), |sum: S, item| intrinsic!(Arithmetic(Binary::Add), sum, item))
+        let add = |a: u32, b: u32| -> u32 { intrinsic!(Arithmetic(Binary::Add), a, b) };
+        self.fold(on_host!(S::sum(empty::<Self::Item>())), |sum: S, item| {
+            intrinsic!(Lanes, add, sum, item)
+        })
     }
 
     fn product<P: Product<Self::Item>>(self) -> P {
-        self.fold(cast(1), |product: P, item| intrinsic!(Arithmetic(Binary::Mul), product, item))
+        let multiply = |a: u32, b: u32| -> u32 { intrinsic!(Arithmetic(Binary::Mul), a, b) };
+        self.fold(on_host!(P::product(empty::<Self::Item>())), |product: P, item| {
+            intrinsic!(Lanes, multiply, product, item)
+        })
     }
 
     fn count(self) -> usize {

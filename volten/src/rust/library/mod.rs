@@ -9,6 +9,8 @@
 mod double;
 mod float;
 pub mod functions;
+#[cfg(feature = "glam-0_34")]
+mod glam;
 #[cfg(feature = "half-2")]
 mod half;
 mod integer;
@@ -24,6 +26,8 @@ pub use self::iterator::iterable;
 /// The traits, for a shadow to import.
 pub(super) mod methods {
     pub use super::float::FloatMethods as _;
+    #[cfg(feature = "glam-0_34")]
+    pub use super::glam::methods::*;
     #[cfg(feature = "half-2")]
     pub use super::half::HalfMethods as _;
     pub use super::integer::{IntegerMethods as _, SignedMethods as _, UnsignedMethods as _};

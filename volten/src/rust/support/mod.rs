@@ -8,10 +8,10 @@
 mod cache;
 pub(crate) mod call;
 pub mod captures;
-mod constants;
-mod operators;
+pub(super) mod constants;
+pub(super) mod operators;
 pub(crate) mod parameters;
-mod slots;
+pub(super) mod slots;
 
 pub use volten_compiler::rust::{Instance, Kernel, Operation, Parameter, Returns, syntax};
 

@@ -13,9 +13,7 @@ use super::slots::{Definition, Slot, instance};
 )]
 pub trait Operator<O, B: ?Sized> {
     /// What it does.
-    fn operation() -> Operation {
-        Operation::BuiltIn
-    }
+    fn operation() -> Operation;
 }
 
 /// A call of the function that this describes.
@@ -26,33 +24,56 @@ pub fn operation<D: Definition>(_: D) -> Operation {
 /// A type for each operator trait.
 #[expect(missing_docs, reason = "each is the trait of its name")]
 pub mod op {
+    /// An operator that Rust has built in for numbers.
+    pub trait OnNumbers {}
+
     macro_rules! traits {
         ($($name:ident)*) => {$(
             #[derive(Debug)]
             pub enum $name {}
         )*};
+        ($($name:ident)*: $kind:ident) => {$(
+            traits!($name);
+            impl $kind for $name {}
+        )*};
     }
 
-    traits!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not PartialEq PartialOrd Index IndexMut From);
-    traits!(AddAssign SubAssign MulAssign DivAssign RemAssign);
-    traits!(BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);
+    traits!(Index IndexMut From);
+    traits!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not PartialEq PartialOrd: OnNumbers);
+    traits!(AddAssign SubAssign MulAssign DivAssign RemAssign: OnNumbers);
+    traits!(BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign: OnNumbers);
 }
 
-/// A type whose operators Rust has built in, or a reference to one.
-pub trait Primitive {}
+/// A number, a vector whose operators work on each number, or a reference to either.
+pub trait Primitive {
+    /// Whether it is a vector.
+    const HAS_LANES: bool;
+}
 
 macro_rules! primitives {
-    ($($ty:ty),*) => {$(
-        impl Primitive for $ty {}
-        impl Primitive for &$ty {}
+    ($has_lanes:literal: $($ty:ty),*) => {$(
+        impl $crate::rust::support::operators::Primitive for $ty {
+            const HAS_LANES: bool = $has_lanes;
+        }
+
+        impl $crate::rust::support::operators::Primitive for &$ty {
+            const HAS_LANES: bool = $has_lanes;
+        }
     )*};
 }
 
-primitives!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64, bool);
-#[cfg(feature = "half-2")]
-primitives!(half::f16);
+#[cfg(feature = "glam-0_34")]
+pub(in crate::rust) use primitives;
 
-impl<O, A: Primitive, B: Primitive> Operator<O, B> for A {}
+primitives!(false: u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64, bool);
+#[cfg(feature = "half-2")]
+primitives!(false: half::f16);
+
+impl<O: op::OnNumbers, A: Primitive, B: Primitive> Operator<O, B> for A {
+    fn operation() -> Operation {
+        if A::HAS_LANES || B::HAS_LANES { Operation::Lanes } else { Operation::BuiltIn }
+    }
+}
 
 /// The types on the two sides of an operator.
 #[derive(Debug)]

@@ -206,12 +206,7 @@ impl Lowerer<'_, '_> {
         let variant = match constructor {
             Constructor::Struct => None,
             Constructor::Variant(name) => Some(name),
-            Constructor::Parentheses(site) => {
-                let [own, path] = [self.type_at(site)?, self.type_at(site + 1)?];
-                let is_struct = own.0.split('<').next() == path.0.split('<').next()
-                    && own.last_name() == path.last_name();
-                (!is_struct).then(|| path.last_name())
-            }
+            Constructor::Parentheses(site) => self.type_at(site + 1)?.variant_of(self.type_at(site)?),
             Constructor::Braces(name, site) => match self.type_at(site)?.last_name() {
                 own if own == name => None,
                 own => {

@@ -1,5 +1,7 @@
 //! The operations on which volten's library of methods is built.
 
+use volten_types::sort::sort_by_key;
+
 use super::super::sites::TypeName;
 use super::super::syntax::Intrinsic;
 use super::value::{Number, Place, Value};
@@ -46,12 +48,15 @@ impl Lowerer<'_, '_> {
                 this.call(&first, numbers.iter().map(|&it| it.into()).collect())
             })?,
             Intrinsic::FoldLanes => {
-                let Value::Record(record) = &arguments[1] else { return self.mismatch("a vector") };
-                // A struct expression may list them in any order.
-                let mut lanes =
-                    ["x", "y", "z", "w"].into_iter().filter_map(|it| record.get(it).cloned());
+                let mut lanes = lanes_of(&arguments[1]).into_iter();
                 let start = lanes.next().unwrap_or_else(Value::unit);
                 lanes.try_fold(start, |so_far, lane| self.call(&first, vec![so_far, lane]))?
+            }
+            Intrinsic::Regroup => {
+                let mut lanes = lanes_of(&arguments[1]).into_iter();
+                self.lanes(&[first], &mut |this, _| {
+                    lanes.next().map_or_else(|| this.mismatch("more numbers"), Ok)
+                })?
             }
             Intrinsic::Iterate => Value::Iterator(self.sequence(first)?),
             Intrinsic::Adapt(adapter) => self.adapt(adapter, arguments)?,
@@ -69,5 +74,18 @@ impl Lowerer<'_, '_> {
             Intrinsic::Subgroup(op) => self.subgroup(op, arguments)?,
             Intrinsic::Image(op) => self.image(op, arguments)?,
         })
+    }
+}
+
+/// The numbers in a value, in order. A struct expression may list a vector's in any other.
+fn lanes_of(value: &Value) -> Vec<Value> {
+    match value {
+        Value::Array(values) => values.iter().flat_map(lanes_of).collect(),
+        Value::Record(record) => {
+            let mut fields = record.fields.clone();
+            sort_by_key(&mut fields, |field| "xyzw".find(&field.0[..1]));
+            fields.iter().flat_map(|field| lanes_of(&field.1)).collect()
+        }
+        _ => vec![value.clone()],
     }
 }

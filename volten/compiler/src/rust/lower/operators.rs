@@ -74,8 +74,7 @@ impl Lowerer<'_, '_> {
             let function = self.function(definition);
             return self.call(&function, operands);
         }
-        let operands =
-            operands.into_iter().map(|it| self.referent(it)).collect::<Outcome<Vec<_>>>()?;
+        let operands = self.referents(&operands)?;
         if matches!(operation, Operation::BuiltIn)
             && !operands.iter().all(|it| matches!(it, Value::Number(_)))
         {
@@ -84,12 +83,17 @@ impl Lowerer<'_, '_> {
         self.lanes(&operands, &mut |this, numbers| Ok(on_numbers(this, numbers).into()))
     }
 
+    fn referents(&mut self, values: &[Value]) -> Outcome<Vec<Value>> {
+        values.iter().map(|it| self.referent(it.clone())).collect()
+    }
+
     /// Applies `action` to the numbers that have one place in each of `values`. A number stands for all.
     pub(super) fn lanes(
         &mut self,
         values: &[Value],
         action: &mut dyn FnMut(&mut Self, &[Number]) -> Outcome<Value>,
     ) -> Outcome<Value> {
+        let values = self.referents(values)?;
         let part = |pick: &dyn Fn(&Value) -> Option<Value>| -> Vec<_> {
             values.iter().map(|it| pick(it).unwrap_or_else(|| it.clone())).collect()
         };
