@@ -18,7 +18,6 @@ use glam::{
 };
 use volten_macros::twin;
 
-use self::float::FloatVectorMethods;
 use self::matrix::{Matrix3Methods, MatrixMethods};
 use self::vector::{Vector3Methods, VectorMethods};
 use super::float::FloatMethods;
@@ -71,10 +70,7 @@ pub trait Lane: Element + PartialOrd + Arithmetic<Self> {
 }
 
 /// One that it has quaternions and matrices of too.
-pub trait Real:
-    Lane<Vector2: FloatVectorMethods, Vector3: FloatVectorMethods, Vector4: FloatVectorMethods>
-    + FloatMethods
-{
+pub trait Real: Lane<Vector2: Signed, Vector3: Signed, Vector4: Signed> + FloatMethods + Signed {
     type Quaternion: quaternion::QuaternionMethods<Lane = Self>;
     type Matrix3: Matrix3Methods<Lane = Self>;
     type Matrix4: MatrixMethods<Lane = Self>;
