@@ -44,7 +44,7 @@ impl<T: Pod> Output for volten::Buffer<T> {
     }
 
     fn words(&self) -> Result<Vec<u32>> {
-        Ok(bytemuck::cast_vec(self.read()?))
+        Ok(bytemuck::pod_collect_to_vec(&self.read()?))
     }
 }
 

@@ -7,6 +7,7 @@
 
 mod baseline;
 mod bench;
+mod child;
 mod contender;
 mod cores;
 mod peers;
@@ -25,12 +26,12 @@ pub use report::Report;
 pub use workloads::{WORKLOADS, Workload};
 
 /// Prepares the process; call it first in `main`. It switches volten's disk cache off, except in
-/// a child of the `startup` workload, where it does the child's work and exits.
+/// a child that a workload has spawned, where it does the child's work and exits.
 ///
 /// # Safety
 /// It changes the environment, so no other thread may be running.
 pub unsafe fn init() {
-    workloads::startup::run_if_child();
+    workloads::CHILDREN.iter().for_each(child::Child::run_if_spawned);
     // SAFETY: the caller promises that this is the only thread.
     unsafe { std::env::set_var("VOLTEN_CACHE", "off") };
 }

@@ -113,7 +113,7 @@ impl<'a> Race<'a> {
             Some(name) == own || !prefixes.iter().any(|it| name.starts_with(it))
         };
         self.contenders.retain(|contender| keeps(contender.name()));
-        self.targets.retain(|target| target.peers().iter().copied().all(keeps));
+        self.targets.retain(|target| target.peers().into_iter().all(keeps));
         self
     }
 

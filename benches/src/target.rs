@@ -33,6 +33,10 @@ pub(crate) enum Target {
     Time(&'static str, Bound),
     /// Its speed as a multiple of the fastest of these peers'.
     Speed(&'static [&'static str], Bound),
+    /// Its own time.
+    Milliseconds(Bound),
+    /// As `Speed`, for the contender of this name in place of the first.
+    SpeedOf(&'static str, &'static str, Bound),
     /// A typical run does not allocate.
     NoAllocation,
     /// Something that the workload counted itself.
@@ -48,12 +52,13 @@ pub(crate) struct Verdict {
 }
 
 impl Target {
-    /// The contenders that it compares the first with.
-    pub(crate) fn peers(&self) -> &[&'static str] {
-        match self {
-            Self::Time(peer, _) => std::slice::from_ref(peer),
-            Self::Speed(peers, _) => peers,
-            Self::NoAllocation | Self::Count(..) => &[],
+    /// The contenders that it needs, beside the first.
+    pub(crate) fn peers(&self) -> Vec<&'static str> {
+        match *self {
+            Self::Time(peer, _) => vec![peer],
+            Self::Speed(peers, _) => peers.to_vec(),
+            Self::SpeedOf(own, peer, _) => vec![own, peer],
+            Self::Milliseconds(_) | Self::NoAllocation | Self::Count(..) => Vec::new(),
         }
     }
 
@@ -71,6 +76,11 @@ impl Target {
             Self::Speed(peers, bound) => {
                 let peer = fastest(peers)?;
                 (format!("speed ÷ {}", peer.name), peer.seconds / own.seconds, bound)
+            }
+            Self::Milliseconds(bound) => ("milliseconds".into(), own.seconds * 1e3, bound),
+            Self::SpeedOf(own, peer, bound) => {
+                let speed = fastest(&[peer])?.seconds / fastest(&[own])?.seconds;
+                (format!("{own}'s speed ÷ {peer}"), speed, bound)
             }
             Self::NoAllocation => {
                 ("heap allocations a run".into(), own.allocations, Bound::Exactly(0.0))
@@ -111,6 +121,8 @@ mod tests {
     fn ratios_point_the_right_way() {
         assert_eq!(judge(Target::Time("fast", Bound::AtMost(1.25))).unwrap(), (2.0, false));
         assert_eq!(judge(Target::Speed(&["slow"], Bound::AtLeast(4.0))).unwrap(), (4.0, true));
+        assert_eq!(judge(Target::SpeedOf("fast", "slow", Bound::AtLeast(1.0))).unwrap(), (8.0, true));
+        assert_eq!(judge(Target::Milliseconds(Bound::AtMost(2.0))).unwrap(), (2000.0, false));
         assert_eq!(judge(Target::NoAllocation).unwrap(), (3.0, false));
     }
 

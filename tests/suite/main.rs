@@ -12,6 +12,7 @@ mod interop;
 mod languages;
 mod plans;
 mod runtime;
+mod rust;
 mod safety;
 mod shaders;
 mod shipping;

@@ -12,11 +12,13 @@ use crate::peers::launcher::Launcher;
 use crate::race::Race;
 use crate::stopwatch::Stopwatch;
 use crate::target::Bound::AtLeast;
-use crate::target::Target::Speed;
+use crate::target::Target::{Speed, SpeedOf};
 
 const CUDA: &str = "CUDA";
+const VOLTEN: &str = "volten";
+const RUST: &str = "Rust";
 
-/// What the two contenders have in common.
+/// What the contenders have in common.
 pub(super) struct BesideCuda<'a> {
     gpu: &'a Gpu,
     work: String,
@@ -24,6 +26,7 @@ pub(super) struct BesideCuda<'a> {
     times: usize,
     /// For the one output of each.
     check: Check,
+    rust: Option<Contender<'a>>,
 }
 
 /// The call of a `LAUNCHER` in `benches/cuda/LIBRARY.cu`.
@@ -38,17 +41,35 @@ pub(super) struct Peer<'a> {
 impl<'a> BesideCuda<'a> {
     /// A software device is so slow that once hides its latency.
     pub(super) fn new(bench: &'a Bench, work: String, times: usize, check: Check) -> Self {
-        Self { gpu: &bench.gpu, work, times: bench.choose(1, times), check }
+        Self { gpu: &bench.gpu, work, times: bench.choose(1, times), check, rust: None }
     }
 
     /// volten as a contender. `queue` queues the work once, into `output`.
     pub(super) fn volten<O: Output + 'a>(
         &self,
         output: O,
+        queue: impl FnMut(&mut O) -> volten::Result<()> + 'a,
+    ) -> Contender<'a> {
+        self.contender(VOLTEN, output, queue)
+    }
+
+    /// Adds the same work by a kernel in Rust, which must keep up with both others.
+    pub(super) fn with_rust<O: Output + 'a>(
+        self,
+        output: O,
+        queue: impl FnMut(&mut O) -> volten::Result<()> + 'a,
+    ) -> Self {
+        Self { rust: Some(self.contender(RUST, output, queue)), ..self }
+    }
+
+    fn contender<O: Output + 'a>(
+        &self,
+        name: &'static str,
+        output: O,
         mut queue: impl FnMut(&mut O) -> volten::Result<()> + 'a,
     ) -> Contender<'a> {
         let (gpu, times) = (self.gpu, self.times);
-        Checked::contender("volten", &self.check, vec![output], move |outputs| {
+        Checked::contender(name, &self.check, vec![output], move |outputs| {
             let watch = Stopwatch::start();
             (0..times).try_for_each(|_| queue(&mut outputs[0]))?;
             gpu.wait()?;
@@ -59,24 +80,28 @@ impl<'a> BesideCuda<'a> {
     /// # Safety
     /// `peer` has the scalars that its launcher takes, and buffers of the sizes that they imply.
     pub(super) unsafe fn race(self, own: Contender<'a>, peer: Peer<'_>) -> Result<Race<'a>> {
-        let Self { gpu, work, times, check } = self;
+        let Self { gpu, work, times, check, rust } = self;
+        let rust_beside = |peer, share| rust.as_ref().map(|_| SpeedOf(RUST, peer, AtLeast(share)));
+        let (beside_cuda, beside_own) = (rust_beside(CUDA, 0.95), rust_beside(VOLTEN, 0.98));
+        let mut contenders: Vec<_> = [own].into_iter().chain(rust).collect();
         let work = format!("{work}, one of {times} in a row");
         let cuda = match Cuda::open(peer.library, gpu) {
             Ok(cuda) => cuda,
             Err(reason) => {
                 let work = format!("{work}; {CUDA} not measured: {reason:#}");
-                return Ok(Race::new(work, [own], []).per(times));
+                return Ok(Race::new(work, contenders, Vec::from_iter(beside_own)).per(times));
             }
         };
         let inputs = peer.inputs.iter().map(|data| cuda.upload(data)).collect::<Result<_>>()?;
         let output = cuda.buffer(4 * peer.output_words)?;
         // SAFETY: the caller vouches for the arguments, and the contender keeps the output.
         let kernel = unsafe { Launcher::new(&cuda, peer.launcher, peer.scalars, inputs, &output) }?;
-        let peer = Checked::contender(CUDA, &check, vec![output], move |_| {
+        contenders.push(Checked::contender(CUDA, &check, vec![output], move |_| {
             let watch = Stopwatch::start();
             kernel.run(times)?;
             Ok(watch.sample())
-        });
-        Ok(Race::new(work, [own, peer], [Speed(&[CUDA], AtLeast(0.95))]).per(times))
+        }));
+        let targets = [Some(Speed(&[CUDA], AtLeast(0.95))), beside_cuda, beside_own];
+        Ok(Race::new(work, contenders, Vec::from_iter(targets.into_iter().flatten())).per(times))
     }
 }

@@ -8,7 +8,7 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
-use volten::{Kernel, args};
+use volten::{Buffer, Kernel, args};
 
 use super::{Shader, multiply_add, random};
 use crate::contender::Expected;
@@ -107,23 +107,36 @@ impl Chains {
         Ok((groups, steps))
     }
 
-    /// One `gpu.run` a step. It fails unless volten puts barriers just between dependent steps.
+    /// One `gpu.run` a step.
     pub(super) fn volten<'a>(&self, bench: &'a Bench, until: Until) -> Result<Contender<'a>> {
-        let gpu = &bench.gpu;
         let Shader { wgsl, groups: [x, y] } = Shader::multiply_add(self.a.len());
         let kernel = Kernel::wgsl(&wgsl)?;
+        self.calls(bench, "volten", until, move |a, b, out, k| {
+            bench.gpu.run(&kernel, args! { a: a, b: b, out: out, k: k }.groups([x, y, 1]))
+        })
+    }
+
+    /// One `call` a step. It fails unless volten puts barriers just between dependent steps.
+    pub(super) fn calls<'a>(
+        &self,
+        bench: &'a Bench,
+        name: &'static str,
+        until: Until,
+        call: impl Fn(&Buffer<u32>, &Buffer<u32>, &mut Buffer<u32>, u32) -> volten::Result<()> + 'a,
+    ) -> Result<Contender<'a>> {
+        let gpu = &bench.gpu;
         let (a, b) = (gpu.upload(&self.a)?, gpu.upload(&self.b)?);
         let [results, mut spares] = self.buffers(|words| gpu.zeros::<u32>(words))?;
         let steps = self.steps.clone();
         let needed = (self.count * (self.depth - 1)) as u64;
 
-        Ok(Contender::new("volten", &self.expected, results, move |results| {
+        Ok(Contender::new(name, &self.expected, results, move |results| {
             gpu.wait()?;
             let before = gpu.stats();
             let mut watch = Stopwatch::start();
             for step in &steps {
                 let (a, out) = step.ends(&a, results, &mut spares);
-                gpu.run(&kernel, args! { a: a, b: &b, out: out, k: step.k }.groups([x, y, 1]))?;
+                call(a, &b, out, step.k)?;
             }
             gpu.flush()?;
             let sample = until.stop(&mut watch, || Ok(gpu.wait()?))?;

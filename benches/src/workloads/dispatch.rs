@@ -4,6 +4,7 @@
 //! never makes the host wait.
 
 use anyhow::Result;
+use volten::args;
 
 use super::SMALL;
 use super::chains::{Chains, Until};
@@ -34,6 +35,25 @@ pub(super) fn record_barrier(bench: &Bench) -> Result<Race<'_>> {
     let work = "host time of one of 1,000 dependent dispatches, submission included";
     let contenders = contenders(bench, 1, Until::Submitted)?;
     Ok(Race::new(work, contenders, [Time("ash", AtMost(1.5)), NoAllocation]).per(DISPATCHES))
+}
+
+#[volten::kernel]
+fn multiply_add(#[each] a: u32, #[each] b: u32, #[each] out: &mut u32, k: u32) {
+    *out = a.wrapping_mul(k).wrapping_add(b);
+}
+
+pub(super) fn record_rust(bench: &Bench) -> Result<Race<'_>> {
+    let work = "as `record`, for one Rust kernel: its typed call, and a call with `args!`";
+    let (gpu, chains, kernel) = (&bench.gpu, Chains::new(DISPATCHES, 1, SMALL), multiply_add::kernel()?);
+    let contenders = [
+        chains.calls(bench, "typed", Until::Submitted, |a, b, out, k| {
+            multiply_add::run(gpu, a, b, out, k)
+        })?,
+        chains.calls(bench, "args!", Until::Submitted, move |a, b, out, k| {
+            gpu.run(&kernel, args! { a: a, b: b, out: out, k: k })
+        })?,
+    ];
+    Ok(Race::new(work, contenders, [Time("args!", AtMost(1.0)), NoAllocation]).per(DISPATCHES))
 }
 
 pub(super) fn chain(bench: &Bench) -> Result<Race<'_>> {

@@ -6,23 +6,28 @@ mod chains;
 mod composite;
 pub(crate) mod dispatch;
 mod fresh;
+mod lower;
 mod map_sum;
 mod matmul;
 mod plans;
 mod primitives;
 mod small_io;
-pub(crate) mod startup;
+mod startup;
 mod transfers;
 mod user;
 
 use anyhow::Result;
 
+use crate::child::Child;
 use crate::{Bench, Race};
+
+pub(crate) const CHILDREN: [Child; 2] = [lower::CHILD, startup::CHILD];
 
 /// Every workload, in the order of the table.
 pub const WORKLOADS: &[Workload] = &[
     Workload("record", dispatch::record),
     Workload("record/barrier", dispatch::record_barrier),
+    Workload("record/rust", dispatch::record_rust),
     Workload("chain", dispatch::chain),
     Workload("independent", dispatch::independent),
     Workload("fresh", fresh::fresh),
@@ -63,6 +68,7 @@ pub const WORKLOADS: &[Workload] = &[
     Workload("user/nbody", user::nbody),
     Workload("user/mandelbrot", user::mandelbrot),
     Workload("composite", composite::composite),
+    Workload("lower", lower::lower),
     Workload("startup", startup::startup),
 ];
 

@@ -8,6 +8,7 @@
 
 mod body;
 mod closure;
+mod groups;
 mod items;
 mod kernel;
 mod operators;
@@ -17,6 +18,7 @@ use proc_macro::TokenStream;
 use quote::quote;
 use syn::Error;
 
+use self::groups::made_visible;
 use self::twin::Mode;
 
 /// Lets kernels call a function, or all the methods of an `impl` or a `trait`. Each stays an ordinary
@@ -32,7 +34,7 @@ pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
         );
         return with_error(item, error);
     }
-    items::expand(item.clone().into(), Mode::User)
+    items::expand(made_visible(item.clone().into()), Mode::User)
         .map_or_else(|error| with_error(item, error), Into::into)
 }
 
@@ -60,7 +62,7 @@ pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
 /// | `format = Rgba8` | That the `[f32; 4]` which it returns is a pixel of an image in that format |
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
-    kernel::expand(options.into(), item.clone().into())
+    kernel::expand(made_visible(options.into()), made_visible(item.clone().into()))
         .map_or_else(|error| with_error(item, error), Into::into)
 }
 
@@ -70,7 +72,7 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 /// which it sees as slices, and images and samplers. New values compile nothing.
 #[proc_macro]
 pub fn closure(input: TokenStream) -> TokenStream {
-    closure::expand(input.into()).unwrap_or_else(Error::into_compile_error).into()
+    closure::expand(made_visible(input.into())).unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// Writes only the twins of an item, whose bodies may use `intrinsic!` and `on_host!`. It is for
@@ -83,6 +85,6 @@ pub fn twin(_: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Keeps the item, so that its uses draw no errors of their own.
 fn with_error(item: TokenStream, error: Error) -> TokenStream {
-    let (item, error) = (proc_macro2::TokenStream::from(item), error.into_compile_error());
+    let (item, error) = (made_visible(item.into()), error.into_compile_error());
     quote!(#error #item).into()
 }

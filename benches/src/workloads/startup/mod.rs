@@ -6,7 +6,6 @@
 mod kernels;
 
 use std::path::Path;
-use std::process::{self, Command};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -15,12 +14,12 @@ use volten::{Gpu, Kernel, args};
 
 use self::kernels::KERNELS;
 use super::{SMALL, random};
+use crate::child::Child;
 use crate::contender::{POISON, compare};
 use crate::stopwatch::Sample;
 use crate::{Bench, Contender, Race};
 
-/// Set in a child.
-const CHILD: &str = "VOLTEN_BENCH_STARTUP_CHILD";
+pub(super) const CHILD: Child = Child { name: "startup", part: "without Gpu::new", work: child };
 
 pub(super) fn startup(_: &Bench) -> Result<Race<'_>> {
     // The check, which comes before any timed run, fills this one.
@@ -45,33 +44,11 @@ fn private_folder() -> Result<TempDir> {
 }
 
 fn spawn(cache: &Path) -> Result<Sample> {
-    let output = Command::new(std::env::current_exe()?)
-        .env(CHILD, "1")
-        .env("VOLTEN_CACHE", cache)
-        .env("__GL_SHADER_DISK_CACHE", "0")
-        .env("MESA_SHADER_CACHE_DISABLE", "true")
-        .output()?;
-    let errors = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "the child ended with {}: {}", output.status, errors.trim());
-    // A layer or a driver may print before it.
-    let line = str::from_utf8(&output.stdout)?.lines().last().context("the child said nothing")?;
-    let [time, kernels] = serde_json::from_str::<[f64; 2]>(line)?.map(Duration::from_secs_f64);
-    Ok(Sample { time, part: Some(("without Gpu::new", kernels)), allocations: 0 })
-}
-
-/// In a child, does the work, prints its times and exits.
-pub(crate) fn run_if_child() {
-    if std::env::var_os(CHILD).is_none() {
-        return;
-    }
-    match child() {
-        Ok(times) => println!("{:?}", times.map(|time| time.as_secs_f64())),
-        Err(error) => {
-            eprintln!("{error:#}");
-            process::exit(1);
-        }
-    }
-    process::exit(0);
+    CHILD.spawn(|command| {
+        (command.env("VOLTEN_CACHE", cache))
+            .env("__GL_SHADER_DISK_CACHE", "0")
+            .env("MESA_SHADER_CACHE_DISABLE", "true")
+    })
 }
 
 /// The time to the last result, with and without `Gpu::new`.

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
+use volten::rust::Thread;
 use volten::{Kernel, args};
 
 use super::LIBRARY;
@@ -30,6 +31,18 @@ const SOURCE: &str = "
         counts[gid.y * side + gid.x] = count;
     }";
 
+#[volten::kernel(workgroup_size = [16, 16, 1])]
+fn in_rust(thread: Thread, counts: &mut [u32], side: usize, limit: u32, spacing: f32) {
+    let cx = thread.x() as f32 * spacing - 2.0;
+    let cy = thread.y() as f32 * spacing - 1.5;
+    let (mut zx, mut zy, mut count) = (0.0, 0.0, 0);
+    while count < limit && zx * zx + zy * zy <= 4.0 {
+        (zx, zy) = (zx * zx - zy * zy + cx, 2.0 * zx * zy + cy);
+        count += 1;
+    }
+    counts[thread.y() * side + thread.x()] = count;
+}
+
 pub(crate) fn mandelbrot(bench: &Bench) -> Result<Race<'_>> {
     let (gpu, side) = (&bench.gpu, bench.choose(250, 4096));
     let work = format!("the Mandelbrot set on {side}² pixels, with up to {LIMIT} iterations");
@@ -42,6 +55,9 @@ pub(crate) fn mandelbrot(bench: &Bench) -> Result<Race<'_>> {
         let args =
             args! { counts: counts, side: side as u32, limit: LIMIT, spacing: spacing(side) };
         gpu.run(&kernel, args.threads([side; 2]))
+    });
+    let both = both.with_rust(gpu.zeros(side * side)?, move |counts| {
+        in_rust::run(gpu, [side; 2], counts, side, LIMIT, spacing(side))
     });
 
     let peer = Peer {

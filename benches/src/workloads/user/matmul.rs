@@ -1,6 +1,7 @@
 //! A naive matrix product, one thread an element: bound by loads from the cache.
 
 use anyhow::Result;
+use volten::rust::Thread;
 use volten::{Kernel, args};
 
 use super::LIBRARY;
@@ -17,6 +18,15 @@ const SOURCE: &str = "
         c[gid.y * side + gid.x] = sum;
     }";
 
+#[volten::kernel(workgroup_size = [16, 16, 1])]
+fn in_rust(thread: Thread, a: &[f32], b: &[f32], c: &mut [f32], side: usize) {
+    let ([x, y, _], mut sum) = (thread.id(), 0.0);
+    for k in 0..side {
+        sum += a[y * side + k] * b[k * side + x];
+    }
+    c[y * side + x] = sum;
+}
+
 pub(crate) fn matmul(bench: &Bench) -> Result<Race<'_>> {
     let (gpu, side) = (&bench.gpu, bench.choose(120, 2048));
     let (a, b) = (random_floats(side * side), random_floats(side * side));
@@ -29,6 +39,10 @@ pub(crate) fn matmul(bench: &Bench) -> Result<Race<'_>> {
     let (own_a, own_b) = (gpu.upload(&a)?, gpu.upload(&b)?);
     let own = both.volten(gpu.zeros::<f32>(a.len())?, move |c| {
         gpu.run(&kernel, args! { a: &own_a, b: &own_b, c: c, side: side as u32 }.threads([side; 2]))
+    });
+    let (own_a, own_b) = (gpu.upload(&a)?, gpu.upload(&b)?);
+    let both = both.with_rust(gpu.zeros(a.len())?, move |c| {
+        in_rust::run(gpu, [side; 2], &own_a, &own_b, c, side)
     });
 
     let peer = Peer {

@@ -1,8 +1,8 @@
-//! Kernels as a user would first write them, beside the same code in CUDA.
+//! Kernels as a user would first write them, in WGSL and in Rust, beside the same code in CUDA.
 //!
 //! These measure the code that volten hands to the driver, bounds checks included. Each kernel has
-//! a twin in `benches/cuda/user.cu` with the same arithmetic, loads and workgroup size, and both
-//! learn their sizes at run time. Change the two together.
+//! a twin in `benches/cuda/user.cu` with the same arithmetic, loads and workgroup size, and all
+//! learn their sizes at run time. Change the three together.
 
 mod mandelbrot;
 mod matmul;

@@ -4,6 +4,8 @@ use std::array;
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
+use glam::{Vec3, Vec4};
+use volten::rust::Thread;
 use volten::{Kernel, Vector, args};
 
 use super::LIBRARY;
@@ -33,6 +35,18 @@ const SOURCE: &str = "
         accelerations[gid.x] = vec4f(sum, 0.0);
     }";
 
+#[volten::kernel(workgroup_size = [256, 1, 1])]
+fn in_rust(thread: Thread, bodies: &[Vec4], accelerations: &mut [Vec4]) {
+    let (own, mut sum) = (bodies[thread.x()], Vec3::ZERO);
+    for other in bodies {
+        let d = other.truncate() - own.truncate();
+        let inverse = (SOFTENING + d.x * d.x + d.y * d.y + d.z * d.z).sqrt().recip();
+        let pull = other.w * inverse * inverse * inverse;
+        sum += d * pull;
+    }
+    accelerations[thread.x()] = sum.extend(0.0);
+}
+
 pub(crate) fn nbody(bench: &Bench) -> Result<Race<'_>> {
     let (gpu, count) = (&bench.gpu, bench.choose(1000, 65_536));
     let body = |it: &[f32]| Vector([it[0], it[1], it[2], 1.0 + 0.5 * it[3]]);
@@ -47,6 +61,10 @@ pub(crate) fn nbody(bench: &Bench) -> Result<Race<'_>> {
     let own = both.volten(gpu.zeros::<Quad>(count)?, move |accelerations| {
         let args = args! { bodies: &own_bodies, accelerations: accelerations, count: count as u32 };
         gpu.run(&kernel, args.threads(count))
+    });
+    let own_bodies = gpu.upload(&Vec::from_iter(bodies.iter().map(|it| Vec4::from(it.0))))?;
+    let both = both.with_rust(gpu.zeros(count)?, move |accelerations| {
+        in_rust::run(gpu, count, &own_bodies, accelerations)
     });
 
     let peer = Peer {

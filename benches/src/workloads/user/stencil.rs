@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use anyhow::Result;
+use volten::rust::Thread;
 use volten::{Kernel, args};
 
 use super::LIBRARY;
@@ -22,6 +23,16 @@ const SOURCE: &str = "
         next[y * side + x] = 0.5 * grid[y * side + x] + 0.125 * (left + right + up + down);
     }";
 
+#[volten::kernel(workgroup_size = [32, 8, 1])]
+fn in_rust(thread: Thread, grid: &[f32], next: &mut [f32], side: usize) {
+    let [x, y, _] = thread.id();
+    let left = grid[y * side + x.max(1) - 1];
+    let right = grid[y * side + (x + 1).min(side - 1)];
+    let up = grid[(y.max(1) - 1) * side + x];
+    let down = grid[(y + 1).min(side - 1) * side + x];
+    next[y * side + x] = 0.5 * grid[y * side + x] + 0.125 * (left + right + up + down);
+}
+
 pub(crate) fn stencil(bench: &Bench) -> Result<Race<'_>> {
     let (gpu, side) = (&bench.gpu, bench.choose(500, 8192));
     // Whole numbers of 20 bits, so that nothing is rounded in any order of the operations.
@@ -37,6 +48,10 @@ pub(crate) fn stencil(bench: &Bench) -> Result<Race<'_>> {
     let own = both.volten(gpu.zeros::<f32>(grid.len())?, move |next| {
         let args = args! { grid: &own_grid, next: next, side: side as u32 };
         gpu.run(&kernel, args.threads([side; 2]))
+    });
+    let own_grid = gpu.upload(&grid)?;
+    let both = both.with_rust(gpu.zeros(grid.len())?, move |next| {
+        in_rust::run(gpu, [side; 2], &own_grid, next, side)
     });
 
     let peer = Peer {

@@ -169,7 +169,7 @@ mod tests {
 
     #[test]
     fn type_names_say_what_lowering_reads_from_them() {
-        struct Pair<T>(#[expect(dead_code)] T);
+        struct Pair<T>(T);
         fn name_of<T>(_: T) -> TypeName {
             TypeName::of::<T>()
         }

@@ -35,7 +35,7 @@ pub(super) mod methods {
     pub use super::quaternion::QuaternionMethods as _;
     pub use super::swizzle::SwizzleMethods as _;
     pub use super::vector::{
-        IntegerVectorMethods as _, MaskMethods as _, SignedVector2Methods as _,
+        IntegerVectorMethods as _, Mask2Methods as _, Mask3Methods as _, Mask4Methods as _, MaskMethods as _, SignedVector2Methods as _,
         SignedVectorMethods as _, Vector2Methods as _, Vector3Methods as _, Vector4Methods as _,
         VectorMethods as _,
     };

@@ -358,8 +358,19 @@ pub trait MaskMethods: Copy + Default + ToConstant<Other<()>> {
 }
 
 macro_rules! masks {
-    ($($ty:ty, $len:literal;)*) => {$(
+    ($($methods:ident($($lane:ident)*): $len:literal, $($ty:ty),*;)*) => {$(
+        #[twin]
+        pub trait $methods: MaskMethods {
+            fn new($($lane: bool),*) -> Self {
+                regroup([$($lane),*])
+            }
+        }
+
+        masks!(@each $methods, $len, $($ty),*);
+    )*};
+    (@each $methods:ident, $len:literal, $($ty:ty),*) => {$(
         impl MaskMethods for $ty {}
+        impl $methods for $ty {}
 
         impl ToConstant<Other<()>> for $ty {
             fn to_constant(&self) -> Constant {
@@ -370,4 +381,8 @@ macro_rules! masks {
     )*};
 }
 
-masks!(BVec2, 2; BVec3, 3; BVec3A, 3; BVec4, 4; BVec4A, 4;);
+masks! {
+    Mask2Methods(x y): 2, BVec2;
+    Mask3Methods(x y z): 3, BVec3, BVec3A;
+    Mask4Methods(x y z w): 4, BVec4, BVec4A;
+}
