@@ -21,12 +21,22 @@ pub(crate) struct Child {
 
 impl Child {
     /// Does the work in a new process, which `prepare` can set up.
-    pub(crate) fn spawn(&self, prepare: impl FnOnce(&mut Command) -> &mut Command) -> Result<Sample> {
-        let output = prepare(Command::new(std::env::current_exe()?).env(CHILD, self.name)).output()?;
+    pub(crate) fn spawn(
+        &self,
+        prepare: impl FnOnce(&mut Command) -> &mut Command,
+    ) -> Result<Sample> {
+        let output =
+            prepare(Command::new(std::env::current_exe()?).env(CHILD, self.name)).output()?;
         let errors = String::from_utf8_lossy(&output.stderr);
-        ensure!(output.status.success(), "the child ended with {}: {}", output.status, errors.trim());
+        ensure!(
+            output.status.success(),
+            "the child ended with {}: {}",
+            output.status,
+            errors.trim()
+        );
         // A layer or a driver may print before it.
-        let line = str::from_utf8(&output.stdout)?.lines().last().context("the child said nothing")?;
+        let line =
+            str::from_utf8(&output.stdout)?.lines().last().context("the child said nothing")?;
         let [time, part] = serde_json::from_str::<[f64; 2]>(line)?.map(Duration::from_secs_f64);
         Ok(Sample { time, part: Some((self.part, part)), allocations: 0 })
     }

@@ -121,7 +121,10 @@ mod tests {
     fn ratios_point_the_right_way() {
         assert_eq!(judge(Target::Time("fast", Bound::AtMost(1.25))).unwrap(), (2.0, false));
         assert_eq!(judge(Target::Speed(&["slow"], Bound::AtLeast(4.0))).unwrap(), (4.0, true));
-        assert_eq!(judge(Target::SpeedOf("fast", "slow", Bound::AtLeast(1.0))).unwrap(), (8.0, true));
+        assert_eq!(
+            judge(Target::SpeedOf("fast", "slow", Bound::AtLeast(1.0))).unwrap(),
+            (8.0, true)
+        );
         assert_eq!(judge(Target::Milliseconds(Bound::AtMost(2.0))).unwrap(), (2000.0, false));
         assert_eq!(judge(Target::NoAllocation).unwrap(), (3.0, false));
     }

@@ -23,6 +23,7 @@ pages! {
     plans: "docs/plans.md",
     precompiling: "docs/precompiling.md",
     realtime: "docs/realtime.md",
+    rust: "docs/rust.md",
     safety: "docs/safety.md",
     shaders: "docs/shaders.md",
 }

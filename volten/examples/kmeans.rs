@@ -1,11 +1,11 @@
 //! k-means: a plan mixes kernels with a histogram, a scan, a sort and a sum, and runs until no
 //! centre moves. Points are integers, and a tie goes to the first centre, so every device must give
-//! exactly what the CPU does.
+//! exactly what the same functions do on the CPU.
 
 use anyhow::{Result, ensure};
 use bytemuck::{Pod, Zeroable};
 use volten::algo::{self, Order};
-use volten::{Element, Gpu, Handle, Kernel, Plan, Recorder, Until, args};
+use volten::{Element, Gpu, Handle, Plan, Recorder, Until, closure};
 
 const POINTS: usize = 2000;
 const K: usize = 6;
@@ -17,54 +17,50 @@ struct Point {
     y: i32,
 }
 
-fn main() -> Result<()> {
-    let scatter = Kernel::builder()
-        .each::<u32>("bits")
-        .returns::<Point>()
-        .wgsl("return Point(i32(bits % 1000u), i32(bits / 1000u % 600u));")?;
-    let nearest =
-        Kernel::builder().each::<Point>("point").input::<Point>("centres").returns::<u32>().wgsl(
-            "var best = 0u;
-             var least = 0x7fffffff;
-             for (var i = 0u; i < arrayLength(&centres); i++) {
-                 let to = vec2(centres[i].x - point.x, centres[i].y - point.y);
-                 if dot(to, to) < least { best = i; least = dot(to, to); }
-             }
-             return best;",
-        )?;
-    let mean = Kernel::builder()
-        .each::<Point>("centre")
-        .each::<u32>("start")
-        .each::<u32>("count")
-        .input::<Point>("sorted")
-        .returns::<Point>()
-        .wgsl(
-            "if count == 0u { return centre; }
-             var sum = vec2(0);
-             for (var i = start; i < start + count; i++) { sum += vec2(sorted[i].x, sorted[i].y); }
-             return Point(sum.x / i32(count), sum.y / i32(count));",
-        )?;
-    let differ = Kernel::builder()
-        .each::<Point>("a")
-        .each::<Point>("b")
-        .returns::<u32>()
-        .wgsl("return u32(a.x != b.x || a.y != b.y);")?;
+#[volten::function]
+impl Point {
+    fn squared_distance(self, other: Self) -> i32 {
+        (self.x - other.x).pow(2) + (self.y - other.y).pow(2)
+    }
 
-    let improve = Plan::new(move |p, (points, centres): (Handle<Point>, Handle<Point>)| {
-        let mut labels = p.call::<u32>(&nearest, args! { point: &points, centres: &centres })?;
-        let count = &algo::histogram(p, &labels, K, 0..K as u32)?;
-        let start = &algo::exclusive_scan(p, count)?;
+    fn mean(points: &[Self]) -> Option<Self> {
+        let (x, y) = points.iter().fold((0, 0), |(x, y), point| (x + point.x, y + point.y));
+        let count = points.len() as i32;
+        (count > 0).then(|| Self { x: x / count, y: y / count })
+    }
+}
+
+#[volten::kernel]
+fn scatter(#[each] bits: u32) -> Point {
+    Point { x: (bits % 1000) as i32, y: (bits / 1000 % 600) as i32 }
+}
+
+#[volten::kernel]
+fn nearest(#[each] point: Point, centres: &[Point]) -> u32 {
+    (0..centres.len()).min_by_key(|&at| point.squared_distance(centres[at])).unwrap_or(0) as u32
+}
+
+/// A centre's own points lie together in `sorted`.
+#[volten::kernel]
+fn recentre(#[each] old: Point, #[each] start: u32, #[each] count: u32, sorted: &[Point]) -> Point {
+    Point::mean(&sorted[start as usize..][..count as usize]).unwrap_or(old)
+}
+
+fn main() -> Result<()> {
+    let improve = Plan::new(|p, (points, centres): (Handle<Point>, Handle<Point>)| {
+        let mut labels = nearest::call(p, &points, &centres)?;
+        let counts = algo::histogram(p, &labels, K, 0..K as u32)?;
+        let starts = algo::exclusive_scan(p, &counts)?;
         let mut sorted = points.try_clone()?;
         algo::sort_pairs(p, &mut labels, &mut sorted, Order::Ascending)?;
-        let next =
-            p.call::<Point>(&mean, args! { centre: &centres, start, count, sorted: &sorted })?;
-        let moved = algo::sum(p, &p.call::<u32>(&differ, args! { a: &centres, b: &next })?)?;
-        Ok((next, moved))
+        let next = recentre::call(p, &centres, &starts, &counts, &sorted)?;
+        let moved =
+            p.map((&centres, &next), closure!(|(a, b)| u32::from(a.squared_distance(b) > 0)))?;
+        Ok((next, algo::sum(p, &moved)?))
     });
 
     let gpu = Gpu::new()?;
-    let points =
-        gpu.call::<Point>(&scatter, args! { bits: &algo::random_bits(&gpu, 1, POINTS)? })?;
+    let points = scatter::call(&gpu, &algo::random_bits(&gpu, 1, POINTS)?)?;
     let (mut job, first) = (improve.job(&gpu), points.slice(..K).to_buffer()?);
     let settled = Until::new(200, |moved: &[u32]| moved == [0]).every(4);
     let end = gpu.repeat_until(first, settled, |centres| job.run((&points, centres)))?;
@@ -78,13 +74,7 @@ fn main() -> Result<()> {
 }
 
 fn step_on_cpu(points: &[Point], centres: &[Point]) -> Vec<Point> {
-    let mut sums = [(0, 0, 0); K];
-    for point in points {
-        let distance = |i: usize| (centres[i].x - point.x).pow(2) + (centres[i].y - point.y).pow(2);
-        let nearest = (1..K).fold(0, |best, i| if distance(i) < distance(best) { i } else { best });
-        let (x, y, count) = sums[nearest];
-        sums[nearest] = (x + point.x, y + point.y, count + 1);
-    }
-    let mean = |(&old, (x, y, n))| if n == 0 { old } else { Point { x: x / n, y: y / n } };
-    centres.iter().zip(sums).map(mean).collect()
+    let mut groups = vec![Vec::new(); K];
+    points.iter().for_each(|&point| groups[nearest(point, centres) as usize].push(point));
+    centres.iter().zip(groups).map(|(&old, own)| recentre(old, 0, own.len() as u32, &own)).collect()
 }

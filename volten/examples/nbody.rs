@@ -1,9 +1,11 @@
-//! Bodies that attract each other: a struct in kernels, a plan that repeats a step, and a built-in
-//! sum. The CPU runs the same simulation, and the two must agree.
+//! Bodies that attract each other: structs and operators in kernels, a plan that repeats a step, and
+//! a built-in sum. The CPU runs the same functions, and the two must agree.
+
+use std::ops::{Add, Mul};
 
 use anyhow::{Result, ensure};
 use bytemuck::{Pod, Zeroable};
-use volten::{Element, Gpu, Handle, Kernel, Param, Plan, Recorder, Vector, algo, args};
+use volten::{Element, Gpu, Handle, Param, Plan, Recorder, algo, closure};
 
 const BODIES: usize = 200;
 const STEPS: usize = 10;
@@ -12,37 +14,69 @@ const DT: f32 = 0.1;
 const SOFTENING: f32 = 0.1;
 const TOLERANCE: f32 = 1e-4;
 
+/// With the feature `glam-0_34`, glam's `Vec3` would serve as well.
+#[derive(Clone, Copy, Debug, Pod, Zeroable, Element)]
+#[repr(C)]
+struct Vec3(f32, f32, f32);
+
+#[volten::function]
+impl Add for Vec3 {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0, self.1 + other.1, self.2 + other.2)
+    }
+}
+
+#[volten::function]
+impl Mul<f32> for Vec3 {
+    type Output = Self;
+
+    fn mul(self, factor: f32) -> Self {
+        Self(self.0 * factor, self.1 * factor, self.2 * factor)
+    }
+}
+
+#[volten::function]
+impl Vec3 {
+    fn to(self, other: Self) -> Self {
+        other + self * -1.0
+    }
+
+    fn length_squared(self) -> f32 {
+        self.0 * self.0 + self.1 * self.1 + self.2 * self.2
+    }
+}
+
 #[derive(Clone, Copy, Debug, Pod, Zeroable, Element)]
 #[repr(C)]
 struct Body {
-    position: Vector<f32, 3>,
-    velocity: Vector<f32, 3>,
+    position: Vec3,
+    velocity: Vec3,
     mass: f32,
 }
 
+#[volten::function]
+impl Body {
+    fn energy(&self) -> f32 {
+        0.5 * self.mass * self.velocity.length_squared()
+    }
+}
+
+#[volten::kernel]
+fn step(#[each] body: Body, bodies: &[Body], dt: f32) -> Body {
+    let velocity = bodies.iter().fold(body.velocity, |velocity, other| {
+        let offset = body.position.to(other.position);
+        let nearness = (offset.length_squared() + SOFTENING).sqrt().recip();
+        velocity + offset * (other.mass * nearness.powi(3) * dt)
+    });
+    Body { position: body.position + velocity * dt, velocity, ..body }
+}
+
 fn main() -> Result<()> {
-    let step = Kernel::builder()
-        .input::<Body>("bodies")
-        .scalar::<f32>("dt")
-        .constant("SOFTENING", SOFTENING)
-        .returns::<Body>()
-        .wgsl(
-            "var body = bodies[gid.x];
-             for (var i = 0u; i < arrayLength(&bodies); i++) {
-                 let to = bodies[i].position - body.position;
-                 let near = inverseSqrt(dot(to, to) + SOFTENING);
-                 body.velocity += to * (bodies[i].mass * near * near * near * dt);
-             }
-             body.position += body.velocity * dt;
-             return body;",
-        )?;
-    let kinetic = Kernel::builder()
-        .each::<Body>("body")
-        .returns::<f32>()
-        .wgsl("return 0.5 * body.mass * dot(body.velocity, body.velocity);")?;
-    let simulate = Plan::new(move |p, (start, dt): (Handle<Body>, Param<f32>)| {
-        let end = p.repeat(STEPS, start, |bodies| p.call(&step, args! { bodies, dt: &dt }))?;
-        let energy = algo::sum(p, &p.call::<f32>(&kinetic, args! { body: &end })?)?;
+    let simulate = Plan::new(|p, (start, dt): (Handle<Body>, Param<f32>)| {
+        let end = p.repeat(STEPS, start, |bodies| step::call(p, bodies, bodies, &dt))?;
+        let energy = algo::sum(p, &p.map(&end, closure!(|body| body.energy()))?)?;
         Ok((end, energy))
     });
 
@@ -52,30 +86,14 @@ fn main() -> Result<()> {
     let start: Vec<Body> = positions.into_iter().map(at_rest).collect();
     let (end, energy) = gpu.read(&simulate.job(&gpu).run((&gpu.upload(&start)?, DT))?)?;
 
-    let expected = (0..STEPS).fold(start, |bodies, _| step_on_cpu(&bodies));
+    let expected = (0..STEPS)
+        .fold(start, |bodies, _| bodies.iter().map(|&body| step(body, &bodies, DT)).collect());
     for (found, expected) in end.iter().zip(&expected) {
-        let close = |i| (found.position[i] - expected.position[i]).abs() < TOLERANCE;
-        ensure!((0..3).all(close), "the GPU has {found:?}, and the CPU {expected:?}");
+        let error = found.position.to(expected.position).length_squared().sqrt();
+        ensure!(error < TOLERANCE, "the GPU has {found:?}, and the CPU {expected:?}");
     }
-    let expected: f32 = expected.iter().map(|b| 0.5 * b.mass * squared(b.velocity.0)).sum();
+    let expected: f32 = expected.iter().map(Body::energy).sum();
     ensure!((energy[0] / expected - 1.0).abs() < TOLERANCE, "energy {energy:?}, not {expected}");
     println!("{BODIES} bodies have a kinetic energy of {:.4}, as on the CPU", energy[0]);
     Ok(())
-}
-
-fn step_on_cpu(bodies: &[Body]) -> Vec<Body> {
-    let mut next = bodies.to_vec();
-    for body in &mut next {
-        for other in bodies {
-            let to = [0, 1, 2].map(|i| other.position[i] - body.position[i]);
-            let pull = other.mass * (squared(to) + SOFTENING).powf(-1.5);
-            (0..3).for_each(|i| body.velocity[i] += to[i] * pull * DT);
-        }
-        (0..3).for_each(|i| body.position[i] += body.velocity[i] * DT);
-    }
-    next
-}
-
-fn squared([x, y, z]: [f32; 3]) -> f32 {
-    x * x + y * y + z * z
 }

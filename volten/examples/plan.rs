@@ -1,32 +1,36 @@
-//! Double, then add ten, as a plan. A second plan looks at the device first.
+//! Double, then add ten, as a plan that fuses the two. A second plan looks at the device first.
 
-use volten::{Feature, Gpu, Handle, Kernel, Plan, Recorder, args};
+use volten::{Feature, Gpu, Handle, Param, Plan, Recorder, closure};
+
+#[volten::kernel]
+fn double(#[each] x: f32) -> f32 {
+    x * 2.0
+}
+
+#[volten::kernel]
+fn add(#[each] x: f32, k: f32) -> f32 {
+    x + k
+}
 
 fn main() -> anyhow::Result<()> {
-    let of_x = || Kernel::builder().each::<f32>("x").returns::<f32>();
-    let double = of_x().name("double").wgsl("return x * 2.0;")?;
-    let add = of_x().name("add").scalar::<f32>("k").wgsl("return x + k;")?;
-
-    let double_then_add = Plan::new(move |p, x: Handle<f32>| {
-        let doubled = p.call::<f32>(&double, args! { x: &x })?;
-        p.call::<f32>(&add, args! { x: &doubled, k: 10.0f32 })
-    });
+    let double_then_add =
+        Plan::new(|p, (x, k): (Handle<f32>, Param<f32>)| add::call(p, &double::call(p, &x)?, &k));
     // The builder runs when a job first does, and sees that job's device.
-    let device_aware = Plan::new(move |p, x: Handle<f32>| {
-        let kernel = match p.device().has(Feature::F16) {
-            true => of_x().name("in f16").wgsl("enable f16; return f32(f16(x) * 2h + 10h);"),
-            false => of_x().name("in f32").wgsl("return x * 2.0 + 10.0;"),
-        };
-        p.call::<f32>(&kernel?, args! { x: &x })
+    let device_aware = Plan::new(|p, (x, k): (Handle<f32>, Param<f32>)| {
+        if p.device().has(Feature::F64) {
+            p.map(&x, closure!(|x| (f64::from(x) * 2.0 + f64::from(k)) as f32))
+        } else {
+            p.map(&x, closure!(|x| add(double(x), k)))
+        }
     });
 
-    let gpu = Gpu::new()?;
-    let input = gpu.upload(&[1.0f32, 2.0, 3.0, 4.0])?;
+    let (gpu, numbers) = (Gpu::new()?, [1.0, 2.0, 3.0, 4.0]);
+    let (input, expected) = (gpu.upload(&numbers)?, numbers.map(|x| add(double(x), 10.0)));
     for plan in [double_then_add.named("double, then add"), device_aware.named("device-aware")] {
         let mut job = plan.job(&gpu);
-        let result = job.run(&input)?.read()?;
-        anyhow::ensure!(result == [12.0, 14.0, 16.0, 18.0], "a wrong result: {result:?}");
-        println!("{}{result:?}\n", job.explain(&input)?);
+        let found = job.run((&input, 10.0))?.read()?;
+        anyhow::ensure!(found == expected, "the GPU has {found:?}, and the CPU {expected:?}");
+        println!("{}{found:?}, as on the CPU\n", job.explain((&input, 10.0))?);
     }
     Ok(())
 }

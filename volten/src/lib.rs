@@ -2,12 +2,14 @@
 //! `delete` to write.
 //!
 //! ```
-//! # #[cfg(feature = "wgsl")] {
-//! use volten::{Gpu, Kernel, args};
+//! # #[cfg(feature = "rust")] {
+//! #[volten::kernel]
+//! fn double(#[each] x: f32) -> f32 {
+//!     x * 2.0
+//! }
 //!
-//! let gpu = Gpu::new()?;
-//! let double = Kernel::builder().each::<f32>("x").returns::<f32>().wgsl("return x * 2.0;")?;
-//! let doubled = gpu.call::<f32>(&double, args! { x: &gpu.upload(&[1.0f32, 2.0])? })?;
+//! let gpu = volten::Gpu::new()?;
+//! let doubled = double::call(&gpu, &gpu.upload(&[1.0, 2.0])?)?;
 //! assert_eq!(doubled.read()?, [2.0, 4.0]);
 //! # } Ok::<(), volten::Error>(())
 //! ```
@@ -16,6 +18,7 @@
 //! |---|---|
 //! | [`Gpu`] | A device, and its one ordered stream of work |
 //! | [`Buffer`], [`Image`], [`HostBuffer`] | Memory, which may be dropped while work is pending |
+//! | [`kernel`](macro@kernel), [`function`], [`closure!`], [`rust`] | Code in Rust |
 //! | [`Kernel`], [`Shader`], [`args!`] | Code in WGSL, GLSL or SPIR-V, and calls of it |
 //! | [`Plan`] | Work that is described once, then fused and replayed |
 //! | [`algo`] | Reduce, scan, select, sort, matrix products and random numbers |

@@ -11,16 +11,16 @@ use crate::workspace::{Run, Workspace, programs};
 
 pub(crate) const FOLDER: &str = "volten/examples/precompiled";
 
-/// Builds its own program and the manual's, and makes sure that they hold no shader compiler.
+/// Builds its own programs and the manual's, and makes sure that they hold no shader compiler.
 pub(crate) fn build(workspace: &Workspace) -> Result<Vec<(String, PathBuf)>> {
     let folder = workspace.project(FOLDER)?;
     let programs = programs(&mut workspace.cargo_in(&folder, "build"), "bin")?;
-    ensure!(programs.len() == 2, "it should have two programs: {programs:?}");
+    ensure!(programs.len() == 3, "it should have three programs: {programs:?}");
     let tree =
         workspace.cargo_in(&folder, "tree").args(["--edges=normal", "--prefix=none"]).read()?;
     let links = |name: &str| tree.lines().any(|line| line.split(' ').next() == Some(name));
     ensure!(links("volten"), "cargo does not list volten among its dependencies");
-    for compiler in ["naga", "shaderc"] {
+    for compiler in ["naga", "shaderc", "volten-macros"] {
         ensure!(!links(compiler), "it links {compiler}");
     }
     Ok(programs)

@@ -44,7 +44,8 @@ fn multiply_add(#[each] a: u32, #[each] b: u32, #[each] out: &mut u32, k: u32) {
 
 pub(super) fn record_rust(bench: &Bench) -> Result<Race<'_>> {
     let work = "as `record`, for one Rust kernel: its typed call, and a call with `args!`";
-    let (gpu, chains, kernel) = (&bench.gpu, Chains::new(DISPATCHES, 1, SMALL), multiply_add::kernel()?);
+    let (gpu, chains, kernel) =
+        (&bench.gpu, Chains::new(DISPATCHES, 1, SMALL), multiply_add::kernel()?);
     let contenders = [
         chains.calls(bench, "typed", Until::Submitted, |a, b, out, k| {
             multiply_add::run(gpu, a, b, out, k)

@@ -1,6 +1,6 @@
 //! Programs that must not compile.
 
 #[test]
-fn the_borrow_checker_refuses_stale_and_aliased_buffers() {
+fn mistakes_do_not_compile() {
     trybuild::TestCases::new().compile_fail("compile_fail/*.rs");
 }

@@ -58,7 +58,10 @@ fn philox_is_the_built_in_generator() -> Result<()> {
     let on_cpu: Vec<_> = (0..100).map(|at| philox([at, 0, 0, 0], key)).collect();
     let bits = gpu.generate(100, closure!(|at| philox([at as u32, 0, 0, 0], key)))?;
     assert_eq!(bits.read()?, on_cpu);
-    assert_eq!(algo::random_bits(&*gpu, 0x0123_4567_89ab_cdef, 400)?.read()?, on_cpu.as_flattened());
+    assert_eq!(
+        algo::random_bits(&*gpu, 0x0123_4567_89ab_cdef, 400)?.read()?,
+        on_cpu.as_flattened()
+    );
 
     let floats = gpu.map(&bits, closure!(|bits| [philox_uniform(bits), philox_normal(bits)]))?;
     for ([uniform, normal], bits) in floats.read()?.into_iter().zip(on_cpu) {

@@ -105,7 +105,10 @@ fn saved_and_fused_kernels_keep_their_lines() -> Result<()> {
     let (mut job, x) = (plan.job(&gpu), gpu.upload(&[3, 4, 1])?);
     assert_eq!(job.explain(&x)?.dispatches(), 1);
     let error = job.run(&x)?.read().unwrap_err().to_string();
-    assert!(error.starts_with(&format!("`divide`, thread [2, 0, 0], at {}", position(1))), "{error}");
+    assert!(
+        error.starts_with(&format!("`divide`, thread [2, 0, 0], at {}", position(1))),
+        "{error}"
+    );
     Ok(())
 }
 
@@ -139,7 +142,13 @@ fn println_logs_what_it_prints_on_the_cpu() -> Result<()> {
         assert_eq!(lines, on_cpu(x, n));
     }
     let k = 4;
-    gpu.generate(1, closure!(|at| { println!("{at} of {k}"); 0u32 }))?;
+    gpu.generate(
+        1,
+        closure!(|at| {
+            println!("{at} of {k}");
+            0u32
+        }),
+    )?;
     assert_eq!(gpu.take_log()?.records[0].text(), "0 of 4");
     Ok(())
 }

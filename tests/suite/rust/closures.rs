@@ -45,7 +45,8 @@ fn a_closure_captures_values_fields_and_references() -> Result<()> {
     assert_eq!(model.apply(&gpu, &gpu.upload(&[1, -1])?, &1000)?.read()?, [1106, 1094]);
 
     let (part, whole) = (model.weights.slice(1..), &model.weights);
-    let both = gpu.generate(3, closure!(move |at| [part.get(at).copied().unwrap_or(-1), whole[at]]))?;
+    let both =
+        gpu.generate(3, closure!(move |at| [part.get(at).copied().unwrap_or(-1), whole[at]]))?;
     assert_eq!(both.read()?, [[2, 1], [3, 2], [-1, 3]]);
     Ok(())
 }

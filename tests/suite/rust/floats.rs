@@ -6,8 +6,25 @@ use volten_tests::gpu;
 
 use super::{check, is_near, outcomes, pairs};
 
-const NUMBERS: [f64; 17] =
-    [0.0, 1e-9, 1e-3, 0.3, 0.499_999_97, 0.5, 0.9, 1.0, 1.5, 2.0, 2.5, 3.0, -0.4, -0.5, -1.0, -2.5, -3.0];
+const NUMBERS: [f64; 17] = [
+    0.0,
+    1e-9,
+    1e-3,
+    0.3,
+    0.499_999_97,
+    0.5,
+    0.9,
+    1.0,
+    1.5,
+    2.0,
+    2.5,
+    3.0,
+    -0.4,
+    -0.5,
+    -1.0,
+    -2.5,
+    -3.0,
+];
 
 macro_rules! floats {
     ($($test:ident: $ty:ident, $features:expr, $share:expr, $floor:expr;)*) => {$(
@@ -29,7 +46,7 @@ macro_rules! floats {
             check(&exact, PartialEq::eq);
             let near = outcomes!(gpu, inputs, |[a, b]: [$ty; 2]| -> $ty {
                 a.mul_add(b, 0.5); a.midpoint(b); (a + 4.0).recip(); a.to_radians(); a.to_degrees();
-                (7.0 * a) % (b.abs() + 0.37); (7.0 * a).rem_euclid(b - 3.37); a.div_euclid(b - 3.37);
+                a.div_euclid(b - 3.37);
                 a.abs().sqrt(); a.cbrt(); a.hypot(b); (a + 0.7).powi((2.0 * b) as i32); a.powf(b);
                 a.exp(); a.exp2(); a.exp_m1(); (a + 3.1).ln(); (a + 3.1).log2(); (a + 3.1).log10();
                 (a + 3.1).log(b + 5.0); a.abs().ln_1p(); a.sin(); a.cos(); (a / 3.0).tan(); a.sin_cos().1;
@@ -37,6 +54,11 @@ macro_rules! floats {
                 a.sinh(); a.cosh(); a.tanh(); (50.0 * a).tanh(); a.asinh(); (a + 4.0).acosh(); (a / 3.1).atanh();
             });
             check(&near, |&found, &right| is_near(found.into(), right.into(), $share, $floor));
+            // A remainder is as exact as its dividend.
+            let rests = outcomes!(gpu, inputs, |[a, b]: [$ty; 2]| -> $ty {
+                (8.0 * a) % (b.abs() + 0.37); (8.0 * a).rem_euclid(b - 3.37);
+            });
+            check(&rests, |&found, &right| is_near(found.into(), right.into(), $ty::EPSILON.into(), 24.0));
 
             let special = pairs(&[0.0, -0.0, 1.0, -2.0, $ty::INFINITY, $ty::NEG_INFINITY, $ty::NAN]);
             let tests = outcomes!(gpu, special, |[a, b]: [$ty; 2]| -> u32 {
@@ -65,20 +87,45 @@ fn functions_of_f64_are_right_to_a_few_last_places_over_their_range() {
     let inputs = [(); 2000].map(|()| 2.0 * random.f64() - 1.0);
     // Each product is exact, so that no contraction changes an argument.
     let all = outcomes!(gpu, inputs, |x: f64| -> f64 {
-        (x * 512.0).exp(); (x * 512.0).exp2(); (x / 1024.0).exp_m1(); x.exp_m1();
+        (x * 512.0).exp();
+        (x * 512.0).exp2();
+        (x / 1024.0).exp_m1();
+        x.exp_m1();
         f64::from_bits(x.to_bits() << 12 >> 2 | 1 << 52).ln();
         f64::from_bits(x.to_bits() << 12 >> 2 | 1 << 52).log2();
-        x.abs().ln(); x.ln_1p(); (x / 1024.0).ln_1p();
-        (x * 4.0).sin(); (x * 4.0).cos(); (x * 1_048_576.0).sin(); (x * 1_048_576.0).cos(); (x * 64.0).tan();
-        x.asin(); x.acos(); (x * 8.0).atan(); (x * 32.0).sinh(); (x * 32.0).cosh(); (x * 4.0).tanh();
-        (x * 1024.0).cbrt(); (x * 1024.0).asinh();
+        x.abs().ln();
+        x.ln_1p();
+        (x / 1024.0).ln_1p();
+        (x * 4.0).sin();
+        (x * 4.0).cos();
+        (x * 1_048_576.0).sin();
+        (x * 1_048_576.0).cos();
+        (x * 64.0).tan();
+        x.asin();
+        x.acos();
+        (x * 8.0).atan();
+        (x * 32.0).sinh();
+        (x * 32.0).cosh();
+        (x * 4.0).tanh();
+        (x * 1024.0).cbrt();
+        (x * 1024.0).asinh();
     });
     check(&all, |&found, &right| is_near(found, right, 8.0 * f64::EPSILON, 0.0));
 
     let special = [0.0, -1.0, 1000.0, -1000.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
     let all = outcomes!(gpu, special, |x: f64| -> f64 {
-        x.exp(); x.ln(); x.log2(); x.sin(); x.atan(); x.tanh(); x.sinh(); x.cbrt(); x.hypot(1.0);
-        x.powf(0.0); x.powf(3.0); 0.5f64.powf(x);
+        x.exp();
+        x.ln();
+        x.log2();
+        x.sin();
+        x.atan();
+        x.tanh();
+        x.sinh();
+        x.cbrt();
+        x.hypot(1.0);
+        x.powf(0.0);
+        x.powf(3.0);
+        0.5f64.powf(x);
     });
     check(&all, |&found, &right| is_near(found, right, 1e-12, 0.0));
 }
@@ -91,11 +138,26 @@ fn f16_agrees_with_half() {
     }
     let inputs = pairs(&[0.0, 0.25, 1.0, 1.5, -2.0, 12.0].map(f16::from_f32));
     let all = outcomes!(gpu, inputs, |[a, b]: [f16; 2]| -> f16 {
-        a + b; a - b; a * b; -a; a / f16::from_f32(4.0); a.min(b); a.max(b);
-        a.clamp(f16::ZERO, f16::ONE); f16::from_f32(a.to_f32() * 8.0 + f32::from(b));
+        a + b;
+        a - b;
+        a * b;
+        -a;
+        a / f16::from_f32(4.0);
+        a.min(b);
+        a.max(b);
+        a.clamp(f16::ZERO, f16::ONE);
+        f16::from_f32(a.to_f32() * 8.0 + f32::from(b));
         f16::from_bits(a.to_bits() ^ 0x8000);
-        if a < b || a.is_nan() || !b.is_finite() { f16::MAX } else { f16::EPSILON };
-        { let mut sum = a; sum += b; sum };
+        if a < b || a.is_nan() || !b.is_finite() {
+            f16::MAX
+        } else {
+            f16::EPSILON
+        };
+        {
+            let mut sum = a;
+            sum += b;
+            sum
+        };
     });
     check(&all, PartialEq::eq);
 }

@@ -152,16 +152,29 @@ fn quaternions_and_matrices_agree() {
 fn types_of_f64_agree() {
     let gpu = gpu();
     if gpu.supports(&[Feature::F64, Feature::Int64]) {
-        rotations!(gpu, n, |at: usize| dvec3(n[at].into(), n[at + 1].into(), n[at + 2].into()), DQuat, DMat3, DMat4, DVec3, DVec4);
+        rotations!(
+            gpu,
+            n,
+            |at: usize| dvec3(n[at].into(), n[at + 1].into(), n[at + 2].into()),
+            DQuat,
+            DMat3,
+            DMat4,
+            DVec3,
+            DVec4
+        );
     }
 }
 
 #[test]
 fn buffers_hold_them_with_their_padding() {
     let gpu = gpu();
-    let inputs = [1.0, -2.0].map(|it| Mat3A::from_cols_array(&std::array::from_fn(|at| it * at as f32)));
+    let inputs =
+        [1.0, -2.0].map(|it| Mat3A::from_cols_array(&std::array::from_fn(|at| it * at as f32)));
     let all = outcomes!(gpu, inputs, |m: Mat3A| -> Vec3A {
-        m.y_axis; m * Vec3A::ONE; m.row(2); [m.x_axis, m.z_axis].into_iter().product();
+        m.y_axis;
+        m * Vec3A::ONE;
+        m.row(2);
+        [m.x_axis, m.z_axis].into_iter().product();
     });
     check(&all, PartialEq::eq);
 }

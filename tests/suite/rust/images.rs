@@ -19,7 +19,8 @@ fn a_kernel_takes_pixels_and_returns_them() -> Result<()> {
     }
 
     let gpu = gpu();
-    let image = gpu.upload_image(Format::Rgba8, [2, 1], &[[200u8, 100, 0, 255], [40, 80, 120, 9]])?;
+    let image =
+        gpu.upload_image(Format::Rgba8, [2, 1], &[[200u8, 100, 0, 255], [40, 80, 120, 9]])?;
     let inverted = invert::call(&*gpu, &image)?;
     assert_eq!(inverted.read::<[u8; 4]>()?, [[55, 155, 255, 255], [215, 175, 135, 9]]);
     let mut again = gpu.image(Format::Rgba8, [2, 1])?;

@@ -92,10 +92,28 @@ fn slices_iterators_and_options_agree_with_std() {
         x.windows(3).filter(|it| it[0] < it[2]).count() as i32;
         x.split_at(x[0].unsigned_abs() as usize).1.first().unwrap() + x.last().unwrap();
         i32::from(x[2..].contains(&1)) + i32::from(x[..x[1].max(0) as usize].is_empty());
-        { let mut y = x; y.reverse(); y.swap(0, 3); y[4..].fill(1); y.iter().fold(0, |a, b| 3 * a + b) };
-        { let mut y = x; let (a, b) = y.split_at_mut(4); a[..3].copy_from_slice(b); y[1] - y[3] };
-        { let mut y = x; y.iter_mut().step_by(2).for_each(|it| *it *= 3); y.iter().sum() };
-        { let mut it = (x[0] > 0).then_some(x[1]); it.replace(2).or(it.take()).unwrap() + it.unwrap_or(50) };
+        {
+            let mut y = x;
+            y.reverse();
+            y.swap(0, 3);
+            y[4..].fill(1);
+            y.iter().fold(0, |a, b| 3 * a + b)
+        };
+        {
+            let mut y = x;
+            let (a, b) = y.split_at_mut(4);
+            a[..3].copy_from_slice(b);
+            y[1] - y[3]
+        };
+        {
+            let mut y = x;
+            y.iter_mut().step_by(2).for_each(|it| *it *= 3);
+            y.iter().sum()
+        };
+        {
+            let mut it = (x[0] > 0).then_some(x[1]);
+            it.replace(2).or(it.take()).unwrap() + it.unwrap_or(50)
+        };
         x.get(x[0] as u32 as usize).zip(x.get(1)).filter(|it| it.0 != it.1).map_or(7, |it| *it.0);
         x.first().and_then(|it| it.checked_rem(x[1])).ok_or(x[2]).err().unwrap_or(20);
     });

@@ -160,7 +160,7 @@ fn evaluate(code: &[i32]) -> Option<i32> {
 #[test]
 fn an_interpreter_runs_as_on_the_cpu() -> Result<()> {
     let (gpu, mut random) = (gpu(), fastrand::Rng::with_seed(2));
-    let code: Vec<_> = (0..1200).map(|_| random.i32(-2..4)).collect();
+    let code: Vec<_> = (0..1200).map(|_| random.i32(-2..9)).collect();
     let right: Vec<_> = code.chunks(6).map(|code| evaluate(code).unwrap_or(-1)).collect();
     assert!(right.contains(&-1) && right.iter().any(|&it| it > 3));
     let code = gpu.upload(&code)?;
@@ -192,9 +192,17 @@ fn constants_are_computed_on_the_host() {
         SQUARES[x as usize];
         PRIMES[x as usize % 4];
         STEPS.iter().filter(|it| it.1).map(|it| it.0 as u32 * x).sum();
-        if let Some(limit) = LIMIT { x.min(limit) } else { x };
+        if let Some(limit) = LIMIT {
+            x.min(limit)
+        } else {
+            x
+        };
         x + const { square(12) } + size_of::<[u64; 3]>() as u32 + u32::BITS;
-        match x { u32::MIN => 1, 1..u32::BITS => 2, _ => 3_000_000_000u64 as u32 };
+        match x {
+            u32::MIN => 1,
+            1..u32::BITS => 2,
+            _ => 3_000_000_000u64 as u32,
+        };
     });
     check(&all, PartialEq::eq);
 }
@@ -215,4 +223,36 @@ fn an_expression_from_a_macro_stays_whole() -> Result<()> {
     let (gpu, (on_cpu, call)) = (gpu(), define!(x, x + 1, -x, -3));
     assert_eq!((on_cpu, call(&gpu, &gpu.upload(&[4])?)?.read()?), (15, vec![15]));
     Ok(())
+}
+
+#[test]
+fn a_thousand_ways_out_of_one_function_nest_no_deeper_than_spirv_allows() {
+    #[volten::kernel]
+    fn countdown(#[each] x: u32) -> u32 {
+        let mut left = x;
+        let _ = [(); 1100].map(|()| left = left.checked_sub(2).unwrap());
+        left
+    }
+
+    super::validate(countdown::kernel());
+}
+
+#[test]
+fn a_long_match_takes_the_right_arm() {
+    macro_rules! arms {
+        ($gpu:ident, $($number:literal)*) => {
+            outcomes!($gpu, Vec::from_iter(0..60), |x: u32| -> u32 {
+                'found: {
+                    for start in [x, x / 2] {
+                        let doubled = match start { $($number => 2 * $number,)* 50 => continue, 51 => break 'found 7, _ => 1 };
+                        $(if doubled == $number { break 'found $number + start; })*
+                    }
+                    0
+                };
+            })
+        };
+    }
+
+    let gpu = gpu();
+    check(&arms!(gpu, 2 3 4 5 6 8 9 10 12 14 15 16 18 20 21 22 24 25 26 27 28 30), PartialEq::eq);
 }

@@ -18,7 +18,8 @@ fn rust_fuses_with_wgsl_and_glsl_and_saved_kernels() -> Result<()> {
     let saved = unsafe { Kernel::from_bytes(&scale::kernel()?.to_bytes()) }?;
     let plan = Plan::new(move |p, (x, k): (Handle<i32>, Param<i32>)| {
         let a = p.call::<i32>(&wgsl, args! { x: &scale::call(p, &k, &x)? })?;
-        let b = p.call::<i32>(&glsl, args! { x: &p.map((&a, &x), closure!(|(a, x)| a * k - x))? })?;
+        let b =
+            p.call::<i32>(&glsl, args! { x: &p.map((&a, &x), closure!(|(a, x)| a * k - x))? })?;
         p.call::<i32>(&saved, args! { factor: 10, x: &b })
     });
     let (mut job, x) = (plan.job(&gpu), gpu.upload(&[1, -2, 3])?);

@@ -50,7 +50,8 @@ fn a_tiled_product_is_right_at_its_edges() -> Result<()> {
     let (gpu, [rows, inner, columns]) = (gpu(), [11, 19, 13]);
     let numbers = |len| (0..len as i32).map(|at| at * 7 % 23 - 11).collect::<Vec<_>>();
     let (a, b) = (numbers(rows * inner), numbers(inner * columns));
-    let cell = |at| (0..inner).map(|k| a[at / columns * inner + k] * b[k * columns + at % columns]).sum();
+    let cell =
+        |at| (0..inner).map(|k| a[at / columns * inner + k] * b[k * columns + at % columns]).sum();
     let right: Vec<i32> = (0..rows * columns).map(cell).collect();
     let a = gpu.upload(&a)?.with_shape([inner, rows])?;
     let b = gpu.upload(&b)?.with_shape([columns, inner])?;
@@ -145,7 +146,8 @@ fn a_workgroup_reduces_tuples_and_options() -> Result<()> {
     }
 
     let gpu = gpu();
-    let x = gpu.upload(&[1.0, 1.0, 1.0, 1.0, 1.0, 1.0, -2.0, -3.0, 1.0, 1.0])?.with_shape([5, 2])?;
+    let x =
+        gpu.upload(&[1.0, 1.0, 1.0, 1.0, 1.0, 1.0, -2.0, -3.0, 1.0, 1.0])?.with_shape([5, 2])?;
     let found = first_negative::call(&*gpu, Threads::inferred(), &x)?.read()?;
     assert_eq!(found[3..6], [[5.0, -2.0], [-1.0, -1.0], [5.0, -2.0]]);
     Ok(())
@@ -188,8 +190,13 @@ fn subgroups_work_together() -> Result<()> {
     let gpu = gpu();
     validate(together::kernel());
     use Feature as F;
-    let features =
-        [F::SubgroupVote, F::SubgroupArithmetic, F::SubgroupBallot, F::SubgroupShuffle, F::SubgroupShuffleRelative];
+    let features = [
+        F::SubgroupVote,
+        F::SubgroupArithmetic,
+        F::SubgroupBallot,
+        F::SubgroupShuffle,
+        F::SubgroupShuffleRelative,
+    ];
     if !gpu.supports(&features) {
         return Ok(());
     }
@@ -202,7 +209,9 @@ fn subgroups_work_together() -> Result<()> {
     for group in threads.chunk_by(|a, b| a.0[0] as usize / size == b.0[0] as usize / size) {
         let x: Vec<_> = group.iter().map(|it| it.1).collect();
         let odd = x.iter().filter(|&it| it & 1 == 1).count();
-        let fold = |len: usize, start, join: fn(i32, i32) -> i32| x[..len].iter().copied().fold(start, join);
+        let fold = |len: usize, start, join: fn(i32, i32) -> i32| {
+            x[..len].iter().copied().fold(start, join)
+        };
         for (lane, (found, _)) in group.iter().enumerate() {
             let right = [
                 64,

@@ -16,8 +16,10 @@ pub(crate) fn made_visible(tokens: TokenStream) -> TokenStream {
                     Ok(Expr::Unary(_) | Expr::Reference(_)) => rest.peek().is_some_and(is_postfix),
                     _ => false,
                 };
-            let mut new =
-                Group::new(if is_needed { Delimiter::Parenthesis } else { old.delimiter() }, inside);
+            let mut new = Group::new(
+                if is_needed { Delimiter::Parenthesis } else { old.delimiter() },
+                inside,
+            );
             new.set_span(old.span());
             token = new.into();
         }
@@ -32,7 +34,9 @@ fn is_postfix(token: &TokenTree) -> bool {
         TokenTree::Punct(it) => {
             it.as_char() == '?' || it.as_char() == '.' && it.spacing() == Spacing::Alone
         }
-        TokenTree::Group(it) => matches!(it.delimiter(), Delimiter::Parenthesis | Delimiter::Bracket),
+        TokenTree::Group(it) => {
+            matches!(it.delimiter(), Delimiter::Parenthesis | Delimiter::Bracket)
+        }
         _ => false,
     }
 }

@@ -26,14 +26,14 @@ struct Cost {
 
 pub(super) fn run(outside: &Outside<'_>, source: &Source) -> Result<()> {
     let mut projects = Vec::new();
-    for flavour in [Flavour::Bare, Flavour::Default] {
+    for flavour in [Flavour::Bare, Flavour::Rust, Flavour::Default] {
         let name = format!("volten, {}", flavour.description());
         projects.push((name, outside.volten_project(source, flavour)?));
     }
     let wgpu = outside.project(WGPU, include_str!("../../outside/wgpu.rs"))?;
     projects.push(("wgpu 31, default features".into(), wgpu));
 
-    heading("Building all three, each with one job");
+    heading("Building all four, each with one job");
     let costs: Result<Vec<Cost>> = thread::scope(|scope| {
         let builds: Vec<_> =
             projects.iter().map(|(_, project)| scope.spawn(|| measure(outside, project))).collect();

@@ -23,14 +23,17 @@ pub(crate) fn check() -> Result<()> {
     let workspace = Workspace::prepare(&[Need::Loader, Need::Driver, Need::Shaderc])?;
     let outside = Outside::new(&workspace)?;
     for (name, source) in [("archives", archives(&outside)?), ("git", git(&workspace)?)] {
-        for flavour in [Flavour::Default, Flavour::Glsl, Flavour::Bare] {
+        for flavour in
+            [Flavour::Default, Flavour::Rust, Flavour::Wgsl, Flavour::Glsl, Flavour::Bare]
+        {
             heading(&format!("From {name}, with {}", flavour.description()));
             let project = outside.volten_project(&source, flavour)?;
             let mut run = outside.cargo(&project, "run");
             if flavour != Flavour::Glsl {
                 let crates = outside.dependencies(&project)?;
                 let has = |name: &str| crates.iter().any(|other| other == name);
-                ensure!(has("naga") == (flavour == Flavour::Default), "wrong crates: {crates:?}");
+                let has_wgsl = matches!(flavour, Flavour::Default | Flavour::Wgsl);
+                ensure!(has("naga") == has_wgsl, "wrong crates: {crates:?}");
                 let native = NATIVE.into_iter().find(|name| has(name));
                 ensure!(native.is_none(), "it depends on {}", native.unwrap_or_default());
                 run.envs(["CC", "CXX", "CMAKE"].map(|tool| (tool, "false")));

@@ -18,6 +18,8 @@ pub(super) const NAME: &str = "outside";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Flavour {
     Default,
+    Rust,
+    Wgsl,
     Glsl,
     Bare,
 }
@@ -26,7 +28,9 @@ impl Flavour {
     pub(super) fn description(self) -> &'static str {
         match self {
             Self::Default => "default features",
-            Self::Glsl => "the feature glsl",
+            Self::Rust => "only `rust` and `derive`",
+            Self::Wgsl => "only `wgsl`",
+            Self::Glsl => "only `glsl`",
             Self::Bare => "no features, precompiled",
         }
     }
@@ -64,15 +68,14 @@ impl<'a> Outside<'a> {
     /// Makes the README's example, or its twin. The twin is compiled by the `volten` command that
     /// packaging has built.
     pub(super) fn volten_project(&self, source: &Source, flavour: Flavour) -> Result<PathBuf> {
+        let only = |features| format!(", default-features = false, features = [{features}]");
+        let wgsl = include_str!("../../outside/wgsl.rs");
         let (features, main) = match flavour {
-            Flavour::Default => ("", self.readme_example()?),
-            // Its kernels read the same in both languages.
-            Flavour::Glsl => {
-                (r#", features = ["glsl"]"#, self.readme_example()?.replace(".wgsl(", ".glsl("))
-            }
-            Flavour::Bare => {
-                (", default-features = false", include_str!("../../outside/twin.rs").into())
-            }
+            Flavour::Default => (String::new(), self.readme_example()?),
+            Flavour::Rust => (only(r#""rust", "derive""#), self.readme_example()?),
+            Flavour::Wgsl => (only(r#""wgsl""#), wgsl.into()),
+            Flavour::Glsl => (only(r#""glsl""#), wgsl.replace(".wgsl(", ".glsl(")),
+            Flavour::Bare => (only(""), include_str!("../../outside/twin.rs").into()),
         };
         let Source { keys, tables } = source;
         let project = self.project(&format!("volten = {{ {keys}{features} }}\n{tables}"), &main)?;

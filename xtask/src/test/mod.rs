@@ -40,14 +40,16 @@ const DOCTESTS: &[&str] = &["--doc"];
 const EXPECTED: &[(&str, &str)] = &[
     ("compositor", "[12.0, 14.0, 16.0, 18.0]"),
     ("compositor", "composite.png"),
+    ("heat", "as on the CPU"),
     ("heat", "heat.png"),
     ("kmeans", "as on the CPU"),
     ("mpi", "2 ranks found 9592 primes, as on the CPU"),
     ("nbody", "as on the CPU"),
-    ("plan", "[12.0, 14.0, 16.0, 18.0]"),
-    ("pipeline", "= [12.0, 14.0, 16.0, 18.0]"),
+    ("plan", "[12.0, 14.0, 16.0, 18.0], as on the CPU"),
+    ("pipeline", "= [12.0, 14.0, 16.0, 18.0], as on the CPU"),
     ("precompiled", "every result is right"),
     ("precompiled-manual", "[0.5, 1.0, 1.5]"),
+    ("precompiled-rust", "[0, 8, 111]"),
 ];
 
 /// One of the two ways in which everything runs.

@@ -32,7 +32,8 @@ const MODEL: &[&str] = &["runtime::programs::", "runtime::barriers::"];
 /// The test that reads `VOLTEN_TEST_SUBGROUP_SIZE`.
 const SUBGROUP_SIZE: &str = "the_driver_has_the_profiles_subgroup_size";
 
-const SUBGROUP_ALGORITHMS: &[&str] = &["algo::reduce", "algo::scan", "algo::select", "algo::sort", "rust::workgroups"];
+const SUBGROUP_ALGORITHMS: &[&str] =
+    &["algo::reduce", "algo::scan", "algo::select", "algo::sort", "rust::workgroups"];
 
 pub(super) const CURRENT: Profile = Profile {
     name: "current",
@@ -52,7 +53,14 @@ pub(super) const ALL: [Profile; 8] = [
     Profile {
         name: "swiftshader",
         device: Device::SwiftShader,
-        part: &["algo::plans", "safety::", "builder::", "images::", "shaders::limits", "rust::floats"],
+        part: &[
+            "algo::plans",
+            "safety::",
+            "builder::",
+            "images::",
+            "shaders::limits",
+            "rust::floats",
+        ],
     },
     Profile { name: "subgroups-4", device: Device::Subgroups(4), part: SUBGROUP_ALGORITHMS },
     Profile { name: "subgroups-16", device: Device::Subgroups(16), part: SUBGROUP_ALGORITHMS },

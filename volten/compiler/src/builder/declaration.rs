@@ -166,7 +166,7 @@ impl Declaration {
         }
     }
 
-    fn result_name(&self) -> String {
+    pub(crate) fn result_name(&self) -> String {
         let mut name = "result".to_owned();
         while self.declares(&name) {
             name.push('_');

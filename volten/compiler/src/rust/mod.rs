@@ -16,7 +16,8 @@ use crate::error::Result;
 use crate::program::Program;
 
 impl Kernel {
-    /// Compiles it. With the program comes the name of each argument, in the order of the parameters.
+    /// Compiles it. With the program comes the name of each argument, in the order of the parameters,
+    /// and then that of the result.
     ///
     /// # Errors
     ///

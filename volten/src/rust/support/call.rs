@@ -36,6 +36,7 @@ use crate::rust::thread::Threads;
 )]
 pub trait Closure<'a, A, O, R: Recorder = Gpu>: Fn(Slot<A>, &mut Call<'a, R>) -> Slot<O> {}
 
+#[diagnostic::do_not_recommend]
 impl<'a, F: Fn(Slot<A>, &mut Call<'a, R>) -> Slot<O>, A, O, R: Recorder> Closure<'a, A, O, R>
     for F
 {

@@ -32,8 +32,8 @@ pub fn capture<'a, C: Capture<'a, R>, R: Recorder>(
 
 /// Something that has been captured, and stays borrowed for `'a`.
 #[diagnostic::on_unimplemented(
-    message = "this closure cannot capture that here",
-    note = "a `Gpu` takes buffers and a plan's builder takes handles"
+    message = "this closure cannot capture `{Self}`",
+    note = "upload a `Vec` or a slice first; a `Gpu` takes buffers and a plan's builder takes handles"
 )]
 pub trait Capture<'a, R: Recorder> {
     /// Its type inside the closure.
@@ -47,10 +47,6 @@ pub trait Capture<'a, R: Recorder> {
 }
 
 /// A value that a closure can capture.
-#[diagnostic::on_unimplemented(
-    message = "a closure for a device cannot capture `{Self}`",
-    note = "it captures `Element`s, `usize`, `isize`, `bool`, `Param`s, buffers, images and samplers; upload a `Vec` first"
-)]
 pub trait Copied: Copy {
     /// What the compiler is told.
     fn parameter(name: &'static str) -> Parameter;
@@ -101,6 +97,7 @@ impl<T: Copied> CaptureValue for T {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<'a, T: Copied, R: Recorder> Capture<'a, R> for ByValue<T> {
     type Inside = T;
 
@@ -149,6 +146,16 @@ impl<'a, R: Recorder> CaptureMemory<'a> for &'a Image<R> {
     }
 }
 
+/// It is no [`Capture`], and is here so that the error says so.
+impl<'a, T> CaptureMemory<'a> for &'a [T] {
+    type Captured = Self;
+
+    fn captured_by_closure(self) -> Self {
+        self
+    }
+}
+
+#[diagnostic::do_not_recommend]
 impl<'a, 'b: 'a, T: Element, R: Recorder> Capture<'a, R> for Slice<'b, T, R> {
     type Inside = &'static [T];
 
@@ -162,6 +169,7 @@ impl<'a, 'b: 'a, T: Element, R: Recorder> Capture<'a, R> for Slice<'b, T, R> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<'a, 'b: 'a, R: Recorder> Capture<'a, R> for &'b Image<R> {
     type Inside = &'static Texture;
 

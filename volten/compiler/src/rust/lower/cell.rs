@@ -1,6 +1,6 @@
 //! Variables that take their shape from what is stored in them.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use rspirv::dr::{Instruction, Operand};
@@ -18,7 +18,7 @@ impl Cell {
     pub(super) fn part(&self, len: Option<u32>) -> Rc<Self> {
         let dimensions = self.dimensions.iter().copied().chain(len).collect();
         let (class, made, shape) = (self.class, self.made, RefCell::new(Shape::Unknown));
-        Rc::new(Self { class, dimensions, made, seen: 0.into(), shape })
+        Rc::new(Self { class, dimensions, made, seen: 0.into(), shape, fixed: OnceCell::new() })
     }
 }
 
@@ -29,7 +29,14 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn new_cell_in(&self, class: StorageClass) -> Rc<Cell> {
         let shape = RefCell::new(Shape::Unknown);
-        Rc::new(Cell { class, dimensions: Vec::new(), made: self.clock, seen: 0.into(), shape })
+        Rc::new(Cell {
+            class,
+            dimensions: Vec::new(),
+            made: self.clock,
+            seen: 0.into(),
+            shape,
+            fixed: OnceCell::new(),
+        })
     }
 
     pub(super) fn local_variable(&mut self, ty: Word) -> Word {

@@ -30,7 +30,7 @@ impl<'a, 'b> Lowerer<'a, 'b> {
         let label = self.open_target();
         for _ in 0..MAX_PASSES {
             let (start, known) = (self.tick()?, self.growth.len());
-            let (steps, outcome) = self.apart(|this| body(this, label));
+            let (steps, outcome) = self.nested(|this| body(this, label));
             reached(outcome)?;
             // The code knows only the alternatives that a cell had then, and meets the others next time round.
             if !self.growth[known..].iter().any(|&[made, seen]| made < start && seen >= start) {
@@ -41,18 +41,36 @@ impl<'a, 'b> Lowerer<'a, 'b> {
         self.fail("a reference here can lead to ever more places; keep an index in its place")
     }
 
+    /// Returns the steps of an arm or of a loop's body.
+    fn nested<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> (Vec<Step>, T) {
+        self.depth += 1;
+        let written = self.apart(write);
+        self.depth -= 1;
+        written
+    }
+
     fn open_target(&mut self) -> Label {
-        self.targets.push(Target { result: self.new_cell(), is_reached: false });
+        let (result, depth) = (self.new_cell(), self.depth);
+        self.targets.push(Target { result, is_reached: false, only_value: None, depth });
         self.targets.len() - 1
     }
 
     fn close_target(&mut self, label: Label) -> Outcome<Value> {
-        let target = self.targets.drain(label..).next().filter(|target| target.is_reached);
-        self.load(&Place::Cell(target.ok_or(Stop::Diverged)?.result, Vec::new()))
+        let target = self.targets.drain(label..).next().ok_or(Stop::Diverged)?;
+        if target.is_reached {
+            self.load(&Place::Cell(target.result, Vec::new()))
+        } else {
+            target.only_value.ok_or(Stop::Diverged)
+        }
     }
 
     /// Jumps to the end of `label`, whose value is then `value`.
     pub(super) fn leave<T>(&mut self, label: Label, value: Value) -> Outcome<T> {
+        let inner = &mut self.targets[label..];
+        if inner[0].depth == self.depth && inner.iter().all(|target| !target.is_reached) {
+            inner[0].only_value = Some(value);
+            return Err(Stop::Diverged);
+        }
         self.targets[label].is_reached = true;
         self.store_cell(&self.targets[label].result.clone(), &[], &value)?;
         self.push_step(Step::Exit(label));
@@ -83,7 +101,7 @@ impl<'a, 'b> Lowerer<'a, 'b> {
             return arm(self, known != 0);
         }
         let mut lower = |side| {
-            let (steps, value) = self.apart(|this| arm(this, side));
+            let (steps, value) = self.nested(|this| arm(this, side));
             Ok((steps, reached(value)?))
         };
         let mut arms = [lower(true)?, lower(false)?];

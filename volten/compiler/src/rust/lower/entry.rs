@@ -35,6 +35,7 @@ pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>)
         Returns::Pixel(format) => declaration.result_format = Some(*format),
     }
     declaration.check_limits()?;
+    names.extend((!matches!(returns, Returns::Nothing)).then(|| declaration.result_name()));
 
     let mut editor = Editor::new(Module::new(), &declaration.name);
     let model = [AddressingModel::Logical.into(), MemoryModel::GLSL450.into()];
@@ -48,6 +49,7 @@ pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>)
             steps: Vec::new(),
             variables: Vec::new(),
             targets: Vec::new(),
+            depth: 0,
             frame: Frame { function: function.clone(), locals: Vec::new(), labels: Vec::new() },
             position: Position { file: function.tree.file.unwrap_or(function.tree.name), line: 0 },
             calls: Vec::new(),
@@ -61,8 +63,8 @@ pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>)
         };
         let mut entry =
             Entry { lowerer: &mut lowerer, declaration: &declaration, used: Used::default() };
-        outcome =
-            reached(entry.run(function, [captures, parameters], returns)).map(|_| lowerer.finish());
+        outcome = reached(entry.run(function, [captures, parameters], returns))
+            .and_then(|_| lowerer.finish());
         None
     });
     let ports = match outcome {
@@ -273,8 +275,15 @@ impl Entry<'_, '_, '_> {
 
 impl Lowerer<'_, '_> {
     /// Writes the function, and returns its ports.
-    fn finish(mut self) -> Vec<(rspirv::spirv::Word, Port)> {
+    fn finish(mut self) -> Outcome<Vec<(rspirv::spirv::Word, Port)>> {
         self.push_step(flow::Step::Code(Vec::new()));
+        let advice = "use a loop or a table in place of its longest chain of branches";
+        self.check_limit(
+            "nested branches in a Rust kernel",
+            flow::depth(&self.steps),
+            flow::MAX_DEPTH,
+            advice,
+        )?;
         self.variables.into_iter().for_each(|variable| self.code.push(variable));
         flow::write(self.code, self.steps, 0);
         // A barrier orders accesses to coherent buffers and images alone.
@@ -285,6 +294,6 @@ impl Lowerer<'_, '_> {
                 self.code.decorate(variable, Decoration::Coherent, None);
             }
         }
-        self.ports
+        Ok(self.ports)
     }
 }

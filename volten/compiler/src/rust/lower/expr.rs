@@ -8,7 +8,6 @@ use super::super::sites::Site;
 use super::super::syntax::{Constructor, Expr, Label, Pattern, SiteId};
 use super::value::{Callee, Number, Place, Record, Value};
 use super::{Lowerer, Outcome, Stop, set};
-use crate::error::Error;
 
 /// The most expressions and variable accesses in a kernel, once every call is inlined.
 const MAX_SIZE: usize = 1 << 21;
@@ -20,16 +19,9 @@ impl Lowerer<'_, '_> {
     /// Counts a step of work, and returns the new time.
     pub(super) fn tick(&mut self) -> Outcome<usize> {
         self.clock += 1;
-        if self.clock <= MAX_SIZE {
-            return Ok(self.clock);
-        }
-        Err(Stop::Failed(Box::new(Error::Limit {
-            what: format!("the size of `{}` with every call inlined", self.code.kernel),
-            limit: "operations in a Rust kernel",
-            needed: self.clock as u64,
-            allowed: MAX_SIZE as u64,
-            advice: "call its large functions from loops, and pass large arrays by reference",
-        })))
+        let advice = "call its large functions from loops, and pass large arrays by reference";
+        self.check_limit("operations in a Rust kernel", self.clock, MAX_SIZE, advice)
+            .map(|()| self.clock)
     }
 
     pub(super) fn values(&mut self, exprs: &'static [Expr]) -> Outcome<Vec<Value>> {
@@ -206,7 +198,9 @@ impl Lowerer<'_, '_> {
         let variant = match constructor {
             Constructor::Struct => None,
             Constructor::Variant(name) => Some(name),
-            Constructor::Parentheses(site) => self.type_at(site + 1)?.variant_of(self.type_at(site)?),
+            Constructor::Parentheses(site) => {
+                self.type_at(site + 1)?.variant_of(self.type_at(site)?)
+            }
             Constructor::Braces(name, site) => match self.type_at(site)?.last_name() {
                 own if own == name => None,
                 own => {

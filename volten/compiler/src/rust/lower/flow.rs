@@ -1,7 +1,8 @@
 //! From Rust's control flow to SPIR-V's, in which a jump can leave only the innermost loop.
 //!
 //! Any other jump is taken out. What it would skip moves to the other arm of its `if`, or where
-//! that cannot be, runs only if a flag is clear.
+//! that cannot be, runs only if a flag is clear. Each such jump nests the rest more deeply, so a block
+//! with many becomes a loop that runs once.
 
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{LoopControl, Op, SelectionControl, Word};
@@ -9,6 +10,12 @@ use rspirv::spirv::{LoopControl, Op, SelectionControl, Word};
 use super::Lowerer;
 use super::value::BOOL;
 use crate::spirv::{Code, instruction, load};
+
+/// The most steps of a block that can leave it, if it is not to become a loop.
+const MAX_EXITS: usize = 16;
+
+/// SPIR-V allows 1,023 levels, and hardening adds some.
+pub(super) const MAX_DEPTH: usize = 512;
 
 /// How many targets are round this one.
 pub(super) type Label = usize;
@@ -29,6 +36,16 @@ impl Step {
             Self::Code(_) | Self::Loop(_) => false,
         }
     }
+}
+
+/// How deeply the branches and loops of `steps` nest.
+pub(super) fn depth(steps: &[Step]) -> usize {
+    let own = |step: &Step| match step {
+        Step::If(_, yes, no) => 1 + depth(yes).max(depth(no)),
+        Step::Loop(body) => 1 + depth(body),
+        Step::Code(_) | Step::Exit(_) => 0,
+    };
+    steps.iter().map(own).max().unwrap_or(0)
 }
 
 /// Whether control can reach the end of `steps`.
@@ -61,7 +78,11 @@ impl Lowerer<'_, '_> {
     }
 
     /// Adds `steps`, in which an exit to `label` goes to their end.
-    pub(super) fn push_block(&mut self, steps: Vec<Step>, label: Label) {
+    pub(super) fn push_block(&mut self, mut steps: Vec<Step>, label: Label) {
+        if steps.iter().filter(|step| step.exits_to(label)).count() > MAX_EXITS {
+            steps.push(Step::Exit(label));
+            return self.push_loop(steps, label);
+        }
         let mut flag = None;
         let steps = self.without_exits(steps, label, &mut flag, false);
         flag.inspect(|&flag| self.set_flag(flag, false));

@@ -1,8 +1,8 @@
 //! Runs a syntax tree on symbolic values, and writes the SPIR-V that does the same.
 //!
 //! Only numbers exist on the device. Structs, enums, references, closures and iterators are
-//! [`Value`](value::Value)s here, and every call is inlined. A value that must outlive a branch or an iteration goes
-//! through a [`Cell`](value::Cell), which takes its shape from what is stored in it.
+//! [`Value`]s here, and every call is inlined. A value that must outlive a branch or an iteration goes
+//! through a [`Cell`], which takes its shape from what is stored in it.
 
 mod call;
 mod cast;
@@ -30,7 +30,7 @@ use rspirv::spirv::Word;
 
 pub(super) use self::entry::compile;
 use self::flow::Step;
-use self::value::{Cell, Place, Position};
+use self::value::{Cell, Place, Position, Value};
 use super::sites::{Instance, Site, TypeName};
 use super::syntax::SiteId;
 use crate::error::Error;
@@ -53,6 +53,8 @@ struct Lowerer<'a, 'b> {
     variables: Vec<Instruction>,
     /// What the expression being lowered is inside of and can leave, by [`flow::Label`].
     targets: Vec<Target>,
+    /// How many of the device's branches and loops it is inside of.
+    depth: usize,
     frame: Frame,
     /// Where in the user's source lowering is.
     position: Position,
@@ -83,7 +85,12 @@ struct Frame {
 
 struct Target {
     result: Rc<Cell>,
+    /// Whether the code has a jump to it.
     is_reached: bool,
+    /// The value of a `break` that is sure to be taken, and so needs no jump.
+    only_value: Option<Value>,
+    /// The `depth` at its start.
+    depth: usize,
 }
 
 impl Lowerer<'_, '_> {
@@ -91,6 +98,25 @@ impl Lowerer<'_, '_> {
         let Position { file, line } = self.position;
         let (file, message, source_line) = (file.to_owned(), message.into(), String::new());
         Err(Stop::Failed(Box::new(Error::Compile { file, line, column: 0, message, source_line })))
+    }
+
+    fn check_limit(
+        &self,
+        limit: &'static str,
+        needed: usize,
+        allowed: usize,
+        advice: &'static str,
+    ) -> Outcome<()> {
+        if needed <= allowed {
+            return Ok(());
+        }
+        Err(Stop::Failed(Box::new(Error::Limit {
+            what: format!("the size of `{}` with every call inlined", self.code.kernel),
+            limit,
+            needed: needed as u64,
+            allowed: allowed as u64,
+            advice,
+        })))
     }
 
     /// For a value of another kind than rustc has checked it to be.

@@ -203,7 +203,13 @@ impl Lowerer<'_, '_> {
     fn define(&mut self, local: Local, binding: Binding, value: Value) -> Outcome<()> {
         let place = match value {
             _ if binding == Binding::Mutable => self.variable(&value)?,
-            Value::Array(ref values) if values.len() > MAX_LOOSE_ELEMENTS => self.spill(&value)?,
+            Value::Array(ref values) if values.len() > MAX_LOOSE_ELEMENTS => {
+                let place = self.spill(&value)?;
+                if let Place::Cell(cell, _) = &place {
+                    cell.fixed.get_or_init(|| value);
+                }
+                place
+            }
             _ => Place::Value(value),
         };
         set(&mut self.frame.locals, local, Some(place));

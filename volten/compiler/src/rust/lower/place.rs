@@ -55,7 +55,9 @@ impl<'a, 'b> Lowerer<'a, 'b> {
     pub(super) fn load(&mut self, place: &Place) -> Outcome<Value> {
         match place {
             Place::Value(value) => Ok(value.clone()),
-            Place::Cell(cell, at) => self.load_cell(cell, at),
+            Place::Cell(cell, at) => {
+                cell.fixed.get().cloned().map_or_else(|| self.load_cell(cell, at), Ok)
+            }
             Place::Memory(variable, path, Some(form), _) => {
                 Ok(self.load_memory(*variable, path, form))
             }
@@ -260,6 +262,12 @@ impl<'a, 'b> Lowerer<'a, 'b> {
         index: Number,
         is_checked: bool,
     ) -> Outcome<Place> {
+        if let (Place::Cell(cell, _), Some(index)) = (place, self.known(index))
+            && let Some(Value::Array(values)) = cell.fixed.get()
+            && let Some(value) = values.get(index as usize)
+        {
+            return Ok(Place::Value(value.clone()));
+        }
         self.project(place, &mut |this, place| match place {
             Place::Value(array @ Value::Array(values)) => {
                 match this.known(index).and_then(|index| values.get(index as usize)) {

@@ -1,6 +1,6 @@
 //! What lowering knows of a value, and of where one lies.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::fmt;
 use std::path::Path;
 use std::rc::Rc;
@@ -209,6 +209,8 @@ pub(super) struct Cell {
     /// When its alternatives were last asked for.
     pub seen: std::cell::Cell<usize>,
     pub shape: RefCell<Shape>,
+    /// What it holds, if it is a variable that never changes.
+    pub fixed: OnceCell<Value>,
 }
 
 #[derive(Clone)]

@@ -9,9 +9,7 @@ use super::super::float::real;
 use super::super::same;
 use super::float::FloatVectorMethods;
 use super::vector::{from_fn, lane};
-use super::{
-    Lanes, Real, Vector, Vector2, Vector3, Vector4, all, each, numbers, regroup, zip,
-};
+use super::{Lanes, Real, Vector, Vector2, Vector3, Vector4, all, each, numbers, regroup, zip};
 use crate::element::Element;
 
 /// What generic code needs of a matrix. A shadow does not import it, so its names hide none of the user's.
@@ -101,9 +99,8 @@ fn translated<M: Matrix, V: Vector<Lane = M::Lane>>(matrix: M, by: V) -> M {
 /// The signed determinant of what is left without a column and a row.
 #[twin]
 fn cofactor<M: Matrix>(matrix: &M, column: usize, row: usize) -> M::Lane {
-    let left = |x: usize, y: usize| {
-        entry(matrix, x + usize::from(x >= column), y + usize::from(y >= row))
-    };
+    let left =
+        |x: usize, y: usize| entry(matrix, x + usize::from(x >= column), y + usize::from(y >= row));
     let pair = |a: usize, b: usize| left(a, 0) * left(b, 1) - left(b, 0) * left(a, 1);
     let minor = match side::<M>() {
         2 => left(0, 0),

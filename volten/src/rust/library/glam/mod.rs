@@ -27,7 +27,9 @@ use crate::rust::support::operators::{Operator, op};
 
 /// The traits, for a shadow to import.
 pub(super) mod methods {
-    pub use super::float::{FloatVector2Methods as _, FloatVector3Methods as _, FloatVectorMethods as _};
+    pub use super::float::{
+        FloatVector2Methods as _, FloatVector3Methods as _, FloatVectorMethods as _,
+    };
     pub use super::matrix::{
         Matrix2Methods as _, Matrix3Methods as _, Matrix4Methods as _, MatrixMethods as _,
         RotationMethods as _,
@@ -35,9 +37,9 @@ pub(super) mod methods {
     pub use super::quaternion::QuaternionMethods as _;
     pub use super::swizzle::SwizzleMethods as _;
     pub use super::vector::{
-        IntegerVectorMethods as _, Mask2Methods as _, Mask3Methods as _, Mask4Methods as _, MaskMethods as _, SignedVector2Methods as _,
-        SignedVectorMethods as _, Vector2Methods as _, Vector3Methods as _, Vector4Methods as _,
-        VectorMethods as _,
+        IntegerVectorMethods as _, Mask2Methods as _, Mask3Methods as _, Mask4Methods as _,
+        MaskMethods as _, SignedVector2Methods as _, SignedVectorMethods as _, Vector2Methods as _,
+        Vector3Methods as _, Vector4Methods as _, VectorMethods as _,
     };
 }
 
@@ -70,7 +72,9 @@ pub trait Lane: Element + PartialOrd + Arithmetic<Self> {
 }
 
 /// One that it has quaternions and matrices of too.
-pub trait Real: Lane<Vector2: Signed, Vector3: Signed, Vector4: Signed> + FloatMethods + Signed {
+pub trait Real:
+    Lane<Vector2: Signed, Vector3: Signed, Vector4: Signed> + FloatMethods + Signed
+{
     type Quaternion: quaternion::QuaternionMethods<Lane = Self>;
     type Matrix3: Matrix3Methods<Lane = Self>;
     type Matrix4: MatrixMethods<Lane = Self>;

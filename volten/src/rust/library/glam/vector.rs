@@ -74,7 +74,13 @@ pub trait VectorMethods: Vector {
     }
 
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self {
-        intrinsic!(Lanes, |test: bool, yes: u32, no: u32| if test { yes } else { no }, mask, yes, no)
+        intrinsic!(
+            Lanes,
+            |test: bool, yes: u32, no: u32| if test { yes } else { no },
+            mask,
+            yes,
+            no
+        )
     }
 
     fn with_x(self, x: Self::Lane) -> Self {
@@ -347,7 +353,8 @@ pub trait MaskMethods: Copy + Default + ToConstant<Other<()>> {
 
     fn bitmask(self) -> u32 {
         let bits: Self = regroup([1u32, 2, 4, 8]);
-        let set: Self = intrinsic!(Lanes, |it: bool, bit: u32| if it { bit } else { 0 }, self, bits);
+        let set: Self =
+            intrinsic!(Lanes, |it: bool, bit: u32| if it { bit } else { 0 }, self, bits);
         fold(set, |a: u32, b| a | b)
     }
 
