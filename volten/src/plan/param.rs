@@ -30,6 +30,7 @@ impl<'a, T> CaptureMemory<'a> for &'a Param<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<'a, 'b: 'a, T: Element> Capture<'a, Planner> for &'b Param<T> {
     type Inside = T;
 

@@ -47,5 +47,13 @@ pub(crate) fn current_vulkan(workspace: &Workspace) -> Result<Vec<(&'static str,
     let runtime = "libstdc++.so.6";
     fs::copy(prefix.join("lib").join(runtime), layers.join(runtime))?;
     let libraries = probe::prepended("LD_LIBRARY_PATH", layers.clone())?.into();
-    Ok(vec![("VK_DRIVER_FILES", driver), ("VK_LAYER_PATH", layers), ("LD_LIBRARY_PATH", libraries)])
+    // With none, lavapipe makes one, and crashes if another process does so first.
+    let run = prefix.join("run");
+    fs::create_dir_all(&run)?;
+    Ok(vec![
+        ("VK_DRIVER_FILES", driver),
+        ("VK_LAYER_PATH", layers),
+        ("LD_LIBRARY_PATH", libraries),
+        ("XDG_RUNTIME_DIR", run),
+    ])
 }

@@ -2,10 +2,9 @@
 //!
 //! Hardening comes after linking, and guards these accesses like any other.
 
-use std::collections::HashSet;
-
 use rspirv::dr::Operand;
 use rspirv::spirv::{Decoration, Dim, GlslStd450Op, ImageFormat, Op, StorageClass, Word};
+use rustc_hash::FxHashSet;
 use volten_types::{Format, Scalar};
 
 use super::function::Signature;
@@ -86,7 +85,7 @@ fn place(code: &mut Code<'_>, thread: &Thread) -> Word {
 pub(super) fn convert_srgb(editor: &mut Editor, signature: &Signature, variables: &[Word]) {
     let images = signature.images.iter().zip(variables);
     let images = images.filter(|(image, _)| image.kind == ImageKind::Storage(Some(Format::Srgba8)));
-    let encoded: HashSet<_> = images.map(|(_, &variable)| Some(variable)).collect();
+    let encoded: FxHashSet<_> = images.map(|(_, &variable)| Some(variable)).collect();
     if encoded.is_empty() {
         return;
     }

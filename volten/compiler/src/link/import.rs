@@ -3,10 +3,9 @@
 //! Only what SPIR-V forbids to declare twice is shared. So functions may use the same names, and a
 //! buffer that several read has a variable for each, at one binding.
 
-use std::collections::HashMap;
-
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
+use rustc_hash::FxHashMap;
 
 use super::wires::{Node, Wire};
 use crate::program::Port;
@@ -33,7 +32,7 @@ pub(super) struct Imported<'a> {
 
 /// The new id of each old one.
 #[derive(Default)]
-struct Ids(HashMap<Word, Word>);
+struct Ids(FxHashMap<Word, Word>);
 
 impl Ids {
     fn get(&mut self, editor: &mut Editor, old: Word) -> Word {
@@ -107,7 +106,7 @@ fn import_one<'a>(
         bindings: vec![],
         handles: vec![],
     };
-    let ports: HashMap<_, _> = function.ports.iter().copied().collect();
+    let ports: FxHashMap<_, _> = function.ports.iter().copied().collect();
     for old in from.variables(StorageClass::Private) {
         let new = ids.get(editor, old);
         match ports.get(&old) {

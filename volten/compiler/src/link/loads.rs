@@ -4,9 +4,8 @@
 //! arrays, which lowering guards. The functions' scalars get a block of their own, so the kernel's
 //! blocks stay as they are.
 
-use std::collections::HashMap;
-
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
+use rustc_hash::FxHashMap;
 
 use super::chain::{self, Chain, Elements};
 use super::function::Signature;
@@ -75,7 +74,7 @@ pub(super) fn link(
         is_batched: true,
         in_range: None,
     };
-    let (uint, mut stand_ins) = (editor.uint_type(32), HashMap::new());
+    let (uint, mut stand_ins) = (editor.uint_type(32), FxHashMap::default());
     for ((variable, element), node) in views {
         let lanes = editor.len(element).unwrap_or(1) as u32;
         let len = editor.define(uint, &[], |code, _| {
@@ -151,7 +150,7 @@ fn compute(
 }
 
 /// Replaces all that uses the variables, which [`Hook::views`] has checked, with calls.
-fn replace_loads(editor: &mut Editor, stand_ins: &HashMap<Word, StandIn>) {
+fn replace_loads(editor: &mut Editor, stand_ins: &FxHashMap<Word, StandIn>) {
     editor.rewrite(|code, inst| {
         let path = code.path(inst.ids().next().unwrap_or(0));
         let Some(stand_in) = stand_ins.get(&path.root) else { return code.push(inst) };

@@ -1,7 +1,8 @@
 //! How functions are connected to each other and to a kernel's buffers.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
 
 use super::function::{Function, Signature};
 use crate::interface::{Access, Role, Shaped, Storage};
@@ -74,7 +75,7 @@ fn buffers(
     first: usize,
     name: impl Fn(&str, usize) -> String,
 ) -> Result<Vec<Storage>, &'static str> {
-    let mut buffers = HashMap::<usize, Storage>::new();
+    let mut buffers = FxHashMap::<usize, Storage>::default();
     for (place, Node { function, wires }) in nodes.iter().enumerate() {
         let own = &function.signature.buffers;
         if own.len() != wires.len() {

@@ -5,9 +5,10 @@
 //! so unless it has the type of such a view it gets an optional binding of its own. A call that gives
 //! only that one has it bound in place of the view.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
+use rustc_hash::FxHashMap;
 use volten_types::sort::sort_by_key;
 
 use super::usage::{self, Usage};
@@ -234,7 +235,7 @@ pub(super) fn names<'a, T>(
     all
 }
 
-fn buffer(views: &[View], usages: &HashMap<Word, Usage>) -> Storage {
+fn buffer(views: &[View], usages: &FxHashMap<Word, Usage>) -> Storage {
     let candidates = views.iter().flat_map(|view| {
         // An index, which stands in for a missing name, would not tell buffers apart.
         let member = view.only_field().map(|field| &field.name).filter(|name| *name != "0");
@@ -251,7 +252,7 @@ fn buffer(views: &[View], usages: &HashMap<Word, Usage>) -> Storage {
     }
 }
 
-fn block(views: &[View], usages: &HashMap<Word, Usage>) -> Block {
+fn block(views: &[View], usages: &FxHashMap<Word, Usage>) -> Block {
     let used = || {
         views.iter().filter_map(|view| usages.get(&view.variable)).flat_map(|usage| &usage.bytes)
     };

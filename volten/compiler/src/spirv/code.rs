@@ -3,7 +3,6 @@
 //! A pass may open branches and loops anywhere but among a block's phis or a function's variables.
 //! The block is then split, and the phis and loop headers that the split disturbs are mended here.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::{Deref, DerefMut};
 
 use rspirv::dr::{Block, Function, Instruction, Operand};
@@ -11,6 +10,7 @@ use rspirv::spirv::{
     BuiltIn, Decoration, FunctionControl, GlslStd450Op, LoopControl, Op, SelectionControl,
     StorageClass, Word,
 };
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::marks::Mark;
 use super::{Editor, InstructionExt, id_operands, instruction};
@@ -28,7 +28,7 @@ pub(crate) struct Code<'a> {
     label: Word,
     current: Vec<Instruction>,
     /// The phis that splits made, which name their parents rightly already.
-    new_phis: HashSet<Word>,
+    new_phis: FxHashSet<Word>,
 }
 
 type Body<'a> = Box<dyn FnOnce(&mut Code<'_>, &[Word]) -> Option<Word> + 'a>;
@@ -99,9 +99,9 @@ impl Editor {
                 done: vec![],
                 label: 0,
                 current: vec![],
-                new_phis: HashSet::new(),
+                new_phis: FxHashSet::default(),
             };
-            let (mut entered, mut last_pieces) = (false, HashMap::new());
+            let (mut entered, mut last_pieces) = (false, FxHashMap::default());
             for block in std::mem::take(&mut function.blocks) {
                 let (label, first_piece) = (block.label_id().unwrap_or(0), code.done.len());
                 code.label = label;

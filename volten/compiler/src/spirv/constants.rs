@@ -4,10 +4,9 @@
 //! One that only a driver can fold, such as the length of a cooperative matrix, stays, but nothing
 //! is left that a pipeline could specialise.
 
-use std::collections::HashMap;
-
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, Word};
+use rustc_hash::FxHashMap;
 
 use super::editor::sign_extend;
 use super::{ConstantValue, Editor, InstructionExt, id_operands};
@@ -67,11 +66,11 @@ fn is_plain(editor: &Editor, id: Word) -> bool {
 }
 
 /// The bits that the caller gives to each constant.
-fn resolve(editor: &Editor, given: &[(String, ConstantValue)]) -> Result<HashMap<Word, u64>> {
+fn resolve(editor: &Editor, given: &[(String, ConstantValue)]) -> Result<FxHashMap<Word, u64>> {
     let globals = editor.module.types_global_values.iter().map(InstructionExt::id);
     let declared: Vec<(Word, u32)> =
         globals.filter_map(|id| Some((id, editor.decoration(id, Decoration::SpecId)?))).collect();
-    let mut values = HashMap::new();
+    let mut values = FxHashMap::default();
     for (key, value) in given {
         let named = declared.iter().find(|&&(id, _)| editor.name(id) == Some(key));
         let number = named.map(|&(_, number)| number).or_else(|| key.parse().ok());

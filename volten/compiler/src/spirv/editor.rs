@@ -5,11 +5,12 @@
 //! [`Editor::def`] answers from copies, which [`Editor::declare`], [`Editor::redeclare`] and
 //! [`Editor::rewrite`] keep current. Call [`Editor::reindex`] after editing `module` by hand.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
 use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Module, ModuleHeader, Operand};
 use rspirv::spirv::{Capability, Decoration, Op, StorageClass, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
 use volten_types::sort::sort_by_key;
 
 use super::{InstructionExt, Walkable, instruction};
@@ -23,10 +24,10 @@ pub(crate) struct Editor {
     /// The kernel's name, for errors.
     pub kernel: String,
     bound: Word,
-    defs: HashMap<Word, Instruction>,
+    defs: FxHashMap<Word, Instruction>,
     /// Names and decorations by their target.
     notes: BTreeMap<Word, Vec<Instruction>>,
-    interned: HashMap<(Op, Option<Word>, Vec<Operand>), Word>,
+    interned: FxHashMap<(Op, Option<Word>, Vec<Operand>), Word>,
     nop: Instruction,
 }
 
@@ -37,9 +38,9 @@ impl Editor {
             bound: module.header.as_ref().map_or(1, |header| header.bound),
             module,
             kernel: kernel.to_owned(),
-            defs: HashMap::new(),
+            defs: FxHashMap::default(),
             notes: BTreeMap::new(),
-            interned: HashMap::new(),
+            interned: FxHashMap::default(),
             nop: instruction(Op::Nop, []),
         };
         editor.reindex();
@@ -303,12 +304,12 @@ impl Editor {
     }
 
     /// The ids that the entry points reach: functions, all that is in them, and globals.
-    pub(crate) fn reached(&self) -> HashSet<Word> {
-        let functions: HashMap<_, _> =
+    pub(crate) fn reached(&self) -> FxHashSet<Word> {
+        let functions: FxHashMap<_, _> =
             self.module.functions.iter().map(|f| (f.def_id(), f)).collect();
         let mut pending: Vec<Word> = self.module.entry_points.iter().map(|e| e.word(1)).collect();
         pending.extend(self.module.execution_modes.iter().flat_map(InstructionExt::ids));
-        let mut reached = HashSet::new();
+        let mut reached = FxHashSet::default();
         while let Some(id) = pending.pop() {
             if !reached.insert(id) {
                 continue;

@@ -1,9 +1,8 @@
 //! The entry point: which one, its workgroup size, and the functions that it calls.
 
-use std::collections::{HashMap, HashSet};
-
 use rspirv::dr::{Function, Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Editor, InstructionExt, Walkable, instruction, is_access_chain};
 use crate::error::Result;
@@ -52,7 +51,7 @@ pub(super) fn choose(editor: &mut Editor, wanted: Option<&str>) -> Result<()> {
 
 /// Drops pointers that nothing uses, which would make their variables look used.
 fn drop_idle_pointers(editor: &mut Editor) {
-    let mut used = HashSet::new();
+    let mut used = FxHashSet::default();
     let blocks = editor.module.functions.iter().flat_map(|function| &function.blocks);
     // Only a phi can come before what it uses.
     let phis = blocks.flat_map(|block| &block.instructions).filter(|inst| inst.op() == Op::Phi);
@@ -78,7 +77,7 @@ pub(super) fn callees(editor: &Editor, function: &Function) -> Vec<Word> {
 /// The functions, each after all that it calls. Recursion is an error.
 pub(super) fn callees_first(editor: &Editor) -> Result<Vec<&Function>> {
     let functions = &editor.module.functions;
-    let mut callers = HashMap::<Option<Word>, Vec<usize>>::new();
+    let mut callers = FxHashMap::<Option<Word>, Vec<usize>>::default();
     let mut waiting = vec![0usize; functions.len()];
     for (index, function) in functions.iter().enumerate() {
         for callee in callees(editor, function) {

@@ -3,10 +3,9 @@
 //! Compilers declare more than the code uses, so capabilities are first cut down to those that it
 //! does. Each one left must be part of Vulkan 1.2 or be covered by a [`Feature`](F).
 
-use std::collections::HashSet;
-
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Capability as C, GroupOperation, Op, Scope, StorageClass as Class};
+use rustc_hash::FxHashSet;
 use volten_types::sort::distinct;
 use volten_types::{Feature as F, Features};
 
@@ -197,10 +196,10 @@ fn needed(editor: &Editor, declared: &[C]) -> Vec<C> {
 }
 
 /// The capabilities of which the grammar says that some instruction or operand here needs one.
-fn mentioned(editor: &Editor) -> HashSet<C> {
+fn mentioned(editor: &Editor) -> FxHashSet<C> {
     let module = &editor.module;
     let notes = module.walk().flat_map(|inst| editor.notes_of(inst.id()));
-    let mut mentioned = HashSet::new();
+    let mut mentioned = FxHashSet::default();
     for inst in module.walk().filter(|inst| inst.op() != Op::Capability).chain(notes) {
         let operands = inst.operands.iter().filter(|operand| operand.id_ref_any().is_none());
         match inst.operands.get(1) {

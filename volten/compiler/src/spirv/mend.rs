@@ -1,10 +1,9 @@
 //! Mends what naga's SPIR-V back end writes wrongly.
 
-use std::collections::{HashMap, HashSet};
-
 use rspirv::binary::Assemble;
 use rspirv::dr::{Function, Instruction, Module};
 use rspirv::spirv::{Op, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::editor::truncate;
 use super::query::successors;
@@ -41,9 +40,10 @@ pub(crate) fn mend_naga(mut module: Module) -> Vec<u32> {
 
 /// Drops the code after statements that never end normally. Some validators refuse a `continue` there.
 fn drop_dead_blocks(function: &mut Function) {
-    let blocks: HashMap<_, _> =
+    let blocks: FxHashMap<_, _> =
         function.blocks.iter().filter_map(|block| Some((block.label_id()?, block))).collect();
-    let (mut live, mut stubs, mut exits) = (HashSet::new(), HashMap::new(), HashMap::new());
+    let (mut live, mut stubs, mut exits) =
+        (FxHashSet::default(), FxHashMap::default(), FxHashMap::default());
     let mut pending = Vec::from_iter(function.blocks.first().and_then(|entry| entry.label_id()));
     while let Some(label) = pending.pop() {
         let Some(block) = blocks.get(&label).filter(|_| live.insert(label)) else { continue };
@@ -70,7 +70,7 @@ fn drop_dead_blocks(function: &mut Function) {
 
 /// The functions in which naga guards an integer division, each with its operation. No function of
 /// the source can have one, since it calls these.
-fn divisions(editor: &Editor) -> HashMap<Word, Op> {
+fn divisions(editor: &Editor) -> FxHashMap<Word, Op> {
     let division = |function: &Function| {
         let ([dividend, _], [body]) = (&function.parameters[..], &function.blocks[..]) else {
             return None;

@@ -5,12 +5,12 @@
 //! ends. Types are shallow and small enough to walk by recursion. Source text, line numbers and
 //! non-semantic instructions are gone; names and log statements stay.
 
-use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 
 use rspirv::binary::{Consumer, ParseAction, parse_words};
 use rspirv::dr::{Instruction, Loader, Module, ModuleHeader, Operand};
 use rspirv::spirv::{MAGIC_NUMBER, Op, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::marks::MAX_TEXT_BYTES;
 use super::printf::PRINTF;
@@ -96,13 +96,13 @@ fn sift(words: &[u32], reader: &mut Parser) -> Result<Vec<u32>> {
 #[derive(Default)]
 struct Parser {
     loader: Loader,
-    constant_ops: HashSet<Word>,
+    constant_ops: FxHashSet<Word>,
     /// Non-semantic instruction sets and their instructions.
-    ignored: HashSet<Word>,
+    ignored: FxHashSet<Word>,
     modes: Vec<Instruction>,
-    strings: HashMap<Word, String>,
+    strings: FxHashMap<Word, String>,
     /// The imports of [`PRINTF`].
-    printf: HashSet<Word>,
+    printf: FxHashSet<Word>,
 }
 
 impl Consumer for Parser {
@@ -160,7 +160,7 @@ fn check(module: &Module) -> Result<()> {
     if bound > MAX_BOUND || module.memory_model.is_none() {
         return Err(damaged("its header or memory model is missing or wrong"));
     }
-    let mut ops = HashMap::new();
+    let mut ops = FxHashMap::default();
     for inst in module.walk() {
         if let Some(id) = inst.result_id
             && (id == 0 || id >= bound || ops.insert(id, inst.op()).is_some())
@@ -168,7 +168,7 @@ fn check(module: &Module) -> Result<()> {
             return Err(damaged(format!("id {id} is out of range or defined twice")));
         }
     }
-    let mut known: HashSet<Word> = module.ext_inst_imports.iter().map(|set| set.id()).collect();
+    let mut known: FxHashSet<Word> = module.ext_inst_imports.iter().map(|set| set.id()).collect();
     let code = module.functions.iter().flat_map(Walkable::walk);
     for inst in module.types_global_values.iter().chain(code) {
         let is_global = inst.op().is_type() || inst.op().is_constant();
@@ -206,7 +206,7 @@ fn check(module: &Module) -> Result<()> {
 
 fn check_types(module: &Module) -> Result<()> {
     // The depth and node count of each type. A pointer is a leaf.
-    let mut sizes = HashMap::<Word, (u32, u32)>::new();
+    let mut sizes = FxHashMap::<Word, (u32, u32)>::default();
     for inst in module.types_global_values.iter().filter(|inst| inst.op().is_type()) {
         let (mut depth, mut nodes) = (1, 1u32);
         if inst.op() != Op::TypePointer {

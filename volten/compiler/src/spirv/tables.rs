@@ -4,10 +4,11 @@
 //! each look-up. A *table* is a local or private variable with an array in it that holds one
 //! constant wherever it is read. All copies of one become one private variable with an initialiser.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
 use rspirv::dr::{Function, Instruction, Operand};
 use rspirv::spirv::{Op, StorageClass, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::marks::Mark;
 use super::{Code, Editor, InstructionExt, Path, Walkable, is_access_chain};
@@ -25,8 +26,8 @@ pub(crate) fn share(editor: &mut Editor, ports: &[Word]) {
     if tables.is_empty() {
         return;
     }
-    let (first_equal, mut shared) = (first_equal(editor), HashMap::new());
-    let mut homes = HashMap::new();
+    let (first_equal, mut shared) = (first_equal(editor), FxHashMap::default());
+    let mut homes = FxHashMap::default();
     for (&variable, &constant) in &tables {
         let constant = first_equal.get(&constant).copied().unwrap_or(constant);
         // Checked mode reports a table by its name.
@@ -111,7 +112,7 @@ pub(super) fn find(editor: &Editor) -> Tables {
         return tables;
     }
 
-    let mut owners = HashMap::new();
+    let mut owners = FxHashMap::default();
     for function in &editor.module.functions {
         for inst in function.walk().filter(|inst| !derives_pointer(inst.op())) {
             for pointer in inst.ids().filter(|&id| editor.class_of(id).is_some()) {
@@ -146,8 +147,8 @@ fn is_stored_first(editor: &Editor, function: &Function, variable: Word) -> bool
         Op::Load | Op::Store => editor.path(inst.word(0)).root == variable,
         _ => is_global && inst.ids().any(|id| editor.def(id).op() == Op::Function),
     };
-    let blocks: HashMap<_, _> = function.blocks.iter().map(|b| (b.label_id(), b)).collect();
-    let (mut pending, mut seen) = (Vec::from_iter(function.blocks.first()), HashSet::new());
+    let blocks: FxHashMap<_, _> = function.blocks.iter().map(|b| (b.label_id(), b)).collect();
+    let (mut pending, mut seen) = (Vec::from_iter(function.blocks.first()), FxHashSet::default());
     while let Some(block) = pending.pop() {
         match block.instructions.iter().find(touches) {
             Some(first) if first.op() == Op::Store => {}
@@ -164,8 +165,8 @@ fn is_stored_first(editor: &Editor, function: &Function, variable: Word) -> bool
 
 /// For each type and constant, the first that is the same but for ids. Linked functions each bring
 /// their own array types.
-fn first_equal(editor: &Editor) -> HashMap<Word, Word> {
-    let (mut first, mut by_value) = (HashMap::<Word, Word>::new(), HashMap::new());
+fn first_equal(editor: &Editor) -> FxHashMap<Word, Word> {
+    let (mut first, mut by_value) = (FxHashMap::<Word, Word>::default(), FxHashMap::default());
     for inst in &editor.module.types_global_values {
         if inst.op().is_type() || inst.op().is_constant() {
             let earliest = |id: Word| first.get(&id).copied().unwrap_or(id);

@@ -4,10 +4,9 @@
 //! holds just loses them. One that a buffer holds too gets a bare twin, which variables then have,
 //! and values are converted as they are loaded and stored.
 
-use std::collections::{HashMap, HashSet};
-
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Code, Editor, InstructionExt, id_operands};
 
@@ -31,14 +30,14 @@ pub(super) fn unlay(editor: &mut Editor) {
     let pointers = globals.iter().filter(|inst| inst.op() == Op::TypePointer);
     let mut pending: Vec<Word> =
         pointers.filter(|ty| !is_bare_class(&ty.operands[0])).map(|ty| ty.word(1)).collect();
-    let mut laid_out = HashSet::new();
+    let mut laid_out = FxHashSet::default();
     while let Some(ty) = pending.pop() {
         if laid_out.insert(ty) {
             pending.extend(editor.parts(ty));
         }
     }
     editor.forget_interned();
-    let mut twins = HashMap::new();
+    let mut twins = FxHashMap::default();
     for mut inst in globals {
         match inst.op() {
             Op::TypeArray | Op::TypeStruct if !laid_out.contains(&inst.id()) => {
@@ -58,7 +57,7 @@ pub(super) fn unlay(editor: &mut Editor) {
 }
 
 /// A type like `ty` with no layout in it: `ty` itself, if it has none.
-fn twin(editor: &mut Editor, twins: &mut HashMap<Word, Word>, ty: Word) -> Word {
+fn twin(editor: &mut Editor, twins: &mut FxHashMap<Word, Word>, ty: Word) -> Word {
     if !matches!(editor.def(ty).op(), Op::TypeArray | Op::TypeStruct) {
         return ty;
     }
@@ -82,8 +81,12 @@ fn twin(editor: &mut Editor, twins: &mut HashMap<Word, Word>, ty: Word) -> Word 
 
 fn retype_initialiser(editor: &mut Editor, variable: &mut Instruction) {
     if variable.operands.len() > 1 {
-        let constant =
-            retype(editor, variable.word(1), editor.pointee(variable.id()), &mut HashMap::new());
+        let constant = retype(
+            editor,
+            variable.word(1),
+            editor.pointee(variable.id()),
+            &mut FxHashMap::default(),
+        );
         variable.operands[1] = Operand::IdRef(constant);
     }
 }
@@ -93,7 +96,7 @@ fn retype(
     editor: &mut Editor,
     constant: Word,
     ty: Word,
-    done: &mut HashMap<(Word, Word), Word>,
+    done: &mut FxHashMap<(Word, Word), Word>,
 ) -> Word {
     let def = editor.def(constant);
     if def.ty() == ty || !matches!(editor.def(ty).op(), Op::TypeArray | Op::TypeStruct) {

@@ -3,11 +3,11 @@
 //! Each access is followed back to the variables that its pointer can come from. A pointer that
 //! goes where it cannot be followed, such as into memory, counts as written.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use rspirv::dr::Instruction;
 use rspirv::spirv::{Decoration, Op, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Editor, InstructionExt, Path, Walkable};
 use crate::interface::Access;
@@ -17,11 +17,11 @@ use crate::interface::Access;
 pub(super) struct Usage {
     pub access: Access,
     /// The bytes of a block that may be touched.
-    pub bytes: HashSet<Range<u32>>,
+    pub bytes: FxHashSet<Range<u32>>,
 }
 
 /// The usage of each variable that is read or written.
-pub(super) fn find(editor: &Editor) -> HashMap<Word, Usage> {
+pub(super) fn find(editor: &Editor) -> FxHashMap<Word, Usage> {
     let mut pending = Vec::new();
     for inst in editor.code() {
         let pointers = inst.ids().enumerate().filter(|&(_, id)| editor.class_of(id).is_some());
@@ -29,14 +29,15 @@ pub(super) fn find(editor: &Editor) -> HashMap<Word, Usage> {
     }
     pending.retain(|&(_, access)| access != Access::None);
     let sources = sources(editor);
-    let (mut usages, mut seen) = (HashMap::<Word, Usage>::new(), HashSet::new());
+    let (mut usages, mut seen) = (FxHashMap::<Word, Usage>::default(), FxHashSet::default());
     while let Some((pointer, access)) = pending.pop() {
         if !seen.insert((pointer, access as u8)) {
             continue;
         }
         let path = editor.path(pointer);
         if editor.def(path.root).op() == Op::Variable {
-            let usage = usages.entry(path.root).or_insert(Usage { access, bytes: HashSet::new() });
+            let usage =
+                usages.entry(path.root).or_insert(Usage { access, bytes: FxHashSet::default() });
             usage.access = usage.access.max(access);
             usage.bytes.insert(bytes(editor, &path));
         }
@@ -60,10 +61,11 @@ fn access(inst: &Instruction, index: usize) -> Access {
 }
 
 /// For each value that merely passes others on, those others. A function stands for its results.
-fn sources(editor: &Editor) -> HashMap<Word, Vec<Word>> {
+fn sources(editor: &Editor) -> FxHashMap<Word, Vec<Word>> {
     let functions = &editor.module.functions;
-    let parameters: HashMap<_, _> = functions.iter().map(|f| (f.def_id(), &f.parameters)).collect();
-    let mut sources = HashMap::<Word, Vec<Word>>::new();
+    let parameters: FxHashMap<_, _> =
+        functions.iter().map(|f| (f.def_id(), &f.parameters)).collect();
+    let mut sources = FxHashMap::<Word, Vec<Word>>::default();
     let mut link = |to, from| sources.entry(to).or_default().push(from);
     for function in functions {
         for inst in function.walk() {

@@ -1,12 +1,12 @@
 //! From a kernel's signature to its declarations, and to the values that its function is called with.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use rspirv::dr::{Module, Operand};
 use rspirv::spirv::{
     AddressingModel, Capability, Decoration, ExecutionModel, MemoryModel, Op, StorageClass,
 };
+use rustc_hash::FxHashMap;
 use volten_types::{Form, Layout, Scalar};
 
 use super::super::signature::{Element, Kernel, Parameter, Returns};
@@ -53,7 +53,7 @@ pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>)
             frame: Frame { function: function.clone(), locals: Vec::new(), labels: Vec::new() },
             position: Position { file: function.tree.file.unwrap_or(function.tree.name), line: 0 },
             calls: Vec::new(),
-            instances: HashMap::new(),
+            instances: FxHashMap::default(),
             clock: 1,
             growth: Vec::new(),
             variants: Vec::new(),

@@ -22,11 +22,11 @@ mod place;
 mod report;
 mod value;
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use rspirv::dr::Instruction;
 use rspirv::spirv::Word;
+use rustc_hash::FxHashMap;
 
 pub(super) use self::entry::compile;
 use self::flow::Step;
@@ -61,7 +61,7 @@ struct Lowerer<'a, 'b> {
     /// The functions being inlined, outermost first. A closure is `None`.
     calls: Vec<Option<Rc<Instance>>>,
     /// By the address of the definition.
-    instances: HashMap<usize, Rc<Instance>>,
+    instances: FxHashMap<usize, Rc<Instance>>,
     /// How many expressions have been lowered, which also dates cells.
     clock: usize,
     /// Each cell that has gained an alternative: when it was made, and last looked at before that.

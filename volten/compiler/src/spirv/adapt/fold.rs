@@ -1,9 +1,8 @@
 //! Runs a workgroup on fewer invocations than it has threads, each taking several in turn.
 
-use std::collections::HashSet;
-
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{BuiltIn, ExecutionMode, Op, StorageClass, Word};
+use rustc_hash::FxHashSet;
 use volten_types::Feature;
 
 use super::{load_axes, set, shadow};
@@ -80,7 +79,7 @@ impl Program {
 fn initialised_state(editor: &Editor) -> Vec<(Word, Word)> {
     let may_write = |inst: &&Instruction| inst.op() != Op::Load && !is_access_chain(inst.op());
     let operands = editor.code().filter(may_write).flat_map(InstructionExt::ids);
-    let written: HashSet<_> = operands.map(|id| editor.path(id).root).collect();
+    let written: FxHashSet<_> = operands.map(|id| editor.path(id).root).collect();
     let variables = editor.variables(StorageClass::Private).into_iter();
     let variables = variables.filter(|variable| written.contains(variable));
     variables.map(|it| (it, editor.def(it).word(1))).filter(|&(_, initial)| initial != 0).collect()

@@ -11,9 +11,8 @@ mod pointers;
 mod undefined;
 mod zero;
 
-use std::collections::HashMap;
-
 use rspirv::spirv::{Op, StorageClass, Word};
+use rustc_hash::FxHashMap;
 use volten_types::Features;
 
 use super::layout::footprint;
@@ -54,7 +53,7 @@ pub(super) fn harden(
 }
 
 fn check_local_bytes(editor: &Editor) -> Result<()> {
-    let mut sizes = HashMap::<Word, u64>::new();
+    let mut sizes = FxHashMap::<Word, u64>::default();
     for ty in editor.module.types_global_values.iter().map(InstructionExt::id) {
         if editor.contains(ty, &|def| def.op() == Op::TypeArray) {
             sizes.insert(ty, footprint(editor, ty).0);
@@ -62,7 +61,7 @@ fn check_local_bytes(editor: &Editor) -> Result<()> {
     }
     let size = |ty: Word| sizes.get(&ty).copied().unwrap_or(0);
     // Drivers inline every call, and may give each copy of a function its own variables.
-    let mut frames = HashMap::<Word, u64>::new();
+    let mut frames = FxHashMap::<Word, u64>::default();
     for function in entry::callees_first(editor)? {
         let variables = function.walk().filter(|inst| inst.op() == Op::Variable);
         let own = variables.map(|variable| size(editor.pointee(variable.id())));

@@ -3,10 +3,9 @@
 //! Each access then names its variable, so passes can treat images apart. It also mends glslang's
 //! output, in which a parameter's type lacks the format of the image that is passed.
 
-use std::collections::HashMap;
-
 use rspirv::dr::{Function, Instruction, Operand};
 use rspirv::spirv::{Op, StorageClass, Word};
+use rustc_hash::FxHashMap;
 
 use super::super::{Editor, InstructionExt, Walkable, id_operands};
 use crate::error::Result;
@@ -22,8 +21,8 @@ pub(crate) fn bind_parameters(editor: &mut Editor) -> Result<()> {
     let (templates, mut functions): (Vec<_>, Vec<_>) = std::mem::take(&mut editor.module.functions)
         .into_iter()
         .partition(|function| function.parameters.iter().any(|p| is_handle(editor, p)));
-    let templates: HashMap<_, _> = templates.iter().map(|f| (f.def_id(), f)).collect();
-    let (mut copies, mut copied, mut next) = (HashMap::new(), 0, 0);
+    let templates: FxHashMap<_, _> = templates.iter().map(|f| (f.def_id(), f)).collect();
+    let (mut copies, mut copied, mut next) = (FxHashMap::default(), 0, 0);
     while let Some(function) = functions.get_mut(next) {
         let mut made = Vec::new();
         for call in function.all_inst_iter_mut().filter(|inst| inst.op() == Op::FunctionCall) {
@@ -64,7 +63,7 @@ pub(crate) fn bind_parameters(editor: &mut Editor) -> Result<()> {
 
 /// `template` under new ids, with a variable in the place of each parameter in `bound`.
 fn copy(editor: &mut Editor, template: &Function, bound: &[(Word, Word)]) -> Function {
-    let mut ids: HashMap<Word, Word> = bound.iter().copied().collect();
+    let mut ids: FxHashMap<Word, Word> = bound.iter().copied().collect();
     let mut function = template.clone();
     function.parameters.retain(|parameter| !ids.contains_key(&parameter.id()));
     for inst in function.all_inst_iter_mut() {

@@ -3,10 +3,9 @@
 //! Variables at one binding are views of one image, as those of a buffer are. A sampler that shares
 //! a binding with an image gets one of its own.
 
-use std::collections::{HashMap, HashSet};
-
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Dim, ImageFormat, Op, StorageClass, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
 use volten_types::Format;
 
 use super::super::bindings::{View, bind, mark_aliased, names, slots};
@@ -81,7 +80,7 @@ pub(crate) fn flatten(
 fn views(
     editor: &Editor,
     variables: &[Word],
-    reached: &HashSet<Word>,
+    reached: &FxHashSet<Word>,
 ) -> Result<(Views<ImageKind>, Views<()>)> {
     let (mut images, mut samplers) = (Vec::new(), Vec::new());
     for &variable in variables {
@@ -166,8 +165,8 @@ fn common_kind(editor: &Editor, views: &[View<ImageKind>]) -> Result<ImageKind> 
 
 /// For each variable that the code uses, its access and whether it goes through a sampler. A handle
 /// that goes where it cannot be followed counts as written and filtered.
-fn uses(editor: &Editor) -> Result<HashMap<Word, (Access, bool)>> {
-    let mut uses = HashMap::new();
+fn uses(editor: &Editor) -> Result<FxHashMap<Word, (Access, bool)>> {
+    let mut uses = FxHashMap::default();
     for inst in editor.code().filter(|inst| !passes_on(inst.op())) {
         for handle in inst.ids().filter(|&id| editor.is_handle(id)) {
             let variable = editor.origin(handle);

@@ -9,10 +9,9 @@
 //! there. So in an array that the code stores to, a load checks its index on every device.
 //! So does an atomic whose result is used, for which Vulkan promises no value.
 
-use std::collections::{HashMap, HashSet};
-
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Capability, Decoration, GlslStd450Op, Op, StorageClass, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::harden::at_most;
 use super::super::{
@@ -47,13 +46,13 @@ enum Defence {
 }
 
 /// Returns the clamps that it has added.
-pub(super) fn bound(editor: &mut Editor, variant: Variant) -> HashSet<Word> {
+pub(super) fn bound(editor: &mut Editor, variant: Variant) -> FxHashSet<Word> {
     let variables = editor.variables(StorageClass::StorageBuffer).into_iter();
-    let arrays: HashMap<Word, OpenArray> = variables
+    let arrays: FxHashMap<Word, OpenArray> = variables
         .filter_map(|variable| Some((variable, open_array(editor, variable, variant)?)))
         .collect();
-    let used: HashSet<_> = editor.code().flat_map(InstructionExt::ids).collect();
-    let mut clamps = HashSet::new();
+    let used: FxHashSet<_> = editor.code().flat_map(InstructionExt::ids).collect();
+    let mut clamps = FxHashSet::default();
     editor.rewrite(|code, mut inst| match inst.op() {
         op if is_access_chain(op) => {
             clamps.extend(move_index(code, &arrays, &mut inst));
@@ -103,7 +102,7 @@ fn open_array(editor: &Editor, variable: Word, variant: Variant) -> Option<OpenA
 /// The open array that `indices` lead into from `root`, and the index of the element.
 fn element(
     editor: &Editor,
-    arrays: &HashMap<Word, OpenArray>,
+    arrays: &FxHashMap<Word, OpenArray>,
     root: Word,
     indices: &[Word],
 ) -> Option<(OpenArray, Word)> {
@@ -115,7 +114,7 @@ fn element(
 /// `UMin` of a clamp.
 fn move_index(
     code: &mut Code<'_>,
-    arrays: &HashMap<Word, OpenArray>,
+    arrays: &FxHashMap<Word, OpenArray>,
     chain: &mut Instruction,
 ) -> Option<Word> {
     let mut path = code.path(chain.word(0));
@@ -151,7 +150,7 @@ fn is_in_range(code: &mut Code<'_>, array: OpenArray, index: Word) -> Word {
 /// Writes `inst`, under the condition that each of its guarded pointers is in range.
 fn guard(
     code: &mut Code<'_>,
-    arrays: &HashMap<Word, OpenArray>,
+    arrays: &FxHashMap<Word, OpenArray>,
     mut inst: Instruction,
     is_used: bool,
 ) {

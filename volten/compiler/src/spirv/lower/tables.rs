@@ -2,10 +2,9 @@
 //!
 //! There the numbers lie in a row, each in one word or in two, so reading them needs no device feature.
 
-use std::collections::HashMap;
-
 use rspirv::dr::Operand;
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
+use rustc_hash::FxHashMap;
 
 use super::super::harden::at_most;
 use super::super::tables::{find, replace_loads};
@@ -20,7 +19,7 @@ const MAX_WORDS: usize = 1 << 25;
 /// Returns the contents of the buffer, which is at `binding` unless they are empty.
 pub(super) fn move_to_buffer(editor: &mut Editor, most_kept: u32, binding: u32) -> Vec<u32> {
     let (mut tables, mut contents) = (find(editor), Vec::new());
-    let (mut starts, mut by_words) = (HashMap::new(), HashMap::new());
+    let (mut starts, mut by_words) = (FxHashMap::default(), FxHashMap::default());
     tables.retain(|&variable, &mut constant| {
         let ty = editor.pointee(variable);
         let Some(len) =

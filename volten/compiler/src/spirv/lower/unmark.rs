@@ -1,9 +1,8 @@
 //! Takes the calls of marks out of the code, with all that was computed only to be logged.
 
-use std::collections::{HashMap, HashSet};
-
 use rspirv::dr::Instruction;
 use rspirv::spirv::{Op, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::marks::Mark;
 use super::super::{Editor, InstructionExt, is_access_chain};
@@ -21,7 +20,7 @@ const PURE_OPS: &[(Op, Op)] = &[
 
 /// Drops the calls of the marks that `is_unwanted` picks.
 pub(super) fn unmark(editor: &mut Editor, is_unwanted: impl Fn(Mark<'_>) -> bool) {
-    let (mut dead, mut pending) = (HashSet::new(), Vec::new());
+    let (mut dead, mut pending) = (FxHashSet::default(), Vec::new());
     for call in editor.code() {
         if let Some(mark) = editor.called_mark(call).filter(|&mark| is_unwanted(mark)) {
             dead.insert(call.id());
@@ -31,7 +30,7 @@ pub(super) fn unmark(editor: &mut Editor, is_unwanted: impl Fn(Mark<'_>) -> bool
         }
     }
     if !pending.is_empty() {
-        let mut uses = HashMap::<Word, usize>::new();
+        let mut uses = FxHashMap::<Word, usize>::default();
         editor
             .code()
             .flat_map(InstructionExt::ids)

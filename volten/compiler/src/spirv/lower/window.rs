@@ -2,10 +2,9 @@
 //!
 //! The code sees that grid's built-ins, so any kernel can be split or be larger than the group limit.
 
-use std::collections::HashMap;
-
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
+use rustc_hash::FxHashMap;
 
 use super::super::{Code, Editor, InstructionExt, load};
 
@@ -21,7 +20,7 @@ pub(super) fn apply(editor: &mut Editor, binding: u32, workgroup_size: [u32; 3])
     let triple = editor.vector_type(uint, 3);
     let stand_ins = BUILT_INS.map(|_| editor.add_variable(StorageClass::Private, triple));
     let replaced = BUILT_INS.into_iter().zip(stand_ins);
-    let replaced: HashMap<_, _> =
+    let replaced: FxHashMap<_, _> =
         replaced.filter_map(|(which, to)| Some((editor.built_in(which)?, to))).collect();
 
     editor.rewrite(|code, inst| {

@@ -4,10 +4,9 @@
 //! Such an index is `first + t * stride` in iteration `t`, modulo 2³². The test computes it for two
 //! iterations, and sees that the sum for the last does not pass the clamp, with no wrap.
 
-use std::collections::{HashMap, HashSet};
-
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Op, StorageClass, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::super::{Editor, InstructionExt, id_operands, is_access_chain};
 use super::counted::{self, Counter};
@@ -23,7 +22,7 @@ pub(super) struct Test {
     pub code: Vec<Instruction>,
     /// Whether none of `clamps` will change its index.
     pub passes: Word,
-    pub clamps: HashSet<Word>,
+    pub clamps: FxHashSet<Word>,
 }
 
 /// How a value changes from one iteration to the next.
@@ -38,7 +37,7 @@ pub(super) fn test(
     editor: &mut Editor,
     flow: &Flow<'_>,
     it: &Loop,
-    clamps: &HashSet<Word>,
+    clamps: &FxHashSet<Word>,
 ) -> Option<Test> {
     let code = flow.code(it).map(|(_, inst)| inst);
     let mut covered: Vec<_> = code.filter(|inst| clamps.contains(&inst.id())).collect();
@@ -53,7 +52,8 @@ pub(super) fn test(
     covered.retain(|clamp| values.change(editor, clamp.word(2), MAX_DEPTH) == Some(Change::Evenly));
     covered.first()?;
 
-    let mut writer = Writer { editor, values: &values, code: Vec::new(), known: HashMap::new() };
+    let mut writer =
+        Writer { editor, values: &values, code: Vec::new(), known: FxHashMap::default() };
     let passes = writer.test(counter, &covered);
     Some(Test { code: writer.code, passes, clamps: covered.iter().map(|it| it.id()).collect() })
 }
@@ -65,8 +65,8 @@ struct Values<'a> {
     /// The counter's variable.
     variable: Word,
     /// The variables that the loop may write to.
-    written: HashSet<Word>,
-    changes: HashMap<Word, Option<Change>>,
+    written: FxHashSet<Word>,
+    changes: FxHashMap<Word, Option<Change>>,
 }
 
 impl<'a> Values<'a> {
@@ -85,7 +85,7 @@ impl<'a> Values<'a> {
         let pointers =
             operands.flat_map(|(_, it)| it.ids()).filter(|&id| editor.class_of(id).is_some());
         let written = pointers.map(|pointer| editor.path(pointer).root).collect();
-        Some(Self { flow, it, variable: load.word(0), written, changes: HashMap::new() })
+        Some(Self { flow, it, variable: load.word(0), written, changes: FxHashMap::default() })
     }
 
     fn is_outside(&self, value: Word) -> bool {
@@ -182,7 +182,7 @@ struct Writer<'a> {
     values: &'a Values<'a>,
     code: Vec<Instruction>,
     /// By the value, and that of the counter.
-    known: HashMap<[Word; 2], Word>,
+    known: FxHashMap<[Word; 2], Word>,
 }
 
 impl Writer<'_> {

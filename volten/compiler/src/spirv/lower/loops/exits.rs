@@ -1,9 +1,8 @@
 //! Follows the conditions by which a loop goes on.
 
-use std::collections::HashSet;
-
 use rspirv::dr::Instruction;
 use rspirv::spirv::{Op, Word};
+use rustc_hash::FxHashSet;
 
 use super::super::super::{Editor, InstructionExt};
 use super::flow::{Flow, Loop};
@@ -15,7 +14,7 @@ const MAX_DEPTH: u32 = 8;
 pub(super) fn depends_on(editor: &Editor, flow: &Flow<'_>, it: &Loop, test: (Word, bool)) -> bool {
     let search = Search { editor, flow, it, test };
     // The edges that can be taken only in an iteration whose comparison holds.
-    let mut guarded = HashSet::new();
+    let mut guarded = FxHashSet::default();
     loop {
         let unguarded =
             flow.reached(it.header, |from, to| to != it.merge && !guarded.contains(&(from, to)));

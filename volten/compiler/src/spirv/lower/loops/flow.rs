@@ -1,21 +1,21 @@
 //! The blocks of a function, and its loops.
 
-use std::collections::{HashMap, HashSet};
 use std::vec;
 
 use rspirv::dr::{Block, Function, Instruction};
 use rspirv::spirv::{Op, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
 use volten_types::sort::distinct;
 
 use super::super::super::InstructionExt;
 use super::super::super::query::successors;
 
 pub(super) struct Flow<'a> {
-    pub blocks: HashMap<Word, &'a Block>,
+    pub blocks: FxHashMap<Word, &'a Block>,
     /// The block that defines each value.
-    pub homes: HashMap<Word, Word>,
+    pub homes: FxHashMap<Word, Word>,
     /// For each local variable that is only loaded and stored whole: each store's block and value.
-    pub stores: HashMap<Word, Vec<(Word, Word)>>,
+    pub stores: FxHashMap<Word, Vec<(Word, Word)>>,
     pub loops: Vec<Loop>,
 }
 
@@ -23,9 +23,9 @@ pub(super) struct Loop {
     pub header: Word,
     pub merge: Word,
     /// The blocks that the header reaches without leaving the loop, itself included.
-    pub body: HashSet<Word>,
+    pub body: FxHashSet<Word>,
     /// Those of its continue construct.
-    pub continuing: HashSet<Word>,
+    pub continuing: FxHashSet<Word>,
 }
 
 impl<'a> Flow<'a> {
@@ -35,7 +35,7 @@ impl<'a> Flow<'a> {
         let code = || {
             labelled().flat_map(|(label, it)| it.instructions.iter().map(move |inst| (label, inst)))
         };
-        let mut stores = HashMap::<_, Vec<_>>::new();
+        let mut stores = FxHashMap::<_, Vec<_>>::default();
         for (label, inst) in code() {
             match inst.op() {
                 Op::Variable => drop(stores.insert(inst.id(), Vec::new())),
@@ -63,7 +63,7 @@ impl<'a> Flow<'a> {
         &self,
         start: Word,
         mut is_open: impl FnMut(Word, Word) -> bool,
-    ) -> HashSet<Word> {
+    ) -> FxHashSet<Word> {
         self.reached_dyn(start, &mut is_open)
     }
 
@@ -71,8 +71,8 @@ impl<'a> Flow<'a> {
         &self,
         start: Word,
         is_open: &mut dyn FnMut(Word, Word) -> bool,
-    ) -> HashSet<Word> {
-        let (mut reached, mut pending) = (HashSet::from([start]), vec![start]);
+    ) -> FxHashSet<Word> {
+        let (mut reached, mut pending) = (FxHashSet::from_iter([start]), vec![start]);
         while let Some(from) = pending.pop() {
             let targets = self.blocks.get(&from).map(|block| successors(block)).unwrap_or_default();
             pending

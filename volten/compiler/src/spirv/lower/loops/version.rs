@@ -4,11 +4,11 @@
 //! stepping an address. These clamps only keep an offset from wrapping on a robust device, so no
 //! memory safety rests on this pass.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use rspirv::dr::{Block, Function, Instruction, Operand};
 use rspirv::spirv::{Op, SelectionControl, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::super::{Editor, InstructionExt, id_operands, instruction, is_collective};
 use super::affine::{self, Test};
@@ -18,7 +18,7 @@ use super::flow::{Flow, Loop, block};
 const MAX_INSTRUCTIONS: usize = 400;
 
 /// `clamps` holds the `UMin`s of an index and a constant.
-pub(in super::super) fn version(editor: &mut Editor, clamps: &HashSet<Word>) {
+pub(in super::super) fn version(editor: &mut Editor, clamps: &FxHashSet<Word>) {
     if clamps.is_empty() || editor.code().all(|inst| inst.op() != Op::LoopMerge) {
         return;
     }
@@ -56,7 +56,7 @@ fn copyable(function: &Function, it: &Loop) -> Option<Range<usize>> {
     {
         return None;
     }
-    let own: HashSet<_> = code().filter_map(|inst| inst.result_id).collect();
+    let own: FxHashSet<_> = code().filter_map(|inst| inst.result_id).collect();
     let others = function.blocks[..start].iter().chain(&function.blocks[end..]);
     let mut used = others.flat_map(|block| &block.instructions).flat_map(InstructionExt::ids);
     (it.body.is_subset(&own) && used.all(|id| id == it.header || !own.contains(&id)))
@@ -69,7 +69,7 @@ fn duplicate(editor: &mut Editor, function: &mut Function, places: Range<usize>,
     let (header, merge, blocks) =
         (label(places.start), label(places.end), &function.blocks[places.clone()]);
     let [fast, slow] =
-        [&test.clamps, &HashSet::new()].map(|idle| copy(editor, blocks, merge, idle));
+        [&test.clamps, &FxHashSet::default()].map(|idle| copy(editor, blocks, merge, idle));
     let [to_fast, to_slow] = [&fast, &slow].map(|blocks| blocks[0].label_id().unwrap_or(0));
     test.code.extend([
         instruction(Op::SelectionMerge, [Operand::IdRef(merge), SelectionControl::NONE.into()]),
@@ -79,10 +79,10 @@ fn duplicate(editor: &mut Editor, function: &mut Function, places: Range<usize>,
 }
 
 /// A loop under new ids and without the `idle` clamps, and a merge block that goes on to `merge`.
-fn copy(editor: &mut Editor, blocks: &[Block], merge: Word, idle: &HashSet<Word>) -> Vec<Block> {
+fn copy(editor: &mut Editor, blocks: &[Block], merge: Word, idle: &FxHashSet<Word>) -> Vec<Block> {
     let code = blocks.iter().flat_map(|block| block.label.iter().chain(&block.instructions));
     let own = code.filter_map(|inst| inst.result_id).chain([merge]);
-    let ids: HashMap<_, _> = own.map(|id| (id, editor.fresh_id())).collect();
+    let ids: FxHashMap<_, _> = own.map(|id| (id, editor.fresh_id())).collect();
     let rename = |inst: &mut Instruction| {
         let operands = inst.operands.iter_mut().filter_map(Operand::id_ref_any_mut);
         operands.chain(&mut inst.result_id).for_each(|id| *id = *ids.get(id).unwrap_or(id));
