@@ -117,6 +117,35 @@ fn a_part_of_a_slice_guards_its_own_ends() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_loop_keeps_its_guards_unless_every_index_is_inside() -> Result<()> {
+    /// Sums along a line from `[x, y]` through the grid, and along a row's own slice.
+    #[volten::kernel]
+    fn walk(#[each] [x, y, dx, dy, len]: [u32; 5], grid: &Grid<u32>) -> [u32; 2] {
+        let [x, y, dx, dy, len] = [x, y, dx, dy, len].map(|it| it as usize);
+        let row = &grid.as_slice()[grid.width()..][..grid.width()];
+        let line = (0..len).map(|at| grid[[x + at * dx, y + at * dy]]).sum();
+        [line, (x..x + len).map(|at| row[at]).sum()]
+    }
+
+    let (gpu, cells) = (gpu(), Vec::from_iter((0..35).map(|at| at * at + 1)));
+    let steps = super::pairs(&[0, 1, 2, u32::MAX, 1 << 31]);
+    let mut cases = Vec::new();
+    for [x, y] in super::pairs(&[0, 1, 4, 6, 7]) {
+        cases.extend(steps.iter().flat_map(|&[dx, dy]| (0..9).map(move |len| [x, y, dx, dy, len])));
+    }
+    let cell = |x: u32, y: u32| if x < 7 && y < 5 { cells[(7 * y + x) as usize] } else { 0 };
+    let right = cases.iter().map(|&[x, y, dx, dy, len]| {
+        let along = |start: u32, step: u32, at: u32| start.wrapping_add(at.wrapping_mul(step));
+        let line = (0..len).map(|at| cell(along(x, dx, at), along(y, dy, at))).sum();
+        [line, (x..x + len).map(|at| cell(at, 1)).sum()]
+    });
+    let grid = gpu.upload(&cells)?.with_shape([7, 5])?;
+    assert!(walk::call(&*gpu, &gpu.upload(&cases)?, &grid)?.read()?.into_iter().eq(right));
+    validate(walk::kernel());
+    Ok(())
+}
+
 macro_rules! integer_atomics {
     ($($test:ident: $ty:ty, $features:expr;)*) => {$(
         #[test]

@@ -309,19 +309,21 @@ impl Editor {
             self.module.functions.iter().map(|f| (f.def_id(), f)).collect();
         let mut pending: Vec<Word> = self.module.entry_points.iter().map(|e| e.word(1)).collect();
         pending.extend(self.module.execution_modes.iter().flat_map(InstructionExt::ids));
-        let mut reached = FxHashSet::default();
+        let mut reached = FxHashSet::with_capacity_and_hasher(self.defs.len(), Default::default());
         while let Some(id) = pending.pop() {
             if !reached.insert(id) {
                 continue;
             }
             let mut visit = |inst: &Instruction| {
-                pending.extend(inst.ids().chain(inst.result_type).chain(inst.result_id));
+                reached.extend(inst.result_id);
+                pending
+                    .extend(inst.ids().chain(inst.result_type).filter(|id| !reached.contains(id)));
+                self.notes(inst.id(), Op::DecorateId).for_each(|note| pending.extend(note.ids()));
             };
             match functions.get(&Some(id)) {
                 Some(function) => function.walk().for_each(visit),
                 None => visit(self.def(id)),
             }
-            self.notes(id, Op::DecorateId).for_each(|note| pending.extend(note.ids()));
         }
         reached
     }

@@ -170,14 +170,12 @@ impl Body {
         check_attributes(&arm.attrs)?;
         let (pattern, guard) = match &mut arm.pat {
             Pat::Guard(it) => {
-                let before = self.scope.len();
+                let before = self.choices;
                 let pattern = self.pattern(&mut it.pat, true)?;
-                if self.scope.len() > before
-                    && pattern.to_string().replace(' ', "").contains("P::Or(")
-                {
+                if self.choices > before {
                     return refuse(
                         &it.pat,
-                        "before a guard, a device takes `|` in a pattern with variables only at the top",
+                        "before a guard, a device takes a `|` whose sides bind variables only at the top of the pattern",
                     );
                 }
                 let guard = self.expr(&mut it.guard)?;

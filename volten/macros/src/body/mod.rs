@@ -53,6 +53,8 @@ pub(crate) struct Body {
     targets: Vec<Target>,
     /// Whether anything leaves each label.
     labels: Vec<bool>,
+    /// How many patterns so far have a `|` whose sides bind variables.
+    choices: usize,
     slots: usize,
     /// An expression for each site.
     sites: Vec<TokenStream>,
@@ -94,6 +96,7 @@ impl Body {
             captures: Vec::new(),
             targets: Vec::new(),
             labels: Vec::new(),
+            choices: 0,
             slots: 0,
             sites: Vec::new(),
             pending: TokenStream::new(),

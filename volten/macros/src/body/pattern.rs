@@ -105,6 +105,7 @@ impl Body {
                 if own.len() > MAX_TUPLE {
                     return refuse(it, "on a device the sides of `|` bind at most 12 variables");
                 }
+                self.choices += usize::from(!own.is_empty());
                 let own = own.iter().map(|(local, binding)| quote!((#local, #binding)));
                 quote!(P::Or(&[#(#cases),*], &[#(#own),*]))
             }

@@ -138,7 +138,8 @@ impl<'a, 'b> Lowerer<'a, 'b> {
     /// Goes on only if a condition holds, with the variables of its `let`s bound.
     pub(super) fn condition(&mut self, condition: &'static Expr, failed: Label) -> Outcome<()> {
         match *condition {
-            Expr::And(first, second) => {
+            // Drivers make better code of one exit than of two.
+            Expr::And(first, second) if binds(condition) => {
                 self.condition(first, failed)?;
                 self.condition(second, failed)
             }

@@ -23,6 +23,9 @@ use crate::program::{Port, Program};
 use crate::spirv::{Editor, instruction};
 use crate::types::Type;
 
+/// The largest struct that is loaded whole, whichever fields are used.
+const MAX_COPIED_BYTES: u32 = 64;
+
 pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>)> {
     let Kernel { name, function: (function, captures), parameters, returns, workgroup_size } =
         kernel;
@@ -58,6 +61,7 @@ pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>)
             growth: Vec::new(),
             variants: Vec::new(),
             ports: Vec::new(),
+            copied: Vec::new(),
             workgroup_size: declaration.workgroup_size(),
             is_fenced: false,
         };
@@ -116,6 +120,15 @@ fn declare(parameter: &Parameter, declaration: &mut Declaration, names: &mut Vec
         | Parameter::Coordinates(_) => return,
     };
     declaration.add(unique(name), kind, data);
+}
+
+fn is_struct_of_numbers(form: &Form) -> bool {
+    let is_plain = |form| matches!(form, &Form::Number) || is_struct_of_numbers(form);
+    match *form {
+        Form::Fields(fields) => fields.iter().all(|field| is_plain(field.1)),
+        Form::Wrapper(_, form) => is_plain(form),
+        _ => false,
+    }
 }
 
 /// How many of each thing that was declared have been given their variables.
@@ -187,11 +200,11 @@ impl Entry<'_, '_, '_> {
                 let place = self.copied(port, &element);
                 if is_written { Value::reference(place) } else { self.lowerer.load(&place)? }
             }
-            Parameter::Slice(_, element, _) => self.whole(&element),
-            Parameter::Grid(_, element, _) => {
+            Parameter::Slice(_, element, is_written) => self.whole(&element, is_written),
+            Parameter::Grid(_, element, is_written) => {
                 let shape = self.lowerer.triple(Port::Shape(self.used.buffers));
                 Value::reference(Place::Value(Value::record(vec![
-                    ("items", self.whole(&element)),
+                    ("items", self.whole(&element, is_written)),
                     ("shape", shape),
                 ])))
             }
@@ -257,10 +270,14 @@ impl Entry<'_, '_, '_> {
     }
 
     /// A reference to the next buffer.
-    fn whole(&mut self, Element { data, form }: &Element) -> Value {
+    fn whole(&mut self, Element { data, form }: &Element, is_written: bool) -> Value {
         let ty = Type::Array { element: data.ty.clone().into(), len: None, stride: data.size };
         let variable = self.lowerer.buffer_variable(&ty);
         self.lowerer.ports.push((variable, Port::Buffer(next(&mut self.used.buffers))));
+        // A driver drops the fields that are not used, but does not join the loads of those that are.
+        if !is_written && data.size <= MAX_COPIED_BYTES && is_struct_of_numbers(form) {
+            self.lowerer.copied.push(variable);
+        }
         Value::reference(Place::Memory(variable, vec![Index::Member(0)], None, form))
     }
 

@@ -33,7 +33,10 @@ impl<'a, 'b> Lowerer<'a, 'b> {
 
     /// How many items it has, or one less if the type cannot count them.
     pub(super) fn count(&mut self, sequence: &Sequence) -> Number {
-        let Sequence { has_items, last, .. } = *sequence;
+        let Sequence { has_items, last, len, .. } = *sequence;
+        if let Some(len) = len {
+            return len;
+        }
         let [zero, one, most] = [0, 1, u64::MAX - 1].map(|it| self.constant(last.kind, it));
         let last = self.least(last, most);
         let count = self.arithmetic(Binary::Add, last, one);
@@ -75,7 +78,8 @@ impl<'a, 'b> Lowerer<'a, 'b> {
         let distance = self.cast(distance, unsigned(start.kind));
         let last =
             self.cast(distance, if width(start.kind) == 64 { Some(Scalar::U64) } else { U32 });
-        Sequence { has_items, last, items: Items::Range(start) }
+        let len = end.filter(|end| end.kind == last.kind && self.known(start) == Some(0));
+        Sequence { has_items, last, len, items: Items::Range(start) }
     }
 
     pub(super) fn adapt(&mut self, adapter: Adapter, arguments: &[Value]) -> Outcome<Value> {
@@ -84,7 +88,10 @@ impl<'a, 'b> Lowerer<'a, 'b> {
         if !matches!(adapter, Adapter::Map | Adapter::Filter | Adapter::Rev) {
             self.check_unfiltered(&inner)?;
         }
-        let Sequence { mut has_items, mut last, .. } = *inner;
+        let Sequence { mut has_items, mut last, len, .. } = *inner;
+        let len = len.filter(|_| {
+            matches!(adapter, Adapter::Map | Adapter::Filter | Adapter::Enumerate | Adapter::Rev)
+        });
         let [zero, one] = [0, 1].map(|it| self.constant(last.kind, it));
         let amount = if let Value::Number(it) = other { self.cast(it, last.kind) } else { zero };
         let items = match adapter {
@@ -116,7 +123,7 @@ impl<'a, 'b> Lowerer<'a, 'b> {
                 Items::Zip(inner, other)
             }
         };
-        Ok(Value::Iterator(Rc::new(Sequence { has_items, last, items })))
+        Ok(Value::Iterator(Rc::new(Sequence { has_items, last, len, items })))
     }
 
     fn shorter(&mut self, a: &Sequence, b: &Sequence) -> (Number, Number) {

@@ -69,6 +69,8 @@ struct Lowerer<'a, 'b> {
     /// The name of each variant, by its tag.
     variants: Vec<Rc<str>>,
     ports: Vec<(Word, Port)>,
+    /// The buffers whose elements are loaded whole, as soon as they are indexed.
+    copied: Vec<Word>,
     workgroup_size: [u32; 3],
     /// Whether threads pass values to each other through buffers or images.
     is_fenced: bool,

@@ -203,7 +203,7 @@ impl Lowerer<'_, '_> {
         }
         let (x, y) = match (op, self.known_integer(a), self.known_integer(b)) {
             (_, Some(x), Some(y)) => (x, y),
-            (Add | BitOr, Some(0), _) | (Mul, Some(1), _) => return Some(b),
+            (Add | BitOr, Some(0), _) | (Mul, Some(1), _) | (Mul, _, Some(0)) => return Some(b),
             (Add | Sub | BitOr | Shl | Shr, _, Some(0)) | (Mul | Div, _, Some(1)) => {
                 return Some(a);
             }

@@ -283,6 +283,9 @@ impl<'a, 'b> Lowerer<'a, 'b> {
                 Shape::Array(_, element) => Ok(Place::Cell(element, this.extended(at, index.id))),
                 _ => this.mismatch("an array or a slice"),
             },
+            Place::Memory(variable, path, None, form) if this.copied.contains(variable) => {
+                Ok(Place::Value(this.load_memory(*variable, &this.extended(path, index.id), form)))
+            }
             Place::Memory(variable, path, None, form)
             | Place::Memory(variable, path, Some(Form::Array(form, _)), _) => {
                 Ok(Place::Memory(*variable, this.extended(path, index.id), Some(form), form))

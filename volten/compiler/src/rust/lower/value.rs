@@ -160,6 +160,8 @@ pub(super) struct Sequence {
     pub has_items: Number,
     /// The index of the last item, which unlike a count cannot overflow. It is unsigned.
     pub last: Number,
+    /// How many items it has, where that takes less to compute than from `last`.
+    pub len: Option<Number>,
     pub items: Items,
 }
 

@@ -3,6 +3,9 @@
 //!
 //! Such an index is `first + t * stride` in iteration `t`, modulo 2³². The test computes it for two
 //! iterations, and sees that the sum for the last does not pass the clamp, with no wrap.
+//!
+//! A Rust index into a grid or a part of a slice is guarded as `if index < len { offset } else { MAX }`.
+//! Such a guard is tested in the same way, and then counts as its offset.
 
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Op, StorageClass, Word};
@@ -10,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::super::{Editor, InstructionExt, id_operands, is_access_chain};
 use super::counted::{self, Counter};
+use super::exits::unguarded_blocks;
 use super::flow::{Flow, Loop};
 
 /// A loop up to so small a constant is left for the driver to unroll.
@@ -20,9 +24,10 @@ const MAX_DEPTH: u32 = 12;
 /// Code to run before a loop.
 pub(super) struct Test {
     pub code: Vec<Instruction>,
-    /// Whether none of `clamps` will change its index.
+    /// Whether no clamp or guard among `idle` will change its index.
     pub passes: Word,
-    pub clamps: FxHashSet<Word>,
+    /// Each of those, and the place of its index among its operands.
+    pub idle: FxHashMap<Word, usize>,
 }
 
 /// How a value changes from one iteration to the next.
@@ -55,7 +60,9 @@ pub(super) fn test(
     let mut writer =
         Writer { editor, values: &values, code: Vec::new(), known: FxHashMap::default() };
     let passes = writer.test(counter, &covered);
-    Some(Test { code: writer.code, passes, clamps: covered.iter().map(|it| it.id()).collect() })
+    let (clamps, guards) =
+        (covered.iter().map(|it| (it.id(), 2)), values.guards.iter().map(|&it| (it, 1)));
+    Some(Test { code: writer.code, passes, idle: clamps.chain(guards).collect() })
 }
 
 /// What is known of the values in one loop.
@@ -67,6 +74,12 @@ struct Values<'a> {
     /// The variables that the loop may write to.
     written: FxHashSet<Word>,
     changes: FxHashMap<Word, Option<Change>>,
+    /// The blocks that can run in the iteration that ends the loop.
+    ending: FxHashSet<Word>,
+    /// The guards that are taken to be idle.
+    guards: Vec<Word>,
+    /// What that needs: a `bool` from before the loop, or a `ULessThan` with a fixed limit.
+    conditions: Vec<Word>,
 }
 
 impl<'a> Values<'a> {
@@ -85,7 +98,21 @@ impl<'a> Values<'a> {
         let pointers =
             operands.flat_map(|(_, it)| it.ids()).filter(|&id| editor.class_of(id).is_some());
         let written = pointers.map(|pointer| editor.path(pointer).root).collect();
-        Some(Self { flow, it, variable: load.word(0), written, changes: FxHashMap::default() })
+        let ending = match counter.is_strict {
+            true => unguarded_blocks(editor, flow, it, counter.test),
+            false => it.body.clone(),
+        };
+        let (changes, guards, conditions) = Default::default();
+        Some(Self {
+            flow,
+            it,
+            variable: load.word(0),
+            written,
+            changes,
+            ending,
+            guards,
+            conditions,
+        })
     }
 
     fn is_outside(&self, value: Word) -> bool {
@@ -112,6 +139,9 @@ impl<'a> Values<'a> {
         if let Some(stored) = self.forwarded(def) {
             return self.change(editor, stored, depth);
         }
+        if def.op() == Op::Select {
+            return self.assume_idle(editor, def, depth);
+        }
         let operands = def.ids().map(|id| self.change(editor, id, depth));
         let operands = operands.collect::<Option<Vec<_>>>()?;
         let most = operands.iter().copied().max()?;
@@ -128,6 +158,35 @@ impl<'a> Values<'a> {
             _ => return None,
         };
         (most == Change::Never || is_linear && is_word).then_some(most)
+    }
+
+    /// How the offset changes, if `select` is a guard that can be tested before the loop.
+    fn assume_idle(&mut self, editor: &Editor, select: &Instruction, depth: u32) -> Option<Change> {
+        if editor.value(select.word(2)) != Some(u32::MAX.into())
+            || self.ending.contains(&self.flow.homes[&select.id()])
+        {
+            return None;
+        }
+        let (mut pending, mut conditions) = (vec![select.word(0)], Vec::new());
+        while let Some(condition) = pending.pop() {
+            let def = editor.def(condition);
+            match def.op() {
+                _ if self.is_outside(condition) => conditions.push(condition),
+                Op::LogicalAnd if conditions.len() < MAX_DEPTH as usize => {
+                    pending.extend(def.ids())
+                }
+                Op::ULessThan if editor.width(editor.type_of(def.word(0))) == Some(32) => {
+                    self.change(editor, def.word(0), depth)?;
+                    self.change(editor, def.word(1), depth).filter(|&it| it == Change::Never)?;
+                    conditions.push(condition);
+                }
+                _ => return None,
+            }
+        }
+        let change = self.change(editor, select.word(1), depth)?;
+        self.guards.push(select.id());
+        self.conditions.extend(conditions);
+        Some(change)
     }
 
     /// Whether the memory at `root` stays as it is while the loop runs.
@@ -201,25 +260,50 @@ impl Writer<'_> {
         // The iteration that ends the loop may come one later, and may use its indices first.
         let (zero, one) = (self.editor.uint(0), self.editor.uint(1));
         let last = self.emit(Op::IAdd, uint, &[steps, one]);
-        let mut passes = self.emit(Op::INotEqual, bool, &[last, zero]);
+        let passes = self.emit(Op::INotEqual, bool, &[last, zero]);
 
-        let pair = self.editor.declare(Op::TypeStruct, None, id_operands(&[uint; 2]));
+        let mut tests = Vec::new();
         for clamp in clamps {
-            let ([first, second], most) =
-                ([start, next].map(|it| self.at(clamp.word(2), it)), clamp.word(3));
-            let stride = self.emit(Op::ISub, uint, &[second, first]);
-            let span = self.emit(Op::UMulExtended, pair, &[stride, last]);
-            let [low, high] = [0, 1].map(|half| {
-                let operands = vec![Operand::IdRef(span), Operand::LiteralBit32(half)];
-                self.push(Op::CompositeExtract, uint, operands)
-            });
-            let room = self.emit(Op::ISub, uint, &[most, first]);
-            for sides in [[first, most], [high, zero], [low, room]] {
-                let holds = self.emit(Op::ULessThanEqual, bool, &sides);
-                passes = self.emit(Op::LogicalAnd, bool, &[passes, holds]);
-            }
+            tests.extend(self.stays_within(clamp.word(2), clamp.word(3), [start, next], last));
         }
-        passes
+        // Guards run only in the iterations that pass the loop's test. If there are none, any answer will do.
+        let before_limit = self.emit(Op::ISub, uint, &[distance, one]);
+        let last = self.emit(Op::UDiv, uint, &[before_limit, step]);
+        for &condition in &self.values.conditions {
+            if self.values.is_outside(condition) {
+                tests.push(condition);
+                continue;
+            }
+            let [index, len] = [0, 1].map(|side| self.editor.def(condition).word(side));
+            let len = self.at(len, start);
+            let most = self.emit(Op::ISub, uint, &[len, one]);
+            tests.push(self.emit(Op::INotEqual, bool, &[len, zero]));
+            tests.extend(self.stays_within(index, most, [start, next], last));
+        }
+        tests.into_iter().fold(passes, |all, holds| self.emit(Op::LogicalAnd, bool, &[all, holds]))
+    }
+
+    /// Tests that `index` is at most `most` up to the iteration `last`, given the counter's first two values.
+    fn stays_within(
+        &mut self,
+        index: Word,
+        most: Word,
+        counters: [Word; 2],
+        last: Word,
+    ) -> [Word; 3] {
+        let (uint, bool, zero) =
+            (self.editor.uint_type(32), self.editor.bool_type(), self.editor.uint(0));
+        let pair = self.editor.declare(Op::TypeStruct, None, id_operands(&[uint; 2]));
+        let [first, second] = counters.map(|it| self.at(index, it));
+        let stride = self.emit(Op::ISub, uint, &[second, first]);
+        let span = self.emit(Op::UMulExtended, pair, &[stride, last]);
+        let [low, high] = [0, 1].map(|half| {
+            let operands = vec![Operand::IdRef(span), Operand::LiteralBit32(half)];
+            self.push(Op::CompositeExtract, uint, operands)
+        });
+        let room = self.emit(Op::ISub, uint, &[most, first]);
+        [[first, most], [high, zero], [low, room]]
+            .map(|sides| self.emit(Op::ULessThanEqual, bool, &sides))
     }
 
     /// `value`, in an iteration that starts with this value of the counter.
@@ -231,6 +315,8 @@ impl Writer<'_> {
             return counter;
         } else if let Some(stored) = self.values.forwarded(&def) {
             return self.at(stored, counter);
+        } else if def.op() == Op::Select {
+            return self.at(def.word(1), counter);
         } else if let Some(&known) = self.known.get(&[value, counter]) {
             return known;
         }

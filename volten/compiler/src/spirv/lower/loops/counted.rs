@@ -15,11 +15,13 @@ use super::flow::{Flow, Loop};
 /// An integer that each iteration changes, and what must hold of it for the loop to go on.
 #[derive(Clone, Copy)]
 pub(super) struct Counter {
+    /// The comparison, and the outcome with which the loop goes on.
+    pub test: (Word, bool),
     pub value: Word,
     pub limit: Word,
     /// Whether it must be below the limit, and not above.
     pub rises: bool,
-    is_strict: bool,
+    pub is_strict: bool,
     /// The sign bit if the comparison is signed, or 0.
     sign: u64,
     /// All the bits of its type.
@@ -67,6 +69,7 @@ impl Counter {
         };
         let width = editor.width(editor.type_of(value))?;
         Some(Self {
+            test: (test, outcome),
             value,
             limit,
             rises: (is_less == outcome) == (side == 0),

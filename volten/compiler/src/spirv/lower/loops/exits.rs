@@ -12,8 +12,29 @@ const MAX_DEPTH: u32 = 8;
 
 /// Whether the loop goes on only where `test`, a comparison, has its outcome.
 pub(super) fn depends_on(editor: &Editor, flow: &Flow<'_>, it: &Loop, test: (Word, bool)) -> bool {
+    let guarded = guarded_edges(editor, flow, it, test);
+    !flow.can_repeat(it, |from, to| !guarded.contains(&(from, to)))
+}
+
+/// The blocks that can run in an iteration whose comparison fails.
+pub(super) fn unguarded_blocks(
+    editor: &Editor,
+    flow: &Flow<'_>,
+    it: &Loop,
+    test: (Word, bool),
+) -> FxHashSet<Word> {
+    let guarded = guarded_edges(editor, flow, it, test);
+    flow.reached(it.header, |from, to| to != it.merge && !guarded.contains(&(from, to)))
+}
+
+/// The edges that can be taken only in an iteration whose comparison holds.
+fn guarded_edges(
+    editor: &Editor,
+    flow: &Flow<'_>,
+    it: &Loop,
+    test: (Word, bool),
+) -> FxHashSet<(Word, Word)> {
     let search = Search { editor, flow, it, test };
-    // The edges that can be taken only in an iteration whose comparison holds.
     let mut guarded = FxHashSet::default();
     loop {
         let unguarded =
@@ -35,7 +56,7 @@ pub(super) fn depends_on(editor: &Editor, flow: &Flow<'_>, it: &Loop, test: (Wor
             }
         }
         if guarded.len() == before {
-            return !flow.can_repeat(it, |from, to| !guarded.contains(&(from, to)));
+            return guarded;
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! In a tight loop a clamp costs more than its one instruction, since it keeps the driver from
 //! stepping an address. These clamps only keep an offset from wrapping on a robust device, so no
-//! memory safety rests on this pass.
+//! memory safety rests on this pass. The guards of Rust's grids and slices go in the same way.
 
 use std::ops::Range;
 
@@ -69,7 +69,7 @@ fn duplicate(editor: &mut Editor, function: &mut Function, places: Range<usize>,
     let (header, merge, blocks) =
         (label(places.start), label(places.end), &function.blocks[places.clone()]);
     let [fast, slow] =
-        [&test.clamps, &FxHashSet::default()].map(|idle| copy(editor, blocks, merge, idle));
+        [&test.idle, &FxHashMap::default()].map(|idle| copy(editor, blocks, merge, idle));
     let [to_fast, to_slow] = [&fast, &slow].map(|blocks| blocks[0].label_id().unwrap_or(0));
     test.code.extend([
         instruction(Op::SelectionMerge, [Operand::IdRef(merge), SelectionControl::NONE.into()]),
@@ -78,8 +78,13 @@ fn duplicate(editor: &mut Editor, function: &mut Function, places: Range<usize>,
     function.blocks.splice(places, [block(header, test.code)].into_iter().chain(fast).chain(slow));
 }
 
-/// A loop under new ids and without the `idle` clamps, and a merge block that goes on to `merge`.
-fn copy(editor: &mut Editor, blocks: &[Block], merge: Word, idle: &FxHashSet<Word>) -> Vec<Block> {
+/// A loop under new ids and without the `idle` clamps and guards, and a merge block that goes on to `merge`.
+fn copy(
+    editor: &mut Editor,
+    blocks: &[Block],
+    merge: Word,
+    idle: &FxHashMap<Word, usize>,
+) -> Vec<Block> {
     let code = blocks.iter().flat_map(|block| block.label.iter().chain(&block.instructions));
     let own = code.filter_map(|inst| inst.result_id).chain([merge]);
     let ids: FxHashMap<_, _> = own.map(|id| (id, editor.fresh_id())).collect();
@@ -90,8 +95,8 @@ fn copy(editor: &mut Editor, blocks: &[Block], merge: Word, idle: &FxHashSet<Wor
     let mut blocks = blocks.to_vec();
     for inst in blocks.iter_mut().flat_map(|it| it.label.iter_mut().chain(&mut it.instructions)) {
         let mut notes = editor.notes_of(inst.id()).to_vec();
-        if idle.contains(&inst.id()) {
-            inst.operands = vec![inst.operands[2].clone()];
+        if let Some(&index) = idle.get(&inst.id()) {
+            inst.operands = vec![inst.operands[index].clone()];
             inst.set_op(Op::CopyObject);
         }
         notes.iter_mut().chain([&mut *inst]).for_each(rename);
