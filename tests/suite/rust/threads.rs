@@ -137,7 +137,7 @@ fn a_loop_keeps_its_guards_unless_every_index_is_inside() -> Result<()> {
     let cell = |x: u32, y: u32| if x < 7 && y < 5 { cells[(7 * y + x) as usize] } else { 0 };
     let right = cases.iter().map(|&[x, y, dx, dy, len]| {
         let along = |start: u32, step: u32, at: u32| start.wrapping_add(at.wrapping_mul(step));
-        let line = (0..len).map(|at| cell(along(x, dx, at), along(y, dy, at))).sum();
+        let line: u32 = (0..len).map(|at| cell(along(x, dx, at), along(y, dy, at))).sum();
         [line, (x..x + len).map(|at| cell(at, 1)).sum()]
     });
     let grid = gpu.upload(&cells)?.with_shape([7, 5])?;

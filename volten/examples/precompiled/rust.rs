@@ -4,11 +4,11 @@ use volten::{Gpu, Kernel, args};
 
 fn main() -> volten::Result<()> {
     // SAFETY: `build.rs` saved a kernel there.
-    let collatz =
-        unsafe { Kernel::from_bytes(include_bytes!(concat!(env!("OUT_DIR"), "/collatz"))) }?;
+    let double =
+        unsafe { Kernel::from_bytes(include_bytes!(concat!(env!("OUT_DIR"), "/double"))) }?;
 
     let gpu = Gpu::new()?;
-    let steps = gpu.call::<u32>(&collatz, args! { start: &gpu.upload(&[1u32, 6, 27])? })?;
-    println!("{:?}", steps.read()?);
+    let doubled = gpu.call::<u32>(&double, args! { x: &gpu.upload(&[1u32, 6, 27])? })?;
+    println!("{:?}", doubled.read()?);
     Ok(())
 }

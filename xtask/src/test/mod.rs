@@ -49,7 +49,7 @@ const EXPECTED: &[(&str, &str)] = &[
     ("pipeline", "= [12.0, 14.0, 16.0, 18.0], as on the CPU"),
     ("precompiled", "every result is right"),
     ("precompiled-manual", "[0.5, 1.0, 1.5]"),
-    ("precompiled-rust", "[0, 8, 111]"),
+    ("precompiled-rust", "[2, 12, 54]"),
 ];
 
 /// One of the two ways in which everything runs.

@@ -5,6 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Arm, Attribute, Block, Expr, ExprClosure, Label, Lifetime, Local, Pat, Result, Stmt};
 
+use super::pattern::first_choice;
 use super::{Body, Target, optional, refuse, unit};
 
 /// The macro sees code that `cfg` leaves out, and cannot tell.
@@ -170,14 +171,7 @@ impl Body {
         check_attributes(&arm.attrs)?;
         let (pattern, guard) = match &mut arm.pat {
             Pat::Guard(it) => {
-                let before = self.choices;
                 let pattern = self.pattern(&mut it.pat, true)?;
-                if self.choices > before {
-                    return refuse(
-                        &it.pat,
-                        "before a guard, a device takes a `|` whose sides bind variables only at the top of the pattern",
-                    );
-                }
                 let guard = self.expr(&mut it.guard)?;
                 (pattern, quote!(Some(#guard)))
             }
@@ -252,13 +246,17 @@ fn name_of(label: &Option<Label>) -> Option<Ident> {
     label.as_ref().map(|label| label.name.ident.clone())
 }
 
-/// Makes an arm of each side of `a | b if guard`, since the guard is tried for each that matches.
-fn split_guarded(arm: Arm) -> Vec<Arm> {
-    let Pat::Guard(guarded) = &arm.pat else { return vec![arm] };
-    let Pat::Or(cases) = &*guarded.pat else { return vec![arm] };
-    let one = |case: &Pat| Arm {
-        pat: Pat::Guard(syn::PatGuard { pat: case.clone().into(), ..guarded.clone() }),
-        ..arm.clone()
-    };
-    cases.cases.iter().map(one).collect()
+/// Makes an arm of each side of a `|` before a guard, which is tried with the variables of each.
+fn split_guarded(mut arm: Arm) -> Vec<Arm> {
+    fn choice(arm: &mut Arm) -> Option<&mut Pat> {
+        let Pat::Guard(guarded) = &mut arm.pat else { return None };
+        first_choice(&mut guarded.pat)
+    }
+    let Some(Pat::Or(or)) = choice(&mut arm).cloned() else { return vec![arm] };
+    let arms = or.cases.into_iter().flat_map(|case| {
+        let mut arm = arm.clone();
+        choice(&mut arm).into_iter().for_each(|it| it.clone_from(&case));
+        split_guarded(arm)
+    });
+    arms.collect()
 }

@@ -53,8 +53,6 @@ pub(crate) struct Body {
     targets: Vec<Target>,
     /// Whether anything leaves each label.
     labels: Vec<bool>,
-    /// How many patterns so far have a `|` whose sides bind variables.
-    choices: usize,
     slots: usize,
     /// An expression for each site.
     sites: Vec<TokenStream>,
@@ -96,7 +94,6 @@ impl Body {
             captures: Vec::new(),
             targets: Vec::new(),
             labels: Vec::new(),
-            choices: 0,
             slots: 0,
             sites: Vec::new(),
             pending: TokenStream::new(),

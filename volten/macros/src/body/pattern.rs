@@ -25,6 +25,33 @@ fn is_rest(pattern: &Pat) -> bool {
     }
 }
 
+/// The patterns directly inside one.
+fn children(pattern: &mut Pat) -> Vec<&mut Pat> {
+    match pattern {
+        Pat::Paren(it) => vec![&mut it.pat],
+        Pat::Reference(it) => vec![&mut it.pat],
+        Pat::Ident(it) => it.subpat.iter_mut().map(|(_, inner)| &mut **inner).collect(),
+        Pat::Tuple(it) => it.elems.iter_mut().collect(),
+        Pat::TupleStruct(it) => it.elems.iter_mut().collect(),
+        Pat::Slice(it) => it.elems.iter_mut().collect(),
+        Pat::Struct(it) => it.fields.iter_mut().map(|field| &mut *field.pat).collect(),
+        Pat::Or(it) => it.cases.iter_mut().collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The leftmost `|` whose sides bind variables.
+pub(super) fn first_choice(pattern: &mut Pat) -> Option<&mut Pat> {
+    fn binds(pattern: &mut Pat) -> bool {
+        matches!(pattern, Pat::Ident(it) if !is_capitalised(&it.ident))
+            || children(pattern).into_iter().any(binds)
+    }
+    if matches!(pattern, Pat::Or(_)) && binds(pattern) {
+        return Some(pattern);
+    }
+    children(pattern).into_iter().find_map(first_choice)
+}
+
 impl Body {
     /// Returns the tree of `pattern`, and brings its variables into scope.
     pub(super) fn pattern(&mut self, pattern: &mut Pat, is_refutable: bool) -> Result<TokenStream> {
@@ -105,7 +132,6 @@ impl Body {
                 if own.len() > MAX_TUPLE {
                     return refuse(it, "on a device the sides of `|` bind at most 12 variables");
                 }
-                self.choices += usize::from(!own.is_empty());
                 let own = own.iter().map(|(local, binding)| quote!((#local, #binding)));
                 quote!(P::Or(&[#(#cases),*], &[#(#own),*]))
             }

@@ -5,7 +5,7 @@ use std::f64::consts;
 use volten_macros::twin;
 
 use super::cast;
-use super::float::Float;
+use super::float::{Float, nearest};
 
 /// ln 2 and π / 2 as sums. Each part but the last is so short that its product with a whole number
 /// of turns is exact.
@@ -76,14 +76,14 @@ fn scaled(rest: f64, whole: f64) -> f64 {
 #[twin]
 pub(super) fn exp(x: f64) -> f64 {
     let x = x.clamp(-800.0, 800.0);
-    let whole = (x * consts::LOG2_E).round_ties_even();
+    let whole = nearest(x * consts::LOG2_E);
     scaled(x - whole * LN_2[0] - whole * LN_2[1], whole)
 }
 
 #[twin]
 pub(super) fn exp2(x: f64) -> f64 {
     let x = x.clamp(-1100.0, 1100.0);
-    let whole = x.round_ties_even();
+    let whole = nearest(x);
     scaled((x - whole) * consts::LN_2, whole)
 }
 
@@ -124,7 +124,7 @@ pub(super) fn log2(x: f64) -> f64 {
 /// `sin(x + quarters * π / 2)`. Past about 10⁹ its error grows to that of `x` itself.
 #[twin]
 pub(super) fn sine(x: f64, quarters: i64) -> f64 {
-    let whole = (x * consts::FRAC_2_PI).round_ties_even();
+    let whole = nearest(x * consts::FRAC_2_PI);
     let rest = x
         - whole * FRAC_PI_2[0]
         - whole * FRAC_PI_2[1]

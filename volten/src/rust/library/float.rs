@@ -49,6 +49,12 @@ pub(super) fn real<T>(value: f64) -> T {
     cast(value)
 }
 
+/// A whole number that no other is nearer to.
+#[twin]
+pub(super) fn nearest<T>(value: T) -> T {
+    intrinsic!(Math(Math::RoundEven), value)
+}
+
 #[twin]
 pub trait FloatMethods: Float {
     fn abs(self) -> Self {
@@ -68,7 +74,10 @@ pub trait FloatMethods: Float {
     }
 
     fn round_ties_even(self) -> Self {
-        intrinsic!(Math(Math::RoundEven), self)
+        let near = nearest(self);
+        // Mesa 22.3 rounds the ties of an `f64` towards zero on a CPU without AVX-512.
+        let is_tie = Self::IS_DOUBLE && (self - near).abs() == real(0.5);
+        if is_tie { real::<Self>(2.0) * nearest(self * real(0.5)) } else { near }
     }
 
     fn round(self) -> Self {
@@ -111,7 +120,7 @@ pub trait FloatMethods: Float {
     }
 
     fn div_euclid(self, other: Self) -> Self {
-        ((self - self.rem_euclid(other)) / other).round_ties_even()
+        nearest((self - self.rem_euclid(other)) / other)
     }
 
     fn to_bits(self) -> Self::Bits {
