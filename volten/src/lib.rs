@@ -48,6 +48,8 @@ pub mod fuzzing {
 pub mod interop;
 mod ir;
 mod kernel;
+#[cfg(feature = "rust")]
+mod language;
 mod plan;
 mod recycled;
 mod report;
@@ -59,7 +61,7 @@ mod shape;
 
 pub use cache::DiskCache;
 pub use device::{
-    DeviceInfo, DeviceKind, Edge, ImageUse, Limits, MatrixElement, MatrixShape, Vendor,
+    DeviceInfo, DeviceKind, Edge, ImageUse, Limits, MatrixElement, MatrixShape, Sampler, Vendor,
     WorkgroupMatrices,
 };
 pub use element::{Element, Matrix, Vector};
@@ -77,7 +79,7 @@ pub use report::Stats;
 pub use resource::args::{Arg, Args};
 pub use resource::buffer::{Buffer, HostBuffer, Readable, Readback, Slice, SliceMut};
 pub use resource::gpu::{Completion, DeviceChoice, Fallback, Gpu, GpuBuilder};
-pub use resource::image::{Image, Sampled, Sampler};
+pub use resource::image::{Image, Sampled};
 pub use resource::recorder::Recorder;
 pub use shape::Shape;
 #[cfg(feature = "derive")]
@@ -96,7 +98,5 @@ pub mod __private {
     pub use crate::resource::args::macros::{Probe, WithLayout, WithoutLayout, collect, plain};
     pub use crate::resource::buffer::{ReadSink, SnapshotSource};
     #[cfg(feature = "rust")]
-    pub mod rust {
-        pub use crate::rust::support::*;
-    }
+    pub use crate::rust::support as rust;
 }

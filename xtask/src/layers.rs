@@ -55,13 +55,14 @@ const SOURCES: &[Rules] = &[
             ("cache", Uses::Only("volten_compiler")),
             ("error", Uses::Only("report volten_sys volten_compiler")),
             ("kernel", Uses::Only("cache element error report volten_compiler")),
+            ("language", Uses::Only("device element shape volten_compiler")),
             ("ir", Uses::Only("kernel device error recycled report shape volten_compiler")),
             ("bind", Uses::Only("ir kernel device element error recycled report shape volten_compiler")),
             ("runtime", Uses::Only("ir kernel cache device error report volten_sys volten_compiler")),
-            ("resource", Uses::Only("rust bind runtime ir kernel device element error recycled report \
+            ("resource", Uses::Only("language bind runtime ir kernel device element error recycled report \
                                      shape volten_sys volten_compiler")),
-            ("rust", Uses::Only("resource bind ir kernel device element error report shape volten_compiler")),
-            ("plan", Uses::Only("resource rust bind runtime ir kernel device element error report shape")),
+            ("rust", Uses::Only("resource language volten_compiler")),
+            ("plan", Uses::Only("resource bind runtime ir kernel device element error report shape volten_compiler")),
             ("debug", Uses::Only("resource runtime error report")),
             ("interop", Uses::Only("resource ir error report volten_sys")),
             ("build", Uses::Only("kernel cache error report volten_compiler")),

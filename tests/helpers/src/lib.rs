@@ -128,6 +128,10 @@ pub struct Circle {
 #[volten::function]
 impl Circle {
     /// One of this radius.
+    ///
+    /// # Panics
+    ///
+    /// If it is not positive.
     #[must_use]
     pub fn new(radius: i32) -> Self {
         assert!(radius > 0, "a radius of {radius} is too small");

@@ -41,7 +41,7 @@ fn an_operator_captures_and_runs_in_a_plan() -> Result<()> {
     let gpu = gpu();
     let plan = Plan::new(|p, (x, modulus): (Handle<u32>, volten::Param<u32>)| {
         let add = closure!(|a: u32, b: u32| (a + b) % modulus);
-        Ok((algo::reduce(p, x.slice(1..), 0, &add)?, algo::scan(p, &x, 0, &add)?))
+        Ok((algo::reduce(p, x.slice(1..), 0, add)?, algo::scan(p, &x, 0, add)?))
     });
     let (mut job, x) = (plan.job(&gpu), gpu.upload(&[3u32; 3000])?.with_shape([100, 30])?);
     for modulus in [7, 1000] {

@@ -42,6 +42,8 @@ macro_rules! integers {
         integers!(@cases $gpu, $inputs, $ty, $wide, |a, b| {
             (a | 1).abs(), a.wrapping_abs(), a.unsigned_abs(), b.signum(), a.is_positive(),
             a.is_negative(), a.cast_unsigned(),
+            // NVIDIA's driver does not wrap a narrow negation by itself.
+            a.wrapping_neg() > b, a.wrapping_neg() >> 1, a.wrapping_mul(-1) / 3, (!a).wrapping_add(1).max(b),
         })
     };
     (@unsigned $gpu:ident, $inputs:ident, $ty:ident, $wide:ident) => {
@@ -62,6 +64,7 @@ macro_rules! integers {
 
 integers! {
     u8_agrees_with_std: u8 as u32, &[Feature::Int8], unsigned;
+    i8_agrees_with_std: i8 as u32, &[Feature::Int8], signed;
     i16_agrees_with_std: i16 as u32, &[Feature::Int16], signed;
     u32_agrees_with_std: u32 as u32, &[], unsigned;
     i32_agrees_with_std: i32 as u32, &[], signed;

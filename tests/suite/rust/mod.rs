@@ -1,4 +1,11 @@
 //! Kernels written in Rust. The random programs of `tests/programs` cover the language itself.
+#![expect(
+    clippy::op_ref,
+    clippy::cast_abs_to_unsigned,
+    clippy::double_ended_iterator_last,
+    clippy::manual_contains,
+    reason = "each way to write a thing is under test"
+)]
 
 mod algorithms;
 mod calls;

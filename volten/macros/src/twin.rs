@@ -76,12 +76,12 @@ pub(crate) fn find(tokens: TokenStream, keyword: &str) -> Option<Span> {
 
 /// The names of the type and const parameters.
 pub(crate) fn arguments(generics: &Generics) -> Vec<&Ident> {
-    let name = |parameter| match parameter {
-        &GenericParam::Type(ref it) => Some(&it.ident),
+    let names = generics.params.iter().filter_map(|parameter| match parameter {
+        GenericParam::Type(it) => Some(&it.ident),
         GenericParam::Const(it) => Some(&it.ident),
         GenericParam::Lifetime(_) => None,
-    };
-    generics.params.iter().filter_map(name).collect()
+    });
+    names.collect()
 }
 
 /// A function that gets a twin.

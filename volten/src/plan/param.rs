@@ -3,10 +3,10 @@
 use super::{Param, Planner};
 use crate::element::Element;
 use crate::resource::args::AsArgument;
-use crate::rust::support::Parameter;
-use crate::rust::support::call::Call;
-use crate::rust::support::captures::{Capture, CaptureMemory};
-use crate::rust::support::parameters::{Argument, Value, declare};
+use crate::resource::typed::call::Call;
+use crate::resource::typed::captures::{Capture, CaptureMemory};
+use crate::resource::typed::parameters::{Argument, Value, declare};
+use volten_compiler::rust::Parameter;
 
 #[diagnostic::do_not_recommend]
 impl<T: Element> Argument<Value<T>, Planner> for Param<T> {

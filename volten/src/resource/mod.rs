@@ -8,3 +8,5 @@ pub(crate) mod buffer;
 pub(crate) mod gpu;
 pub(crate) mod image;
 pub(crate) mod recorder;
+#[cfg(feature = "rust")]
+pub(crate) mod typed;

@@ -14,7 +14,10 @@ use crate::resource::args::Args;
 use crate::resource::buffer::Buffer;
 use crate::resource::image::Image;
 #[cfg(feature = "rust")]
-use crate::rust::{self, Closure, Elements, Extent};
+use crate::resource::typed::{
+    call::Closure,
+    map::{self, Elements, Extent},
+};
 
 /// Something that takes GPU work: a [`Gpu`](crate::Gpu), which runs it, or a plan's builder, which
 /// notes it down. A function that is generic over this trait serves both.
@@ -116,7 +119,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
         inputs: I,
         closure: impl Closure<'a, (I::Item,), T, Self>,
     ) -> Result<Buffer<T, Self>> {
-        rust::map(self, inputs, closure)
+        map::map(self, inputs, closure)
     }
 
     /// As [`Gpu::update`](crate::Gpu::update).
@@ -132,7 +135,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
         buffers: I,
         closure: impl Closure<'a, (I::Item,), (), Self>,
     ) -> Result<()> {
-        rust::update(self, buffers, closure)
+        map::update(self, buffers, closure)
     }
 
     /// As [`Gpu::generate`](crate::Gpu::generate).
@@ -148,7 +151,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
         shape: E,
         closure: impl Closure<'a, (E::Index,), T, Self>,
     ) -> Result<Buffer<T, Self>> {
-        rust::generate(self, shape, closure)
+        map::generate(self, shape, closure)
     }
 
     /// As [`Gpu::image`](crate::Gpu::image).

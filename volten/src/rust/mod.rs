@@ -21,24 +21,16 @@
 //!
 //! All of it works on the CPU too, where each thread is alone in its workgroup and its subgroup.
 
-mod atomic;
-mod grid;
-mod library;
-mod map;
-mod number;
-mod random;
-pub mod subgroup;
-pub(crate) mod support;
-mod texture;
-mod thread;
-pub mod workgroup;
+#[doc(hidden)]
+pub mod support;
 
-pub use atomic::Atomic;
-pub use grid::Grid;
-pub use map::{Elements, Extent};
-pub(crate) use map::{generate, map, update};
-pub use number::{Integer, Number};
-pub use random::{philox, philox_normal, philox_uniform};
-pub use support::call::Closure;
-pub use texture::Texture;
-pub use thread::{Thread, Threads};
+pub use crate::language::atomic::Atomic;
+pub use crate::language::grid::Grid;
+pub use crate::language::number::{Integer, Number};
+pub use crate::language::random::{philox, philox_normal, philox_uniform};
+pub use crate::language::texture::Texture;
+pub use crate::language::thread::Thread;
+pub use crate::language::{subgroup, workgroup};
+pub use crate::resource::typed::call::Closure;
+pub use crate::resource::typed::map::{Elements, Extent};
+pub use crate::resource::typed::threads::Threads;

@@ -108,17 +108,6 @@ pub(crate) fn probes(words: &[u32]) -> Probes {
     probes
 }
 
-impl Program {
-    /// A Rust literal that is an `f64` though no suffix says so, with its place.
-    pub fn f64_literal(&self) -> Option<String> {
-        let editor = Editor::new(super::parse(&self.spirv).ok()?, &self.name);
-        editor.module.types_global_values.iter().find_map(|it| match editor.mark_of(it.id())? {
-            Mark::Literal(text) => Some(text.to_owned()),
-            _ => None,
-        })
-    }
-}
-
 impl Editor {
     /// Marks `id`, in place of any name that it has.
     pub(crate) fn mark(&mut self, id: Word, mark: Mark<'_>) {

@@ -3,9 +3,10 @@
 use bytemuck::Pod;
 
 use crate::bind::Argument;
+use crate::device::Sampler;
 use crate::resource::buffer::{Buffer, Slice, SliceMut};
 use crate::resource::gpu::Gpu;
-use crate::resource::image::{Image, Sampled, Sampler};
+use crate::resource::image::{Image, Sampled};
 use crate::resource::recorder::Recorder;
 
 /// Something that can be passed to a kernel:

@@ -5,7 +5,8 @@ use crate::element::Element;
 use crate::error::Result;
 use crate::resource::buffer::Buffer;
 use crate::resource::recorder::Recorder;
-use crate::rust::{Closure, Elements, Extent};
+use crate::resource::typed::call::Closure;
+use crate::resource::typed::map::{Elements, Extent};
 
 impl Gpu {
     /// A new buffer of what a [`closure!`](crate::closure) returns for each element of a buffer, or of a

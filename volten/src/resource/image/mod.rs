@@ -15,13 +15,14 @@ use bytemuck::Pod;
 use volten_types::Format;
 
 use crate::bind::Borrowed;
+use crate::device::Sampler;
 use crate::error::{Error, Result, here};
 use crate::ir::{COPY_ALIGNMENT, FirstWriter, ImageDesc, Memory, Operation, Region, ResourceDesc};
 use crate::resource::buffer::{Buffer, Slice, SliceMut};
 use crate::resource::gpu::Gpu;
 use crate::resource::recorder::Recorder;
 
-pub use sampler::{Sampled, Sampler};
+pub use sampler::Sampled;
 
 /// A picture on the device. Like a [`Buffer`], it may be dropped at any time: work that is already
 /// queued on it still runs.

@@ -286,11 +286,11 @@ impl Lowerer<'_, '_> {
             Some(Value::Record(first)) => {
                 let mut fields = Vec::new();
                 for &(name, _) in &first.fields {
-                    let field = |value| {
-                        if let &Value::Record(ref it) = value { it.get(name) } else { None }
-                    };
-                    let (part, column) =
-                        (cell.part(None), values.iter().copied().filter_map(field));
+                    let part = cell.part(None);
+                    let column = values.iter().filter_map(|value| match value {
+                        Value::Record(it) => it.get(name),
+                        _ => None,
+                    });
                     if !self.fill_table(&part, &column.collect::<Vec<_>>()) {
                         return false;
                     }
@@ -299,9 +299,11 @@ impl Lowerer<'_, '_> {
                 Shape::Record(Record { is_tuple: first.is_tuple, fields })
             }
             Some(Value::Array(first)) => {
-                let elements =
-                    |value| if let &Value::Array(ref it) = value { &it[..] } else { &[] };
-                let all: Vec<_> = values.iter().copied().flat_map(elements).collect();
+                let rows = values.iter().map(|value| match value {
+                    Value::Array(it) => &it[..],
+                    _ => &[],
+                });
+                let all: Vec<_> = rows.flatten().collect();
                 let part = cell.part(Some(first.len() as u32));
                 if !self.fill_table(&part, &all) {
                     return false;

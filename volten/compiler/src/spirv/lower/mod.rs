@@ -2,6 +2,7 @@
 
 mod blocks;
 mod loops;
+mod narrow;
 mod probes;
 mod record;
 mod storage;
@@ -94,6 +95,7 @@ impl Program {
             editor.prune();
             features::settle(&mut editor)?;
         }
+        narrow::wrap(&mut editor);
         editor.rewrite(start_chain_at_variable);
         Ok(editor)
     }
@@ -101,6 +103,15 @@ impl Program {
     /// What its code can record.
     pub fn probes(&self) -> Probes {
         marks::probes(&self.spirv)
+    }
+
+    /// A Rust literal that is an `f64` though no suffix says so, with its place.
+    pub fn f64_literal(&self) -> Option<String> {
+        let editor = Editor::new(parse(&self.spirv).ok()?, &self.name);
+        editor.module.types_global_values.iter().find_map(|it| match editor.mark_of(it.id())? {
+            Mark::Literal(text) => Some(text.to_owned()),
+            _ => None,
+        })
     }
 }
 

@@ -22,8 +22,8 @@ use self::matrix::{Matrix3Methods, MatrixMethods};
 use self::vector::{Vector3Methods, VectorMethods};
 use super::float::FloatMethods;
 use crate::element::Element;
-use crate::rust::support::constants::ToConstant;
-use crate::rust::support::operators::{Operator, op};
+use crate::language::constants::ToConstant;
+use crate::language::operators::{Operator, op};
 
 /// The traits, for a shadow to import.
 pub(super) mod methods {

@@ -3,7 +3,7 @@
 use volten_macros::twin;
 
 use crate::device::Edge;
-use crate::resource::image::Sampler;
+use crate::device::Sampler;
 
 /// An image inside a kernel, whose pixels are four floats whatever their format. A kernel reads one
 /// as `&Texture`, and writes one as `#[format(..)] x: &mut Texture`.

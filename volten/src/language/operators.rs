@@ -52,18 +52,18 @@ pub trait Primitive {
 
 macro_rules! primitives {
     ($has_lanes:literal: $($ty:ty),*) => {$(
-        impl $crate::rust::support::operators::Primitive for $ty {
+        impl $crate::language::operators::Primitive for $ty {
             const HAS_LANES: bool = $has_lanes;
         }
 
-        impl $crate::rust::support::operators::Primitive for &$ty {
+        impl $crate::language::operators::Primitive for &$ty {
             const HAS_LANES: bool = $has_lanes;
         }
     )*};
 }
 
 #[cfg(feature = "glam-0_34")]
-pub(in crate::rust) use primitives;
+pub(super) use primitives;
 
 primitives!(false: u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64, bool);
 #[cfg(feature = "half-2")]

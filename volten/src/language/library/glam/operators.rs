@@ -11,8 +11,8 @@ use super::matrix::{product, transform};
 use super::quaternion::QuaternionMethods;
 use super::vector::{convert, lane};
 use super::{Lanes, regroup};
-use crate::rust::support::operators::{Operator, op, primitives};
-use crate::rust::support::slots::{Definition, Tag, instance, never};
+use crate::language::operators::{Operator, op, primitives};
+use crate::language::slots::{Definition, Tag, instance, never};
 
 primitives!(true: Vec2, Vec3, Vec3A, Vec4, DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4);
 primitives!(true: BVec2, BVec3, BVec3A, BVec4, BVec4A);

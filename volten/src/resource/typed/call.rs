@@ -4,16 +4,16 @@ use volten_compiler::rust::{Instance, Parameter};
 use volten_types::Layout;
 
 use super::cache::Compiled;
-use super::slots::{Definition, Slot};
+use super::threads::Threads;
 use crate::bind::{Argument, RustType};
 use crate::element::Element;
 use crate::error::{ArgumentProblem, Error, Result, here};
+use crate::language::slots::{Definition, Slot};
 use crate::resource::args::Args;
 use crate::resource::buffer::Buffer;
 use crate::resource::gpu::Gpu;
 use crate::resource::image::Image;
 use crate::resource::recorder::Recorder;
-use crate::rust::thread::Threads;
 
 /// What [`closure!`](crate::closure) makes: a function for a device, from the tuple of arguments `A` to
 /// an `O`, which borrows what it has captured for `'a`.
@@ -112,7 +112,7 @@ impl<'a, R: Recorder> Call<'a, R> {
     }
 
     #[inline]
-    pub(in crate::rust) fn threads(&mut self, threads: &Threads<'a, R>) {
+    pub(super) fn threads(&mut self, threads: &Threads<'a, R>) {
         threads.apply(self.args.list_mut());
     }
 
@@ -169,7 +169,7 @@ pub fn describe<R: Recorder>(call: &mut Call<'_, R>, definition: impl Definition
 }
 
 /// A closure's function, and what it has captured.
-pub(in crate::rust) fn describe_closure<'a, A, O, R: Recorder>(
+pub(super) fn describe_closure<'a, A, O, R: Recorder>(
     closure: &impl Closure<'a, A, O, R>,
 ) -> (Instance, Vec<Parameter>) {
     let call =

@@ -10,7 +10,7 @@ use volten_macros::twin;
 use super::super::integer::IntegerMethods;
 use super::super::{cast, same};
 use super::{Lanes, Signed, Vector, Vector2, Vector3, Vector4, each, fold, numbers, regroup, zip};
-use crate::rust::support::constants::{Other, ToConstant};
+use crate::language::constants::{Other, ToConstant};
 
 /// The fields that a vector may have.
 struct Fields<T> {

@@ -24,7 +24,7 @@ use volten_macros::twin;
 pub use self::iterator::iterable;
 
 /// The traits, for a shadow to import.
-pub(super) mod methods {
+pub(crate) mod methods {
     pub use super::float::FloatMethods as _;
     #[cfg(feature = "glam-0_34")]
     pub use super::glam::methods::*;

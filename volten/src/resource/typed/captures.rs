@@ -4,14 +4,15 @@ use volten_compiler::rust::Parameter;
 
 use super::call::Call;
 use super::parameters::{Value, Whole, declare};
-use super::slots::Slot;
 use crate::bind::Argument;
+use crate::device::Sampler;
 use crate::element::Element;
+use crate::language::slots::Slot;
+use crate::language::texture::Texture;
 use crate::resource::args::AsArgument;
 use crate::resource::buffer::{Buffer, Slice};
-use crate::resource::image::{Image, Sampler};
+use crate::resource::image::Image;
 use crate::resource::recorder::Recorder;
-use crate::rust::texture::Texture;
 
 /// The traits that find a [`Capture`].
 pub mod lookup {

@@ -76,7 +76,7 @@ pub trait Definition: FnOnce() -> Instance + Copy {}
 
 impl<F: FnOnce() -> Instance + Copy> Definition for F {}
 
-pub(in crate::rust) fn instance<D: Definition>() -> Instance {
+pub(super) fn instance<D: Definition>() -> Instance {
     conjure::<D>()()
 }
 

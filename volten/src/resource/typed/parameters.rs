@@ -4,18 +4,20 @@ use volten_compiler::rust::{self, Parameter, Returns};
 use volten_types::Format;
 
 use super::call::Call;
-use super::slots::Slot;
+use super::threads::Threads;
 use crate::bind;
+use crate::device::Sampler;
 use crate::element::Element;
+use crate::language::atomic::Atomic;
+use crate::language::grid::Grid;
+use crate::language::number::Number;
+use crate::language::slots::Slot;
+use crate::language::texture::Texture;
+use crate::language::thread::Thread;
 use crate::resource::args::AsArgument;
 use crate::resource::buffer::{Buffer, Slice, SliceMut};
-use crate::resource::image::{Image, Sampler};
+use crate::resource::image::Image;
 use crate::resource::recorder::Recorder;
-use crate::rust::atomic::Atomic;
-use crate::rust::grid::Grid;
-use crate::rust::number::Number;
-use crate::rust::texture::Texture;
-use crate::rust::thread::{Thread, Threads};
 use crate::shape::Shape;
 
 macro_rules! markers {

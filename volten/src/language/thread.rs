@@ -1,16 +1,11 @@
-//! A thread's place, and how many threads a call runs.
+//! A thread's place.
 
 use volten_macros::twin;
 
-use crate::bind::{List, Size};
-use crate::ir::Unit;
-use crate::resource::buffer::Slice;
-use crate::resource::gpu::Gpu;
-use crate::resource::recorder::Recorder;
 use crate::shape::Shape;
 
 /// A thread's place. For this parameter a kernel's `call` and `run` take the thread count: a `usize`,
-/// a `[usize; 2]`, a `[usize; 3]`, a [`Shape`] or [`Threads`].
+/// a `[usize; 2]`, a `[usize; 3]`, a [`Shape`] or [`Threads`](crate::rust::Threads).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Thread {
     id: [usize; 3],
@@ -144,50 +139,4 @@ impl Thread {
 #[twin]
 fn linear([x, y, z]: [usize; 3], [width, height, _]: [usize; 3]) -> usize {
     x + width * (y + height * z)
-}
-
-/// A thread count that is more than a shape, to pass for a kernel's [`Thread`].
-#[derive(Debug)]
-#[must_use]
-pub struct Threads<'a, R: Recorder = Gpu> {
-    size: Option<Size>,
-    work: u64,
-    counts: std::marker::PhantomData<Slice<'a, u32, R>>,
-}
-
-impl<'a, R: Recorder> Threads<'a, R> {
-    fn of(size: Option<Size>) -> Self {
-        Self { size, work: 0, counts: std::marker::PhantomData }
-    }
-
-    /// The shape of the `#[each]` buffers, or else of the only buffer or image, as with no `Thread`.
-    pub fn inferred() -> Self {
-        Self::of(None)
-    }
-
-    /// This many threads.
-    pub fn new(threads: impl Into<Shape>) -> Self {
-        Self::of(Some(Size::Threads(threads.into())))
-    }
-
-    /// This many workgroups.
-    pub fn groups(groups: [u32; 3]) -> Self {
-        Self::of(Some(Size::Groups(groups)))
-    }
-
-    /// As many threads as `counts`, one to three numbers, holds when the call's turn comes. See
-    /// [`Args::threads_from`](crate::Args::threads_from).
-    pub fn from_buffer(counts: impl Into<Slice<'a, u32, R>>) -> Self {
-        Self::of(Some(Size::Indirect(counts.into().borrowed(false), Unit::Threads)))
-    }
-
-    /// Says about how many operations the whole call takes. See [`Args::work`](crate::Args::work).
-    pub fn work(self, operations: u64) -> Self {
-        Self { work: operations, ..self }
-    }
-
-    #[inline]
-    pub(super) fn apply(&self, list: &mut List) {
-        (list.size, list.work) = (self.size, self.work);
-    }
 }

@@ -2,13 +2,14 @@
 
 use volten_compiler::rust::{Kernel, Parameter, Returns};
 
-use super::support::call::{Call, Closure, describe_closure};
-use super::support::parameters::{Argument, Each, EachMut, declare, returns};
-use super::support::{Slot, compiled};
-use super::thread::Threads;
+use super::cache::compiled;
+use super::call::{Call, Closure, describe_closure};
+use super::parameters::{Argument, Each, EachMut, declare, returns};
+use super::threads::Threads;
 use crate::element::Element;
 use crate::error::Result;
 use crate::kernel::name_at_caller;
+use crate::language::slots::Slot;
 use crate::resource::buffer::{Buffer, Slice, SliceMut};
 use crate::resource::recorder::Recorder;
 use crate::shape::Shape;

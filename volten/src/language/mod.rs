@@ -1,0 +1,17 @@
+//! What the body of a Rust kernel can name, for the CPU and for a device. It knows no `Gpu`.
+
+pub(crate) mod atomic;
+#[expect(clippy::exhaustive_structs, reason = "only the macros name these")]
+pub(crate) mod constants;
+pub(crate) mod grid;
+pub(crate) mod library;
+pub(crate) mod number;
+#[expect(clippy::exhaustive_enums, reason = "only the macros name these")]
+pub(crate) mod operators;
+pub(crate) mod random;
+#[expect(clippy::exhaustive_structs, reason = "only the macros name these")]
+pub(crate) mod slots;
+pub mod subgroup;
+pub(crate) mod texture;
+pub(crate) mod thread;
+pub mod workgroup;

@@ -1,0 +1,10 @@
+//! Calls of Rust kernels and closures, whose arguments rustc checks.
+
+#![allow(clippy::missing_errors_doc, reason = "only the macros' expansions call these")]
+
+pub(crate) mod cache;
+pub(crate) mod call;
+pub mod captures;
+pub(crate) mod map;
+pub(crate) mod parameters;
+pub(crate) mod threads;
