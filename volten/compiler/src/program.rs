@@ -53,7 +53,7 @@ impl Linkage {
 /// What a variable of a function stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 // Only source can ask for what short kernels and images have.
-#[cfg_attr(not(any(feature = "rust", feature = "wgsl", feature = "glsl")), allow(dead_code))]
+#[cfg_attr(not(any(feature = "wgsl", feature = "glsl")), allow(dead_code))]
 pub(crate) enum Port {
     /// The buffer of this index if the variable is a binding, or else the thread's element of it.
     Buffer(usize),

@@ -5,8 +5,8 @@
 
 use super::check::checked_len;
 use super::location::here;
+use crate::rust::{Closure, Thread, workgroup};
 use crate::{Buffer, Element, Recorder, Result, Slice};
-use volten::rust::{Closure, Thread, workgroup};
 
 /// The threads of a workgroup, which every device allows.
 const THREADS: usize = 128;
@@ -119,12 +119,12 @@ fn running_totals<'a, T: Element, R: Recorder>(
 }
 
 /// The elements of a thread, with `identity` for those past the end.
-#[volten::function]
+#[crate::function]
 fn run_of<T: Copy>(thread: Thread, items: &[T], identity: T) -> [T; RUN] {
     std::array::from_fn(|at| items.get(thread.x() * RUN + at).copied().unwrap_or(identity))
 }
 
-#[volten::kernel(workgroup_size = [THREADS as u32, 1, 1])]
+#[crate::kernel(workgroup_size = [THREADS as u32, 1, 1])]
 fn reduce_tiles<T: Element>(
     thread: Thread,
     items: &[T],
@@ -140,7 +140,7 @@ fn reduce_tiles<T: Element>(
 }
 
 /// `earlier` has the running total at the end of each tile.
-#[volten::kernel(workgroup_size = [THREADS as u32, 1, 1])]
+#[crate::kernel(workgroup_size = [THREADS as u32, 1, 1])]
 fn scan_tiles<T: Element>(
     thread: Thread,
     items: &[T],

@@ -7,8 +7,8 @@ use super::source::{Mention, Source, Visibility, anchor};
 pub(super) enum Uses {
     /// These top-level modules and layered crates, with spaces between them.
     Only(&'static str),
-    /// What the root re-exports to users, through the root.
-    PublicApi,
+    /// What the root re-exports to users, through the root, and these modules of re-exports.
+    PublicApi(&'static str),
 }
 
 /// Lists what breaks the rules. `crates` are those that a row must list for its module to name them.
@@ -35,8 +35,8 @@ fn broken_rule(
     let layer = match (reach, uses) {
         (Reach::Layer(layer), _) => layer,
         (Reach::Root(_), _) if mention.is_for_users => return None,
-        (Reach::Root(name), Some(Uses::PublicApi)) if is_public(source, &name) => return None,
-        (Reach::Root(name), Some(Uses::PublicApi)) => name,
+        (Reach::Root(name), Some(Uses::PublicApi(_))) if is_public(source, &name) => return None,
+        (Reach::Root(name), Some(Uses::PublicApi(_))) => name,
         (Reach::Root(name), _) if source.root().defined.contains(&name) => return None,
         (Reach::Root(name), _) => match source.macros.get(&name) {
             // An exported macro has no path but the root's.
@@ -45,9 +45,15 @@ fn broken_rule(
         },
     };
     match uses.filter(|_| layer != from)? {
-        Uses::Only(names) if names.split_whitespace().any(|name| name == layer) => None,
+        Uses::Only(names) | Uses::PublicApi(names)
+            if names.split_whitespace().any(|name| name == layer) =>
+        {
+            None
+        }
         Uses::Only(_) => Some(format!("`{from}` may not name `{layer}`")),
-        Uses::PublicApi => Some(format!("`{from}` may name only what the crate's root re-exports")),
+        Uses::PublicApi(_) => {
+            Some(format!("`{from}` may name only what the crate's root re-exports"))
+        }
     }
 }
 
@@ -66,7 +72,8 @@ fn reach(source: &Source, at: &[String], mention: &Mention, crates: &[&str]) -> 
         return crates.contains(&first.as_str()).then(|| Reach::Layer(first.clone()));
     };
     let name = path.first().cloned().unwrap_or_default();
-    let is_macro = path.len() == 1 && source.macros.contains_key(&name);
+    // A macro may share its name with a module.
+    let is_macro = path.len() == 1 && is_public(source, &name);
     let is_layer = !is_macro && layers(source).any(|layer| *layer == name);
     Some(if is_layer { Reach::Layer(name) } else { Reach::Root(name) })
 }

@@ -4,8 +4,11 @@ use serde_json::json;
 
 use super::{Banned, Between, Rules, Uses, crates};
 
-const LAYERS: &[(&str, Uses)] =
-    &[("low", Uses::Only("")), ("high", Uses::Only("low volten_sys")), ("algo", Uses::PublicApi)];
+const LAYERS: &[(&str, Uses)] = &[
+    ("low", Uses::Only("")),
+    ("high", Uses::Only("low volten_sys")),
+    ("algo", Uses::PublicApi("")),
+];
 
 const LIB: &str = "mod algo; mod high; mod low; const OWN: u32 = 1;
     pub use high::Thing; pub(crate) use high::Inner; pub mod __private { pub use crate::high::X; }";

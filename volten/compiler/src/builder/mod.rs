@@ -5,6 +5,7 @@
 
 #[cfg(any(feature = "wgsl", feature = "glsl"))]
 mod compile;
+#[cfg_attr(not(any(feature = "wgsl", feature = "glsl")), expect(unreachable_pub, dead_code))]
 mod declaration;
 mod map;
 #[cfg(any(feature = "wgsl", feature = "glsl"))]

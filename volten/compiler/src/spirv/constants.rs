@@ -45,13 +45,12 @@ pub(super) fn freeze(editor: &mut Editor, given: &[(String, ConstantValue)]) -> 
         }
         editor.push_global(inst);
     }
-    let reached = editor.reached();
     for array in &editor.module.types_global_values {
         let (len, ty) = (editor.len(array.id()), editor.type_of(array.word(1)));
         if let (Op::TypeArray, Some(len), Some(width)) = (array.op(), len, editor.width(ty)) {
             let len =
                 if editor.is_signed(ty) { sign_extend(len, width).into() } else { i128::from(len) };
-            if len < 1 && reached.contains(&array.id()) {
+            if len < 1 && editor.reached().contains(&array.id()) {
                 return Err(editor.invalid(format!(
                     "an array has the length {len}; set the constants so that it is 1 or more"
                 )));

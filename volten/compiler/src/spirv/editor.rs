@@ -310,15 +310,23 @@ impl Editor {
         let mut pending: Vec<Word> = self.module.entry_points.iter().map(|e| e.word(1)).collect();
         pending.extend(self.module.execution_modes.iter().flat_map(InstructionExt::ids));
         let mut reached = FxHashSet::with_capacity_and_hasher(self.defs.len(), Default::default());
+        let has_id_notes = self.notes.values().flatten().any(|note| note.op() == Op::DecorateId);
         while let Some(id) = pending.pop() {
             if !reached.insert(id) {
                 continue;
             }
             let mut visit = |inst: &Instruction| {
-                reached.extend(inst.result_id);
-                pending
-                    .extend(inst.ids().chain(inst.result_type).filter(|id| !reached.contains(id)));
-                self.notes(inst.id(), Op::DecorateId).for_each(|note| pending.extend(note.ids()));
+                if let Some(id) = inst.result_id {
+                    reached.insert(id);
+                }
+                inst.ids().chain(inst.result_type).for_each(|id| {
+                    if !reached.contains(&id) {
+                        pending.push(id);
+                    }
+                });
+                if has_id_notes {
+                    self.notes(inst.id(), Op::DecorateId).for_each(|it| pending.extend(it.ids()));
+                }
             };
             match functions.get(&Some(id)) {
                 Some(function) => function.walk().for_each(visit),
