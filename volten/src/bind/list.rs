@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::argument::{Argument, Borrowed, RustType};
 use crate::ir::Unit;
-use crate::kernel::name_key;
+use crate::kernel::{Param, Params, name_key};
 use crate::recycled::{Recycle, Spares};
 use crate::shape::Shape;
 
@@ -23,15 +23,17 @@ pub(crate) type Contents = Argument<Range<usize>>;
 pub(crate) struct Entry {
     name: Name,
     pub ty: RustType,
-    pub key: u64,
     /// A value is a range of the list's bytes.
     pub contents: Contents,
 }
 
+/// A name with its key, or the parameter itself.
 #[derive(Debug)]
 enum Name {
-    Static(&'static str),
-    Kept(Range<usize>),
+    Static(&'static str, u64),
+    Kept(Range<usize>, u64),
+    #[cfg_attr(not(feature = "rust"), expect(dead_code))]
+    Found(&'static Param),
 }
 
 /// How many threads a call asks for.
@@ -58,37 +60,36 @@ impl Recycle for List {
 impl List {
     #[inline(always)]
     pub(crate) fn push(&mut self, name: &'static str, ty: RustType, argument: Argument<&[u8]>) {
-        self.push_entry((Name::Static(name), name_key(name)), ty, argument);
+        self.push_entry(Name::Static(name, name_key(name)), ty, argument);
     }
 
-    /// As [`Self::push`], for a name whose key is known.
+    /// As [`Self::push`], for a parameter of the kernel that will be called.
     #[cfg(feature = "rust")]
     #[inline(always)]
-    pub(crate) fn push_keyed(
+    pub(crate) fn push_found(
         &mut self,
-        name: &'static str,
-        key: u64,
+        param: &'static Param,
         ty: RustType,
         argument: Argument<&[u8]>,
     ) {
-        self.push_entry((Name::Static(name), key), ty, argument);
+        self.push_entry(Name::Found(param), ty, argument);
     }
 
     #[inline]
     pub(crate) fn push_named(&mut self, name: &str, ty: RustType, argument: Argument<&[u8]>) {
-        let kept = Name::Kept(self.keep(name.as_bytes()));
-        self.push_entry((kept, name_key(name)), ty, argument);
+        let kept = Name::Kept(self.keep(name.as_bytes()), name_key(name));
+        self.push_entry(kept, ty, argument);
     }
 
     #[inline(always)]
-    fn push_entry(&mut self, (name, key): (Name, u64), ty: RustType, argument: Argument<&[u8]>) {
+    fn push_entry(&mut self, name: Name, ty: RustType, argument: Argument<&[u8]>) {
         let contents = match argument {
             Argument::Buffer(borrowed) => Contents::Buffer(borrowed),
             Argument::Image(borrowed, sampler) => Contents::Image(borrowed, sampler),
             Argument::Sampler(sampler) => Contents::Sampler(sampler),
             Argument::Value(bytes) => Contents::Value(self.keep(bytes)),
         };
-        self.entries.push(Entry { name, key, ty, contents });
+        self.entries.push(Entry { name, ty, contents });
     }
 
     #[inline]
@@ -106,9 +107,21 @@ impl List {
     #[inline]
     pub(crate) fn name(&self, entry: &Entry) -> &str {
         match &entry.name {
-            Name::Static(name) => name,
+            Name::Static(name, _) => name,
+            Name::Found(param) => &param.name,
             // It was a `str` when it was kept.
-            Name::Kept(range) => str::from_utf8(&self.bytes[range.clone()]).unwrap_or_default(),
+            Name::Kept(range, _) => str::from_utf8(&self.bytes[range.clone()]).unwrap_or_default(),
+        }
+    }
+
+    /// The one of `params` that `entry` is for.
+    #[inline(always)]
+    pub(crate) fn param<'a>(&self, entry: &Entry, params: &'a Params) -> Option<&'a Param> {
+        match entry.name {
+            Name::Found(param) => Some(param),
+            Name::Static(_, key) | Name::Kept(_, key) => {
+                params.find_by_key(key, || self.name(entry)).filter(|param| !param.is_ambiguous)
+            }
         }
     }
 

@@ -105,8 +105,7 @@ impl Call {
 
         for entry in args.entries() {
             let (name, contents) = (|| args.name(entry), &entry.contents);
-            let param = params.find_by_key(entry.key, name).filter(|param| !param.is_ambiguous);
-            let param = param.ok_or_else(|| errors::unknown(kernel, name()))?;
+            let param = args.param(entry, params).ok_or_else(|| errors::unknown(kernel, name()))?;
             if matches!(contents, Argument::Buffer(it) | Argument::Image(it, _) if it.owner != owner)
             {
                 return Err(Error::foreign(kernel.name(), name()));

@@ -160,7 +160,11 @@ impl Code<'_> {
         operands: impl Into<Vec<Operand>>,
     ) -> Word {
         let id = self.fresh_id();
-        self.push(Instruction::new(op, Some(ty), Some(id), operands.into()));
+        self.push(Instruction {
+            result_type: Some(ty),
+            result_id: Some(id),
+            ..instruction(op, operands)
+        });
         id
     }
 

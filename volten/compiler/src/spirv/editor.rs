@@ -24,11 +24,13 @@ pub(crate) struct Editor {
     /// The kernel's name, for errors.
     pub kernel: String,
     bound: Word,
-    defs: FxHashMap<Word, Instruction>,
+    /// The first is the `OpNop` of unknown ids.
+    defs: Vec<Instruction>,
+    /// Each id's index in `defs`.
+    places: Vec<u32>,
     /// Names and decorations by their target.
     notes: BTreeMap<Word, Vec<Instruction>>,
     interned: FxHashMap<(Op, Option<Word>, Vec<Operand>), Word>,
-    nop: Instruction,
 }
 
 impl Editor {
@@ -38,10 +40,10 @@ impl Editor {
             bound: module.header.as_ref().map_or(1, |header| header.bound),
             module,
             kernel: kernel.to_owned(),
-            defs: FxHashMap::default(),
+            defs: vec![instruction(Op::Nop, [])],
+            places: Vec::new(),
             notes: BTreeMap::new(),
             interned: FxHashMap::default(),
-            nop: instruction(Op::Nop, []),
         };
         editor.reindex();
         editor
@@ -52,7 +54,8 @@ impl Editor {
         for note in self.module.debug_names.drain(..).chain(self.module.annotations.drain(..)) {
             self.notes.entry(note.word(0)).or_default().push(note);
         }
-        self.defs.clear();
+        self.defs.truncate(1);
+        self.places.clear();
         self.interned.clear();
         let module = std::mem::take(&mut self.module);
         module.walk().for_each(|inst| self.record(inst));
@@ -63,7 +66,14 @@ impl Editor {
     pub(crate) fn record(&mut self, inst: &Instruction) {
         let Some(id) = inst.result_id else { return };
         self.bound = self.bound.max(id + 1);
-        self.defs.insert(id, inst.clone());
+        self.places.resize(self.bound as usize, 0);
+        match &mut self.places[id as usize] {
+            place @ 0 => {
+                *place = self.defs.len() as u32;
+                self.defs.push(inst.clone());
+            }
+            place => self.defs[*place as usize] = inst.clone(),
+        }
         // Arrays and structs that look alike differ in their decorations.
         let is_aggregate =
             matches!(inst.op(), Op::TypeArray | Op::TypeRuntimeArray | Op::TypeStruct);
@@ -91,7 +101,7 @@ impl Editor {
     /// The instruction that defines `id`.
     #[inline(never)]
     pub(crate) fn def(&self, id: Word) -> &Instruction {
-        self.defs.get(&id).unwrap_or(&self.nop)
+        &self.defs[self.places.get(id as usize).map_or(0, |&place| place as usize)]
     }
 
     fn notes(&self, id: Word, op: Op) -> impl Iterator<Item = &Instruction> {
@@ -353,7 +363,9 @@ impl Editor {
             entry.operands.truncate(3);
             entry.operands.extend(variables.clone().map(|variable| Operand::IdRef(variable.id())));
         }
-        self.defs.retain(|id, _| reached.contains(id));
+        for dead in self.defs[1..].iter().filter(|def| !reached.contains(&def.id())) {
+            self.places[dead.id() as usize] = 0;
+        }
         self.notes.retain(|id, _| reached.contains(id));
         self.interned.retain(|_, id| reached.contains(id));
     }

@@ -1,5 +1,7 @@
 //! Making and reading single instructions.
 
+use std::sync::OnceLock;
+
 use rspirv::dr::{Function, Instruction, Module, Operand};
 use rspirv::grammar::INSTRUCTION_TABLE;
 use rspirv::spirv::{Op, Word};
@@ -63,9 +65,23 @@ impl InstructionExt for Instruction {
     }
 }
 
-/// A walk over instructions. It is boxed, since rspirv's are deep nests of adapters, which would be
-/// compiled again for each closure that they meet.
-pub(crate) type Walk<'a> = Box<dyn Iterator<Item = &'a Instruction> + 'a>;
+/// A walk over instructions. It is collected, since rspirv's are deep nests of adapters, which are slow
+/// to step through and would be compiled again for each closure that they meet.
+pub(crate) type Walk<'a> = std::vec::IntoIter<&'a Instruction>;
+
+/// A walk over `before`, then over `functions`.
+#[inline(never)]
+pub(super) fn walk<'a>(mut before: Vec<&'a Instruction>, functions: &'a [Function]) -> Walk<'a> {
+    for function in functions {
+        before.extend(function.def.iter().chain(&function.parameters));
+        for block in &function.blocks {
+            before.extend(&block.label);
+            before.extend(&block.instructions);
+        }
+        before.extend(&function.end);
+    }
+    before.into_iter()
+}
 
 /// rspirv's `all_inst_iter`, as a [`Walk`].
 pub(crate) trait Walkable {
@@ -75,21 +91,25 @@ pub(crate) trait Walkable {
 impl Walkable for Function {
     #[inline(never)]
     fn walk(&self) -> Walk<'_> {
-        Box::new(self.all_inst_iter())
+        walk(Vec::new(), std::slice::from_ref(self))
     }
 }
 
 impl Walkable for Module {
     #[inline(never)]
     fn walk(&self) -> Walk<'_> {
-        Box::new(self.all_inst_iter())
+        walk(self.global_inst_iter().collect(), &self.functions)
     }
 }
 
 /// An instruction with no result.
 #[inline(never)]
 pub(crate) fn instruction(op: Op, operands: impl Into<Vec<Operand>>) -> Instruction {
-    Instruction::new(op, None, None, operands.into())
+    // rspirv searches its whole grammar for each.
+    static CLASSES: [OnceLock<Instruction>; 256] = [const { OnceLock::new() }; 256];
+    let new = || Instruction::new(op, None, None, Vec::new());
+    let bare = CLASSES.get(op as usize).map_or_else(new, |class| class.get_or_init(new).clone());
+    Instruction { operands: operands.into(), ..bare }
 }
 
 #[inline(never)]

@@ -4,7 +4,8 @@ use rspirv::dr::{Block, Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Decoration, MemoryModel, Op, StorageClass, Word};
 
 use super::editor::truncate;
-use super::{Editor, InstructionExt, Walk, Walkable};
+use super::instruction::walk;
+use super::{Editor, InstructionExt, Walk};
 
 /// A pointer, followed back through access chains and copies.
 #[derive(Clone, Debug)]
@@ -203,6 +204,6 @@ impl Editor {
     /// Every instruction of every function.
     #[inline(never)]
     pub(crate) fn code(&self) -> Walk<'_> {
-        Box::new(self.module.functions.iter().flat_map(Walkable::walk))
+        walk(Vec::new(), &self.module.functions)
     }
 }

@@ -10,14 +10,14 @@ use std::sync::OnceLock;
 use volten_compiler::rust;
 
 use crate::error::{Error, Result};
-use crate::kernel::{Kernel, name_key};
+use crate::kernel::{Kernel, Param};
 use crate::report::Caller;
 
-/// A kernel, with the name and the key of each argument in the order in which calls pass them.
+/// A kernel, with its parameters in the order in which calls pass them.
 #[derive(Debug)]
 pub struct Compiled {
-    pub(super) kernel: Kernel,
-    pub(super) names: Vec<(String, u64)>,
+    pub(super) kernel: &'static Kernel,
+    pub(super) params: Vec<&'static Param>,
     id: TypeId,
     next: List,
 }
@@ -58,12 +58,13 @@ fn add(
 ) -> Result<&'static Compiled> {
     let (program, names) =
         kernel.compile().map_err(|error| Error::from_compiler(error).or_at(caller))?;
-    let kernel = Kernel::new(program);
-    let names: Vec<_> = names.iter().map(|name| (name.clone(), name_key(name))).collect();
+    let kernel: &Kernel = Box::leak(Kernel::new(program).into());
+    let params = names.iter().map(|name| kernel.params().find(name)).collect::<Option<Vec<_>>>();
+    let params = params.ok_or_else(|| Error::other("a Rust kernel has lost a parameter"))?;
     // Another thread may add this kernel, or others, meanwhile.
     loop {
         let entry = list.get_or_init(|| {
-            Compiled { kernel: kernel.clone(), names: names.clone(), id, next: List::new() }.into()
+            Compiled { kernel, params: params.clone(), id, next: List::new() }.into()
         });
         if entry.id == id {
             return Ok(entry);

@@ -8,6 +8,7 @@ use super::threads::Threads;
 use crate::bind::{Argument, RustType};
 use crate::element::Element;
 use crate::error::{ArgumentProblem, Error, Result, here};
+use crate::kernel::{Kernel, Param};
 use crate::language::slots::{Definition, Slot};
 use crate::resource::args::Args;
 use crate::resource::buffer::Buffer;
@@ -51,8 +52,8 @@ pub struct Call<'a, R: Recorder> {
 
 #[derive(Debug)]
 enum Purpose {
-    /// The kernel, and how many arguments it has been given.
-    Run(&'static Compiled, usize),
+    /// The kernel, and the parameters that have no argument yet.
+    Run(&'static Kernel, &'static [&'static Param]),
     Describe(Box<(Option<Instance>, Vec<Parameter>)>),
     /// An argument was at fault.
     Fail(Box<Error>),
@@ -62,7 +63,7 @@ impl<'a, R: Recorder> Call<'a, R> {
     /// One with no arguments yet.
     #[inline]
     pub fn new(compiled: &'static Compiled) -> Self {
-        Self { args: Args::new(), purpose: Purpose::Run(compiled, 0) }
+        Self { args: Args::new(), purpose: Purpose::Run(compiled.kernel, &compiled.params) }
     }
 
     /// Adds the next argument, whose elements have this layout.
@@ -72,11 +73,10 @@ impl<'a, R: Recorder> Call<'a, R> {
         layout: Option<&'static Layout>,
         argument: Argument<&[u8]>,
     ) {
-        if let Purpose::Run(compiled, given) = &mut self.purpose {
-            let (name, key) =
-                compiled.names.get(*given).map_or(("", 0), |(name, key)| (name, *key));
-            self.args.list_mut().push_keyed(name, key, RustType::of::<T>(layout), argument);
-            *given += 1;
+        if let Purpose::Run(_, params) = &mut self.purpose
+            && let Some(param) = params.split_off_first()
+        {
+            self.args.list_mut().push_found(param, RustType::of::<T>(layout), argument);
         }
     }
 
@@ -90,12 +90,11 @@ impl<'a, R: Recorder> Call<'a, R> {
             (Ok(value), _) => {
                 self.push::<T>(Some(T::LAYOUT), Argument::Value(bytemuck::bytes_of(&value)))
             }
-            (Err(_), Purpose::Run(compiled, given)) => {
-                let name = compiled.names.get(*given).map_or("", |it| &it.0);
+            (Err(_), Purpose::Run(kernel, [param, ..])) => {
                 let reason =
                     format!("{size} does not fit its type; on a device `usize` has 32 bits");
                 self.purpose = Purpose::Fail(
-                    Error::argument(compiled.kernel.name(), name, ArgumentProblem::Size, reason)
+                    Error::argument(kernel.name(), &param.name, ArgumentProblem::Size, reason)
                         .into(),
                 );
             }
@@ -128,9 +127,9 @@ impl<'a, R: Recorder> Call<'a, R> {
 
     #[inline(always)]
     #[track_caller]
-    fn finish(self) -> Result<(&'static crate::kernel::Kernel, Args<'a, R>)> {
+    fn finish(self) -> Result<(&'static Kernel, Args<'a, R>)> {
         here(|| match self.purpose {
-            Purpose::Run(compiled, _) => Ok((&compiled.kernel, self.args)),
+            Purpose::Run(kernel, _) => Ok((kernel, self.args)),
             Purpose::Fail(error) => Err(*error),
             Purpose::Describe(_) => Err(Error::other("a closure is being described, not called")),
         })
