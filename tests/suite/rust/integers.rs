@@ -122,3 +122,24 @@ fn slices_iterators_and_options_agree_with_std() {
     });
     check(&all, PartialEq::eq);
 }
+
+/// NVIDIA's driver gets these wrong by itself, whatever the language.
+#[test]
+fn a_long_difference_is_right_beside_a_comparison_of_its_operands() -> volten::Result<()> {
+    let gpu = gpu();
+    if !gpu.supports(&[Feature::Int64]) {
+        return Ok(());
+    }
+    let builder = volten::Kernel::builder().each::<[u64; 2]>("pair").returns::<[u64; 4]>();
+    let kernel = builder.wgsl(
+        "let a = pair[0]; let b = pair[1];
+        return array(a / (b | 1), select(a - b, 77, a < b), select(a - b, 0, a - b > a), max(a, b) - b);",
+    )?;
+    let inputs = pairs(&[0, 1, 7, u64::MAX, u64::MAX - 1, 1 << 63, 0x0123_4567_89ab_cdef]);
+    let found = gpu.call::<[u64; 4]>(&kernel, volten::args! { pair: &gpu.upload(&inputs)? })?;
+    let right = inputs.iter().map(|&[a, b]| {
+        [a / (b | 1), a.checked_sub(b).unwrap_or(77), a.saturating_sub(b), a.saturating_sub(b)]
+    });
+    assert_eq!(found.read()?, right.collect::<Vec<_>>());
+    Ok(())
+}

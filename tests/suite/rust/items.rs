@@ -256,3 +256,29 @@ fn a_long_match_takes_the_right_arm() {
     let gpu = gpu();
     check(&arms!(gpu, 2 3 4 5 6 8 9 10 12 14 15 16 18 20 21 22 24 25 26 27 28 30), PartialEq::eq);
 }
+
+#[test]
+fn a_guard_runs_for_each_side_of_a_pattern_that_matches() {
+    let inputs = [[0, 0], [1, 5], [2, 2], [3, 1], [4, 9]];
+    let all = outcomes!(gpu(), inputs, |x: [u32; 2]| -> u32 {
+        {
+            let mut runs = 0;
+            match x {
+                [0..3 | 2..4, 1 | 2 | 2..6]
+                    if {
+                        runs += 1;
+                        runs > 3
+                    } =>
+                {
+                    100
+                }
+                _ => runs,
+            }
+        };
+        match Some(x) {
+            Some([big, _] | [_, big]) if big > 2 => big,
+            _ => 0,
+        };
+    });
+    check(&all, PartialEq::eq);
+}

@@ -246,7 +246,7 @@ fn name_of(label: &Option<Label>) -> Option<Ident> {
     label.as_ref().map(|label| label.name.ident.clone())
 }
 
-/// Makes an arm of each side of a `|` before a guard, which is tried with the variables of each.
+/// Makes an arm of each side of a `|` before a guard, which runs for each side that matches.
 fn split_guarded(mut arm: Arm) -> Vec<Arm> {
     fn choice(arm: &mut Arm) -> Option<&mut Pat> {
         let Pat::Guard(guarded) = &mut arm.pat else { return None };

@@ -35,21 +35,16 @@ fn children(pattern: &mut Pat) -> Vec<&mut Pat> {
         Pat::TupleStruct(it) => it.elems.iter_mut().collect(),
         Pat::Slice(it) => it.elems.iter_mut().collect(),
         Pat::Struct(it) => it.fields.iter_mut().map(|field| &mut *field.pat).collect(),
-        Pat::Or(it) => it.cases.iter_mut().collect(),
         _ => Vec::new(),
     }
 }
 
-/// The leftmost `|` whose sides bind variables.
+/// The leftmost `|`.
 pub(super) fn first_choice(pattern: &mut Pat) -> Option<&mut Pat> {
-    fn binds(pattern: &mut Pat) -> bool {
-        matches!(pattern, Pat::Ident(it) if !is_capitalised(&it.ident))
-            || children(pattern).into_iter().any(binds)
+    match pattern {
+        Pat::Or(_) => Some(pattern),
+        _ => children(pattern).into_iter().find_map(first_choice),
     }
-    if matches!(pattern, Pat::Or(_)) && binds(pattern) {
-        return Some(pattern);
-    }
-    children(pattern).into_iter().find_map(first_choice)
 }
 
 impl Body {

@@ -2,7 +2,7 @@
 
 mod blocks;
 mod loops;
-mod narrow;
+mod opaque;
 mod probes;
 mod record;
 mod storage;
@@ -95,7 +95,7 @@ impl Program {
             editor.prune();
             features::settle(&mut editor)?;
         }
-        narrow::wrap(&mut editor);
+        opaque::hide_patterns(&mut editor);
         editor.rewrite(start_chain_at_variable);
         Ok(editor)
     }

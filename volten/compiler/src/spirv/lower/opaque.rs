@@ -1,0 +1,79 @@
+//! Hides from a driver the integer patterns that NVIDIA's driver 580 compiles wrongly.
+//!
+//! - It negates an integer of 8 or 16 bits in 32 and takes the result for sign-extended, so that
+//!   `-i16::MIN` compares, shifts and converts as 32768. It finds a negation in `!x + 1` and `x * -1` too.
+//! - It joins an unsigned 64-bit comparison with the sum or difference of the same numbers, as in
+//!   `if a < b { 0 } else { a - b }`, and the result can hold another register's bits.
+//!
+//! An XOR with a zero that only the dispatch shows to be one keeps each pattern from being seen.
+
+use rspirv::dr::{Instruction, Operand};
+use rspirv::spirv::{BuiltIn, GlslStd450Op, Op, Word};
+
+use super::super::{Code, Editor, InstructionExt};
+
+enum Hidden {
+    Result,
+    /// Those from this index on.
+    Operands(usize),
+}
+
+pub(super) fn hide_patterns(editor: &mut Editor) {
+    if editor.code().all(|inst| to_hide(editor, inst).is_none()) {
+        return;
+    }
+    editor.rewrite(|code, mut inst| match to_hide(code, &inst) {
+        None => code.push(inst),
+        Some(Hidden::Result) => {
+            let (result, plain) = (inst.id(), code.fresh_id());
+            code.push(Instruction { result_id: Some(plain), ..inst });
+            let hidden = hide(code, plain);
+            code.alias(result, hidden);
+        }
+        Some(Hidden::Operands(first)) => {
+            for id in inst.operands[first..].iter_mut().filter_map(Operand::id_ref_any_mut) {
+                *id = hide(code, *id);
+            }
+            code.push(inst);
+        }
+    });
+}
+
+fn to_hide(editor: &Editor, inst: &Instruction) -> Option<Hidden> {
+    let is_narrow = || editor.width(inst.ty()).is_some_and(|bits| bits < 32);
+    let is_long = |at| editor.width(editor.type_of(inst.word(at))) == Some(64);
+    let calls = |op| inst.operands.get(1) == Some(&Operand::LiteralExtInstInteger(op as u32));
+    match inst.op() {
+        Op::SNegate | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv => {
+            is_narrow().then_some(Hidden::Result)
+        }
+        Op::ULessThan | Op::ULessThanEqual | Op::UGreaterThan | Op::UGreaterThanEqual => {
+            is_long(0).then_some(Hidden::Operands(0))
+        }
+        Op::ExtInst if calls(GlslStd450Op::SAbs) => is_narrow().then_some(Hidden::Result),
+        Op::ExtInst if calls(GlslStd450Op::UMin) || calls(GlslStd450Op::UMax) => {
+            is_long(2).then_some(Hidden::Operands(2))
+        }
+        _ => None,
+    }
+}
+
+/// A copy of `value` that a driver cannot know to be one. No dispatch has 2³¹ layers of workgroups.
+fn hide(code: &mut Code<'_>, value: Word) -> Word {
+    let (ty, uint, top) = (code.type_of(value), code.uint_type(32), code.uint(31));
+    let axes = code.vector_type(uint, 3);
+    let groups = code.load_built_in(BuiltIn::NumWorkgroups, axes);
+    let [columns, layers] = [0, 2].map(|axis| {
+        let operands = [Operand::IdRef(groups), Operand::LiteralBit32(axis)];
+        code.emit_with(Op::CompositeExtract, uint, operands)
+    });
+    // With the columns in it, no two of its bits are known to be equal.
+    let mask = code.emit(Op::ShiftRightArithmetic, uint, &[layers, top]);
+    let zero = code.emit(Op::BitwiseAnd, uint, &[columns, mask]);
+    let mut zero = code.emit(Op::SConvert, code.scalar_type(ty), &[zero]);
+    if code.def(ty).op() == Op::TypeVector {
+        let len = code.def(ty).word(1).min(4) as usize;
+        zero = code.emit(Op::CompositeConstruct, ty, &[zero; 4][..len]);
+    }
+    code.emit(Op::BitwiseXor, ty, &[value, zero])
+}
