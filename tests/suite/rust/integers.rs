@@ -34,6 +34,7 @@ macro_rules! integers {
                 a.leading_ones(), a.trailing_ones(), a.reverse_bits(), a.swap_bytes(),
                 a.rotate_left(b as u32), a.rotate_right(b as u32),
                 a.max(1).ilog2(), a.max(0).isqrt(), (a % 4).pow(3),
+                a.wrapping_mul(b).count_zeros(), a.wrapping_mul(b).rotate_left(3), a.saturating_mul(3),
                 a.min(b), a.clamp(b.min(5), 5), a.cmp(&b) as i32, (2..=b).contains(&a),
             });
         }
@@ -65,6 +66,7 @@ macro_rules! integers {
 integers! {
     u8_agrees_with_std: u8 as u32, &[Feature::Int8], unsigned;
     i8_agrees_with_std: i8 as u32, &[Feature::Int8], signed;
+    u16_agrees_with_std: u16 as u32, &[Feature::Int16], unsigned;
     i16_agrees_with_std: i16 as u32, &[Feature::Int16], signed;
     u32_agrees_with_std: u32 as u32, &[], unsigned;
     i32_agrees_with_std: i32 as u32, &[], signed;

@@ -264,7 +264,7 @@ fn a_guard_runs_for_each_side_of_a_pattern_that_matches() {
         {
             let mut runs = 0;
             match x {
-                [0..3 | 2..4, 1 | 2 | 2..6]
+                [0..4 | 1..4, 1 | 0..9 | 1..6]
                     if {
                         runs += 1;
                         runs > 3

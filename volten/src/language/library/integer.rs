@@ -74,9 +74,14 @@ fn overflows<T: Integer>(a: T, b: T) -> bool {
     (T::LEAST < T::ZERO) & (a == T::LEAST) & (b == !T::ZERO)
 }
 
+/// The upper half of an unsigned product. NVIDIA's driver can fail to compile the test by division.
 #[twin]
-fn quotient<T>(a: T, b: T) -> T {
-    intrinsic!(Arithmetic(Binary::Div), a, b)
+fn high_half<T: Integer>(a: T, b: T) -> T {
+    let half = T::WIDTH / 2;
+    let split = |it: T| (it >> half, it & T::MOST >> half);
+    let ((a1, a0), (b1, b0)) = (split(a), split(b));
+    let (carry, middle) = split(a1 * b0 + ((a0 * b0) >> half));
+    a1 * b1 + carry + ((a0 * b1 + middle) >> half)
 }
 
 /// `base` to the power of `exponent`, by squaring.
@@ -153,10 +158,12 @@ pub trait IntegerMethods: Integer {
 
     fn overflowing_mul(self, other: Self) -> (Self, bool) {
         let product = self * other;
-        (
-            product,
-            (self != Self::ZERO) & (quotient(product, self) != other) | overflows(other, self),
-        )
+        // A negative factor counts as 2^WIDTH too much in the unsigned product.
+        let if_negative =
+            |sign: Self, value: Self| if sign < Self::ZERO { value } else { Self::ZERO };
+        let high: Self = cast(high_half::<Self::Unsigned>(cast(self), cast(other)));
+        let high = high - if_negative(self, other) - if_negative(other, self);
+        (product, high != if_negative(product, !Self::ZERO))
     }
 
     fn checked_add(self, other: Self) -> Option<Self> {

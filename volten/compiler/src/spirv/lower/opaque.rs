@@ -1,7 +1,8 @@
 //! Hides from a driver the integer patterns that NVIDIA's driver 580 compiles wrongly.
 //!
-//! - It negates an integer of 8 or 16 bits in 32 and takes the result for sign-extended, so that
-//!   `-i16::MIN` compares, shifts and converts as 32768. It finds a negation in `!x + 1` and `x * -1` too.
+//! - It keeps an integer of 8 or 16 bits in a wider register, and forgets the spare bits in some
+//!   operations that it has combined. `-i16::MIN` then compares as 32768, and a product's bits are
+//!   miscounted.
 //! - It joins an unsigned 64-bit comparison with the sum or difference of the same numbers, as in
 //!   `if a < b { 0 } else { a - b }`, and the result can hold another register's bits.
 //!
@@ -40,17 +41,21 @@ pub(super) fn hide_patterns(editor: &mut Editor) {
 }
 
 fn to_hide(editor: &Editor, inst: &Instruction) -> Option<Hidden> {
-    let is_narrow = || editor.width(inst.ty()).is_some_and(|bits| bits < 32);
+    let is_narrow = |ty| editor.width(ty).is_some_and(|bits| bits < 32);
     let is_long = |at| editor.width(editor.type_of(inst.word(at))) == Some(64);
     let calls = |op| inst.operands.get(1) == Some(&Operand::LiteralExtInstInteger(op as u32));
     match inst.op() {
-        Op::SNegate | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv => {
-            is_narrow().then_some(Hidden::Result)
+        Op::SNegate | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::ShiftLeftLogical => {
+            is_narrow(inst.ty()).then_some(Hidden::Result)
+        }
+        // A kernel that only stores and converts narrow numbers may lack the feature to XOR them.
+        Op::UConvert | Op::SConvert if !is_narrow(inst.ty()) => {
+            is_narrow(editor.type_of(inst.word(0))).then_some(Hidden::Result)
         }
         Op::ULessThan | Op::ULessThanEqual | Op::UGreaterThan | Op::UGreaterThanEqual => {
             is_long(0).then_some(Hidden::Operands(0))
         }
-        Op::ExtInst if calls(GlslStd450Op::SAbs) => is_narrow().then_some(Hidden::Result),
+        Op::ExtInst if calls(GlslStd450Op::SAbs) => is_narrow(inst.ty()).then_some(Hidden::Result),
         Op::ExtInst if calls(GlslStd450Op::UMin) || calls(GlslStd450Op::UMax) => {
             is_long(2).then_some(Hidden::Operands(2))
         }
@@ -70,7 +75,8 @@ fn hide(code: &mut Code<'_>, value: Word) -> Word {
     // With the columns in it, no two of its bits are known to be equal.
     let mask = code.emit(Op::ShiftRightArithmetic, uint, &[layers, top]);
     let zero = code.emit(Op::BitwiseAnd, uint, &[columns, mask]);
-    let mut zero = code.emit(Op::SConvert, code.scalar_type(ty), &[zero]);
+    let convert = if code.width(ty) == Some(32) { Op::Bitcast } else { Op::SConvert };
+    let mut zero = code.emit(convert, code.scalar_type(ty), &[zero]);
     if code.def(ty).op() == Op::TypeVector {
         let len = code.def(ty).word(1).min(4) as usize;
         zero = code.emit(Op::CompositeConstruct, ty, &[zero; 4][..len]);
