@@ -35,6 +35,7 @@ macro_rules! integers {
                 a.rotate_left(b as u32), a.rotate_right(b as u32),
                 a.max(1).ilog2(), a.max(0).isqrt(), (a % 4).pow(3),
                 a.wrapping_mul(b).count_zeros(), a.wrapping_mul(b).rotate_left(3), a.saturating_mul(3),
+                a.checked_add(a).unwrap_or(b),
                 a.min(b), a.clamp(b.min(5), 5), a.cmp(&b) as i32, (2..=b).contains(&a),
             });
         }

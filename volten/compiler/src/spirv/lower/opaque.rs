@@ -3,13 +3,14 @@
 //! - It keeps an integer of 8 or 16 bits in a wider register, and forgets the spare bits in some
 //!   operations that it has combined. `-i16::MIN` then compares as 32768, and a product's bits are
 //!   miscounted.
-//! - It joins an unsigned 64-bit comparison with the sum or difference of the same numbers, as in
+//! - It joins a 64-bit comparison with the sum or difference of the same numbers, as in
 //!   `if a < b { 0 } else { a - b }`, and the result can hold another register's bits.
 //!
 //! An XOR with a zero that only the dispatch shows to be one keeps each pattern from being seen.
 
 use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{BuiltIn, GlslStd450Op, Op, Word};
+use rspirv::spirv::GlslStd450Op::{SAbs, SMax, SMin, UMax, UMin};
+use rspirv::spirv::{BuiltIn, Op, Word};
 
 use super::super::{Code, Editor, InstructionExt};
 
@@ -52,11 +53,11 @@ fn to_hide(editor: &Editor, inst: &Instruction) -> Option<Hidden> {
         Op::UConvert | Op::SConvert if !is_narrow(inst.ty()) => {
             is_narrow(editor.type_of(inst.word(0))).then_some(Hidden::Result)
         }
-        Op::ULessThan | Op::ULessThanEqual | Op::UGreaterThan | Op::UGreaterThanEqual => {
+        _ if inst.is_among(&[(Op::UGreaterThan, Op::SLessThanEqual)]) => {
             is_long(0).then_some(Hidden::Operands(0))
         }
-        Op::ExtInst if calls(GlslStd450Op::SAbs) => is_narrow(inst.ty()).then_some(Hidden::Result),
-        Op::ExtInst if calls(GlslStd450Op::UMin) || calls(GlslStd450Op::UMax) => {
+        Op::ExtInst if calls(SAbs) => is_narrow(inst.ty()).then_some(Hidden::Result),
+        Op::ExtInst if [UMin, UMax, SMin, SMax].into_iter().any(calls) => {
             is_long(2).then_some(Hidden::Operands(2))
         }
         _ => None,
