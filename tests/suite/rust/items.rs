@@ -258,6 +258,7 @@ fn a_long_match_takes_the_right_arm() {
 }
 
 #[test]
+#[expect(clippy::manual_range_patterns, reason = "the sides must overlap")]
 fn a_guard_runs_for_each_side_of_a_pattern_that_matches() {
     let inputs = [[0, 0], [1, 5], [2, 2], [3, 1], [4, 9]];
     let all = outcomes!(gpu(), inputs, |x: [u32; 2]| -> u32 {

@@ -73,9 +73,13 @@ fn hide(code: &mut Code<'_>, value: Word) -> Word {
         let operands = [Operand::IdRef(groups), Operand::LiteralBit32(axis)];
         code.emit_with(Op::CompositeExtract, uint, operands)
     });
-    // With the columns in it, no two of its bits are known to be equal.
     let mask = code.emit(Op::ShiftRightArithmetic, uint, &[layers, top]);
-    let zero = code.emit(Op::BitwiseAnd, uint, &[columns, mask]);
+    // No two bits of the zero are known to be equal, and no two zeros, or `(x > 0) - (x < 0)` would
+    // be seen again, which the driver then fails to compile.
+    let salt = code.fresh_id();
+    let salt = code.uint(salt);
+    let bits = code.emit(Op::IAdd, uint, &[columns, salt]);
+    let zero = code.emit(Op::BitwiseAnd, uint, &[bits, mask]);
     let convert = if code.width(ty) == Some(32) { Op::Bitcast } else { Op::SConvert };
     let mut zero = code.emit(convert, code.scalar_type(ty), &[zero]);
     if code.def(ty).op() == Op::TypeVector {
