@@ -70,7 +70,7 @@ fn wide_and_constant_indices_are_clamped() {
     );
     let editor = editor(&prepared(&words, Options::default()).unwrap().spirv);
     assert_eq!(clamps(&editor), [2, 2]);
-    let last = |op| editor.code().filter(|inst| inst.op() == op).last().unwrap();
+    let last = |op| editor.code().rfind(|inst| inst.op() == op).unwrap();
     let constant = editor.def(last(Op::AccessChain).word(1));
     assert_eq!((constant.op(), editor.value(constant.word(3))), (Op::ExtInst, Some(2)));
     assert_eq!(last(Op::CompositeExtract).word(1), 2);
