@@ -2,8 +2,7 @@
 
 use volten_macros::twin;
 
-use crate::device::Edge;
-use crate::device::Sampler;
+use crate::device::{Edge, Sampler};
 
 /// An image inside a kernel, whose pixels are four floats whatever their format. A kernel reads one
 /// as `&Texture`, and writes one as `#[format(..)] x: &mut Texture`.

@@ -255,7 +255,9 @@ fn split_guarded(mut arm: Arm) -> Vec<Arm> {
     let Some(Pat::Or(or)) = choice(&mut arm).cloned() else { return vec![arm] };
     let arms = or.cases.into_iter().flat_map(|case| {
         let mut arm = arm.clone();
-        choice(&mut arm).into_iter().for_each(|it| it.clone_from(&case));
+        if let Some(choice) = choice(&mut arm) {
+            *choice = case;
+        }
         split_guarded(arm)
     });
     arms.collect()

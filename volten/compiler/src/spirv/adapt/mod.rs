@@ -5,9 +5,9 @@ mod fold;
 mod subgroups;
 
 use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, Op, StorageClass, Word};
 
-use super::{Code, Editor, InstructionExt, id_operands, instruction};
+use super::{Code, Editor, InstructionExt, id_operands};
 
 /// Makes all loads of a built-in read a new private variable instead, and returns that variable. It
 /// returns `None` if the module has no such built-in.
@@ -48,16 +48,7 @@ fn set(code: &mut Code<'_>, shadow: Word, mut value: Word) {
 fn load_axes(code: &mut Code<'_>, which: BuiltIn) -> [Word; 3] {
     let uint = code.uint_type(32);
     let ty = code.vector_type(uint, 3);
-    let variable = code.built_in(which).unwrap_or_else(|| {
-        let variable = code.add_variable(StorageClass::Input, ty);
-        let note = [Operand::IdRef(variable), Decoration::BuiltIn.into(), which.into()];
-        code.notes_mut(variable).push(instruction(Op::Decorate, note));
-        variable
-    });
-    let mut value = super::load(code, variable);
-    if code.type_of(value) != ty {
-        value = code.emit(Op::Bitcast, ty, &[value]);
-    }
+    let value = code.load_built_in(which, ty);
     [0, 1, 2].map(|axis| {
         let operands = [Operand::IdRef(value), Operand::LiteralBit32(axis)];
         code.emit_with(Op::CompositeExtract, uint, operands)
