@@ -271,7 +271,8 @@ fn vendor(id: u32) -> Vendor {
 
 fn limits(core: &vk::PhysicalDeviceLimits, more: &Properties, memory: &MemoryTypes) -> Limits {
     let (memory_bytes, largest_heap) = memory.capacity();
-    let stated = [more.maintenance3.max_memory_allocation_size, more.maintenance4.max_buffer_size];
+    // Past `maxMemoryAllocationSize` a driver may fail, but only by running out of memory.
+    let stated = [more.maintenance4.max_buffer_size, more.maintenance3.max_memory_allocation_size];
     let subgroup_size = more.subgroup.subgroup_size;
     let or_usual = |size| if size == 0 { subgroup_size } else { size };
     Limits {
@@ -279,7 +280,8 @@ fn limits(core: &vk::PhysicalDeviceLimits, more: &Properties, memory: &MemoryTyp
         max_submission_work: u64::MAX,
         max_buffer_bytes: stated
             .into_iter()
-            .filter(|&bytes| bytes > 0)
+            .find(|&bytes| bytes > 0)
+            .into_iter()
             .fold(largest_heap, u64::min),
         max_storage_range: core.max_storage_buffer_range.into(),
         max_uniform_range: core.max_uniform_buffer_range.into(),

@@ -4,6 +4,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use ash::vk;
+use volten_types::Feature;
 
 use crate::memory::{CACHED, Memory, Tenant, no_room};
 use crate::{Device, HostCache, Location, Result};
@@ -43,6 +44,7 @@ pub struct Buffer {
     raw: vk::Buffer,
     size: u64,
     is_foreign: bool,
+    address: Option<u64>,
     memory: Option<Memory>,
     device: Arc<Device>,
 }
@@ -50,6 +52,9 @@ pub struct Buffer {
 impl Buffer {
     /// The multiple of bytes at which mapped memory starts.
     pub const MAPPED_ALIGNMENT: usize = 64;
+
+    /// The bytes that one storage binding covers on every device.
+    const ALWAYS_BOUND: u64 = 1 << 27;
 
     /// Makes a buffer of `size` bytes, or of one byte for 0. Its contents are undefined.
     ///
@@ -70,14 +75,22 @@ impl Buffer {
             | Usage::INDEX_BUFFER
             | Usage::TRANSFER_SRC
             | Usage::TRANSFER_DST;
+        let is_addressed = size > Self::ALWAYS_BOUND && device.info().has(Feature::DeviceAddress);
+        let usage = if is_addressed { usage | Usage::SHADER_DEVICE_ADDRESS } else { usage };
         let info = vk::BufferCreateInfo::default().size(size).usage(usage);
         let info = info.sharing_mode(sharing).queue_family_indices(&families);
         let functions = device.raw();
         // SAFETY: `info` is valid, and its size within the limit.
         let raw =
             device.call("vkCreateBuffer", || unsafe { functions.create_buffer(&info, None) })?;
-        let mut buffer =
-            Self { raw, size, is_foreign: false, memory: None, device: device.clone() };
+        let mut buffer = Self {
+            raw,
+            size,
+            is_foreign: false,
+            address: None,
+            memory: None,
+            device: device.clone(),
+        };
 
         // SAFETY: the buffer is alive.
         let requirements = unsafe { functions.get_buffer_memory_requirements(raw) };
@@ -87,6 +100,11 @@ impl Buffer {
         device.call("vkBindBufferMemory", || unsafe {
             functions.bind_buffer_memory(raw, allocation.memory(), allocation.offset())
         })?;
+        buffer.address = is_addressed.then(|| {
+            let info = vk::BufferDeviceAddressInfo::default().buffer(raw);
+            // SAFETY: the buffer has the usage for this, and memory that was allocated for it.
+            unsafe { functions.get_buffer_device_address(&info) }
+        });
         Ok(buffer)
     }
 
@@ -97,12 +115,18 @@ impl Buffer {
     /// `raw` is a buffer of `device` with memory bound, is that long, and is alive whenever this is
     /// used. Its usage and sharing allow what is done with it.
     pub unsafe fn from_raw(device: &Arc<Device>, raw: vk::Buffer, size: u64) -> Self {
-        Self { raw, size, is_foreign: true, memory: None, device: device.clone() }
+        Self { raw, size, is_foreign: true, address: None, memory: None, device: device.clone() }
     }
 
     /// The handle. It stays its maker's to destroy.
     pub fn raw(&self) -> vk::Buffer {
         self.raw
+    }
+
+    /// Its device address. Only a buffer from [`Self::new`] has one, if it is over 128 MiB and the
+    /// device has [`Feature::DeviceAddress`].
+    pub fn address(&self) -> Option<u64> {
+        self.address
     }
 
     /// Its size in bytes.

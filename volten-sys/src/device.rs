@@ -117,7 +117,7 @@ impl Device {
             device: raw.clone(),
             physical_device: adapter.raw,
             debug_settings: Default::default(),
-            buffer_device_address: false,
+            buffer_device_address: adapter.info.has(volten_types::Feature::DeviceAddress),
             allocation_sizes: AllocationSizes::new(FIRST_CHUNK_BYTES, FIRST_CHUNK_BYTES)
                 .with_max_device_memblock_size(max_chunk)
                 .with_max_host_memblock_size(max_chunk.min(64 << 20)),

@@ -104,7 +104,7 @@ pub struct Limits {
     /// Bytes that buffers and images can take: a card's largest device-local heap, or all the heaps
     /// of a device that shares the host's memory.
     pub memory_bytes: u64,
-    /// Bytes in one buffer.
+    /// Bytes in one buffer. A driver may refuse a smaller one, as it does when memory runs out.
     pub max_buffer_bytes: u64,
     /// Bytes that one storage binding can cover.
     pub max_storage_range: u64,

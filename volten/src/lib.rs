@@ -78,6 +78,8 @@ pub use plan::{
 pub use report::Stats;
 pub use resource::args::{Arg, Args};
 pub use resource::buffer::{Buffer, HostBuffer, Readable, Readback, Slice, SliceMut};
+#[cfg(feature = "rust")]
+pub use resource::counted::Counted;
 pub use resource::gpu::{Completion, DeviceChoice, Fallback, Gpu, GpuBuilder};
 pub use resource::image::{Image, Sampled};
 pub use resource::recorder::Recorder;
@@ -88,7 +90,7 @@ pub use volten_derive::Element;
 pub use volten_macros::{closure, function, kernel};
 pub use volten_types::{Feature, Features, Format};
 
-/// What volten's macros expand to. Not part of the API.
+/// What volten's macros expand to, and what its algorithms share. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use bytemuck::Pod;
@@ -97,6 +99,8 @@ pub mod __private {
     pub use crate::plan::{BufferSource, HandleSource, InputSink, OutputSink};
     pub use crate::resource::args::macros::{Probe, WithLayout, WithoutLayout, collect, plain};
     pub use crate::resource::buffer::{ReadSink, SnapshotSource};
+    pub use crate::resource::length::Length;
+    pub use crate::resource::source::{Source, SourceMut};
     #[cfg(feature = "rust")]
     pub use crate::rust::support as rust;
 }

@@ -124,20 +124,5 @@ fn arguments_that_do_not_fit_are_errors() {
         let Error::Argument { kernel, argument, problem, .. } = &error else { panic!("{error}") };
         assert_eq!((&**kernel, &**argument, *problem), expected);
     }
-
-    let limits = gpu.device().limits;
-    let len = limits.max_storage_range / 4 + 1;
-    if 4 * len <= limits.max_buffer_bytes.min(limits.memory_bytes / 2) {
-        let mut long = gpu.zeros::<u32>(len as usize).unwrap();
-        for result in [
-            algo::max(gpu, &long).map(drop),
-            algo::exclusive_scan(gpu, &long).map(drop),
-            algo::select(gpu, &long, &long).map(drop),
-            algo::histogram(gpu, &long, 1, ..).map(drop),
-            algo::sort(gpu, &mut long, order),
-        ] {
-            assert!(matches!(result, Err(Error::Limit { limit: "max_storage_range", .. })));
-        }
-    }
     assert_eq!(gpu.stats().dispatches, 0);
 }

@@ -3,7 +3,9 @@
 //! Most tests take the path that the device offers. The run with every fallback forced takes the
 //! portable one.
 
+mod general;
 mod histogram;
+mod large;
 mod limits;
 mod matmul;
 mod numbers;

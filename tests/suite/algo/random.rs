@@ -167,5 +167,5 @@ fn a_seed_on_the_device_must_be_one_number() {
 #[test]
 fn too_many_numbers_are_an_error() {
     let error = algo::random_normal(&*gpu(), 0, [usize::MAX, 2]).unwrap_err();
-    assert!(matches!(error, Error::Limit { limit: "max_storage_range", .. }), "{error}");
+    assert!(matches!(error, Error::Limit { .. }), "{error}");
 }

@@ -122,6 +122,28 @@ fn buffers_change_hands_both_ways_with_no_wait() {
 }
 
 #[test]
+fn a_wrapped_buffer_is_never_asked_for_its_address() {
+    with_client(|client, gpu| {
+        let len = super::runtime::large::over_the_range(gpu, 4);
+        let theirs = client.buffer(4 * len as u64);
+        // SAFETY: nothing reads it, and the client outlives the `Gpu`.
+        let mut wrapped = unsafe { interop::wrap_buffer::<u32>(gpu, theirs.as_raw(), len) }?;
+        let add = Kernel::builder().output::<u32>("data").wgsl("data[gid.x] = 1;")?;
+        let eager = gpu.run(&add, args! { data: &mut wrapped }.threads(1));
+        let plan = volten::Plan::new(move |p, mut data: volten::Handle<u32>| {
+            volten::Recorder::run(p, &add, args! { data: &mut data }.threads(1))
+        });
+        for result in [eager, plan.job(gpu).run(&mut wrapped)] {
+            assert!(
+                matches!(result, Err(Error::Limit { limit: "max_storage_range", .. })),
+                "{result:?}"
+            );
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn images_change_hands_in_the_stated_layouts() {
     with_client(|client, gpu| {
         let builder = Kernel::builder().each_pixel("p").returns_image(Format::R32F);

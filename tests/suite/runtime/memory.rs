@@ -3,7 +3,7 @@
 use volten::{Error, Fallback, args};
 use volten_tests::{gpu, gpu_with};
 
-use super::{add, add_in_place, shader};
+use super::{add_in_place, shader};
 
 const MIB: usize = 1 << 20;
 
@@ -87,31 +87,6 @@ fn an_impossible_size_is_refused() {
     }
     assert_eq!((gpu.stats().submissions, gpu.stats().bytes_reserved), (0, 0));
     assert_eq!(gpu.zeros::<u32>(1).unwrap().read().unwrap(), [0]);
-}
-
-#[test]
-fn a_binding_past_the_storage_range_names_the_limit() {
-    let gpu = gpu();
-    let limits = gpu.device().limits;
-    let len = limits.max_storage_range as usize / 4 + 1;
-    if limits.max_buffer_bytes <= limits.max_storage_range {
-        // No buffer can be too large to bind.
-        let refusal = gpu.zeros::<u32>(len).unwrap_err().to_string();
-        return assert!(refusal.contains("max_buffer_bytes"), "{refusal}");
-    }
-    let mut large = gpu.zeros::<u32>(len).unwrap();
-    let results = [
-        gpu.run(&add_in_place(), args! { data: &mut large, k: 1u32 }.threads(1)),
-        gpu.call::<u32>(&add(), args! { x: large.slice(..1), k: 1u32 }.threads(len)).map(drop),
-    ];
-    for result in results {
-        assert!(
-            matches!(result, Err(Error::Limit { limit: "max_storage_range", .. })),
-            "{result:?}"
-        );
-    }
-    gpu.run(&add_in_place(), args! { data: large.slice_mut(len - 2..), k: 1u32 }).unwrap();
-    assert_eq!(large.slice(len - 3..).read().unwrap(), [0, 1, 1]);
 }
 
 #[test]

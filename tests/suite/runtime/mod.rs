@@ -8,6 +8,7 @@ mod closing;
 mod faults;
 mod indirect;
 mod injection;
+pub(crate) mod large;
 mod layouts;
 mod locations;
 mod memory;

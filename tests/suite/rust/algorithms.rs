@@ -19,24 +19,6 @@ pub(super) fn maps(len: usize) -> Vec<[u32; 2]> {
 }
 
 #[test]
-fn an_operator_that_does_not_commute_reduces_and_scans() -> Result<()> {
-    let gpu = gpu();
-    for len in [0, 1, 2, 127, 129, 1023, 1024, 1025, 4097, 70_001, (1 << 20) + 3] {
-        let (inputs, mut total) = (maps(len), IDENTITY);
-        let step = |&it: &[u32; 2]| {
-            total = compose(total, it);
-            total
-        };
-        let (running, x): (Vec<_>, _) = (inputs.iter().map(step).collect(), gpu.upload(&inputs)?);
-        let reduced = algo::reduce(&*gpu, &x, IDENTITY, closure!(|a, b| compose(a, b)))?;
-        let scanned = algo::scan(&*gpu, &x, IDENTITY, closure!(|a, b| compose(a, b)))?;
-        assert_eq!(reduced.read()?, [total], "of {len}");
-        assert!(scanned.read()? == running, "of {len}");
-    }
-    Ok(())
-}
-
-#[test]
 fn an_operator_captures_and_runs_in_a_plan() -> Result<()> {
     let gpu = gpu();
     let plan = Plan::new(|p, (x, modulus): (Handle<u32>, volten::Param<u32>)| {

@@ -4,6 +4,8 @@
 mod memory;
 mod subgroups;
 
+use volten_types::Feature;
+
 pub(crate) use self::memory::{SmallHeap, StaleCopy};
 pub(crate) use self::subgroups::double_subgroup_size;
 use crate::{Adapter, DeviceKind, Limits};
@@ -12,7 +14,8 @@ use crate::{Adapter, DeviceKind, Limits};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Imitation {
-    /// The least that Vulkan 1.2 allows of each limit, but 8 storage buffers in place of 4.
+    /// The least that Vulkan 1.2 allows of each limit, but 8 storage buffers in place of 4, and no
+    /// device addresses.
     MinimumLimits,
     /// An integrated GPU, whose 256 MiB of its own lie beside a large heap of the host's.
     SmallHeap,
@@ -98,6 +101,7 @@ impl Adapter {
         if new.contains(Imitation::MinimumLimits) {
             self.info.limits = least(self.info.limits);
             self.info.workgroup_matrices = None;
+            self.info.features.remove(Feature::DeviceAddress);
         }
         if new.contains(Imitation::WrongSubgroupSize) {
             let limits = &mut self.info.limits;

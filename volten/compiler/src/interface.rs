@@ -7,9 +7,10 @@
 //! 3. [`Interface::images`], then [`Interface::samplers`];
 //! 4. the push block as a storage buffer, if [`Variant::spill_push`];
 //! 5. a storage buffer for each bit of [`Variant::redirected`], lowest first;
-//! 6. the window, if [`Variant::windowed`];
-//! 7. the debug buffer, if the variant has [`Probes`];
-//! 8. the constant tables, from [`lower_with_table_buffer`](crate::Program::lower_with_table_buffer).
+//! 6. the table of addresses, if [`Variant::addressed`] has any;
+//! 7. the window, if [`Variant::windowed`];
+//! 8. the debug buffer, if the variant has [`Probes`];
+//! 9. the constant tables, from [`lower_with_table_buffer`](crate::Program::lower_with_table_buffer).
 
 use volten_types::{Features, Format};
 
@@ -279,6 +280,11 @@ pub struct Variant {
     /// The buffers whose open array has length 0 whatever is bound. Set only with `guard_storage`,
     /// for devices that cannot bind nothing.
     pub empty: u64,
+    /// The buffers that are reached by their device addresses, and not through their bindings. A
+    /// storage buffer holds two `u64`s for each, lowest first: its address, which is a multiple of
+    /// [`ADDRESS_ALIGNMENT`](crate::ADDRESS_ALIGNMENT), and its size in bytes. The code then needs
+    /// 64-bit integers and device addresses.
+    pub addressed: u64,
     /// The device gives zero for a pixel outside any of the images, so the code need not.
     pub trusts_loads: bool,
     /// The dispatch's workgroups, counted with x fastest, stand for a run of those of a larger grid.
@@ -296,6 +302,7 @@ impl Variant {
     pub fn extra_bindings(self) -> u32 {
         u32::from(self.spill_push)
             + self.redirected.count_ones()
+            + u32::from(self.addressed != 0)
             + u32::from(self.windowed)
             + u32::from(self.probes.any())
     }

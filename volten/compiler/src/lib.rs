@@ -37,7 +37,7 @@ pub use link::{Function, Hook, Node, Template, Wire, link};
 pub use program::Program;
 pub use saved::MAX_SAVED_BYTES;
 pub use shader::{Code, ReadShader, Shader};
-pub use spirv::{ConstantValue, MAX_BINDING_BYTES, Trust, debug_buffer};
+pub use spirv::{ADDRESS_ALIGNMENT, ConstantValue, MAX_BINDING_BYTES, Trust, debug_buffer};
 pub use types::{Field, Type};
 
 /// Raised whenever the same input compiles to other bytes, so that nothing which an earlier

@@ -25,8 +25,16 @@ struct Input {
     argument: Option<(Ident, TokenStream)>,
     /// An expression for the compiler's `Parameter`.
     parameter: TokenStream,
-    /// The type that stands for it, if it is a closure.
-    pointer: Option<TokenStream>,
+    kind: Kind,
+}
+
+/// How a parameter's argument is passed. Only a plain one leaves the kernel's code as it is.
+enum Kind {
+    Plain,
+    /// With the type that stands for it.
+    Closure(TokenStream),
+    /// With the reference by which it is taken.
+    Items(TokenStream),
 }
 
 pub(crate) fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
@@ -91,7 +99,9 @@ impl Input {
     /// Describes a parameter, and takes volten's attribute off it.
     fn take(typed: &mut PatType, index: usize) -> Result<Self> {
         let is_ours = |it: &syn::Attribute| {
-            ["each", "each_pixel", "shared", "format"].iter().any(|name| it.path().is_ident(name))
+            ["each", "each_pixel", "shared", "format", "items"]
+                .iter()
+                .any(|name| it.path().is_ident(name))
         };
         let (ours, others) =
             std::mem::take(&mut typed.attrs).into_iter().partition::<Vec<_>, _>(is_ours);
@@ -120,6 +130,7 @@ impl Input {
                 }
                 quote!(Value)
             }
+            (Some("items"), Some(is_written)) => return Ok(Self::items(name, target, is_written)),
             (None, Some(false)) => quote!(Whole),
             (None | Some("format"), Some(true)) => quote!(WholeMut),
             (Some("each"), None | Some(false)) => quote!(Each),
@@ -151,7 +162,20 @@ impl Input {
         };
         let argument = (kind.as_deref() != Some("shared"))
             .then(|| (name, quote!(#support::Argument<#marker, #recorder>)));
-        Ok(Self { argument, parameter, pointer: None })
+        Ok(Self { argument, parameter, kind: Kind::Plain })
+    }
+
+    /// `target` is volten's `Items<T>`.
+    fn items(name: Ident, target: &Type, is_written: bool) -> Self {
+        let (text, support, (_, recorder)) = (name.to_string(), support(), generic_names());
+        let (reference, item) =
+            if is_written { (quote!(&mut), quote!(Written)) } else { (quote!(&), quote!(Read)) };
+        let item = quote!(<#target as #support::Passed>::#item);
+        Self {
+            parameter: quote!(#support::items_parameter(#text, #name)),
+            argument: Some((name, quote!(::volten::rust::Elements<#recorder, Item = #item>))),
+            kind: Kind::Items(reference),
+        }
     }
 
     fn closure(name: Ident, bound: Option<&TypeParamBound>, span: Span) -> Result<Self> {
@@ -181,7 +205,11 @@ impl Input {
         };
         let bound = quote!(::volten::rust::Closure<#lifetime, (#(#types,)*), #result, #recorder>);
         let parameter = quote!(#support::closure_parameter(#name));
-        Ok(Self { argument: Some((name, bound)), parameter, pointer: Some(quote!(fn #signature)) })
+        Ok(Self {
+            argument: Some((name, bound)),
+            parameter,
+            kind: Kind::Closure(quote!(fn #signature)),
+        })
     }
 }
 
@@ -195,11 +223,28 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
     let (support, (lifetime, recorder), vis) = (support(), generic_names(), &item.vis);
     let (name, lifetimes, bounds) =
         (item.sig.ident.unraw().to_string(), generics.lifetimes(), &generics.where_clause);
-    let (names, traits): (Vec<_>, Vec<_>) =
-        inputs.iter().filter_map(|it| it.argument.clone()).unzip();
-    let closures =
-        inputs.iter().filter(|it| it.pointer.is_some()).filter_map(|it| it.argument.clone());
-    let (closures, closure_traits): (Vec<_>, Vec<_>) = closures.unzip();
+    let [r, call, last] =
+        ["recorder", "call", "result"].map(|it| Ident::new(it, Span::mixed_site()));
+    let [mut arguments, mut passes, mut keys, mut lent]: [Vec<_>; 4] = Default::default();
+    let (mut closures, mut closure_traits) = (Vec::new(), Vec::new());
+    for Input { argument, kind, .. } in inputs {
+        let Some((name, bound)) = argument else { continue };
+        let reference = if let Kind::Items(reference) = kind { Some(reference) } else { None };
+        arguments.push(quote!(#name: #reference impl #bound));
+        let (pass, key, lend) = match kind {
+            Kind::Plain => {
+                passes.push(quote!(#support::Argument::pass(&#name, &mut #call);));
+                continue;
+            }
+            Kind::Closure(_) => (quote!(closure), quote!(#name), quote!(&#name)),
+            Kind::Items(_) => (quote!(items), quote!(#support::key_of(#name)), quote!(&*#name)),
+        };
+        passes.push(quote!(#call = #call.#pass(#lend);));
+        keys.push(key);
+        lent.push(lend);
+        closures.push(name);
+        closure_traits.push(bound);
+    }
     let lifetimes: Vec<_> = lifetimes.collect();
     let head = quote!(<#lifetime, #(#lifetimes,)* #recorder: ::volten::Recorder>);
 
@@ -232,20 +277,11 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
     let size =
         options.workgroup_size.as_ref().map_or_else(|| quote!(None), |size| quote!(Some(#size)));
     let parameters = inputs.iter().map(|it| &it.parameter);
-    let stand_ins =
-        inputs.iter().map(|it| it.pointer.as_ref().map_or_else(|| quote!(_), Clone::clone));
-    let [r, call, last] =
-        ["recorder", "call", "result"].map(|it| Ident::new(it, Span::mixed_site()));
-    let passes = inputs.iter().filter_map(|input| {
-        let name = &input.argument.as_ref()?.0;
-        Some(if input.pointer.is_some() {
-            quote!(#call = #call.closure(&#name);)
-        } else {
-            quote!(#support::Argument::pass(&#name, &mut #call);)
-        })
-    });
+    let stand_ins = inputs
+        .iter()
+        .map(|it| if let Kind::Closure(ty) = &it.kind { ty.clone() } else { quote!(_) });
     let start = quote! {
-        let mut #call = #support::Call::new(Self::compiled_for_device::<#recorder>(#(&#closures),*)?);
+        let mut #call = #support::Call::new(Self::compiled_for_device::<#recorder>(#(#lent),*)?);
         #(#passes)*
     };
     let errors = "# Errors\n\nIf the function does what no device can, the arguments do not suit each other or the device, or memory runs out.";
@@ -255,7 +291,7 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
             ///
             #[doc = #errors]
             #[track_caller]
-            #vis fn call #head(#r: &#recorder, #(#names: impl #traits),*) -> ::volten::Result<#ty> #bounds {
+            #vis fn call #head(#r: &#recorder, #(#arguments),*) -> ::volten::Result<#ty> #bounds {
                 #start
                 #call.#method(#r)
             }
@@ -274,20 +310,20 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
             proc_macro2::TokenTree::Ident(it) if it == "Recorder_" => quote!(::volten::Gpu),
             _ => token.into_token_stream(),
         };
-        bound.clone().into_iter().map(on_gpu).collect::<TokenStream>()
+        (*bound).clone().into_iter().map(on_gpu).collect::<TokenStream>()
     });
     quote! {
         #[inline]
         #[track_caller]
-        fn compiled_for_device #head(#(#closures: &impl #closure_traits),*) -> ::volten::Result<&'static #support::Compiled> #bounds {
-            #support::compiled((#support::Slot::<Self>::new(), #(#closures),*), || {
+        fn compiled_for_device #head(#(#closures: &impl #closure_traits),*) -> ::volten::Result<#support::Compiled> #bounds {
+            #support::compiled((#support::Slot::<Self>::new(), #(#keys),*), || {
                 let #call = #support::Slot::new();
                 if false {
                     loop {}
                     #support::call(#call, Self::on_device(#(#support::never::<#stand_ins>()),*));
                 }
                 let #last = ::std::vec![#(#parameters),*];
-                #support::Kernel::new(#name.into(), (#call.instance(), ::std::vec![]), #last, #returns, ::core::option::Option::#size)
+                #support::Kernel::new(#name.into(), #support::Parameter::Closure(#call.instance(), ::std::vec![]), #last, #returns, ::core::option::Option::#size)
             })
         }
 
@@ -307,7 +343,7 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
         ///
         #[doc = #errors]
         #[track_caller]
-        #vis fn run #head(#r: &#recorder, #(#names: impl #traits,)* #result_parameter) -> ::volten::Result<()> #bounds {
+        #vis fn run #head(#r: &#recorder, #(#arguments,)* #result_parameter) -> ::volten::Result<()> #bounds {
             #start
             #pass_result
             #call.run(#r)

@@ -1,10 +1,79 @@
 //! Checks of arguments. An error names the operation and the argument, as a kernel's does.
 
-use crate::{ArgumentProblem, Error, Recorder, Result};
+use std::ops::Range;
+
+use crate::__private::Length;
+use crate::{ArgumentProblem, Error, Feature, Recorder, Result};
+
+/// The most elements or words that one kernel takes. It can then count a span past the last in a `u32`.
+const MAX_LEN: usize = (u32::MAX - (1 << 23) + 1) as usize;
+
+/// `len`, if one kernel can count so many of this argument of this operation.
+pub(super) fn countable([operation, name]: [&str; 2], len: usize) -> Result<u32> {
+    if len <= MAX_LEN {
+        return Ok(len as u32);
+    }
+    let what = format!("`{operation}`: the number of elements or words of `{name}`");
+    let advice = "make several calls, each on a part";
+    Err(Error::limit(what, "32-bit indices", len as u64, MAX_LEN as u64, advice))
+}
+
+/// Checks that [`parts`] can cover a length, which it cannot cut if that is on the device.
+#[cfg(feature = "rust")]
+pub(super) fn divisible(names: [&str; 2], length: &Length<impl Recorder>) -> Result<()> {
+    length.count().map_or(Ok(()), |_| countable(names, length.capacity()).map(drop))
+}
+
+/// Whether kernels can reach a buffer that is over the storage range.
+fn has_addresses(r: &impl Recorder) -> bool {
+    r.device().has(Feature::DeviceAddress) && r.device().has(Feature::Int64)
+}
+
+/// Cuts `length`, if it `may_be_cut` and must be, into parts that a kernel can take. It returns at least
+/// one, each with its own length. `bytes` is the size of an element, and `grain` a power of two that
+/// divides where each starts.
+pub(super) fn parts<R: Recorder>(
+    r: &R,
+    length: &Length<R>,
+    may_be_cut: bool,
+    bytes: usize,
+    grain: usize,
+) -> Vec<(Range<usize>, Length<R>)> {
+    let (len, grain) = (length.capacity(), grain.max(256));
+    let bound = (r.device().limits.max_storage_range as usize / bytes).min(MAX_LEN);
+    let most = if has_addresses(r) { MAX_LEN } else { bound };
+    if len <= most || length.count().is_some() || !may_be_cut {
+        return vec![(0..len, length.clone())];
+    }
+    let step = (bound / grain).max(1) * grain;
+    let part =
+        |start: usize| (start..len.min(start + step), Length::new(step.min(len - start), None));
+    (0..len).step_by(step).map(part).collect()
+}
+
+/// The [`parts`] of so many `T`s, each of which [`checked_len`] lets through.
+pub(super) fn parts_of<T>(r: &impl Recorder, len: usize) -> Vec<Range<usize>> {
+    let words = size_of::<T>() / 4;
+    let parts = parts(r, &Length::new(len * words, None), true, 4, 256 * words);
+    parts.into_iter().map(|(part, _)| part.start / words..part.end / words).collect()
+}
+
+/// `len`, if one kernel can take that many `T`s, and count their words.
+pub(super) fn checked_len<T>(
+    r: &impl Recorder,
+    operation: &str,
+    name: &str,
+    len: usize,
+) -> Result<u32> {
+    if !has_addresses(r) {
+        return within_range::<T>(r, operation, name, len);
+    }
+    countable([operation, name], len.saturating_mul(size_of::<T>().div_ceil(4))).map(|_| len as u32)
+}
 
 /// `len`, if one binding covers that many `T`s. A `u32` can then count their bytes, and kernels can
 /// count a little past their last word without overflow.
-pub(super) fn checked_len<T>(
+pub(super) fn within_range<T>(
     r: &impl Recorder,
     operation: &str,
     name: &str,

@@ -33,7 +33,11 @@ impl Spans {
     }
 
     pub(super) fn run<R: Recorder>(self, r: &R, kernel: &Kernel, args: Args<'_, R>) -> Result<()> {
-        let args = args.set("len", self.len).set("span", self.span);
-        r.run(kernel, args.groups([self.count(), 1, 1]))
+        r.run(kernel, self.cover(args.set("len", self.len)))
+    }
+
+    /// Completes arguments that have a `len`, which may be less than its own.
+    pub(super) fn cover<R: Recorder>(self, args: Args<'_, R>) -> Args<'_, R> {
+        args.set("span", self.span).groups([self.count(), 1, 1])
     }
 }

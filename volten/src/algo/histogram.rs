@@ -4,12 +4,13 @@ use std::fmt::Debug;
 use std::ops::{Bound, RangeBounds};
 
 use super::built_in::{Loaded, built_in, by_path};
-use super::check::{checked_len, wrong_size};
+use super::check::{parts_of, wrong_size};
 use super::grid::Spans;
 use super::location::here;
 use super::number::Number;
 use super::path::Path;
 use super::words::cleared;
+use crate::__private::Source;
 use crate::{Buffer, Recorder, Result, Slice, args};
 
 /// Each workgroup ends with an atomic for every bin, so there are not many more than run at once.
@@ -48,12 +49,12 @@ trait Divide: Debug {
 ///
 /// # Errors
 ///
-/// If there are no bins, `range` is empty or, for floats, not finite, `input` or the counts are
-/// over the device's storage range, or memory runs out.
+/// If there are no bins, `range` is empty or, for floats, not finite, the counts are over the
+/// device's storage range, or memory runs out.
 #[track_caller]
 pub fn histogram<'a, T: Binnable, R: Recorder>(
     r: &R,
-    input: impl Into<Slice<'a, T, R>>,
+    input: impl Source<'a, T, R>,
     bins: usize,
     range: impl RangeBounds<T>,
 ) -> Result<Buffer<u32, R>> {
@@ -67,22 +68,28 @@ pub fn histogram<'a, T: Binnable, R: Recorder>(
         let Bins { first, last, scale } = T::divide(start, end, bins).ok_or_else(|| {
             mistake("range", format!("expected {}, got one from {start:?} to {end:?}", T::EXPECTED))
         })?;
-        let items = input.into().cast::<u32>()?;
-        let spans = Spans::new(checked_len::<T>(r, "histogram", "input", items.len())?, MOST_SPANS);
-
-        by_path! { kernel: HISTOGRAM_LARGE, HISTOGRAM_PORTABLE; }
-        let mut counts = cleared(r, bins)?;
-        let args = args! {
-            items: items,
-            counts: &mut counts,
-            kind: T::KIND as u32,
-            bins: bins,
-            first: first,
-            last: last,
-            scale: scale,
+        let count_slice = |input: Slice<'a, T, R>| {
+            by_path! { kernel: HISTOGRAM_LARGE, HISTOGRAM_PORTABLE; }
+            let (items, mut counts) = (input.cast::<u32>()?, cleared(r, bins as usize)?);
+            for part in parts_of::<T>(r, items.len()) {
+                let (spans, items) = (Spans::new(part.len() as u32, MOST_SPANS), items.slice(part));
+                let args = args! { items, counts: &mut counts, kind: T::KIND as u32, bins, first, last, scale };
+                spans.run(r, kernel(Path::of(r.device()))?, args)?;
+            }
+            Ok(counts)
         };
-        spans.run(r, kernel(Path::of(r.device()))?, args)?;
-        Ok(counts)
+        input.either(
+            count_slice,
+            #[cfg(feature = "rust")]
+            |input| {
+                super::general::bins::histogram(
+                    r,
+                    input,
+                    bins,
+                    ([first, last].map(bytemuck::cast), scale),
+                )
+            },
+        )
     })
 }
 

@@ -1,9 +1,16 @@
-//! Built-in algorithms. Each takes a [`Gpu`](crate::Gpu) or a plan's builder, leaves its result on
-//! the device, and needs no shader compiler.
+//! Built-in algorithms. Each takes a [`Gpu`](crate::Gpu) or a plan's builder, and leaves its result on the
+//! device. Those that take a closure, a `Counted` or a tuple need the feature `rust`. The others need no
+//! shader compiler.
 //!
-//! Arguments that do not fit each other give [`Error::Argument`](crate::Error::Argument), and a
-//! buffer over the device's storage range gives [`Error::Limit`](crate::Error::Limit). Both come
-//! before any work is queued.
+//! Arguments that do not fit each other give [`Error::Argument`](crate::Error::Argument).
+//!
+//! # Limits
+//!
+//! Sums, extremes, histograms, `reduce` and `scan` take a buffer of any length. The others count in 32
+//! bits, and take up to 2³² − 2²³ elements, or that many 4-byte words where they only move elements. On a
+//! device that lacks [`Feature::DeviceAddress`](crate::Feature::DeviceAddress) or 64-bit integers they
+//! take only its storage range, as matrix products and transposes do on any. More gives
+//! [`Error::Limit`](crate::Error::Limit).
 
 mod built_in;
 mod check;
@@ -25,18 +32,30 @@ mod sort;
 mod tiles;
 mod transpose;
 mod tuning;
+#[cfg(feature = "rust")]
+mod vectors;
 mod words;
 
 #[cfg(feature = "rust")]
-pub use general::{reduce, scan};
+pub use general::{
+    Axis, Scan, Sorting, argsort, filter, gather, iota, lower_bound, normalize_along, partition,
+    reduce, reduce_along, reduce_by_key, reduce_segments, scan, scan_along, scan_by_key,
+    scan_exclusive, scan_segments, scatter, sort_by_key, top_k, unique, upper_bound,
+};
 pub use histogram::{Binnable, histogram};
 #[cfg(feature = "faults")]
 pub use injection::InjectedFault;
 pub use matmul::{Factor, Transposed, matmul, matmul_transposed};
 pub use number::Number;
 pub use random::{PHILOX_GLSL, PHILOX_WGSL, Seed, random_bits, random_normal, random_uniform};
-pub use reduce::{argmax, argmin, dot, max, min, sum};
+pub use reduce::{Reducible, argmax, argmin, dot, max, min, sum};
 pub use scan::{exclusive_scan, inclusive_scan};
 pub use select::{Flag, select, select_into};
 pub use sort::{Order, sort, sort_pairs};
 pub use transpose::transpose;
+
+#[doc(inline)]
+pub use crate::__private::{Source, SourceMut};
+#[cfg(feature = "rust")]
+#[doc(inline)]
+pub use crate::rust::support::templates::{Mapped, mapped};

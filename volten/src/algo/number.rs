@@ -19,9 +19,27 @@ pub(super) enum Kind {
     Floating,
 }
 
-/// The types as which kernels see a number.
-pub(super) trait Encoding {
+/// How a number is compared.
+#[cfg_attr(not(feature = "rust"), expect(dead_code, reason = "only templates need the rest"))]
+pub(super) trait Ordered: Element {
     const KIND: Kind;
+    /// What no other loses to in an ascending order, and in a descending one.
+    const LAST: [Self; 2];
+    /// The top 32 bits of a float's infinity.
+    const INFINITY: u32;
+    /// The type in which it is added up.
+    type Wide: Element;
+}
+
+/// A number, or a vector of them.
+pub(super) trait Lanes: Element {
+    type Lane: Ordered;
+    /// The same with each lane's `Wide`.
+    type Wide: Element;
+}
+
+/// The types as which kernels see a number.
+pub(super) trait Encoding: Ordered {
     /// A type that adds and multiplies to the same bits.
     type Summand: Summand;
     /// The unsigned type of the same size.
@@ -44,11 +62,10 @@ pub(super) trait Bits: Element {
 }
 
 macro_rules! numbers {
-    ($($ty:ty: $kind:ident, $summand:ty, $bits:ty;)*) => {$(
+    ($($ty:ty: $summand:ty, $bits:ty;)*) => {$(
         impl Number for $ty {}
 
         impl Encoding for $ty {
-            const KIND: Kind = Kind::$kind;
             type Summand = $summand;
             type Bits = $bits;
         }
@@ -56,12 +73,40 @@ macro_rules! numbers {
 }
 
 numbers! {
-    u32: Unsigned, u32, u32;
-    i32: Signed, u32, u32;
-    f32: Floating, f32, u32;
-    u64: Unsigned, u64, u64;
-    i64: Signed, u64, u64;
-    f64: Floating, f64, u64;
+    u32: u32, u32;
+    i32: u32, u32;
+    f32: f32, u32;
+    u64: u64, u64;
+    i64: u64, u64;
+    f64: f64, u64;
+}
+
+macro_rules! ordered {
+    ($($ty:ty: $kind:ident, $last:expr, $infinity:literal, $wide:ty;)*) => {$(
+        impl Ordered for $ty {
+            const KIND: Kind = Kind::$kind;
+            const LAST: [Self; 2] = $last;
+            const INFINITY: u32 = $infinity;
+            type Wide = $wide;
+        }
+    )*};
+}
+
+ordered! {
+    u32: Unsigned, [Self::MAX, Self::MIN], 0, Self;
+    i32: Signed, [Self::MAX, Self::MIN], 0, Self;
+    f32: Floating, [Self::NAN; 2], 0x7f80_0000, Self;
+    u64: Unsigned, [Self::MAX, Self::MIN], 0, Self;
+    i64: Signed, [Self::MAX, Self::MIN], 0, Self;
+    f64: Floating, [Self::NAN; 2], 0x7ff0_0000, Self;
+}
+
+#[cfg(feature = "half-2")]
+ordered! { half::f16: Floating, [Self::NAN; 2], 0x7c00_0000, f32; }
+
+impl<T: Ordered> Lanes for T {
+    type Lane = T;
+    type Wide = T::Wide;
 }
 
 /// Functions that give a variant of `sweep.comp` with its `THREADS * ITEMS`.

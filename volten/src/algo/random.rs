@@ -85,7 +85,7 @@ impl<'a> From<&'a Param<u64>> for Seed<'a, Planner> {
 ///
 /// # Errors
 ///
-/// If the result is over the device's storage range, a buffer given as the seed has not one
+/// If the result is over the [limit](super#limits), a buffer given as the seed has not one
 /// element, or memory runs out.
 #[track_caller]
 pub fn random_bits<'a, R: Recorder>(

@@ -3,19 +3,67 @@
 //! Workgroups reduce spans, and one more reduces their results. The spans depend on the length
 //! alone, so floats are added in the same order in every run.
 
-use super::check::{checked_len, same_len};
+use std::ops::Range;
+
+use super::check::{checked_len, parts_of, same_len};
+#[cfg(feature = "rust")]
+use super::general::numbers;
 use super::grid::Spans;
 use super::location::here;
-use super::number::{Bits, Kind, Number, Summand};
+use super::number::{Bits, Kind, Lanes, Number, Summand};
 use super::path::Path;
 use super::sort::Order;
-use crate::{Buffer, Recorder, Result, Slice, args};
+use crate::__private::Source;
+use crate::{Buffer, Element, Recorder, Result, Slice, SliceMut, args};
 
 /// Enough workgroups to keep a large device evenly busy, and few enough for one to finish.
 const MOST_SPANS: u32 = 1024;
 
-/// The sum of `input`, as a buffer of one element. Integers wrap round. Floats give the same bits
-/// in every run on one device.
+/// What [`sum`], [`min`] and [`max`] take: a [`Number`], and with the feature `rust` also `half::f16`, and
+/// a [`Vector`](crate::Vector) or one of glam's vectors, lane by lane.
+#[expect(private_bounds, reason = "this seals the trait")]
+pub trait Reducible: Element + Reduces {}
+
+pub(super) trait Reduces: Lanes {
+    fn sum<R: Recorder>(r: &R, input: Slice<'_, Self, R>) -> Result<Buffer<Self, R>>;
+
+    /// The element that comes first in `order`.
+    fn extreme<R: Recorder>(
+        r: &R,
+        operation: &str,
+        input: Slice<'_, Self, R>,
+        order: Order,
+    ) -> Result<Buffer<Self, R>>;
+}
+
+impl<T: Number> Reducible for T {}
+
+impl<T: Number> Reduces for T {
+    fn sum<R: Recorder>(r: &R, input: Slice<'_, T, R>) -> Result<Buffer<T, R>> {
+        Ok(add_up::<T::Summand, R>(r, input.cast()?)?.cast())
+    }
+
+    fn extreme<R: Recorder>(
+        r: &R,
+        operation: &str,
+        input: Slice<'_, T, R>,
+        order: Order,
+    ) -> Result<Buffer<T, R>> {
+        let parts = parts_of::<T>(r, input.len());
+        if parts.len() == 1 {
+            return Ok(winner(r, operation, input, order)?.0);
+        }
+        let mut best = r.zeros(parts.len())?;
+        for (index, part) in parts.into_iter().enumerate() {
+            let (found, _) = winner(r, operation, input.slice(part), order)?;
+            r.copy(&found, best.slice_mut(index..=index))?;
+        }
+        Ok(winner(r, operation, best.as_slice(), order)?.0)
+    }
+}
+
+/// The sum of `input`, as a buffer of one element. Integers wrap round, and `f16`s are added as `f32`s.
+/// Floats give the same bits in every run on one device.
 ///
 /// ```
 /// let gpu = volten::Gpu::new()?;
@@ -26,16 +74,18 @@ const MOST_SPANS: u32 = 1024;
 ///
 /// # Errors
 ///
-/// If `input` is over the device's storage range, the device lacks its type, or memory runs out.
+/// If the device lacks the type, a closure in `input` does what the device cannot, or memory runs out.
 #[track_caller]
-pub fn sum<'a, T: Number, R: Recorder>(
+pub fn sum<'a, T: Reducible, R: Recorder>(
     r: &R,
-    input: impl Into<Slice<'a, T, R>>,
+    input: impl Source<'a, T, R>,
 ) -> Result<Buffer<T, R>> {
     here(|| {
-        let input = input.into();
-        checked_len::<T>(r, "sum", "input", input.len())?;
-        Ok(add_up::<T::Summand, R>(r, input.cast()?)?.cast())
+        input.either(
+            |input| T::sum(r, input),
+            #[cfg(feature = "rust")]
+            |input| numbers::sum(r, "sum", &input),
+        )
     })
 }
 
@@ -43,67 +93,98 @@ pub fn sum<'a, T: Number, R: Recorder>(
 ///
 /// # Errors
 ///
-/// If their lengths differ, and as for [`sum`].
+/// If their lengths differ, only `b` is `Counted`, and as for [`sum`].
 #[track_caller]
 pub fn dot<'a, 'b, T: Number, R: Recorder>(
     r: &R,
-    a: impl Into<Slice<'a, T, R>>,
-    b: impl Into<Slice<'b, T, R>>,
+    a: impl Source<'a, T, R>,
+    b: impl Source<'b, T, R>,
 ) -> Result<Buffer<T, R>> {
     here(|| {
-        let (a, b) = (a.into().cast::<T::Summand>()?, b.into().cast::<T::Summand>()?);
-        same_len("dot", ("a", a.len()), ("b", b.len()))?;
-        let spans = Spans::new(checked_len::<T>(r, "dot", "a", a.len())?, MOST_SPANS);
-        // SAFETY: each workgroup writes its sum.
-        let mut sums = unsafe { r.uninit::<T::Summand>(spans.count() as usize) }?;
-        let kernel = T::Summand::dot(Path::of(r.device()))?;
-        spans.run(r, kernel, args! { items: a, factors: b, sums: &mut sums })?;
-        Ok(finish_sum(r, sums)?.cast())
+        a.either_with(
+            b,
+            |a, b| {
+                b.either(
+                    |b| Ok(dot_slices::<T::Summand, R>(r, a.cast()?, b.cast()?)?.cast()),
+                    #[cfg(feature = "rust")]
+                    |b| numbers::dot(r, a, b),
+                )
+            },
+            #[cfg(feature = "rust")]
+            |a, b| numbers::dot(r, a, b.into_elements()),
+        )
+    })
+}
+
+fn dot_slices<T: Summand, R: Recorder>(
+    r: &R,
+    a: Slice<'_, T, R>,
+    b: Slice<'_, T, R>,
+) -> Result<Buffer<T, R>> {
+    same_len("dot", ("a", a.len()), ("b", b.len()))?;
+    let kernel = T::dot(Path::of(r.device()))?;
+    sum_parts(r, a.len(), |part, spans, sums| {
+        spans.run(r, kernel, args! { items: a.slice(part.clone()), factors: b.slice(part), sums })
     })
 }
 
 fn add_up<T: Summand, R: Recorder>(r: &R, items: Slice<'_, T, R>) -> Result<Buffer<T, R>> {
-    let spans = Spans::new(items.len() as u32, MOST_SPANS);
-    // SAFETY: each workgroup writes its sum.
-    let mut sums = unsafe { r.uninit(spans.count() as usize) }?;
-    spans.run(r, T::sum(Path::of(r.device()))?, args! { items: items, sums: &mut sums })?;
-    finish_sum(r, sums)
+    let kernel = T::sum(Path::of(r.device()))?;
+    sum_parts(r, items.len(), |part, spans, sums| {
+        spans.run(r, kernel, args! { items: items.slice(part), sums })
+    })
 }
 
-fn finish_sum<T: Summand, R: Recorder>(r: &R, sums: Buffer<T, R>) -> Result<Buffer<T, R>> {
+/// Has `sum_spans` write the sums of the spans of each part of `len` elements, and adds those up.
+fn sum_parts<T: Summand, R: Recorder>(
+    r: &R,
+    len: usize,
+    sum_spans: impl Fn(Range<usize>, Spans, SliceMut<'_, T, R>) -> Result<()>,
+) -> Result<Buffer<T, R>> {
+    let (parts, spans) = (parts_of::<T>(r, len), |len| Spans::new(len as u32, MOST_SPANS));
+    // SAFETY: each workgroup writes its sum.
+    let mut sums =
+        unsafe { r.uninit(parts.iter().map(|it| spans(it.len()).count() as usize).sum()) }?;
+    let mut first = 0;
+    for part in parts {
+        let spans = spans(part.len());
+        let end = first + spans.count() as usize;
+        sum_spans(part, spans, sums.slice_mut(std::mem::replace(&mut first, end)..end))?;
+    }
     if sums.len() == 1 { Ok(sums) } else { add_up(r, sums.as_slice()) }
 }
 
 /// The least element of `input`, as a buffer of one element, or of none if `input` is empty.
 ///
-/// As with [`f32::min`], it is a NaN only if all elements are. −0.0 is less than 0.0.
+/// As with [`f32::min`], it is a NaN only if all elements are. −0.0 is less than 0.0. A `Counted` that
+/// turns out to be empty gives a NaN, or the greatest integer.
 ///
 /// # Errors
 ///
 /// As for [`sum`].
 #[track_caller]
-pub fn min<'a, T: Number, R: Recorder>(
+pub fn min<'a, T: Reducible, R: Recorder>(
     r: &R,
-    input: impl Into<Slice<'a, T, R>>,
+    input: impl Source<'a, T, R>,
 ) -> Result<Buffer<T, R>> {
-    here(|| Ok(extreme(r, "min", input.into(), Order::Ascending)?.0))
+    here(|| extreme(r, "min", input, Order::Ascending))
 }
 
-/// The greatest element of `input`, by the rules of [`min`].
+/// The greatest element of `input`, by the rules of [`min`], turned round.
 ///
 /// # Errors
 ///
 /// As for [`sum`].
 #[track_caller]
-pub fn max<'a, T: Number, R: Recorder>(
+pub fn max<'a, T: Reducible, R: Recorder>(
     r: &R,
-    input: impl Into<Slice<'a, T, R>>,
+    input: impl Source<'a, T, R>,
 ) -> Result<Buffer<T, R>> {
-    here(|| Ok(extreme(r, "max", input.into(), Order::Descending)?.0))
+    here(|| extreme(r, "max", input, Order::Descending))
 }
 
 /// The index of the first element that is the [`min`] of `input`, as a buffer of one element, or
-/// of none if `input` is empty.
+/// of none if `input` is empty. A `Counted` that turns out to be empty gives `u32::MAX`.
 ///
 /// ```
 /// let gpu = volten::Gpu::new()?;
@@ -114,33 +195,59 @@ pub fn max<'a, T: Number, R: Recorder>(
 ///
 /// # Errors
 ///
-/// As for [`sum`].
+/// If `input` is over the [limit](super#limits), and as for [`sum`].
 #[track_caller]
 pub fn argmin<'a, T: Number, R: Recorder>(
     r: &R,
-    input: impl Into<Slice<'a, T, R>>,
+    input: impl Source<'a, T, R>,
 ) -> Result<Buffer<u32, R>> {
-    here(|| Ok(extreme(r, "argmin", input.into(), Order::Ascending)?.1))
+    here(|| place_of_extreme(r, "argmin", input, Order::Ascending))
 }
 
 /// As [`argmin`], for the [`max`].
 ///
 /// # Errors
 ///
-/// As for [`sum`].
+/// If `input` is over the [limit](super#limits), and as for [`sum`].
 #[track_caller]
 pub fn argmax<'a, T: Number, R: Recorder>(
     r: &R,
-    input: impl Into<Slice<'a, T, R>>,
+    input: impl Source<'a, T, R>,
 ) -> Result<Buffer<u32, R>> {
-    here(|| Ok(extreme(r, "argmax", input.into(), Order::Descending)?.1))
+    here(|| place_of_extreme(r, "argmax", input, Order::Descending))
+}
+
+fn extreme<'a, T: Reducible, R: Recorder>(
+    r: &R,
+    operation: &str,
+    input: impl Source<'a, T, R>,
+    order: Order,
+) -> Result<Buffer<T, R>> {
+    input.either(
+        |input| T::extreme(r, operation, input, order),
+        #[cfg(feature = "rust")]
+        |input| numbers::extreme(r, operation, &input, order),
+    )
+}
+
+fn place_of_extreme<'a, T: Number, R: Recorder>(
+    r: &R,
+    operation: &str,
+    input: impl Source<'a, T, R>,
+    order: Order,
+) -> Result<Buffer<u32, R>> {
+    input.either(
+        |input| Ok(winner(r, operation, input, order)?.1),
+        #[cfg(feature = "rust")]
+        |input| numbers::place_of_extreme(r, operation, input, order),
+    )
 }
 
 /// Elements, and their indices in the input.
 type Winners<T, R> = (Buffer<T, R>, Buffer<u32, R>);
 
 /// The element that comes first in `order`.
-fn extreme<T: Number, R: Recorder>(
+fn winner<T: Number, R: Recorder>(
     r: &R,
     operation: &str,
     input: Slice<'_, T, R>,

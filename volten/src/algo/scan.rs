@@ -27,7 +27,7 @@ enum Sums {
 ///
 /// # Errors
 ///
-/// If `input` is over the device's storage range, the device lacks its type, or memory runs out.
+/// If `input` is over the [limit](super#limits), the device lacks its type, or memory runs out.
 #[track_caller]
 pub fn inclusive_scan<'a, T: Number, R: Recorder>(
     r: &R,
@@ -70,9 +70,9 @@ fn scan<T: Summand, R: Recorder>(
         let tile_bytes = path.pick(256 * 8, 128 * 4) * 16;
         let tile = tile_bytes / size_of::<T>() as u32;
         let inclusive = u32::from(which == Sums::Inclusive);
-        Tiles { r, path, kernel: T::scan(path)?, len, tile }.with_prefixes::<T>(|launch| {
-            launch.run(args! { items: items, sums: &mut sums, inclusive: inclusive })
-        })?;
+        Tiles { r, path, kernel: T::scan(path)?, len, tile, counts: None }.with_prefixes::<T>(
+            |launch| launch.run(args! { items: items, sums: &mut sums, inclusive: inclusive }),
+        )?;
     }
     Ok(sums)
 }
@@ -92,7 +92,7 @@ impl<R: Recorder> Tiles<'_, R> {
         let mut state = match self.count() {
             // SAFETY: a lone tile takes no ticket and looks back at nothing.
             1 => unsafe { self.r.uninit(len as usize) }?,
-            _ => cleared(self.r, len)?,
+            _ => cleared(self.r, len as usize)?,
         };
         self.run(&mut state, false, &mut launcher)
     }
@@ -105,7 +105,7 @@ impl<R: Recorder> Tiles<'_, R> {
     ) -> Result<()> {
         let len = self.count() * totals;
         if len == 1 {
-            let mut zero = cleared(self.r, size_of::<T>() as u32 / 4)?;
+            let mut zero = cleared(self.r, size_of::<T>() / 4)?;
             return self.run(&mut zero, false, &mut launcher);
         }
         // SAFETY: each tile writes its totals before the scan reads them.

@@ -46,7 +46,7 @@ impl Selects for u8 {
 /// # Errors
 ///
 /// If the lengths differ, the size of `T` is no multiple of 4 bytes or is over 1,024, `input` is
-/// over the device's storage range, or memory runs out.
+/// over the [limit](super#limits), or memory runs out.
 #[track_caller]
 pub fn select<'a, 'b, T: Pod, F: Flag, R: Recorder>(
     r: &R,
@@ -123,16 +123,18 @@ impl<'a, F: Flag, R: Recorder> Selection<'a, F, R> {
         let mut count = unsafe { r.uninit(1) }?;
         let path = Path::of(r.device());
         let tile = path.pick(256 * 8, 128 * 4) * 4;
-        Tiles { r, path, kernel: F::kernel(path)?, len, tile }.with_prefixes::<u32>(|launch| {
-            launch.run(args! {
-                items: items,
-                flags: flags,
-                kept: &mut kept,
-                count: &mut count,
-                width: width,
-                zero_rest: u32::from(rest == Rest::Zeroed),
-            })
-        })?;
+        Tiles { r, path, kernel: F::kernel(path)?, len, tile, counts: None }.with_prefixes::<u32>(
+            |launch| {
+                launch.run(args! {
+                    items: items,
+                    flags: flags,
+                    kept: &mut kept,
+                    count: &mut count,
+                    width: width,
+                    zero_rest: u32::from(rest == Rest::Zeroed),
+                })
+            },
+        )?;
         Ok(count)
     }
 }

@@ -1,12 +1,14 @@
 //! Stable radix sort, lowest digit first.
 //!
-//! Each pass moves everything between the caller's buffers and spares of the same size. The number
-//! of passes is even, so it ends in the caller's.
+//! Each pass moves everything between the caller's buffers and spares of the same size. A whole key takes
+//! an even number of passes, so it ends in the caller's.
+
+use std::sync::Arc;
 
 use bytemuck::Pod;
 
 use super::built_in::{Loaded, built_in};
-use super::check::{checked_len, same_len, width_of};
+use super::check::{checked_len, same_len, width_of, wrong_size};
 use super::grid::Spans;
 use super::location::here;
 use super::number::{Bits, Kind, Number};
@@ -14,11 +16,15 @@ use super::path::Path;
 use super::tiles::Tiles;
 use super::tuning::Tuning;
 use super::words::cleared;
+use crate::__private::{Length, SourceMut};
 use crate::{Args, Buffer, Feature, Kernel, Recorder, Result, Slice, SliceMut, args};
 
 /// Each workgroup that counts digits ends with an atomic for each, so there are not many more than
 /// run at once.
 const MOST_SPANS: u32 = 1024;
+
+/// A count in `look_back.glsl` has 30 bits, and takes in the keys that fill up the last tile.
+const MAX_TUNED_LEN: usize = (1 << 30) - (1 << 14);
 
 /// The direction of a sort.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -45,25 +51,18 @@ pub enum Order {
 ///
 /// # Errors
 ///
-/// If `keys` is over the device's storage range, or there is no memory for a copy of it.
+/// If `keys` is over the [limit](super#limits), or there is no memory for a copy of it.
 #[track_caller]
 pub fn sort<'a, K: Number, R: Recorder>(
     r: &R,
-    keys: impl Into<SliceMut<'a, K, R>>,
+    keys: impl SourceMut<'a, K, R>,
     order: Order,
 ) -> Result<()> {
     here(|| {
-        let keys = keys.into();
-        let len = checked_len::<K>(r, "sort", "keys", keys.len())?;
-        if len < 2 {
-            return Ok(());
-        }
-        let sorter =
-            Sorter { r, len, kind: K::KIND, order, keys: Sides::new(r, keys)?, values: None };
-        match path::<K>(r) {
-            Path::Tuned(tuning) => sorter.by_bytes::<K::Bits>(tuning, K::Bits::sweep(tuning.width)),
-            Path::Portable => sorter.by_nibbles(built_in!(SORT_PORTABLE_KEYS)?),
-        }
+        // SAFETY: only the keys that count are moved among those.
+        let (keys, len) = unsafe { keys.with_length() };
+        checked_len::<K>(r, "sort", "keys", keys.len())?;
+        Sort::of::<K>(r, &len, order).keys::<K::Bits>(keys.cast()?)
     })
 }
 
@@ -82,39 +81,107 @@ pub fn sort<'a, K: Number, R: Recorder>(
 ///
 /// # Errors
 ///
-/// If the lengths differ, the size of `V` is no multiple of 4 bytes or is over 1,024, and as for
-/// [`sort`].
+/// If the lengths differ, either is `Counted` and the other does not share its count, the size of `V`
+/// is no multiple of 4 bytes or is over 1,024, and as for [`sort`].
 #[track_caller]
 pub fn sort_pairs<'a, 'b, K: Number, V: Pod, R: Recorder>(
     r: &R,
-    keys: impl Into<SliceMut<'a, K, R>>,
-    values: impl Into<SliceMut<'b, V, R>>,
+    keys: impl SourceMut<'a, K, R>,
+    values: impl SourceMut<'b, V, R>,
     order: Order,
 ) -> Result<()> {
     here(|| {
-        let (keys, values) = (keys.into(), values.into());
+        // SAFETY: the two have one count, and only the pairs that count are moved among those.
+        let ((keys, len), (values, other)) = unsafe { (keys.with_length(), values.with_length()) };
         same_len("sort_pairs", ("keys", keys.len()), ("values", values.len()))?;
+        if len.count().map(Arc::as_ptr) != other.count().map(Arc::as_ptr) {
+            let reason = "if either is `Counted`, both must share one count, as the columns that one \
+                          call returns do, and the maps of those";
+            return Err(wrong_size("sort_pairs", "values", reason.into()));
+        }
         width_of::<V>("sort_pairs", "values")?;
         checked_len::<V>(r, "sort_pairs", "values", values.len())?;
-        let len = checked_len::<K>(r, "sort_pairs", "keys", keys.len())?;
-        if len < 2 {
-            return Ok(());
-        }
-        let (keys, values) = (Sides::new(r, keys)?, Some(Sides::new(r, values)?));
-        let sorter = Sorter { r, len, kind: K::KIND, order, keys, values };
-        match path::<K>(r) {
-            Path::Tuned(tuning) => {
-                sorter.by_bytes::<K::Bits>(tuning, K::Bits::sweep_pairs(tuning.width))
-            }
-            Path::Portable => sorter.by_nibbles(built_in!(SORT_PORTABLE_PAIRS)?),
-        }
+        checked_len::<K>(r, "sort_pairs", "keys", keys.len())?;
+        Sort::of::<K>(r, &len, order).pairs::<K::Bits>(keys.cast()?, values.cast()?)
     })
 }
 
-/// The portable sort reads a long key as two words, so it serves any device.
-fn path<K>(r: &impl Recorder) -> Path {
-    let can_load = size_of::<K>() == 4 || r.device().has(Feature::Int64);
-    if can_load { Path::of(r.device()) } else { Path::Portable }
+/// A sort whose arguments have been checked. It takes keys and values as words.
+pub(super) struct Sort<'a, R: Recorder> {
+    r: &'a R,
+    length: &'a Length<R>,
+    kind: Kind,
+    order: Order,
+    /// How many of a key's bits may differ, from the lowest.
+    bits: u32,
+}
+
+impl<'a, R: Recorder> Sort<'a, R> {
+    pub(super) fn of<K: Number>(r: &'a R, length: &'a Length<R>, order: Order) -> Self {
+        Self { r, length, kind: K::KIND, order, bits: 8 * size_of::<K>() as u32 }
+    }
+
+    /// An ascending sort of unsigned keys that have only so many bits. It may leave the keys unsorted.
+    #[cfg(feature = "rust")]
+    pub(super) fn of_low_bits(r: &'a R, length: &'a Length<R>, bits: u32) -> Self {
+        Self { r, length, kind: Kind::Unsigned, order: Order::Ascending, bits }
+    }
+
+    fn keys<B: Bits>(self, keys: SliceMut<'_, u32, R>) -> Result<()> {
+        let path = self.path::<B>();
+        Sorter::new(&self, keys, None)?.map_or(Ok(()), |sorter| match path {
+            Path::Tuned(tuning) => sorter.by_bytes::<B>(tuning, B::sweep(tuning.width)),
+            Path::Portable => sorter.by_nibbles(built_in!(SORT_PORTABLE_KEYS)?),
+        })
+    }
+
+    pub(super) fn pairs<B: Bits>(
+        self,
+        mut keys: SliceMut<'_, u32, R>,
+        mut values: SliceMut<'_, u32, R>,
+    ) -> Result<()> {
+        let (path, keys, values) = (self.path::<B>(), keys.as_mut_slice(), values.as_mut_slice());
+        Sorter::new(&self, keys, Some(values))?.map_or(Ok(()), |sorter| match path {
+            Path::Tuned(tuning) => sorter.by_bytes::<B>(tuning, B::sweep_pairs(tuning.width)),
+            Path::Portable => sorter.by_nibbles(built_in!(SORT_PORTABLE_PAIRS)?),
+        })
+    }
+
+    /// The portable sort reads a long key as two words, and its counts have all 32 bits.
+    fn path<B>(&self) -> Path {
+        let can_load = size_of::<B>() == 4 || self.r.device().has(Feature::Int64);
+        let can_count = self.length.capacity() <= MAX_TUNED_LEN;
+        if can_load && can_count { Path::of(self.r.device()) } else { Path::Portable }
+    }
+
+    /// How many tiles of this size the keys fill, if their number is on the device.
+    #[cfg(feature = "rust")]
+    fn count_tiles(&self, tile: u32) -> Result<Option<Buffer<u32, R>>> {
+        let tiles =
+            |len: &Buffer<u32, R>| self.r.map(len, crate::closure!(|len: u32| len.div_ceil(tile)));
+        self.length.count().map(|len| tiles(len)).transpose()
+    }
+
+    /// Only the Rust front end has such numbers.
+    #[cfg(not(feature = "rust"))]
+    #[expect(
+        clippy::unnecessary_wraps,
+        clippy::unused_self,
+        reason = "it stands for the one above"
+    )]
+    fn count_tiles(&self, _: u32) -> Result<Option<Buffer<u32, R>>> {
+        Ok(None)
+    }
+
+    fn tiles<'b>(
+        &'b self,
+        (path, kernel, tile): (Path, &'b Kernel, u32),
+        tiles: Option<&'b Buffer<u32, R>>,
+    ) -> Tiles<'b, R> {
+        let counts =
+            self.length.count().zip(tiles).map(|(len, it)| [len.as_slice(), it.as_slice()]);
+        Tiles { r: self.r, path, kernel, len: self.length.capacity() as u32, tile, counts }
+    }
 }
 
 /// The caller's buffer and its spare, as words.
@@ -124,9 +191,8 @@ struct Sides<'a, R: Recorder> {
 }
 
 impl<'a, R: Recorder> Sides<'a, R> {
-    fn new<T: Pod>(r: &R, own: SliceMut<'a, T, R>) -> Result<Self> {
-        let own = own.cast()?;
-        // SAFETY: the first pass writes all of it.
+    fn new(r: &R, own: SliceMut<'a, u32, R>) -> Result<Self> {
+        // SAFETY: the first pass writes all of it that counts.
         Ok(Self { spare: unsafe { r.uninit(own.len()) }?, own })
     }
 
@@ -145,44 +211,81 @@ impl<'a, R: Recorder> Sides<'a, R> {
 }
 
 struct Sorter<'a, R: Recorder> {
-    r: &'a R,
+    sort: &'a Sort<'a, R>,
     len: u32,
-    kind: Kind,
-    order: Order,
     keys: Sides<'a, R>,
     values: Option<Sides<'a, R>>,
 }
 
-impl<R: Recorder> Sorter<'_, R> {
+impl<'a, R: Recorder> Sorter<'a, R> {
+    /// It is `None` if there is nothing to do.
+    fn new(
+        sort: &'a Sort<'a, R>,
+        keys: SliceMut<'a, u32, R>,
+        values: Option<SliceMut<'a, u32, R>>,
+    ) -> Result<Option<Self>> {
+        let len = sort.length.capacity() as u32;
+        if len < 2 || sort.bits == 0 {
+            return Ok(None);
+        }
+        let (keys, values) = (Sides::new(sort.r, keys)?, values.map(|it| Sides::new(sort.r, it)));
+        Ok(Some(Self { sort, len, keys, values: values.transpose()? }))
+    }
+
     /// The tuned sort: one count of all digits, and then one sweep a byte.
     fn by_bytes<B: Bits>(mut self, tuning: Tuning, (sweep, tile): (Loaded, u32)) -> Result<()> {
-        let Self { r, len, .. } = self;
-        let tiles = Tiles { r, path: Path::Tuned(tuning), kernel: sweep?, len, tile };
+        let (sort @ &Sort { r, .. }, count) = (self.sort, self.sort.count_tiles(tile)?);
+        let tiles = sort.tiles((Path::Tuned(tuning), sweep?, tile), count.as_ref());
         // The rows of `state.glsl`.
-        let mut state = cleared(r, (9 + tiles.count()) * 256)?;
+        let mut state = cleared(r, (9 + tiles.count() as usize) * 256)?;
         let args = self.ordering().set("items", self.keys.own.as_slice().cast::<B>()?);
-        Spans::new(len, MOST_SPANS).run(r, B::sort_count()?, args.set("state", &mut state))?;
-        (0..size_of::<B>() as u32).try_for_each(|pass| {
+        let args = match tiles.counts {
+            Some([len, _]) => args.set("len", len),
+            None => args.set("len", self.len),
+        };
+        r.run(
+            B::sort_count()?,
+            Spans::new(self.len, MOST_SPANS).cover(args.set("state", &mut state)),
+        )?;
+        self.run_passes(8, |sorter, pass| {
             tiles.run(&mut state, false, &mut |launch| {
-                launch.run(self.pass::<B>(pass)?.set("guess", tuning.guess as u32))
+                launch.run(sorter.pass::<B>(pass)?.set("guess", tuning.guess as u32))
             })
         })
     }
 
     /// The portable sort: a count, a scan and a move for every four bits.
     fn by_nibbles(mut self, kernel: &Kernel) -> Result<()> {
-        let Self { r, len, .. } = self;
-        let tiles = Tiles { r, path: Path::Portable, kernel, len, tile: 128 * 13 };
-        let key_width = self.keys.own.len() as u32 / len;
-        (0..8 * key_width).try_for_each(|pass| {
+        const TILE: u32 = 128 * 13;
+        let count = self.sort.count_tiles(TILE)?;
+        let tiles = self.sort.tiles((Path::Portable, kernel, TILE), count.as_ref());
+        let key_width = self.keys.own.len() as u32 / self.len;
+        self.run_passes(4, |sorter, pass| {
             tiles.count_then_run::<u32>(16, |launch| {
-                launch.run(self.pass::<u32>(pass)?.set("key_width", key_width))
+                launch.run(sorter.pass::<u32>(pass)?.set("key_width", key_width))
             })
         })
     }
 
+    /// Runs a pass for each digit of so many bits, and leaves the values in the caller's buffer.
+    fn run_passes(
+        &mut self,
+        bits: u32,
+        mut run: impl FnMut(&mut Self, u32) -> Result<()>,
+    ) -> Result<()> {
+        let passes = self.sort.bits.div_ceil(bits);
+        (0..passes).try_for_each(|pass| run(self, pass))?;
+        match &mut self.values {
+            Some(Sides { own, spare }) if passes % 2 == 1 => {
+                self.sort.r.copy(&*spare, own.as_mut_slice())
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn ordering<'b>(&self) -> Args<'b, R> {
-        args! { kind: self.kind as u32, descending: u32::from(self.order == Order::Descending) }
+        let &Sort { kind, order, .. } = self.sort;
+        args! { kind: kind as u32, descending: u32::from(order == Order::Descending) }
     }
 
     /// The arguments that both paths give a pass, whose kernel reads keys as `B`s.

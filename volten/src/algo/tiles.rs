@@ -3,10 +3,10 @@
 use bytemuck::Pod;
 
 use super::path::Path;
-use crate::{Args, Buffer, Kernel, Recorder, Result, SliceMut};
+use crate::{Args, Buffer, Kernel, Recorder, Result, Slice, SliceMut};
 
 /// One tile for each workgroup, as `tiles.glsl` hands them out.
-pub(super) struct Tiles<'a, R> {
+pub(super) struct Tiles<'a, R: Recorder> {
     pub r: &'a R,
     pub path: Path,
     pub kernel: &'a Kernel,
@@ -14,12 +14,13 @@ pub(super) struct Tiles<'a, R> {
     pub len: u32,
     /// The shader's `TILE`.
     pub tile: u32,
+    /// The length and the number of tiles, if they are on the device. `len` is then the most.
+    pub counts: Option<[Slice<'a, u32, R>; 2]>,
 }
 
 /// One dispatch of [`Tiles`], which lacks only the kernel's own arguments.
 pub(super) struct Launch<'a, R: Recorder> {
-    r: &'a R,
-    kernel: &'a Kernel,
+    tiles: &'a Tiles<'a, R>,
     state: SliceMut<'a, u32, R>,
     settings: &'a [(&'a str, u32)],
     first_tile: u32,
@@ -30,7 +31,11 @@ impl<'a, R: Recorder> Launch<'a, R> {
     pub(super) fn run(self, args: Args<'a, R>) -> Result<()> {
         let args = self.settings.iter().fold(args, |args, &(name, value)| args.set(name, value));
         let args = args.set("state", self.state).set("first_tile", self.first_tile);
-        self.r.run(self.kernel, args.groups([self.groups, 1, 1]))
+        let args = match self.tiles.counts {
+            Some([len, tiles]) => args.set("len", len).groups_from(tiles),
+            None => args.set("len", self.tiles.len).groups([self.groups, 1, 1]),
+        };
+        self.tiles.r.run(self.tiles.kernel, args)
     }
 }
 
@@ -46,24 +51,26 @@ impl<R: Recorder> Tiles<'_, R> {
         counting: bool,
         launcher: &mut impl FnMut(Launch<'_, R>) -> Result<()>,
     ) -> Result<()> {
-        let (r, kernel, count) = (self.r, self.kernel, self.count());
+        let count = self.count();
         let settings: &[_] = match self.path {
             Path::Tuned(tuning) => &[
-                ("len", self.len),
                 ("ticketed", (count > 1 && !tuning.starts_in_order).into()),
                 ("patience", tuning.patience),
             ],
-            Path::Portable => &[("len", self.len), ("counting", counting.into())],
+            Path::Portable => &[("counting", counting.into())],
         };
         let mut launch = |first_tile, groups| {
             let state = state.as_mut_slice().cast()?;
-            launcher(Launch { r, kernel, state, settings, first_tile, groups })
+            launcher(Launch { tiles: self, state, settings, first_tile, groups })
         };
+        if self.counts.is_some() {
+            return launch(0, count);
+        }
         #[cfg(feature = "faults")]
         if let Some(order) = super::injection::tile_order(count) {
             return order.into_iter().try_for_each(|tile| launch(tile, 1));
         }
-        let most = r.device().limits.max_groups[0];
+        let most = self.r.device().limits.max_groups[0];
         let mut firsts = (0..count).step_by(most as usize);
         firsts.try_for_each(|first| launch(first, most.min(count - first)))
     }

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use super::built_in::built_in;
-use super::check::checked_len;
+use super::check::within_range;
 use super::grid::{THREADS, rows_of};
 use super::location::here;
 use super::words::Words;
@@ -35,7 +35,7 @@ pub fn transpose<'a, T: Pod, R: Recorder>(
     here(|| {
         let (matrix, device) = (matrix.into(), r.device());
         let ([width, height, batches], len) = (matrix.shape().dims(), matrix.len());
-        checked_len::<T>(r, "transpose", "matrix", len)?;
+        within_range::<T>(r, "transpose", "matrix", len)?;
         // SAFETY: either kernel writes every word, and where there are odd bytes a copy writes them all.
         let mut result = unsafe { r.uninit::<T>(len) }?.with_shape([height, width, batches])?;
         if len == 0 {

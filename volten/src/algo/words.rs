@@ -6,10 +6,10 @@ use super::built_in::built_in;
 use crate::{Buffer, Recorder, Result, Slice, args};
 
 /// As [`Recorder::zeros`], with the cheaper barrier that follows a kernel.
-pub(super) fn cleared<R: Recorder>(r: &R, len: u32) -> Result<Buffer<u32, R>> {
+pub(super) fn cleared<R: Recorder>(r: &R, len: usize) -> Result<Buffer<u32, R>> {
     // SAFETY: the kernel writes every word.
-    let mut words = unsafe { r.uninit(len as usize) }?;
-    let groups = len.div_ceil(1024).min(8192);
+    let mut words = unsafe { r.uninit(len) }?;
+    let groups = len.div_ceil(1024).min(8192) as u32;
     r.run(built_in!(CLEAR)?, args! { words: &mut words }.groups([groups, 1, 1]))?;
     Ok(words)
 }

@@ -73,6 +73,16 @@ impl Call {
             self.check_rows(kernel, threads)?;
         }
         self.launch_threads(kernel, threads, limits)
+            .or_else(|error| self.leave_to_parts(kernel, threads).ok_or(error))
+    }
+
+    /// Notes threads that are too many for one launch, if buffers have an element for each and the
+    /// kernel can run on parts of those.
+    #[cold]
+    fn leave_to_parts(&mut self, kernel: &Kernel, threads: Shape) -> Option<()> {
+        let has_all = self.by_element(kernel).any(|(_, shape)| shape.count() >= threads.count());
+        (has_all && kernel.program().is_element_wise())
+            .then(|| (self.excess, self.needs_adapting) = (Some(threads.into()), true))
     }
 
     /// The kernel's `threads` binding, else those taken by element, else the only one.

@@ -125,6 +125,17 @@ impl List {
         }
     }
 
+    /// What `entry` holds, as it was given.
+    #[cfg(feature = "rust")]
+    pub(crate) fn argument(&self, entry: &Entry) -> Argument<&[u8]> {
+        match entry.contents {
+            Argument::Buffer(borrowed) => Argument::Buffer(borrowed),
+            Argument::Image(borrowed, sampler) => Argument::Image(borrowed, sampler),
+            Argument::Sampler(sampler) => Argument::Sampler(sampler),
+            Argument::Value(ref range) => Argument::Value(self.value(range)),
+        }
+    }
+
     #[inline]
     pub(crate) fn value(&self, range: &Range<usize>) -> &[u8] {
         &self.bytes[range.clone()]

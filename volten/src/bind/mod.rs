@@ -5,6 +5,7 @@ mod argument;
 mod errors;
 mod images;
 mod indirect;
+mod large;
 mod launch;
 mod list;
 mod names;
@@ -76,8 +77,19 @@ pub(crate) fn run_for_image<B: Backend>(
 /// Hands `call` to `backend`, after what it needs done first.
 #[inline]
 fn submit(backend: &impl Backend, kernel: &Kernel, call: &mut Call) -> Result<()> {
+    match call.needs_adapting {
+        false => backend.perform(Operation::dispatch(kernel, call)),
+        true => adapt(backend, kernel, call),
+    }
+}
+
+#[cold]
+fn adapt(backend: &impl Backend, kernel: &Kernel, call: &mut Call) -> Result<()> {
+    if let Some(mut parts) = call.in_parts(kernel, backend.info())? {
+        return parts.iter_mut().try_for_each(|part| relocate::dispatch(backend, kernel, part));
+    }
+    call.address(kernel, backend.info())?;
     match call.launch.groups {
-        _ if !call.needs_adapting => backend.perform(Operation::dispatch(kernel, call)),
         _ if call.launch.is_empty() => Ok(()),
         Groups::Unclamped(counts, unit) => indirect::dispatch(backend, kernel, call, counts, unit),
         _ => relocate::dispatch(backend, kernel, call),

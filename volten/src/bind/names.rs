@@ -11,7 +11,6 @@ use crate::device::{DeviceInfo, Limits};
 use crate::error::{ArgumentProblem as Problem, Error, Result};
 use crate::ir::{BackendId, Call, Groups, View};
 use crate::kernel::{Kernel, Param, Target};
-use crate::report::Caller;
 use crate::shape::Shape;
 
 impl Call {
@@ -56,12 +55,8 @@ impl Call {
             return Err(errors::result_given(kernel, name));
         }
         let shape = self.size_result(kernel, args, owner, &device.limits)?;
-        check_range(
-            kernel,
-            name,
-            (shape.count() as u64).saturating_mul(ty.size()),
-            &device.limits,
-        )?;
+        self.needs_adapting |=
+            (shape.count() as u64).saturating_mul(ty.size()) > device.limits.max_storage_range;
         Ok((index, shape))
     }
 
@@ -78,7 +73,7 @@ impl Call {
         if !matches!(self.launch.groups, Groups::Direct(_)) {
             return Err(errors::result_of_unknown_size(kernel));
         }
-        Ok(self.launch.shape())
+        Ok(self.excess.as_deref().copied().unwrap_or_else(|| self.launch.shape()))
     }
 
     #[inline]
@@ -218,8 +213,8 @@ impl Binder<'_> {
         if bytes < extent.fixed || is_ragged {
             return Err(errors::wrong_size(kernel, &param.name, shader_type(), view.region.bytes));
         }
-        check_range(kernel, &param.name, bytes, self.limits)?;
-        self.call.needs_adapting |= !view.is_bindable(self.limits.storage_alignment);
+        self.call.needs_adapting |= !view.is_bindable(self.limits.storage_alignment)
+            | (bytes > self.limits.max_storage_range);
         Ok(())
     }
 
@@ -385,22 +380,6 @@ fn check_type(
     check().map_err(|reason| Error::argument(kernel.name(), name, Problem::Type, reason))?;
     accepted.inspect(|accepted| accepted.store(ty.key(), Ordering::Relaxed));
     Ok(())
-}
-
-#[inline]
-fn check_range(kernel: &Kernel, name: &str, bytes: u64, limits: &Limits) -> Result<()> {
-    let allowed = limits.max_storage_range;
-    if bytes <= allowed {
-        return Ok(());
-    }
-    Err(Error::Limit {
-        what: format!("`{}`: the size in bytes of argument `{name}`", kernel.name()),
-        limit: "max_storage_range",
-        needed: bytes,
-        allowed,
-        advice: "process it in slices",
-        at: Caller::default(),
-    })
 }
 
 /// `copy_from_slice`, without the call for one word.

@@ -1,5 +1,6 @@
 //! Runs a call whose views a device cannot bind where they lie.
 
+use volten_compiler::ADDRESS_ALIGNMENT;
 use volten_compiler::interface::Access;
 
 use super::split;
@@ -34,7 +35,8 @@ pub(super) fn dispatch<B: Backend>(backend: &B, kernel: &Kernel, call: &mut Call
     {
         if let Some(view) = view {
             call.empty |= u64::from(view.region.bytes == 0) << index;
-            relocate(view, limits.storage_alignment, storage.access)?;
+            let least = if call.addressed >> index & 1 == 1 { ADDRESS_ALIGNMENT } else { 1 };
+            relocate(view, limits.storage_alignment.max(least), storage.access)?;
         }
     }
     for (_, view) in &mut call.uniforms {

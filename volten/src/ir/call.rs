@@ -47,6 +47,10 @@ pub(crate) struct Call {
     pub launch: Launch,
     /// The buffers that are empty, and stand-ins are bound for.
     pub empty: u64,
+    /// The buffers that no binding can cover, and that the kernel reaches by their addresses.
+    pub addressed: u64,
+    /// Its threads, if they are too many for `launch` and must run as several calls.
+    pub excess: Option<Box<Shape>>,
     /// Whether it must be rewritten before a backend can take it.
     pub needs_adapting: bool,
 }
@@ -71,6 +75,8 @@ impl Recycle for Call {
             data,
             launch,
             empty,
+            addressed,
+            excess,
             needs_adapting,
         } = self;
         buffers.clear();
@@ -80,7 +86,8 @@ impl Recycle for Call {
         redirects.clear();
         parts.clear();
         data.clear();
-        (*window, *work, *at, *launch, *empty, *needs_adapting) = Default::default();
+        (*window, *work, *at, *launch, *empty, *addressed, *needs_adapting) = Default::default();
+        *excess = None;
     }
 }
 
@@ -88,7 +95,16 @@ impl Call {
     #[inline]
     pub(crate) fn binds_more_than_storage(&self) -> bool {
         self.images.len() | self.samplers.len() | self.uniforms.len() | self.redirects.len() != 0
-            || self.window.is_some()
+            || self.window.is_some() | (self.addressed != 0)
+    }
+
+    /// The buffers that are over the storage range.
+    pub(crate) fn oversized(&self, kernel: &Kernel, limits: &Limits) -> u64 {
+        let buffers = self.buffers.iter().zip(&kernel.params().extents).enumerate();
+        buffers.fold(0, |set, (index, (view, extent))| {
+            let is_over = view.is_some_and(|it| extent.bound(&it).bytes > limits.max_storage_range);
+            set | u64::from(is_over) << index
+        })
     }
 
     /// The user's calls that it stands for.

@@ -43,7 +43,7 @@ struct Shared {
     hooks: Vec<Hook>,
     /// What linking needs, made when it first does.
     digest: OnceLock<Digest>,
-    function: OnceLock<Function>,
+    function: OnceLock<Arc<Function>>,
     is_straight: OnceLock<bool>,
 }
 

@@ -4,6 +4,7 @@ pub(crate) mod atomic;
 #[expect(clippy::exhaustive_structs, reason = "only the macros name these")]
 pub(crate) mod constants;
 pub(crate) mod grid;
+pub(crate) mod items;
 pub(crate) mod library;
 pub(crate) mod number;
 #[expect(clippy::exhaustive_enums, reason = "only the macros name these")]

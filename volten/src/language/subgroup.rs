@@ -2,12 +2,12 @@
 //!
 //! Only the threads that reach a call take part in it, surplus ones among them. A subgroup's size
 //! differs between devices, and a value from a thread that takes no part is unspecified. On the CPU a
-//! thread is alone in its subgroup.
+//! thread is alone in its subgroup. Broadcasts and shuffles take numbers, and arrays, tuples and structs
+//! of them.
 
 use volten_macros::twin;
 
 use super::number::{Integer, Number};
-use crate::element::Element;
 
 macro_rules! operations {
     ($(
@@ -45,15 +45,15 @@ operations! {
     /// A bit for each lane, from the lowest of the first word, which is set if `condition` holds there.
     Ballot: fn ballot(condition: bool) -> [u32; 4] = [condition.into(), 0, 0, 0];
     /// The first thread's `value`.
-    BroadcastFirst: fn broadcast_first<T: Element>(value: T) -> T = value;
+    BroadcastFirst: fn broadcast_first<T: Copy>(value: T) -> T = value;
     /// The `value` of the thread in this lane.
-    Shuffle: fn shuffle<T: Element>(value: T, lane: u32) -> T = value;
+    Shuffle: fn shuffle<T: Copy>(value: T, lane: u32) -> T = value;
     /// The `value` of the thread whose lane differs from this one's in the bits of `mask`.
-    ShuffleXor: fn shuffle_xor<T: Element>(value: T, mask: u32) -> T = value;
+    ShuffleXor: fn shuffle_xor<T: Copy>(value: T, mask: u32) -> T = value;
     /// The `value` of the thread so many lanes before this one.
-    ShuffleUp: fn shuffle_up<T: Element>(value: T, lanes: u32) -> T = value;
+    ShuffleUp: fn shuffle_up<T: Copy>(value: T, lanes: u32) -> T = value;
     /// The `value` of the thread so many lanes after this one.
-    ShuffleDown: fn shuffle_down<T: Element>(value: T, lanes: u32) -> T = value;
+    ShuffleDown: fn shuffle_down<T: Copy>(value: T, lanes: u32) -> T = value;
     /// The sum of the threads' values.
     Sum: fn sum<T: Number>(value: T) -> T = value;
     /// The product of the threads' values.

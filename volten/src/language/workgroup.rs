@@ -46,6 +46,24 @@ pub fn exclusive_scan<T: Copy>(_value: T, identity: T, _op: impl Fn(T, T) -> T) 
     identity
 }
 
+/// Puts each thread's `value` at its `index` in a slice, and returns what `read` makes of that.
+///
+/// The slice has an element for each thread, and no two threads may give one index. Each call in the
+/// source takes shared memory for it.
+pub fn exchange<T: Copy, U>(_index: usize, value: T, read: impl FnOnce(&[T]) -> U) -> U {
+    read(&[value])
+}
+
+#[twin]
+pub fn exchange<T: Copy, U>(index: usize, value: T, read: impl FnOnce(&[T]) -> U) -> U {
+    let all: &mut [T] = intrinsic!(Scratch);
+    all[index] = value;
+    barrier();
+    let result = read(all);
+    barrier();
+    result
+}
+
 #[twin]
 pub fn barrier() {
     let () = intrinsic!(Barrier);

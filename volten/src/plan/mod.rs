@@ -4,6 +4,8 @@
 //! script, and a [`Job`] records the script and replays it. The result is always that of making the
 //! same calls one by one.
 
+#[cfg(feature = "rust")]
+mod counted;
 mod explain;
 mod iterate;
 mod job;

@@ -5,8 +5,12 @@
 
 pub(crate) mod args;
 pub(crate) mod buffer;
+#[cfg(feature = "rust")]
+pub(crate) mod counted;
 pub(crate) mod gpu;
 pub(crate) mod image;
+pub(crate) mod length;
 pub(crate) mod recorder;
+pub(crate) mod source;
 #[cfg(feature = "rust")]
 pub(crate) mod typed;

@@ -16,7 +16,8 @@ use crate::resource::image::Image;
 #[cfg(feature = "rust")]
 use crate::resource::typed::{
     call::Closure,
-    map::{self, Elements, Extent},
+    elements::Elements,
+    map::{self, Extent},
 };
 
 /// Something that takes GPU work: a [`Gpu`](crate::Gpu), which runs it, or a plan's builder, which
@@ -118,7 +119,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
         &self,
         inputs: I,
         closure: impl Closure<'a, (I::Item,), T, Self>,
-    ) -> Result<Buffer<T, Self>> {
+    ) -> Result<I::Output<T>> {
         map::map(self, inputs, closure)
     }
 
@@ -142,7 +143,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     ///
     /// # Errors
     ///
-    /// If the result is over the device's storage range, the closure does what the device cannot, or memory runs out.
+    /// If the shape has over `u32::MAX` elements, the closure does what the device cannot, or memory runs out.
     #[cfg(feature = "rust")]
     #[inline]
     #[track_caller]

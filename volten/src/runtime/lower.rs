@@ -46,15 +46,12 @@ impl Target {
 pub(super) trait Places {
     fn part(&self, region: Region) -> Part;
 
+    /// The device address at which it starts, if its buffer has one.
+    fn address(&self, region: Region) -> Option<u64>;
+
     /// What a profile says of a transfer.
     fn note(&self, _from: Option<Region>, _to: Region) -> Note {
         Note::default()
-    }
-}
-
-impl<F: Fn(Region) -> Part> Places for F {
-    fn part(&self, region: Region) -> Part {
-        self(region)
     }
 }
 
@@ -62,6 +59,10 @@ impl Places for Pool {
     #[inline]
     fn part(&self, region: Region) -> Part {
         self[region.memory].resource.whole().part(region.offset, region.bytes)
+    }
+
+    fn address(&self, region: Region) -> Option<u64> {
+        Some(self[region.memory].resource.buffer()?.address()? + region.offset)
     }
 
     fn note(&self, from: Option<Region>, to: Region) -> Note {
@@ -110,15 +111,26 @@ impl<'a> Lowering<'a> {
     pub(super) fn constant_bytes(&self) -> u64 {
         match self {
             Self::Dispatch(Dispatch { kernel, variant, pieces, .. })
-                if kernel.params().has_uniforms | variant.spill_push =>
+                if kernel.params().has_uniforms | variant.spill_push | (variant.addressed != 0) =>
             {
                 let blocks = kernel.interface().blocks.iter();
                 let stored =
                     blocks.filter(|it| it.kind == BlockKind::Uniform || variant.spill_push);
-                stored.map(|block| Constants::room_for(block.size.into())).sum::<u64>() * pieces
+                let sizes =
+                    stored.map(|block| block.size).chain([16 * variant.addressed.count_ones()]);
+                sizes.map(|size| Constants::room_for(size.into())).sum::<u64>() * pieces
             }
             Self::Transfer(Operation::Write { to, .. }) => Constants::room_for(to.bytes),
             _ => 0,
+        }
+    }
+
+    /// Checks that each buffer has an address, if it needs one.
+    #[inline]
+    pub(super) fn check_addresses(&self, places: &impl Places, target: &Target) -> Result<()> {
+        match self {
+            Self::Dispatch(it) if it.variant.addressed != 0 => it.check_addresses(places, target),
+            _ => Ok(()),
         }
     }
 
@@ -186,7 +198,7 @@ impl<'a> Dispatch<'a> {
         variant.guard_storage = call.empty != 0 || !device.has(Feature::RobustAccess2);
         variant.spill_push = kernel.params().push_bytes > limits.max_push_constant_bytes;
         variant.redirected = call.redirects.iter().fold(0, |set, (member, _)| set | 1 << member);
-        variant.empty = call.empty;
+        (variant.empty, variant.addressed) = (call.empty, call.addressed);
         // Outside an image with no alpha, a device returns an alpha of 1.
         variant.trusts_loads = !call.images.is_empty()
             && device.has(Feature::RobustImageAccess2)
@@ -226,6 +238,27 @@ impl<'a> Dispatch<'a> {
         }
         let weight = 1 + self.threads / THREADS_PER_WEIGHT;
         batch.tally += Tally { dispatches: 1, weight, work: self.call.work, ..Tally::default() };
+    }
+
+    /// The index and the region of each buffer that the kernel reaches by its address.
+    fn addressed(&self) -> impl Iterator<Item = (usize, Region)> {
+        let buffers = self.call.buffers.iter().zip(&self.kernel.params().extents).enumerate();
+        let buffers = buffers.filter(|(index, _)| self.variant.addressed >> index & 1 == 1);
+        buffers.filter_map(|(index, (view, extent))| Some((index, extent.bound(view.as_ref()?))))
+    }
+
+    #[cold]
+    fn check_addresses(&self, places: &dyn Places, target: &Target) -> Result<()> {
+        let mut lacking = self.addressed().filter(|&(_, region)| places.address(region).is_none());
+        lacking.try_for_each(|(index, region)| {
+            let name = &self.kernel.interface().buffers[index].names[0];
+            Error::unless_within(
+                self.kernel.name(),
+                (&format!("the size in bytes of argument `{name}`"), region.bytes),
+                ("max_storage_range", target.info.limits.max_storage_range),
+                "process it in slices, since volten has no address for a buffer that it did not make",
+            )
+        })
     }
 
     /// Adds one Vulkan dispatch, with its descriptors in the order of the kernel's bindings.
@@ -271,6 +304,11 @@ impl<'a> Dispatch<'a> {
     ) {
         let Self { kernel, call, variant, .. } = *self;
         let span = |region| Descriptor::from(places.part(region).span());
+        let (first, mut table) = (batch.descriptors.len() - call.buffers.len(), Vec::new());
+        for (index, region) in self.addressed() {
+            batch.descriptors[first + index] = target.unused.span(0, target.unused.size()).into();
+            table.extend([places.address(region).expect("addresses were checked"), region.bytes]);
+        }
         let mut spilled = None;
         for (index, (block, bytes)) in
             kernel.interface().blocks.iter().zip(&kernel.params().blocks).enumerate()
@@ -288,6 +326,9 @@ impl<'a> Dispatch<'a> {
         self.add_images(batch, places, target);
         batch.descriptors.extend(spilled);
         batch.descriptors.extend(call.redirects.iter().map(|(_, view)| span(view.in_words())));
+        if !table.is_empty() {
+            batch.descriptors.push(supplies.store(bytemuck::cast_slice(&table)).into());
+        }
         batch.descriptors.extend(call.window.map(|view| span(view.region)));
         if let Some(buffer) = target.debug_buffer.get().filter(|_| variant.probes.any()) {
             if variant.probes.checks {

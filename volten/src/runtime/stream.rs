@@ -64,6 +64,7 @@ impl Stream {
     #[inline(never)]
     pub(super) fn add(&mut self, operation: &Operation<'_>, target: &Target) -> Attempt<()> {
         let lowering = Lowering::of(operation, target);
+        lowering.check_addresses(&self.allocator.pool, target)?;
         let mut supplies = Supplies::default();
         if let Some((kernel, variant)) = lowering.pipeline() {
             let pipeline = self.pipelines.retain(

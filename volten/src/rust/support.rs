@@ -14,10 +14,19 @@ pub use crate::language::slots::{
 pub use crate::resource::typed::cache::{Compiled, compiled};
 pub use crate::resource::typed::call::{Call, closure_parameter, describe};
 pub use crate::resource::typed::captures::{self, capture};
+pub use crate::resource::typed::elements::{Passed, items_parameter, key_of};
 pub use crate::resource::typed::parameters::{
     Argument, Each, EachMut, EachPixel, Shared, Value, Whole, WholeMut, declare, returns,
     returns_pixel, written_texture,
 };
+
+/// What the templates of `algo` are made with.
+pub mod templates {
+    pub use crate::language::items::{Items, add, convert, multiply, zip_lanes, zip_words};
+    pub use crate::resource::typed::adapters::{Borrowed, Mapped, borrowed, borrowed_mut, mapped};
+    pub use crate::resource::typed::elements::widest_of;
+    pub use crate::resource::typed::row::{widest_in, words_in};
+}
 
 /// The traits that a shadow needs in scope.
 pub mod methods {

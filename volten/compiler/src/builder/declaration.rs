@@ -83,7 +83,7 @@ impl Data {
         Self { ty: layout.into(), size: size_of::<T>() as u32 }
     }
 
-    fn storage(&self, name: String, role: Role, access: Access) -> Storage {
+    pub(crate) fn storage(&self, name: String, role: Role, access: Access) -> Storage {
         let ty = Type::Array { element: Box::new(self.ty.clone()), len: None, stride: self.size };
         Storage { names: vec![name], ty, access, role, required: true }
     }

@@ -104,6 +104,17 @@ fn source_of(node: &Imported<'_>, port: Port) -> Option<Source> {
     }
 }
 
+/// Writes a call of `step`, after setting the variables of `state` back to their first values.
+pub(super) fn call(code: &mut Code<'_>, step: Word, state: &[Word]) {
+    for &variable in state {
+        let (initial, ty) = (code.def(variable).word(1), code.pointee(variable));
+        let initial = if initial == 0 { code.null(ty) } else { initial };
+        code.effect(Op::Store, &[variable, initial]);
+    }
+    let void = code.intern(Op::TypeVoid, None, []);
+    code.emit(Op::FunctionCall, void, &[step]);
+}
+
 impl Chain<'_> {
     /// What the block says of the call.
     pub(super) fn call_size(&self, code: &mut Code<'_>) -> Call {
@@ -176,7 +187,8 @@ impl Chain<'_> {
                     store(code, variable, numbers);
                 }
             }
-            self.call(code, node);
+            // A thread must not see what the one before it in the batch left behind.
+            call(code, node.step, if self.is_batched { &node.state } else { &[] });
             for &(variable, port) in &node.ports {
                 if let Port::Image(index) = port
                     && self.signature.images[index].role == Role::Result
@@ -218,17 +230,6 @@ impl Chain<'_> {
             }
             _ => {}
         }
-    }
-
-    fn call(&self, code: &mut Code<'_>, node: &Imported<'_>) {
-        // A thread must not see what the one before it in the batch left behind.
-        for &variable in node.state.iter().filter(|_| self.is_batched) {
-            let (initial, ty) = (code.def(variable).word(1), code.pointee(variable));
-            let initial = if initial == 0 { code.null(ty) } else { initial };
-            code.effect(Op::Store, &[variable, initial]);
-        }
-        let void = code.intern(Op::TypeVoid, None, []);
-        code.emit(Op::FunctionCall, void, &[node.step]);
     }
 
     /// The numbers of a result that later nodes read.

@@ -112,7 +112,7 @@ impl Function {
         Ok(Self::new(editor, ports, signature))
     }
 
-    pub(super) fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.editor.kernel
     }
 

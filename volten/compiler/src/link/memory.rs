@@ -69,7 +69,7 @@ pub(crate) fn parts(editor: &Editor, ty: Word) -> Vec<Word> {
 
 /// Declares and binds a variable for a buffer whose elements are copied whole, `lanes` at a time, or
 /// that nothing uses.
-pub(super) fn declare_buffer(
+pub(crate) fn declare_buffer(
     editor: &mut Editor,
     index: usize,
     buffer: &Storage,

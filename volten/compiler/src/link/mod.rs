@@ -4,6 +4,8 @@
 //! its parts would have computed one after another, with the same rounding.
 
 mod chain;
+#[cfg(feature = "rust")]
+mod embed;
 mod function;
 mod hook;
 mod images;
@@ -14,6 +16,8 @@ mod memory;
 mod threads;
 mod wires;
 
+#[cfg(feature = "rust")]
+pub(crate) use embed::Embedded;
 pub use function::Function;
 #[cfg(any(feature = "rust", feature = "wgsl", feature = "glsl"))]
 pub(crate) use function::{MAX_VALUE_BYTES, Signature};
@@ -25,7 +29,7 @@ pub(crate) use memory::numbers;
 #[cfg(any(feature = "wgsl", feature = "glsl"))]
 pub(crate) use memory::parts;
 #[cfg(feature = "rust")]
-pub(crate) use memory::{pointer, scalar_type, store, take_apart};
+pub(crate) use memory::{declare_buffer, pointer, scalar_type, store, take_apart};
 pub use wires::{Node, Wire};
 
 use crate::error::{Error, Result};

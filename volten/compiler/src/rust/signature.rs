@@ -1,31 +1,49 @@
 //! What a Rust kernel takes and returns.
 
-use volten_types::{Form, Format, Layout};
+use std::sync::Arc;
 
+use volten_types::{Form, Format, Layout, Scalar};
+
+use super::linked::Linked;
 use super::sites::Instance;
 use crate::builder::Data;
+use crate::cache::Digest;
 
 /// A kernel written in Rust.
 #[derive(Debug)]
 pub struct Kernel {
     pub(super) name: String,
-    /// The function that each thread runs, and what it has captured.
-    pub(super) function: (Instance, Vec<Parameter>),
+    /// What each thread runs.
+    pub(super) function: Parameter,
     pub(super) parameters: Vec<Parameter>,
     pub(super) returns: Returns,
     pub(super) workgroup_size: Option<[u32; 3]>,
 }
 
 impl Kernel {
-    /// A kernel whose threads call `function`: a function, with what it has captured if it is a closure.
+    /// A kernel whose threads call `function`, which is a [`Parameter::Closure`] or a
+    /// [`Parameter::Linked`].
     pub fn new(
         name: String,
-        function: (Instance, Vec<Parameter>),
+        function: Parameter,
         parameters: Vec<Parameter>,
         returns: Returns,
         workgroup_size: Option<[u32; 3]>,
     ) -> Self {
         Self { name, function, parameters, returns, workgroup_size }
+    }
+
+    /// The digest of each [`Linked`] function in it, which its types do not tell.
+    pub fn linked(&self) -> Vec<Digest> {
+        let (mut pending, mut digests) = (vec![&self.function], Vec::new());
+        pending.extend(&self.parameters);
+        while let Some(parameter) = pending.pop() {
+            match parameter {
+                Parameter::Linked(linked) => digests.push(linked.digest),
+                other => pending.extend(other.parts()),
+            }
+        }
+        digests
     }
 }
 
@@ -41,6 +59,15 @@ impl Element {
     pub fn of<T>(layout: &Layout, form: &'static Form) -> Self {
         Self { data: Data::of::<T>(layout), form }
     }
+
+    pub(super) fn word() -> Self {
+        Self::of::<u32>(&Layout::Scalar(Scalar::U32), &Form::Number)
+    }
+
+    /// How many 32-bit words its numbers take, if none shares one.
+    pub fn words(&self) -> usize {
+        crate::link::numbers(&self.data.ty).iter().map(|it| it.1.size().div_ceil(4) as usize).sum()
+    }
 }
 
 /// What a kernel's function is given for one parameter. One that has a name takes an argument.
@@ -55,7 +82,9 @@ pub enum Parameter {
     Each(&'static str, Element, bool),
     /// A slice of a whole buffer, which may be written if true.
     Slice(&'static str, Element, bool),
-    /// The same, as the field `items` of a struct whose field `shape` is three numbers.
+    /// The first elements of a buffer that is only read. It takes the buffer, and then their number.
+    Prefix(&'static str, Element),
+    /// A whole buffer, as the field `items` of a struct whose field `shape` is three numbers.
     Grid(&'static str, Element, bool),
     /// A reference to an image, which may be written if it has a format.
     Texture(&'static str, Option<Format>),
@@ -69,6 +98,8 @@ pub enum Parameter {
     Nothing,
     /// The thread's index among all, with x fastest.
     Index,
+    /// The sum of that and a `u32`.
+    Counter(&'static str),
     /// An array of so many of the thread's coordinates.
     Coordinates(usize),
     /// A reference to another.
@@ -77,6 +108,25 @@ pub enum Parameter {
     Tuple(Vec<Parameter>),
     /// A closure, and what it has captured.
     Closure(Instance, Vec<Parameter>),
+    /// A function in another language.
+    Linked(Arc<Linked>),
+    /// What the second, a function, returns for the first.
+    Mapped(Box<[Parameter; 2]>),
+    /// A reference to the values that another has in all threads, to load or store by index. That is
+    /// an `Each`, a `Counter`, or a `Tuple` or `Mapped` of such.
+    Items(Box<Parameter>),
+}
+
+impl Parameter {
+    /// Those that it is made of.
+    pub(super) fn parts(&self) -> &[Self] {
+        match self {
+            Self::Reference(inner) | Self::Items(inner) => std::slice::from_ref(inner),
+            Self::Tuple(parts) | Self::Closure(_, parts) => parts,
+            Self::Mapped(parts) => &**parts,
+            _ => &[],
+        }
+    }
 }
 
 /// What a kernel's function returns.

@@ -254,6 +254,16 @@ pub enum Intrinsic {
     StorageBarrier,
     /// A reference to a new array in shared memory, with an element for each thread.
     Scratch,
+    /// The item of this index in a [`Parameter::Items`](super::Parameter::Items).
+    Get,
+    /// The array of the four items from four times this index.
+    GetQuad,
+    /// Stores an item.
+    Set,
+    /// Stores four.
+    SetQuad,
+    /// A value like the first two, whose numbers are made of a function's results for their bits.
+    ZipWords,
     /// A subgroup operation.
     Subgroup(Subgroup),
     /// An operation on an image.

@@ -42,7 +42,7 @@ pub(crate) use self::editor::Editor;
 pub(crate) use self::instruction::{
     InstructionExt, Walk, Walkable, id_operands, instruction, split_words,
 };
-pub use self::lower::MAX_BINDING_BYTES;
+pub use self::lower::{ADDRESS_ALIGNMENT, MAX_BINDING_BYTES};
 #[cfg(feature = "wgsl")]
 pub(crate) use self::mend::mend_naga;
 #[cfg(feature = "glsl")]

@@ -15,7 +15,7 @@ pub use sizes::Transposed;
 use self::method::Method;
 use self::sizes::Sizes;
 use super::built_in::built_in;
-use super::check::checked_len;
+use super::check::within_range;
 use super::grid::{THREADS, rows_of};
 use super::location::here;
 use super::words::Words;
@@ -72,9 +72,9 @@ pub fn matmul_transposed<'a, T: Factor, R: Recorder>(
     here(|| {
         let (a, b, device) = (a.into(), b.into(), r.device());
         let sizes = Sizes::new(a.shape(), b.shape(), transposed)?;
-        checked_len::<T>(r, "matmul", "a", a.len())?;
-        checked_len::<T>(r, "matmul", "b", b.len())?;
-        checked_len::<f32>(r, "matmul", "a × b", sizes.len())?;
+        within_range::<T>(r, "matmul", "a", a.len())?;
+        within_range::<T>(r, "matmul", "b", b.len())?;
+        within_range::<f32>(r, "matmul", "a × b", sizes.len())?;
         let result = if sizes.len() == 0 || sizes.k == 0 {
             r.zeros(sizes.len())?
         } else {

@@ -7,6 +7,7 @@ mod levels;
 mod prune;
 mod share;
 
+use volten_compiler::ADDRESS_ALIGNMENT;
 use volten_compiler::interface::Probes;
 
 use super::graph::{Form, Graph, Kind};
@@ -104,10 +105,11 @@ impl Script {
                 (_, None) => {}
             });
             let Operation::Dispatch { call, .. } = operation else { continue };
-            for (_, view) in &call.uniforms {
+            let uniforms = call.uniforms.iter().map(|(_, view)| (view, limits.uniform_alignment));
+            let buffers = call.buffers.iter().flatten().filter(|_| call.addressed != 0);
+            for (view, alignment) in uniforms.chain(buffers.map(|it| (it, ADDRESS_ALIGNMENT))) {
                 if let Place::Outside(index) = self.places[view.region.memory.index()] {
-                    self.ports[index].alignment =
-                        self.ports[index].alignment.max(limits.uniform_alignment);
+                    self.ports[index].alignment = self.ports[index].alignment.max(alignment);
                 }
             }
         }

@@ -4,7 +4,7 @@
 //! same pipelines, also where a plan's builder compiles its kernels anew each time.
 
 use std::num::NonZero;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use lru::LruCache;
 use parking_lot::Mutex;
@@ -14,7 +14,7 @@ use super::Kernel;
 use crate::error::{Error, Result};
 
 /// How many linked kernels are kept.
-const KEPT: NonZero<usize> = NonZero::new(256).expect("it is not zero");
+pub(crate) const KEPT: NonZero<usize> = NonZero::new(256).expect("it is not zero");
 
 static LINKED: LazyLock<Mutex<LruCache<Recipe, Kernel>>> =
     LazyLock::new(|| Mutex::new(LruCache::new(KEPT)));
@@ -54,15 +54,15 @@ impl Kernel {
         self.program().has_function() && self.probes().checks
     }
 
-    pub(crate) fn function(&self) -> Result<&Function> {
+    pub(crate) fn function(&self) -> Result<&Arc<Function>> {
         if let Some(function) = self.0.function.get() {
             return Ok(function);
         }
         let function = Function::of(self.program()).map_err(Error::from_compiler)?;
-        Ok(self.0.function.get_or_init(|| function))
+        Ok(self.0.function.get_or_init(|| function.into()))
     }
 
-    fn digest(&self) -> Digest {
+    pub(crate) fn digest(&self) -> Digest {
         *self.0.digest.get_or_init(|| digest([self.to_bytes()]))
     }
 }

@@ -6,11 +6,12 @@ use crate::error::Result;
 use crate::resource::buffer::Buffer;
 use crate::resource::recorder::Recorder;
 use crate::resource::typed::call::Closure;
-use crate::resource::typed::map::{Elements, Extent};
+use crate::resource::typed::elements::Elements;
+use crate::resource::typed::map::Extent;
 
 impl Gpu {
-    /// A new buffer of what a [`closure!`](crate::closure) returns for each element of a buffer, or of a
-    /// tuple of buffers.
+    /// A new buffer of what a [`closure!`](crate::closure) returns for each element of a buffer, of a
+    /// tuple of buffers, or of other [`Elements`]. For a [`Counted`](crate::Counted), it is one too.
     ///
     /// ```
     /// # use volten::closure;
@@ -29,7 +30,7 @@ impl Gpu {
         &self,
         inputs: I,
         closure: impl Closure<'a, (I::Item,), T, Self>,
-    ) -> Result<Buffer<T, Self>> {
+    ) -> Result<I::Output<T>> {
         Recorder::map(self, inputs, closure)
     }
 
@@ -70,7 +71,7 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// If the result is over the device's storage range, the closure does what the device cannot, or memory runs out.
+    /// If the shape has over `u32::MAX` elements, the closure does what the device cannot, or memory runs out.
     #[inline]
     #[track_caller]
     pub fn generate<'a, E: Extent, T: Element>(

@@ -4,7 +4,6 @@ use volten_compiler::rust::Parameter;
 
 use super::call::Call;
 use super::parameters::{Value, Whole, declare};
-use crate::bind::Argument;
 use crate::device::Sampler;
 use crate::element::Element;
 use crate::language::slots::Slot;
@@ -74,7 +73,7 @@ macro_rules! copied {
 }
 
 copied! {
-    [T: Element] T: |it, call| call.push::<T>(Some(T::LAYOUT), Argument::Value(bytemuck::bytes_of(&it)));
+    [T: Element] T: |it, call| call.push_value(&it);
     [] usize: |it, call| call.push_size::<u32, _>(it);
     [] isize: |it, call| call.push_size::<i32, _>(it);
     [] bool: |it, call| call.push_size::<u32, _>(it);

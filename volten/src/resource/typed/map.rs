@@ -3,92 +3,18 @@
 use volten_compiler::rust::{Kernel, Parameter, Returns};
 
 use super::cache::compiled;
-use super::call::{Call, Closure, describe_closure};
-use super::parameters::{Argument, Each, EachMut, declare, returns};
+use super::call::{Call, Closure, closure_parameter};
+use super::elements::Elements;
+use super::parameters::returns;
 use super::threads::Threads;
 use crate::element::Element;
-use crate::error::Result;
+use crate::error::{Result, here};
 use crate::kernel::name_at_caller;
 use crate::language::slots::Slot;
-use crate::resource::buffer::{Buffer, Slice, SliceMut};
+use crate::resource::buffer::Buffer;
+use crate::resource::length::Length;
 use crate::resource::recorder::Recorder;
 use crate::shape::Shape;
-
-/// Buffers of one shape, of which a closure takes an element each: `&buffer` or a [`Slice`] for a value,
-/// `&mut buffer` or a [`SliceMut`] for a mutable reference, or a tuple of up to eight of those.
-///
-/// Only volten implements it.
-#[diagnostic::on_unimplemented(
-    message = "a closure cannot take elements of `{Self}`",
-    note = "pass `&buffer`, `&mut buffer`, a slice of one, or a tuple of those, whose type is an `Element`"
-)]
-#[expect(private_bounds, reason = "this seals the trait")]
-pub trait Elements<R: Recorder>: Source<R> {
-    /// What the closure is given.
-    type Item;
-}
-
-/// What a closure's argument is made from.
-pub(crate) trait Source<R: Recorder> {
-    fn parameter(name: &'static str) -> Parameter;
-
-    fn pass<'a>(&'a self, call: &mut Call<'a, R>);
-}
-
-macro_rules! buffers {
-    ($($ty:ty: $marker:ident => $item:ty,)*) => {$(
-        impl<T: Element, R: Recorder> Elements<R> for $ty {
-            type Item = $item;
-        }
-
-        impl<T: Element, R: Recorder> Source<R> for $ty {
-            fn parameter(name: &'static str) -> Parameter {
-                declare::<$marker<T>>(name)
-            }
-
-            #[inline]
-            fn pass<'a>(&'a self, call: &mut Call<'a, R>) {
-                Argument::<$marker<T>, R>::pass(self, call);
-            }
-        }
-    )*};
-}
-
-buffers! {
-    &Buffer<T, R>: Each => T,
-    Slice<'_, T, R>: Each => T,
-    &Slice<'_, T, R>: Each => T,
-    &mut Buffer<T, R>: EachMut => &'static mut T,
-    SliceMut<'_, T, R>: EachMut => &'static mut T,
-    &mut SliceMut<'_, T, R>: EachMut => &'static mut T,
-}
-
-macro_rules! tuples {
-    ([$($index:tt $ty:ident $name:literal)*] $($more:tt)*) => {
-        impl<R: Recorder, $($ty: Elements<R>),*> Elements<R> for ($($ty,)*) {
-            type Item = ($($ty::Item,)*);
-        }
-
-        impl<R: Recorder, $($ty: Elements<R>),*> Source<R> for ($($ty,)*) {
-            fn parameter(_: &'static str) -> Parameter {
-                Parameter::Tuple(vec![$($ty::parameter($name)),*])
-            }
-
-            #[inline]
-            fn pass<'a>(&'a self, call: &mut Call<'a, R>) {
-                $(self.$index.pass(call);)*
-            }
-        }
-
-        tuples!(@next [$($index $ty $name)*] $($more)*);
-    };
-    (@next $done:tt) => {};
-    (@next [$($done:tt)*] $index:tt $ty:ident $name:literal $($more:tt)*) => {
-        tuples!([$($done)* $index $ty $name] $($more)*);
-    };
-}
-
-tuples!([0 A "first" 1 B "second"] 2 C "third" 3 D "fourth" 4 E "fifth" 5 F "sixth" 6 G "seventh" 7 H "eighth");
 
 /// The size of a buffer that a closure fills. Its type says what the closure is given: the index for a
 /// `usize` or a [`Shape`], and the coordinates for a `[usize; 2]` or a `[usize; 3]`.
@@ -136,7 +62,7 @@ fn start<'a, S, A, O, R: Recorder>(
         let (parameter, returns) = signature();
         Kernel::new(
             name_at_caller(name, caller),
-            describe_closure(closure),
+            closure_parameter(closure),
             vec![parameter],
             returns,
             None,
@@ -151,11 +77,21 @@ pub(crate) fn map<'a, I: Elements<R>, T: Element, R: Recorder>(
     r: &R,
     inputs: I,
     closure: impl Closure<'a, (I::Item,), T, R>,
-) -> Result<Buffer<T, R>> {
-    let mut call =
-        start::<I, _, _, _>("map", &closure, || (I::parameter("input"), returns::<T>()))?;
-    inputs.pass(&mut call);
-    call.call(r)
+) -> Result<I::Output<T>> {
+    let signature = || (inputs.parameter("input"), returns::<T>());
+    let mut call = start::<I::Key, _, _, _>("map", &closure, signature)?.items(&inputs);
+    if const { I::IS_PLAIN } {
+        return call.call(r).map(|it| inputs.output::<T>(it, &Length::new(0, None)));
+    }
+    let length = here(|| Length::of(r, ["map", "inputs"], &inputs))?;
+    call.threads(&length.threads());
+    if length.count().is_none() {
+        return call.call(r).map(|it| inputs.output::<T>(it, &length));
+    }
+    // SAFETY: the kernel writes all that the count lets anyone see.
+    let result = unsafe { r.uninit::<T>(length.capacity()) }?;
+    call.push_buffer(result.as_slice(), true);
+    call.run(r).map(|()| inputs.output::<T>(result, &length))
 }
 
 #[inline]
@@ -165,9 +101,13 @@ pub(crate) fn update<'a, I: Elements<R>, R: Recorder>(
     buffers: I,
     closure: impl Closure<'a, (I::Item,), (), R>,
 ) -> Result<()> {
-    let mut call =
-        start::<I, _, _, _>("update", &closure, || (I::parameter("buffer"), Returns::Nothing))?;
-    buffers.pass(&mut call);
+    let signature = || (buffers.parameter("buffer"), Returns::Nothing);
+    let mut call = start::<I::Key, _, _, _>("update", &closure, signature)?.items(&buffers);
+    if const { I::IS_PLAIN } {
+        return call.run(r);
+    }
+    let length = here(|| Length::of(r, ["update", "buffers"], &buffers))?;
+    call.threads(&length.threads());
     call.run(r)
 }
 

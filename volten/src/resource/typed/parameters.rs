@@ -4,8 +4,8 @@ use volten_compiler::rust::{self, Parameter, Returns};
 use volten_types::Format;
 
 use super::call::Call;
+use super::row::{Fields, Row};
 use super::threads::Threads;
-use crate::bind;
 use crate::device::Sampler;
 use crate::element::Element;
 use crate::language::atomic::Atomic;
@@ -62,7 +62,7 @@ pub fn declare<P: Declared>(name: &'static str) -> Parameter {
     P::parameter(name)
 }
 
-fn element<T: Element>() -> rust::Element {
+pub(crate) fn element<T: Element>() -> rust::Element {
     rust::Element::of::<T>(T::LAYOUT, T::FORM)
 }
 
@@ -78,7 +78,7 @@ macro_rules! declared {
 }
 
 declared! {
-    [T: Element] Value<T>: name => Parameter::Scalar(name, element::<T>());
+    [T: Row] Value<T>: name => T::parameter(name);
     [] Value<usize>: name => Parameter::Scalar(name, element::<u32>());
     [] Value<isize>: name => Parameter::Scalar(name, element::<i32>());
     [] Value<bool>: name => Parameter::Bool(name);
@@ -146,7 +146,7 @@ macro_rules! arguments {
 }
 
 arguments! {
-    [T: Element] Value<T>, T: |it, call| call.push::<T>(Some(T::LAYOUT), bind::Argument::Value(bytemuck::bytes_of(it)));
+    [T: Row] Value<T>, T: |it, call| Fields::pass(it, call);
     [] Value<usize>, usize: |it, call| call.push_size::<u32, _>(*it);
     [] Value<isize>, isize: |it, call| call.push_size::<i32, _>(*it);
     [] Value<bool>, bool: |it, call| call.push_size::<u32, _>(*it);

@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::ir::hazard::{Barrier, EVERYTHING, History, Use};
 use crate::ir::{FirstWriter, Footprint, Level, MemoryId, Region, ResourceDesc};
 use crate::runtime::batch::{Batch, Recording, Tally};
-use crate::runtime::lower::{Lowering, Supplies};
+use crate::runtime::lower::{Lowering, Places, Supplies};
 use crate::runtime::memory::{Constants, Purpose};
 use crate::runtime::resource::Part;
 use crate::runtime::stream::Stream;
@@ -31,6 +31,20 @@ pub(crate) struct BoundRegion {
     number: u64,
     /// From the place to the end of the block.
     rest: Part,
+    address: Option<u64>,
+}
+
+/// Knows where a plan's memory lies.
+struct Placed<F>(F);
+
+impl<F: Fn(MemoryId) -> BoundRegion> Places for Placed<F> {
+    fn part(&self, region: Region) -> Part {
+        self.0(region.memory).rest.part(region.offset, region.bytes)
+    }
+
+    fn address(&self, region: Region) -> Option<u64> {
+        Some(self.0(region.memory).address? + region.offset)
+    }
 }
 
 /// A recording, in parts that are each short enough for one submission.
@@ -128,10 +142,11 @@ impl Drop for Scratch {
 
 impl Context {
     pub(crate) fn bind(&self, region: Region) -> BoundRegion {
-        let block = &self.stream().allocator.pool[region.memory];
+        let pool = &self.stream().allocator.pool;
+        let (block, address) = (&pool[region.memory], pool.address(region));
         let rest =
             block.resource.whole().part(region.offset, block.resource.size() - region.offset);
-        BoundRegion { memory: region.memory, number: block.number, rest }
+        BoundRegion { memory: region.memory, number: block.number, rest, address }
     }
 
     /// As [`Self::allocate`], but takes the first block of `wanted` that is cached and suits.
@@ -160,7 +175,7 @@ impl Context {
         levels: &[Level],
         place: impl Fn(MemoryId) -> BoundRegion,
     ) -> Result<Recorded> {
-        let part = |region: Region| place(region.memory).rest.part(region.offset, region.bytes);
+        let places = Placed(place);
         let operations = levels.iter().flat_map(|level| &level.operations);
         let room = operations.map(|it| Lowering::of(it, &self.target).constant_bytes()).sum();
         let location = self.lock()?.allocator.constants_location();
@@ -181,6 +196,8 @@ impl Context {
                     pipelines.clear();
                 }
                 let lowering = Lowering::of(operation, &self.target);
+                let checked = lowering.check_addresses(&places, &self.target);
+                checked.map_err(|error| error.or_at(operation.caller()))?;
                 if let Some((kernel, variant)) = lowering.pipeline() {
                     supplies.pipeline = Some(match pipelines.entry((kernel.id(), variant)) {
                         Entry::Occupied(entry) => *entry.get(),
@@ -193,7 +210,7 @@ impl Context {
                         }
                     });
                 }
-                lowering.add_to(&mut batch, &part, &self.target, &mut supplies);
+                lowering.add_to(&mut batch, &places, &self.target, &mut supplies);
             }
         }
 

@@ -23,7 +23,7 @@ impl Lowerer<'_, '_> {
         let types = match &callee {
             Value::Function(callee) => match &**callee {
                 Callee::Function(instance, _) => &instance.parameters[..],
-                Callee::Closure(..) => &[],
+                Callee::Closure(..) | Callee::Linked(..) => &[],
             },
             _ => &[],
         };
@@ -68,6 +68,7 @@ impl Lowerer<'_, '_> {
                 self.position = outer;
                 result
             }
+            Callee::Linked(linked, copy) => self.call_linked(linked, copy, arguments),
         }
     }
 

@@ -7,17 +7,17 @@ use rspirv::spirv::{
     AddressingModel, Capability, Decoration, ExecutionModel, MemoryModel, Op, StorageClass,
 };
 use rustc_hash::FxHashMap;
-use volten_types::{Form, Layout, Scalar};
+use volten_types::{Form, Scalar};
 
 use super::super::signature::{Element, Kernel, Parameter, Returns};
 use super::super::sites::Instance;
-use super::super::syntax::{Binary, Coordinates};
+use super::super::syntax::{Binary, Coordinates, Expr, Tree};
+use super::declare::Declarer;
 use super::device::PIXEL;
-use super::value::{Callee, Index, Place, Position, Value};
+use super::value::{Callee, Index, Number, Place, Position, Value};
 use super::{Frame, Lowerer, Outcome, Stop, flow, reached};
-use crate::builder::{Data, Declaration, Kind};
+use crate::builder::Declaration;
 use crate::error::Result;
-use crate::interface::{ImageKind, Role};
 use crate::link::declare_handle;
 use crate::program::{Port, Program};
 use crate::spirv::{Editor, instruction};
@@ -26,12 +26,16 @@ use crate::types::Type;
 /// The largest struct that is loaded whole, whichever fields are used.
 const MAX_COPIED_BYTES: u32 = 64;
 
+/// Stands for the Rust code of a kernel that has none.
+static NO_FUNCTION: Tree = Tree::new("kernel", None, &[], Expr::Tuple(&[]));
+
 pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>)> {
-    let Kernel { name, function: (function, captures), parameters, returns, workgroup_size } =
-        kernel;
-    let mut declaration = Declaration { name, workgroup_size, ..Declaration::default() };
-    let mut names = Vec::new();
-    captures.iter().chain(&parameters).for_each(|it| declare(it, &mut declaration, &mut names));
+    let has_linked = !kernel.linked().is_empty();
+    let Kernel { name, function, parameters, returns, workgroup_size } = kernel;
+    let declaration = Declaration { name, workgroup_size, ..Declaration::default() };
+    let mut declarer = Declarer { declaration, names: Vec::new() };
+    [&function].into_iter().chain(&parameters).for_each(|it| declarer.declare(it, false));
+    let Declarer { mut declaration, mut names } = declarer;
     match &returns {
         Returns::Nothing => {}
         Returns::Element(element) => declaration.returns = Some(element.data.clone()),
@@ -44,7 +48,8 @@ pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>)
     let model = [AddressingModel::Logical.into(), MemoryModel::GLSL450.into()];
     editor.module.memory_model = Some(instruction(Op::MemoryModel, model));
     editor.enable(Capability::Shader);
-    let (function, void) = (Rc::new(function), editor.intern(Op::TypeVoid, None, []));
+    let tree = if let Parameter::Closure(it, _) = &function { it.tree } else { &NO_FUNCTION };
+    let void = editor.intern(Op::TypeVoid, None, []);
     let mut outcome = Ok(Vec::new());
     let main = editor.define(void, &[], |code, _| {
         let mut lowerer = Lowerer {
@@ -53,8 +58,12 @@ pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>)
             variables: Vec::new(),
             targets: Vec::new(),
             depth: 0,
-            frame: Frame { function: function.clone(), locals: Vec::new(), labels: Vec::new() },
-            position: Position { file: function.tree.file.unwrap_or(function.tree.name), line: 0 },
+            frame: Frame {
+                function: Instance::new(tree, &[], &[]).into(),
+                locals: Vec::new(),
+                labels: Vec::new(),
+            },
+            position: Position { file: tree.file.unwrap_or(tree.name), line: 0 },
             calls: Vec::new(),
             instances: FxHashMap::default(),
             clock: 1,
@@ -62,64 +71,25 @@ pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>)
             variants: Vec::new(),
             ports: Vec::new(),
             copied: Vec::new(),
+            columns: Vec::new(),
             workgroup_size: declaration.workgroup_size(),
             is_fenced: false,
         };
         let mut entry =
             Entry { lowerer: &mut lowerer, declaration: &declaration, used: Used::default() };
-        outcome = reached(entry.run(function, [captures, parameters], returns))
-            .and_then(|_| lowerer.finish());
+        outcome = reached(entry.run(function, parameters, returns)).and_then(|_| lowerer.finish());
         None
     });
     let ports = match outcome {
         Err(Stop::Failed(error)) => return Err(*error),
         ports => ports.unwrap_or_default(),
     };
+    if has_linked {
+        editor.reindex();
+    }
     let entry = [ExecutionModel::GLCompute.into(), Operand::IdRef(main), "main".into()];
     editor.module.entry_points.push(instruction(Op::EntryPoint, entry));
     Ok((declaration.link_rust(editor, ports)?, names))
-}
-
-/// Declares what takes an argument, under a name that no other has.
-fn declare(parameter: &Parameter, declaration: &mut Declaration, names: &mut Vec<String>) {
-    let mut unique = |name: &str| {
-        let mut name = name.to_owned();
-        while names.contains(&name) {
-            name.push('_');
-        }
-        names.push(name.clone());
-        name
-    };
-    let (name, kind, data) = match parameter {
-        Parameter::Scalar(name, element) => (name, Kind::Scalar, element.data.clone()),
-        Parameter::Bool(name) => {
-            (name, Kind::Scalar, Data::of::<u32>(&Layout::Scalar(Scalar::U32)))
-        }
-        Parameter::Each(name, element, is_written) => {
-            (name, if *is_written { Kind::EachMut } else { Kind::Each }, element.data.clone())
-        }
-        Parameter::Slice(name, element, is_written)
-        | Parameter::Grid(name, element, is_written) => {
-            (name, if *is_written { Kind::Output } else { Kind::Input }, element.data.clone())
-        }
-        Parameter::Texture(name, format) => {
-            let kind = format.map_or(ImageKind::Sampled, |format| ImageKind::Storage(Some(format)));
-            return declaration.add_image(unique(name), kind, Role::Whole);
-        }
-        Parameter::Pixel(name) => {
-            return declaration.add_image(unique(name), ImageKind::Sampled, Role::Each);
-        }
-        Parameter::Sampler(name) => return declaration.samplers.push(unique(name)),
-        Parameter::Reference(inner) => return declare(inner, declaration, names),
-        Parameter::Tuple(parts) | Parameter::Closure(_, parts) => {
-            return parts.iter().for_each(|part| declare(part, declaration, names));
-        }
-        Parameter::Shared(..)
-        | Parameter::Nothing
-        | Parameter::Index
-        | Parameter::Coordinates(_) => return,
-    };
-    declaration.add(unique(name), kind, data);
 }
 
 fn is_struct_of_numbers(form: &Form) -> bool {
@@ -153,11 +123,11 @@ struct Entry<'e, 'a, 'b> {
 impl Entry<'_, '_, '_> {
     fn run(
         &mut self,
-        function: Rc<Instance>,
-        parameters: [Vec<Parameter>; 2],
+        function: Parameter,
+        parameters: Vec<Parameter>,
         returns: Returns,
     ) -> Outcome<Value> {
-        let arguments = self.values(parameters.into_iter().flatten())?;
+        let function = self.value(function)?;
         let port = self.declaration.result_port();
         let result = match returns {
             Returns::Nothing => None,
@@ -171,7 +141,7 @@ impl Entry<'_, '_, '_> {
             let zero = code.null(zero);
             code.effect(Op::Store, &[variable, zero]);
         }
-        let function = Value::Function(Rc::new(Callee::Function(function, Vec::new())));
+        let arguments = self.values(parameters)?;
         self.lowerer.labelled(&mut |this, _| {
             let value = this.call(&function, arguments.clone())?;
             result.iter().try_for_each(|place| this.store(place, &value)).map(|()| Value::unit())
@@ -190,9 +160,7 @@ impl Entry<'_, '_, '_> {
                 self.lowerer.load(&place)?
             }
             Parameter::Bool(name) => {
-                let word = Element::of::<u32>(&Layout::Scalar(Scalar::U32), &Form::Number);
-                let word = self.value(Parameter::Scalar(name, word))?;
-                let (word, zero) = (self.lowerer.number(word)?, self.lowerer.uint(0));
+                let (word, zero) = (self.word(name)?, self.lowerer.uint(0));
                 self.lowerer.arithmetic(Binary::Ne, word, zero).into()
             }
             Parameter::Each(_, element, is_written) => {
@@ -201,6 +169,12 @@ impl Entry<'_, '_, '_> {
                 if is_written { Value::reference(place) } else { self.lowerer.load(&place)? }
             }
             Parameter::Slice(_, element, is_written) => self.whole(&element, is_written),
+            Parameter::Prefix(name, element) => {
+                let (all, len) = (self.whole(&element, false), self.word(name)?);
+                let (all, zero) =
+                    (self.lowerer.adjust(Place::Value(all), 0)?, self.lowerer.uint(0));
+                Value::reference(self.lowerer.slice(&all, zero, len)?)
+            }
             Parameter::Grid(_, element, is_written) => {
                 let shape = self.lowerer.triple(Port::Shape(self.used.buffers));
                 Value::reference(Place::Value(Value::record(vec![
@@ -245,6 +219,10 @@ impl Entry<'_, '_, '_> {
                 });
                 index.into()
             }
+            Parameter::Counter(name) => {
+                let (start, index) = (self.word(name)?, self.value(Parameter::Index)?);
+                self.lowerer.arithmetic(Binary::Add, start, self.lowerer.number(index)?).into()
+            }
             Parameter::Coordinates(len) => match self.lowerer.coordinates(Coordinates::Id) {
                 Value::Array(axes) => Value::Array(axes.iter().take(len).cloned().collect()),
                 other => other,
@@ -255,7 +233,46 @@ impl Entry<'_, '_, '_> {
                 Rc::new(instance),
                 self.values(captures)?,
             ))),
+            Parameter::Linked(linked) => {
+                let copy = self.lowerer.embed(&linked, [self.used.buffers, self.used.scalars]);
+                self.used.buffers += linked.whole_buffers().count();
+                self.used.scalars += linked.function.signature.arguments.len();
+                Value::Function(Rc::new(Callee::Linked(linked, copy)))
+            }
+            Parameter::Mapped(parts) => {
+                let [source, function] = *parts;
+                let (source, function) = (self.value(source)?, self.value(function)?);
+                self.lowerer.call(&function, vec![source])?
+            }
+            Parameter::Items(inner) => Value::reference(Place::Value(self.items(*inner)?)),
         })
+    }
+
+    /// The tree that [`items`](super::items) walks.
+    fn items(&mut self, parameter: Parameter) -> Outcome<Value> {
+        Ok(match parameter {
+            Parameter::Each(_, element, is_written) => {
+                self.lowerer.column(next(&mut self.used.buffers), &element, is_written)
+            }
+            Parameter::Counter(name) => self.word(name)?.into(),
+            Parameter::Tuple(parts) => Value::tuple(
+                parts.into_iter().map(|it| self.items(it)).collect::<Outcome<Vec<_>>>()?,
+            ),
+            Parameter::Mapped(parts) => {
+                let [source, function] = *parts;
+                Value::record(vec![
+                    ("source", self.items(source)?),
+                    ("function", self.value(function)?),
+                ])
+            }
+            _ => return self.lowerer.mismatch("a buffer"),
+        })
+    }
+
+    /// The next scalar, which is a `u32`.
+    fn word(&mut self, name: &'static str) -> Outcome<Number> {
+        let word = self.value(Parameter::Scalar(name, Element::word()))?;
+        self.lowerer.number(word)
     }
 
     /// The port that holds a copy of an element.

@@ -71,6 +71,14 @@ impl Lowerer<'_, '_> {
                 self.barrier(intrinsic == Intrinsic::StorageBarrier)
             }
             Intrinsic::Scratch => self.scratch(),
+            Intrinsic::Get => self.get::<1>(first, &arguments[1])?.swap_remove(0),
+            Intrinsic::GetQuad => Value::Array(self.get::<4>(first, &arguments[1])?.into()),
+            Intrinsic::Set => self.set(first, &arguments[1], &arguments[2..])?,
+            Intrinsic::SetQuad => match &arguments[2] {
+                Value::Array(values) => self.set(first, &arguments[1], values)?,
+                _ => return self.mismatch("an array"),
+            },
+            Intrinsic::ZipWords => self.zip_words(&arguments[..2], &arguments[2])?,
             Intrinsic::Subgroup(op) => self.subgroup(op, arguments)?,
             Intrinsic::Image(op) => self.image(op, arguments)?,
         })

@@ -136,7 +136,7 @@ impl Lowerer<'_, '_> {
     }
 }
 
-fn assemble(form: &Form, numbers: &mut dyn Iterator<Item = Number>) -> Value {
+pub(super) fn assemble(form: &Form, numbers: &mut dyn Iterator<Item = Number>) -> Value {
     match *form {
         Form::Array(form, len) => Value::Array((0..len).map(|_| assemble(form, numbers)).collect()),
         Form::Fields(fields) => {

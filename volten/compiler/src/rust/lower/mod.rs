@@ -8,12 +8,15 @@ mod call;
 mod cast;
 mod cell;
 mod control;
+mod declare;
 mod device;
 mod entry;
 mod expr;
 mod flow;
 mod intrinsic;
+mod items;
 mod iterate;
+mod linked;
 mod memory;
 mod numbers;
 mod operators;
@@ -21,6 +24,7 @@ mod pattern;
 mod place;
 mod report;
 mod value;
+mod words;
 
 use std::rc::Rc;
 
@@ -71,6 +75,7 @@ struct Lowerer<'a, 'b> {
     ports: Vec<(Word, Port)>,
     /// The buffers whose elements are loaded whole, as soon as they are indexed.
     copied: Vec<Word>,
+    columns: Vec<items::Column>,
     workgroup_size: [u32; 3],
     /// Whether threads pass values to each other through buffers or images.
     is_fenced: bool,

@@ -4,13 +4,16 @@ use std::cell::{OnceCell, RefCell};
 use std::fmt;
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rspirv::spirv::{StorageClass, Word};
 use volten_types::{Form, Scalar};
 
+use super::super::linked::Linked;
 use super::super::sites::Instance;
 use super::super::syntax::{Expr, Pattern};
 use super::Frame;
+use crate::link::Embedded;
 
 /// A line of the user's source.
 #[derive(Clone, Copy)]
@@ -79,7 +82,7 @@ pub(super) enum Value {
     Reference(Rc<Place>),
     Iterator(Rc<Sequence>),
     Function(Rc<Callee>),
-    /// The variable of an image or a sampler.
+    /// The variable of an image, a sampler or a buffer of items.
     Handle(Word),
 }
 
@@ -153,6 +156,8 @@ pub(super) enum Callee {
     Function(Rc<Instance>, Vec<Value>),
     /// A closure, and the variables as they were bound where it was made.
     Closure(&'static [Pattern], &'static Expr, Frame, Position),
+    /// A function in another language, and its code in this module.
+    Linked(Arc<Linked>, Embedded),
 }
 
 /// An iterator. Any item can be computed from its index, so every `for` loop is counted.

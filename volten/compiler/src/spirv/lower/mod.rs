@@ -1,5 +1,6 @@
 //! From a program to the code for one device and one way of calling it.
 
+mod addresses;
 mod blocks;
 mod loops;
 mod opaque;
@@ -23,6 +24,9 @@ use crate::program::Program;
 /// The largest storage binding in which an out-of-bounds index cannot land, on a device with
 /// robustBufferAccess2. Such an index is moved to the gap between this and 4 GiB.
 pub const MAX_BINDING_BYTES: u64 = (1 << 32) - (64 << 10);
+
+/// The multiple of bytes at which a buffer of [`Variant::addressed`] starts.
+pub const ADDRESS_ALIGNMENT: u64 = 16;
 
 impl Program {
     /// The SPIR-V that a driver gets for one variant. `register` numbers each place at which the
@@ -94,6 +98,11 @@ impl Program {
             // Narrow numbers need another capability in their new place.
             editor.prune();
             features::settle(&mut editor)?;
+        }
+        if variant.addressed != 0 {
+            let before = u32::from(variant.spill_push) + variant.redirected.count_ones();
+            let table = self.interface.first_extra_binding() + before;
+            addresses::apply(&mut editor, variant.addressed, table)?;
         }
         opaque::hide_patterns(&mut editor);
         editor.rewrite(start_chain_at_variable);

@@ -75,25 +75,43 @@ pub(super) fn bound(editor: &mut Editor, variant: Variant) -> FxHashSet<Word> {
     clamps
 }
 
-fn open_array(editor: &Editor, variable: Word, variant: Variant) -> Option<OpenArray> {
-    let block = editor.pointee(variable);
-    let (member, array) = (0..).zip(editor.parts(block)).last()?;
-    if editor.def(array).op() != Op::TypeRuntimeArray {
-        return None;
+/// Where the open array lies in a buffer.
+#[derive(Clone, Copy)]
+pub(super) struct OpenLayout {
+    pub member: u32,
+    pub start: u64,
+    /// Not 0.
+    pub stride: u64,
+}
+
+impl OpenLayout {
+    pub(super) fn of(editor: &Editor, variable: Word) -> Option<Self> {
+        let block = editor.pointee(variable);
+        let (member, array) = (0..).zip(editor.parts(block)).last()?;
+        let start = editor.member_decoration(block, member, Decoration::Offset)?.into();
+        let stride = editor.decoration(array, Decoration::ArrayStride)?.into();
+        (editor.def(array).op() == Op::TypeRuntimeArray && stride > 0).then_some(Self {
+            member,
+            start,
+            stride,
+        })
     }
-    let start = u64::from(editor.member_decoration(block, member, Decoration::Offset)?);
-    let stride = u64::from(editor.decoration(array, Decoration::ArrayStride)?);
-    let last = MAX_END.saturating_sub(start).checked_div(stride)?.saturating_sub(1);
-    let defence = if variant.guard_storage || last == 0 || start + last * stride < MAX_BINDING_BYTES
-    {
+}
+
+fn open_array(editor: &Editor, variable: Word, variant: Variant) -> Option<OpenArray> {
+    let OpenLayout { member, start, stride } = OpenLayout::of(editor, variable)?;
+    let binding = editor.decoration(variable, Decoration::Binding)?;
+    let is_in = |set: u64| set.checked_shr(binding).is_some_and(|bits| bits & 1 == 1);
+    let last = (MAX_END.saturating_sub(start) / stride).saturating_sub(1);
+    let is_unchecked = variant.guard_storage || is_in(variant.addressed);
+    let defence = if is_unchecked || last == 0 || start + last * stride < MAX_BINDING_BYTES {
         Defence::Guard
     } else if (start | stride) % 4 == 0 {
         Defence::Clamp(last as u32)
     } else {
         Defence::Divert(last as u32)
     };
-    let binding = editor.decoration(variable, Decoration::Binding)?;
-    let is_empty = variant.empty.checked_shr(binding).is_some_and(|bits| bits & 1 == 1);
+    let is_empty = is_in(variant.empty);
     let mut stores = editor.code().filter(|inst| inst.op() == Op::Store);
     let is_stored_to = stores.any(|store| editor.path(store.word(0)).root == variable);
     Some(OpenArray { variable, member, is_empty, is_stored_to, defence })

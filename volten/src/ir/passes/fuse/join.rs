@@ -58,6 +58,7 @@ pub(super) fn join(
             take_over(&mut call, &kernel, consumer);
         }
     }
+    call.addressed = call.oversized(&kernel, &device.limits);
     fits(&kernel, &call, device).then_some(Operation::Dispatch {
         kernel: Cow::Owned(kernel),
         call: HeldCall::Owned(call.into()),
@@ -110,8 +111,8 @@ fn fits(kernel: &Kernel, call: &Call, device: &DeviceInfo) -> bool {
     let (interface, limits) = (kernel.interface(), &device.limits);
     let uniforms = interface.blocks.iter().filter(|block| block.kind == BlockKind::Uniform).count();
     // One binding is kept for push constants that do not fit the device.
-    let storage =
-        call.buffers.len() + call.redirects.len() + usize::from(call.window.is_some()) + 1;
+    let tables = usize::from(call.window.is_some()) + usize::from(call.addressed != 0);
+    let storage = call.buffers.len() + call.redirects.len() + tables + 1;
     call.work <= limits.max_submission_work
         && storage <= limits.max_storage_buffers as usize
         && uniforms <= limits.max_uniform_buffers as usize

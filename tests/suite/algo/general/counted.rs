@@ -1,0 +1,186 @@
+//! A length on the device, which no algorithm may read past.
+
+use volten::algo::{self, Order, Scan};
+use volten::{
+    Buffer, Counted, Error, Gpu, Handle, Param, Plan, Planner, Recorder, Result, closure,
+};
+use volten_tests::{gpu, gpu_with};
+
+use super::super::numbers::{assert_same, random};
+use super::{Monoid, Sample};
+
+const CAPACITY: usize = 30_000;
+
+/// `items`, with numbers after them that would win any comparison.
+fn counted(gpu: &Gpu, items: &[u32]) -> Result<Counted<u32>> {
+    let padding = [0, u32::MAX].into_iter().cycle();
+    let all: Vec<_> = items.iter().copied().chain(padding).take(CAPACITY).collect();
+    Counted::new(gpu.upload(&all)?, &gpu.upload(&[items.len() as u32])?)
+}
+
+fn for_each_count(check: impl Fn(&Gpu, Vec<u32>, Counted<u32>) -> Result<()>) -> Result<()> {
+    let gpu = &*gpu_with(|builder| builder.checked(true));
+    [0, 1, 2, 1000, 8192, 10_001, CAPACITY].into_iter().try_for_each(|len| {
+        let items = random(len, 1, |bits| (2 + bits as u32 % 5000) | 1);
+        check(gpu, items.clone(), counted(gpu, &items)?)
+    })
+}
+
+#[test]
+fn reductions_see_no_padding() -> Result<()> {
+    for_each_count(|gpu, items, x| {
+        let one = |result: Result<Buffer<u32>>| result.unwrap().read().unwrap()[0];
+        let (least, most) = (items.iter().min(), items.iter().max());
+        let place =
+            |it| items.iter().position(|own| Some(own) == it).map_or(u32::MAX, |at| at as u32);
+        assert_eq!(one(algo::min(gpu, &x)), *least.unwrap_or(&u32::MAX));
+        assert_eq!(one(algo::max(gpu, &x)), *most.unwrap_or(&0));
+        assert_eq!(
+            [algo::argmin(gpu, &x), algo::argmax(gpu, &x)].map(one),
+            [least, most].map(place)
+        );
+        assert_eq!(one(algo::sum(gpu, &x)), items.iter().sum::<u32>());
+        assert_eq!(
+            one(algo::dot(gpu, &x, &x)),
+            items.iter().fold(0u32, |sum, it| sum.wrapping_add(it * it))
+        );
+        assert_eq!(one(algo::histogram(gpu, &x, 1, ..)), items.len() as u32);
+        Ok(())
+    })
+}
+
+#[test]
+fn maps_scans_and_filters_keep_the_count() -> Result<()> {
+    for_each_count(|gpu, items, mut x| {
+        let op = closure!(|a: u32, b: u32| a.then(b));
+        assert_same(&algo::scan(gpu, &x, 1, op)?.read()?, &u32::running(&items)[1..], "scan");
+        let whole = gpu.upload(&[0, u32::MAX])?;
+        let totals = algo::reduce_segments(gpu, &x, &whole, 1, op)?;
+        assert_eq!(totals.read()?, [u32::total(items.clone())]);
+        let ones = gpu.map(&x, closure!(|x| x & 1))?;
+        let ranks =
+            algo::scan_by_key(gpu, &ones, &ones, Scan::Exclusive, 0, closure!(|a, b| a + b))?;
+        assert!(ranks.read()?.into_iter().eq(0..items.len() as u32));
+
+        let small = algo::filter(gpu, &x, closure!(|x| x < 2500))?;
+        let expected: Vec<_> = items.iter().copied().filter(|&it| it < 2500).collect();
+        assert_same(&small.read()?, &expected, "filter");
+        // Of two counts, the least holds.
+        let sums = gpu.map((&x, &small, 0..CAPACITY as u32), closure!(|(a, b, at)| a + b + at))?;
+        let sum = |(at, (a, b)): (u32, (&u32, &u32))| a + b + at;
+        assert!(sums.read()?.into_iter().eq((0..).zip(items.iter().zip(&expected)).map(sum)));
+
+        let lens =
+            gpu.generate(1, closure!(|_| [x.len() as u32, x.last().copied().unwrap_or(7)]))?;
+        assert_eq!(lens.read()?, [[items.len() as u32, *items.last().unwrap_or(&7)]]);
+        gpu.update(&mut x, closure!(|x| *x += 1))?;
+        let (padded, count) = x.into_padded(9)?;
+        let expected = items.iter().map(|it| it + 1).chain([9; CAPACITY]).take(CAPACITY);
+        assert!(padded.read()?.into_iter().eq(expected));
+        assert_eq!(count.read()?, [items.len() as u32]);
+        Ok(())
+    })
+}
+
+#[test]
+fn sorts_and_searches_see_no_padding() -> Result<()> {
+    for_each_count(|gpu, items, mut x| {
+        let mut order: Vec<_> = (0..items.len() as u32).collect();
+        order.sort_by_key(|&at| items[at as usize]);
+        let sorted: Vec<_> = order.iter().map(|&at| items[at as usize]).collect();
+
+        let indices = algo::argsort(gpu, &x, Order::Ascending)?;
+        assert_same(&indices.read()?, &order, "argsort");
+        assert_same(&algo::gather(gpu, &x, &indices)?.read()?, &sorted, "gather");
+        assert_eq!(algo::gather(gpu, &x, &gpu.upload(&[items.len() as u32 + 1])?)?.read()?, [0]);
+        let best = gpu.read(&algo::top_k(gpu, &x, 5, Order::Ascending)?)?;
+        assert_eq!(
+            (&*best.0, &*best.1),
+            (&sorted[..items.len().min(5)], &order[..items.len().min(5)])
+        );
+
+        let mut places = gpu.map((&x, 0..CAPACITY as u32), closure!(|(_, at)| [at; 3]))?;
+        algo::sort_pairs(gpu, &mut x, &mut places, Order::Ascending)?;
+        assert_same(&x.read()?, &sorted, "keys");
+        assert!(places.read()?.into_iter().eq(order.iter().map(|&at| [at; 3])));
+        let end = algo::upper_bound(gpu, &x, &gpu.upload(&[u32::MAX])?)?;
+        assert_eq!(end.read()?, [items.len() as u32]);
+        algo::sort(gpu, &mut x, Order::Descending)?;
+        assert!(x.read()?.iter().eq(sorted.iter().rev()));
+        algo::sort_by_key(gpu, &mut x, Order::Ascending.bits(0..20), closure!(|x| x))?;
+        assert_same(&x.read()?, &sorted, "sort_by_key");
+        Ok(())
+    })
+}
+
+/// The sum of the values over `least` for each key.
+fn group<R: Recorder>(
+    r: &R,
+    (keys, values): (&Buffer<u32, R>, &Buffer<u32, R>),
+    least: &Buffer<u32, R>,
+) -> Result<(Counted<u32, R>, Counted<u32, R>)> {
+    let (mut keys, mut values) =
+        algo::filter(r, (keys, values), closure!(|(_, it)| it > least[0]))?;
+    algo::sort_pairs(r, &mut keys, &mut values, Order::Ascending)?;
+    algo::reduce_by_key(r, &keys, &values, 0, closure!(|a, b| a + b))
+}
+
+#[test]
+fn plans_take_and_return_counts_that_change_from_run_to_run() -> Result<()> {
+    let gpu = &*gpu();
+    let (keys, values) =
+        (random(9000, 1, |it| it as u32 % 70), random(9000, 2, |it| it as u32 % 1000));
+    let table = (&gpu.upload(&keys)?, &gpu.upload(&values)?);
+    let first = Plan::new(|p, (keys, values, least): (Handle<u32>, Handle<u32>, Param<u32>)| {
+        group(p, (&keys, &values), &least)
+    });
+    let second = Plan::new(|p, mut sums: Counted<u32, Planner>| {
+        algo::sort(p, &mut sums, Order::Descending)?;
+        Ok((algo::min(p, &sums)?, sums))
+    });
+    let (mut first, mut second) = (first.job(gpu), second.job(gpu));
+    for least in [500, 995, 1000, 0] {
+        let mut expected = std::collections::BTreeMap::new();
+        for (key, value) in keys.iter().zip(&values).filter(|it| *it.1 > least) {
+            *expected.entry(*key).or_insert(0) += value;
+        }
+        let mut expected: (Vec<_>, Vec<_>) = expected.into_iter().unzip();
+        assert_eq!(gpu.read(&group(gpu, table, &gpu.upload(&[least])?)?)?, expected);
+        let mut groups = first.run((table.0, table.1, least))?;
+        assert_eq!(gpu.read(&groups)?, expected);
+
+        expected.1.sort_by(|a, b| b.cmp(a));
+        let lowest = vec![*expected.1.last().unwrap_or(&u32::MAX)];
+        assert_eq!(gpu.read(&second.run(&mut groups.1)?)?, (lowest, expected.1.clone()));
+        assert_eq!(groups.1.read()?, expected.1);
+    }
+    assert_eq!(gpu.stats().validation_errors, 0);
+    Ok(())
+}
+
+#[test]
+fn counts_that_do_not_fit_are_cut_or_refused() -> Result<()> {
+    let gpu = &*gpu();
+    let new = |count: &[u32]| Counted::new(gpu.upload(&[3u32, 1, 2])?, &gpu.upload(count)?);
+    let (mut all, mut two, mut plain) = (new(&[99])?, new(&[2])?, gpu.zeros::<u32>(3)?);
+    assert_eq!(
+        (all.count().read()?, format!("{all:?}")),
+        (vec![3], "Counted<u32>[at most 3]".into())
+    );
+    for (result, expected) in [
+        (new(&[1, 2]).map(drop), "count"),
+        (gpu.map((&plain, &two), closure!(|(a, b)| a + b)).map(drop), "inputs"),
+        (gpu.map((&two, 0..4), closure!(|(a, b)| a + b)).map(drop), "inputs"),
+        (algo::sort_pairs(gpu, &mut two, &mut plain, Order::Ascending), "values"),
+        (algo::sort_pairs(gpu, &mut two, &mut all, Order::Ascending), "values"),
+    ] {
+        let error = result.unwrap_err();
+        assert!(
+            matches!(&error, Error::Argument { argument, .. } if &**argument == expected),
+            "{error}"
+        );
+        assert_eq!(error.location().map(|it| it.file()), Some(file!()), "{error}");
+    }
+    assert_eq!((all.read()?, two.read()?), (vec![3, 1, 2], vec![3, 1]));
+    Ok(())
+}

@@ -1,0 +1,270 @@
+//! Keeps some of the elements, in their order and in one pass.
+//!
+//! A team takes its run of a tile one item a lane at a time, so those that it keeps leave side by side.
+
+use std::sync::Arc;
+
+use super::super::location::here;
+use super::fit::{Fit, fitted, length_of, threads};
+use super::look_back::{Chain, Settings, Tile};
+use super::quads::each;
+use super::rank::is_same;
+use crate::__private::Length;
+use crate::rust::support::templates::Items;
+use crate::rust::{Atomic, Closure, Elements, Row, Thread, Threads};
+use crate::{Buffer, Recorder, Result};
+
+/// The elements of `input` for which `keep` is true, in their order. A tuple of columns gives a tuple of
+/// [`Counted`](crate::Counted)s, which share their count.
+///
+/// ```
+/// use volten::{algo, closure};
+///
+/// let gpu = volten::Gpu::new()?;
+/// let (ages, ids) = (gpu.upload(&[31u32, 12, 45])?, gpu.upload(&[100u32, 101, 102])?);
+/// let (ages, ids) = algo::filter(&gpu, (&ages, &ids), closure!(|(age, _)| age >= 18))?;
+/// assert_eq!((ages.read()?, ids.read()?), (vec![31, 45], vec![100, 102]));
+/// # Ok::<(), volten::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If `input` is over the [limit](crate::algo#limits) or has columns of different shapes, a closure does
+/// what the device cannot, or memory runs out.
+#[track_caller]
+pub fn filter<'a, T: Row, R: Recorder>(
+    r: &R,
+    input: impl Elements<R, Item = T>,
+    keep: impl Closure<'a, (T,), bool, R>,
+) -> Result<T::Counted<R>> {
+    here(|| {
+        let (len, fit) = (length_of(r, ["filter", "input"], &input)?, Fit::of::<T>(r));
+        // SAFETY: the kernel writes all that the count lets anyone see.
+        let mut all = unsafe { T::uninit(r, len.capacity().into()) }?;
+        let count = count_kept(r, &len, fit, &mut |threads, count, state, settings| {
+            let kept = &mut T::writer(&mut all);
+            fitted!(
+                fit::<T>,
+                filter_tiles::<T>::run(
+                    r, threads, &input, &len, &keep, kept, count, state, settings
+                )
+            )
+        })?;
+        Ok(T::counted(all, &Arc::new(count)))
+    })
+}
+
+/// What [`filter`] keeps, and what it leaves out. Both are in their order.
+///
+/// ```
+/// use volten::{algo, closure};
+///
+/// let gpu = volten::Gpu::new()?;
+/// let (even, odd) = algo::partition(&gpu, 0..5, closure!(|x| x % 2 == 0))?;
+/// assert_eq!((even.read()?, odd.read()?), (vec![0, 2, 4], vec![1, 3]));
+/// # Ok::<(), volten::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If `input` is over the [limit](crate::algo#limits) or has columns of different shapes, a closure does
+/// what the device cannot, or memory runs out.
+#[track_caller]
+pub fn partition<'a, T: Row, R: Recorder>(
+    r: &R,
+    input: impl Elements<R, Item = T>,
+    keep: impl Closure<'a, (T,), bool, R>,
+) -> Result<(T::Counted<R>, T::Counted<R>)> {
+    here(|| {
+        let (len, fit) = (length_of(r, ["partition", "input"], &input)?, Fit::of::<T>(r));
+        // SAFETY: the kernel writes all that the counts let anyone see.
+        let mut all = unsafe { <(T, T)>::uninit(r, len.capacity().into()) }?;
+        let count = count_kept(r, &len, fit, &mut |threads, count, state, settings| {
+            let (kept, rest) = (&mut T::writer(&mut all.0), &mut T::writer(&mut all.1));
+            fitted!(
+                fit::<T>,
+                partition_tiles::<T>::run(
+                    r, threads, &input, &len, &keep, kept, rest, count, state, settings
+                )
+            )
+        })?;
+        let left = count_rest::call(r, &count, &len)?;
+        Ok((T::counted(all.0, &Arc::new(count)), T::counted(all.1, &Arc::new(left))))
+    })
+}
+
+/// The first element of each run of equal neighbours. Elements are equal if their bits are. Sort them
+/// first to have each only once.
+///
+/// ```
+/// let gpu = volten::Gpu::new()?;
+/// assert_eq!(volten::algo::unique(&gpu, &gpu.upload(&[4, 4, 9, 4])?)?.read()?, [4, 9, 4]);
+/// # Ok::<(), volten::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If `input` is over the [limit](crate::algo#limits) or has columns of different shapes, a closure does
+/// what the device cannot, or memory runs out.
+#[track_caller]
+pub fn unique<T: Row, R: Recorder>(
+    r: &R,
+    input: impl Elements<R, Item = T>,
+) -> Result<T::Counted<R>> {
+    here(|| {
+        let (len, fit) = (length_of(r, ["unique", "input"], &input)?, Fit::of::<T>(r));
+        // SAFETY: the kernel writes all that the count lets anyone see.
+        let mut all = unsafe { T::uninit(r, len.capacity().into()) }?;
+        let count = count_kept(r, &len, fit, &mut |threads, count, state, settings| {
+            let kept = &mut T::writer(&mut all);
+            fitted!(
+                fit::<T>,
+                unique_tiles::<T>::run(r, threads, &input, &len, kept, count, state, settings)
+            )
+        })?;
+        Ok(T::counted(all, &Arc::new(count)))
+    })
+}
+
+/// Runs a kernel, given its threads, the buffer for its count, and what [`Tile::take`] needs.
+type Launch<'a, R> = dyn FnMut(Threads<'_, R>, &mut Buffer<u32, R>, &mut Buffer<u32, R>, Settings) -> Result<()>
+    + 'a;
+
+fn count_kept<R: Recorder>(
+    r: &R,
+    len: &Length<R>,
+    fit: Fit,
+    launch: &mut Launch<'_, R>,
+) -> Result<Buffer<u32, R>> {
+    // SAFETY: the tile that has the end writes it.
+    let (mut count, tiles) = (unsafe { r.uninit(1) }?, len.capacity().div_ceil(fit.tile()).max(1));
+    Chain::new(r, tiles, 1)?.run(0..tiles, &mut |threads, state, settings| {
+        launch(threads, &mut count, state, settings)
+    })?;
+    Ok(count)
+}
+
+#[crate::kernel]
+fn count_rest(#[each] kept: u32, len: usize) -> u32 {
+    len as u32 - kept
+}
+
+/// Tells `place` each item's index, how many are kept before it, whether it is, and the item.
+#[crate::function]
+fn compact<T: Copy, const ROWS: usize>(
+    tile: Tile<'_>,
+    (items, len): (&Items<T>, usize),
+    keep: impl Fn(usize, T) -> bool,
+    mut place: impl FnMut(usize, usize, bool, T),
+    count: &mut [u32],
+) {
+    let (team, size) = (tile.team, 4 * ROWS * tile.team.threads);
+    if len == 0 && tile.index == 0 && team.thread() == 0 {
+        count[0] = 0;
+    }
+    if tile.index * size >= len {
+        return;
+    }
+    let add = |a: u32, b: u32| a + b;
+    let position = |index: usize, row: usize, at: usize| {
+        index * size + (4 * (team.index * ROWS + row) + at) * team.lanes + team.lane
+    };
+    let (prefix, (rows, chosen, before, total)) = tile.look_back(0, add, |index| {
+        let rows: [[T; 4]; ROWS] = std::array::from_fn(|row| {
+            std::array::from_fn(|at| items.get(position(index, row, at).min(len - 1)))
+        });
+        let mut chosen = 0u32;
+        each(rows, |row, four| {
+            each(four, |at, item| {
+                let position = position(index, row, at);
+                let is_kept = (position < len) & keep(position.min(len - 1), item);
+                chosen |= (is_kept as u32) << (4 * row + at);
+            });
+        });
+        let (before, total) = team.across(team.sum(chosen.count_ones()), team.threads, 0, add);
+        (total, (rows, chosen, before, total))
+    });
+
+    let mut kept = prefix + before;
+    each(rows, |row, four| {
+        each(four, |at, item| {
+            let is_kept = chosen >> (4 * row + at) & 1 == 1;
+            let (earlier, all) = team.count(is_kept);
+            place(position(tile.index, row, at), (kept + earlier) as usize, is_kept, item);
+            kept += all;
+        });
+    });
+    if team.thread() == 0 && (tile.index + 1) * size >= len {
+        count[0] = prefix + total;
+    }
+}
+
+#[crate::kernel(workgroup_size = [threads::<T>(TUNED), 1, 1])]
+#[expect(clippy::too_many_arguments, reason = "a kernel takes each buffer and closure by itself")]
+fn filter_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
+    thread: Thread,
+    #[items] input: &Items<T>,
+    len: usize,
+    keep: impl Fn(T) -> bool,
+    #[items] kept: &mut Items<T>,
+    count: &mut [u32],
+    state: &[Atomic<u32>],
+    settings: Settings,
+) {
+    let place = |_, rank, is_kept, item| {
+        if is_kept {
+            kept.set(rank, item);
+        }
+    };
+    let tile = Tile::take(thread, TUNED, state, settings);
+    compact::<T, ROWS>(tile, (input, len), |_, item| keep(item), place, count);
+}
+
+#[crate::kernel(workgroup_size = [threads::<T>(TUNED), 1, 1])]
+#[expect(clippy::too_many_arguments, reason = "a kernel takes each buffer and closure by itself")]
+fn partition_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
+    thread: Thread,
+    #[items] input: &Items<T>,
+    len: usize,
+    keep: impl Fn(T) -> bool,
+    #[items] kept: &mut Items<T>,
+    #[items] rest: &mut Items<T>,
+    count: &mut [u32],
+    state: &[Atomic<u32>],
+    settings: Settings,
+) {
+    let place = |index: usize, rank: usize, is_kept, item| {
+        if is_kept {
+            kept.set(rank, item);
+        } else if index < len {
+            rest.set(index - rank, item);
+        }
+    };
+    let tile = Tile::take(thread, TUNED, state, settings);
+    compact::<T, ROWS>(tile, (input, len), |_, item| keep(item), place, count);
+}
+
+#[crate::kernel(workgroup_size = [threads::<T>(TUNED), 1, 1])]
+fn unique_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
+    thread: Thread,
+    #[items] input: &Items<T>,
+    len: usize,
+    #[items] kept: &mut Items<T>,
+    count: &mut [u32],
+    state: &[Atomic<u32>],
+    settings: Settings,
+) {
+    let keep = |index: usize, item| (index == 0) | !is_same(input.get(index.max(1) - 1), item);
+    let place = |_, rank, is_kept, item| {
+        if is_kept {
+            kept.set(rank, item);
+        }
+    };
+    compact::<T, ROWS>(
+        Tile::take(thread, TUNED, state, settings),
+        (input, len),
+        keep,
+        place,
+        count,
+    );
+}

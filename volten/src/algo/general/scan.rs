@@ -1,0 +1,132 @@
+//! Scans all the elements, in one pass.
+
+use super::super::check::{divisible, parts};
+use super::super::location::here;
+use super::fit::{Fit, fitted, threads};
+use super::look_back::{Chain, Settings, Tile};
+use super::quads::{load, store};
+use super::tile::scan_tile;
+use crate::__private::Length;
+use crate::rust::support::templates::{
+    Items, borrowed, borrowed_mut, widest_in, widest_of, words_in,
+};
+use crate::rust::{Atomic, Closure, Elements, Row, Thread};
+use crate::{Recorder, Result};
+
+/// Whether the total for an element has that element in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Scan {
+    /// It has.
+    Inclusive,
+    /// It has only those before, so the first total is the identity.
+    Exclusive,
+}
+
+/// For each element of `input`, it and all before it joined by `op`, as in [`reduce`](super::reduce()).
+/// The result has the shape of `input`.
+///
+/// ```
+/// use volten::{algo, closure};
+///
+/// let gpu = volten::Gpu::new()?;
+/// let (numbers, most) = (gpu.upload(&[3u32, 1, 4, 1])?, closure!(|a: u32, b: u32| a.max(b)));
+/// assert_eq!(algo::scan(&gpu, &numbers, 0, most)?.read()?, [3, 3, 4, 4]);
+/// assert_eq!(algo::scan_exclusive(&gpu, &numbers, 0, most)?.read()?, [0, 3, 3, 4]);
+/// # Ok::<(), volten::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the columns of `input` differ in shape, `op` does what the device cannot, shared memory has no room
+/// for the elements, or memory runs out.
+#[track_caller]
+pub fn scan<'a, I: Elements<R, Item = T>, T: Row, R: Recorder>(
+    r: &R,
+    input: I,
+    identity: T,
+    op: impl Closure<'a, (T, T), T, R>,
+) -> Result<I::Output<T>> {
+    here(|| scan_all(r, "scan", &input, Scan::Inclusive, identity, &op))
+}
+
+/// As [`scan`], but each total leaves out the element itself, so the first is `identity`.
+///
+/// # Errors
+///
+/// If the columns of `input` differ in shape, `op` does what the device cannot, shared memory has no room
+/// for the elements, or memory runs out.
+#[track_caller]
+pub fn scan_exclusive<'a, I: Elements<R, Item = T>, T: Row, R: Recorder>(
+    r: &R,
+    input: I,
+    identity: T,
+    op: impl Closure<'a, (T, T), T, R>,
+) -> Result<I::Output<T>> {
+    here(|| scan_all(r, "scan_exclusive", &input, Scan::Exclusive, identity, &op))
+}
+
+fn scan_all<'a, I: Elements<R, Item = T>, T: Row, R: Recorder>(
+    r: &R,
+    operation: &str,
+    input: &I,
+    kind: Scan,
+    identity: T,
+    op: &impl Closure<'a, (T, T), T, R>,
+) -> Result<I::Output<T>> {
+    let (length, fit) = (Length::of(r, [operation, "input"], input)?, Fit::of::<T>(r));
+    divisible([operation, "input"], &length)?;
+    let (tile, is_inclusive) = (fit.tile(), kind == Scan::Inclusive);
+    // SAFETY: each tile writes all its totals.
+    let mut totals = unsafe { T::uninit(r, length.shape()) }?;
+    let mut chain = Chain::new(r, length.capacity().div_ceil(tile), words_in::<T>())?;
+    for (part, len) in parts(r, &length, true, widest_of::<I, R>().max(widest_in::<T>()), tile) {
+        let (tiles, mut all) = (part.start / tile..part.end.div_ceil(tile), T::writer(&mut totals));
+        let (items, totals) =
+            (&borrowed(input, Some(part.clone())), &mut borrowed_mut(&mut all, Some(part)));
+        chain.run(tiles, &mut |threads, state, settings| {
+            fitted!(
+                fit::<T>,
+                scan_tiles::<T>::run(
+                    r,
+                    threads,
+                    items,
+                    &len,
+                    is_inclusive,
+                    identity,
+                    op,
+                    totals,
+                    state,
+                    settings
+                )
+            )
+        })?;
+    }
+    Ok(input.output::<T>(totals, &length))
+}
+
+#[crate::kernel(workgroup_size = [threads::<T>(TUNED), 1, 1])]
+#[expect(clippy::too_many_arguments, reason = "a kernel takes each buffer and closure by itself")]
+fn scan_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
+    thread: Thread,
+    #[items] input: &Items<T>,
+    len: usize,
+    is_inclusive: bool,
+    identity: T,
+    op: impl Fn(T, T) -> T,
+    #[items] totals: &mut Items<T>,
+    state: &[Atomic<u32>],
+    settings: Settings,
+) {
+    scan_tile::<[T; 4], T, ROWS>(
+        Tile::take(thread, TUNED, state, settings),
+        [len, len],
+        (identity, op),
+        |quad, is_whole| load(input, quad, is_whole, len),
+        |_, four| four,
+        |quad, is_whole, _, sums| {
+            let four = std::array::from_fn(|at| if is_inclusive { sums[at + 1] } else { sums[at] });
+            store(totals, (quad, is_whole, len), four);
+        },
+    );
+}

@@ -1,0 +1,130 @@
+//! What the threads of a workgroup compute together.
+//!
+//! A workgroup is split into teams: full subgroups of 4 to 64 lanes in a tuned kernel, and single threads
+//! in a portable one. All its threads must make each of these calls.
+
+use crate::rust::{Thread, subgroup, workgroup};
+
+/// A thread's place in its workgroup.
+#[derive(Clone, Copy)]
+pub(super) struct Team {
+    is_tuned: bool,
+    pub lane: usize,
+    pub lanes: usize,
+    /// The team's number.
+    pub index: usize,
+    /// Of the workgroup.
+    pub threads: usize,
+}
+
+#[crate::function]
+impl Team {
+    pub(super) fn of(thread: Thread, is_tuned: bool) -> Self {
+        let [lane, lanes, index] = if is_tuned {
+            [subgroup::lane() as usize, subgroup::size() as usize, subgroup::id() as usize]
+        } else {
+            [0, 1, thread.local_index()]
+        };
+        Self { is_tuned, lane, lanes, index, threads: thread.workgroup_size()[0] }
+    }
+
+    /// The thread's number, in the order of teams and lanes.
+    pub(super) fn thread(self) -> usize {
+        self.index * self.lanes + self.lane
+    }
+
+    pub(super) fn least(self, value: usize) -> usize {
+        if self.is_tuned { subgroup::min(value as u32) as usize } else { value }
+    }
+
+    pub(super) fn sum(self, value: u32) -> u32 {
+        if self.is_tuned { subgroup::sum(value) } else { value }
+    }
+
+    /// In how many earlier lanes `condition` holds, and in how many in all.
+    pub(super) fn count(self, condition: bool) -> (u32, u32) {
+        if !self.is_tuned {
+            return (0, condition as u32);
+        }
+        let ([low, high, ..], earlier) = (subgroup::ballot(condition), (1 << (self.lane % 32)) - 1);
+        let (high, is_high) = if self.lanes > 32 { (high, self.lane >= 32) } else { (0, false) };
+        let (skipped, word) = if is_high { (low.count_ones(), high) } else { (0, low) };
+        (skipped + (word & earlier).count_ones(), low.count_ones() + high.count_ones())
+    }
+
+    /// Joins each of `values` over each `width` neighbouring lanes, a power of two. All get the result.
+    pub(super) fn join_lanes<T: Copy, const N: usize>(
+        self,
+        mut values: [T; N],
+        width: usize,
+        op: impl Fn(T, T) -> T,
+    ) -> [T; N] {
+        for step in 0..if self.is_tuned { 6 } else { 0 } {
+            let reach = 1usize << step;
+            if reach >= width {
+                break;
+            }
+            values = values.map(|own| {
+                let other = subgroup::shuffle(own, (self.lane ^ reach) as u32);
+                let (a, b) = if self.lane & reach == 0 { (own, other) } else { (other, own) };
+                op(a, b)
+            });
+        }
+        values
+    }
+
+    /// Each of `values` joined over the earlier lanes, and over all.
+    pub(super) fn scan_lanes<T: Copy, const N: usize>(
+        self,
+        mut values: [T; N],
+        identity: T,
+        op: impl Fn(T, T) -> T,
+    ) -> [(T, T); N] {
+        if !self.is_tuned {
+            return values.map(|own| (identity, own));
+        }
+        let behind = |own, reach: usize| {
+            let other =
+                subgroup::shuffle(own, (self.lane.wrapping_sub(reach) & (self.lanes - 1)) as u32);
+            if self.lane >= reach { other } else { identity }
+        };
+        for step in 0..6 {
+            let reach = 1usize << step;
+            if reach >= self.lanes {
+                break;
+            }
+            values = values.map(|own| op(behind(own, reach), own));
+        }
+        values.map(|own| (behind(own, 1), subgroup::shuffle(own, self.lanes as u32 - 1)))
+    }
+
+    /// The teams' `value`s joined over the earlier teams among `group` neighbouring threads, a power of
+    /// two, and over all of those.
+    pub(super) fn across<T: Copy>(
+        self,
+        value: T,
+        group: usize,
+        identity: T,
+        op: impl Fn(T, T) -> T,
+    ) -> (T, T) {
+        let fold = |value, step, group: usize| {
+            let (own, first) = (self.thread(), self.thread() & !(group - 1));
+            workgroup::exchange(own, value, |all: &[T]| {
+                let (mut before, mut total) = (identity, identity);
+                for at in 0..group / step {
+                    if first + at * step <= own {
+                        before = total;
+                    }
+                    total = op(total, all[first + at * step]);
+                }
+                (before, total)
+            })
+        };
+        if self.is_tuned {
+            return fold(value, self.lanes, group);
+        }
+        let (near, value) = fold(value, 1, group.min(8));
+        let (far, total) = fold(value, group.min(8), group);
+        (op(far, near), total)
+    }
+}

@@ -1,0 +1,88 @@
+//! What the templates of `algo` need to be generic over their inputs and their element types.
+
+use volten_macros::twin;
+
+/// The parameter `#[items] x: &Items<T>` reads any [`Elements`](crate::rust::Elements) by index, and
+/// `#[items] x: &mut Items<T>` writes buffers. A mapped element is computed each time that it is read.
+#[derive(Debug)]
+pub struct Items<T>(Vec<T>);
+
+impl<T: Copy> Items<T> {
+    /// The item of this index.
+    pub fn get(&self, index: usize) -> T {
+        self.0[index]
+    }
+
+    /// The four items from `4 * index`, which must all exist. They are loaded at once.
+    pub fn quad(&self, index: usize) -> [T; 4] {
+        std::array::from_fn(|at| self.0[4 * index + at])
+    }
+
+    /// Writes the item of this index.
+    pub fn set(&mut self, index: usize, item: T) {
+        self.0[index] = item;
+    }
+
+    /// Writes the four items from `4 * index`, which must all exist.
+    pub fn set_quad(&mut self, index: usize, items: [T; 4]) {
+        self.0[4 * index..][..4].copy_from_slice(&items);
+    }
+}
+
+#[twin]
+impl<T: Copy> Items<T> {
+    pub fn get(&self, index: usize) -> T {
+        intrinsic!(Get, self, index)
+    }
+
+    pub fn quad(&self, index: usize) -> [T; 4] {
+        intrinsic!(GetQuad, self, index)
+    }
+
+    pub fn set(&mut self, index: usize, item: T) {
+        let () = intrinsic!(Set, self, index, item);
+    }
+
+    pub fn set_quad(&mut self, index: usize, items: [T; 4]) {
+        let () = intrinsic!(SetQuad, self, index, items);
+    }
+}
+
+/// Calls `function` on the bits of `a` and `b`, 32 at a time, and returns the value that has its results
+/// for bits. Each number starts a word, and they come in the order in which `a` was given its fields.
+///
+/// # Panics
+///
+/// On the CPU, which cannot see inside a `T`.
+pub fn zip_words<T: Copy>(_a: T, _b: T, _function: impl FnMut(u32, u32) -> u32) -> T {
+    panic!("`zip_words` runs only on a device")
+}
+
+#[twin]
+pub fn zip_words<T: Copy>(a: T, b: T, function: impl FnMut(u32, u32) -> u32) -> T {
+    intrinsic!(ZipWords, a, b, function)
+}
+
+/// A `B` like `a` and `b`, of what `function` returns for each pair of their numbers.
+#[twin]
+pub fn zip_lanes<A, B, X, Y>(a: A, b: A, function: impl Fn(X, X) -> Y) -> B {
+    intrinsic!(Lanes, function, a, b)
+}
+
+/// `a + b`, for any number type. Integers wrap round.
+#[twin]
+pub fn add<T>(a: T, b: T) -> T {
+    intrinsic!(Arithmetic(Binary::Add), a, b)
+}
+
+/// `a * b`, likewise.
+#[twin]
+pub fn multiply<T>(a: T, b: T) -> T {
+    intrinsic!(Arithmetic(Binary::Mul), a, b)
+}
+
+/// `value as B`, likewise.
+#[twin]
+pub fn convert<A, B>(value: A) -> B {
+    intrinsic!(Cast, value)
+}
