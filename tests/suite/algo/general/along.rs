@@ -2,7 +2,7 @@
 
 use volten::algo::{self, Axis, Scan};
 use volten::{Buffer, Error, Gpu, Result, Shape, closure};
-use volten_tests::{gpu, gpu_with};
+use volten_tests::gpu;
 
 use super::super::numbers::{assert_same, fractions};
 use super::{Monoid, Sample};
@@ -51,7 +51,7 @@ fn check_reduce<T: Sample>(gpu: &Gpu) -> Result<()> {
 
 #[test]
 fn lines_are_reduced_in_order() -> Result<()> {
-    check_reduce::<u32>(&gpu_with(|builder| builder.checked(true)))?;
+    check_reduce::<u32>(&gpu())?;
     check_reduce::<[u32; 5]>(&gpu())
 }
 

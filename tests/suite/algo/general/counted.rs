@@ -19,7 +19,7 @@ fn counted(gpu: &Gpu, items: &[u32]) -> Result<Counted<u32>> {
 }
 
 fn for_each_count(check: impl Fn(&Gpu, Vec<u32>, Counted<u32>) -> Result<()>) -> Result<()> {
-    let gpu = &*gpu_with(|builder| builder.checked(true));
+    let gpu = &*gpu();
     [0, 1, 2, 1000, 8192, 10_001, CAPACITY].into_iter().try_for_each(|len| {
         let items = random(len, 1, |bits| (2 + bits as u32 % 5000) | 1);
         check(gpu, items.clone(), counted(gpu, &items)?)
@@ -111,6 +111,25 @@ fn sorts_and_searches_see_no_padding() -> Result<()> {
         assert_same(&x.read()?, &sorted, "sort_by_key");
         Ok(())
     })
+}
+
+#[test]
+fn checked_mode_sees_inside_a_closure_which_is_never_given_padding() -> Result<()> {
+    let gpu = &*gpu_with(|builder| builder.checked(true));
+    let divide = closure!(|x: u32| 1000 / x);
+    let run = |items: &[u32]| {
+        let x = counted(gpu, items)?;
+        let quotients = algo::mapped(&x, divide);
+        let large = algo::filter(gpu, quotients, closure!(|it| it > 200))?;
+        let sums =
+            algo::scan_by_key(gpu, &x, quotients, Scan::Inclusive, 0, closure!(|a, b| a + b))?;
+        gpu.read(&(algo::sum(gpu, quotients)?, large, sums))
+    };
+    assert_eq!(run(&[2, 2, 10])?, (vec![1100], vec![500, 500], vec![500, 1000, 100]));
+    assert_eq!(run(&[])?, (vec![0], vec![], vec![]));
+    let error = run(&[2, 0]).unwrap_err().to_string();
+    assert!(error.contains("divide by zero") && error.contains("counted.rs"), "{error}");
+    Ok(())
 }
 
 /// The sum of the values over `least` for each key.

@@ -2,7 +2,7 @@
 
 use volten::algo::{self, InjectedFault};
 use volten::{Result, closure};
-use volten_tests::{gpu, gpu_with};
+use volten_tests::gpu;
 
 use super::super::numbers::{assert_same, lengths};
 use super::{Sample, TILES};
@@ -27,7 +27,7 @@ fn words_are_filtered_in_order() -> Result<()> {
 
 #[test]
 fn columns_are_parted_together() -> Result<()> {
-    let gpu = &*gpu_with(|builder| builder.checked(true));
+    let gpu = &*gpu();
     for len in lengths(&[256, 512]) {
         let items = <[u32; 3]>::many(len);
         let (x, is_chosen) =

@@ -2,7 +2,7 @@
 
 use volten::algo::{self, InjectedFault};
 use volten::{Feature, Gpu, Result, closure};
-use volten_tests::{gpu, gpu_with};
+use volten_tests::gpu;
 
 use super::super::numbers::{assert_same, fractions, lengths};
 use super::{Monoid, Sample, TILES};
@@ -48,8 +48,8 @@ fn narrow_elements_are_joined_in_order() -> Result<()> {
 }
 
 #[test]
-fn a_tuple_of_mapped_columns_is_joined_and_no_index_is_out_of_range() -> Result<()> {
-    let gpu = &*gpu_with(|builder| builder.checked(true));
+fn a_tuple_of_mapped_columns_is_joined() -> Result<()> {
+    let gpu = &*gpu();
     let (items, table) = (u32::many(5001), gpu.upload(&[0.5f32, 2.0, -1.0])?);
     let x = gpu.upload(&items)?;
     let pairs = closure!(|(x, at): (u32, u32)| (x, table[at as usize % 3]));

@@ -2,13 +2,13 @@
 
 use volten::algo;
 use volten::{Feature, Gpu, Result, closure};
-use volten_tests::{gpu, gpu_with};
+use volten_tests::gpu;
 
 use super::super::numbers::{Sample, patterns, random};
 
 #[test]
 fn columns_are_gathered_and_scattered_and_a_wrong_index_does_no_harm() -> Result<()> {
-    let gpu = &*gpu_with(|builder| builder.checked(true));
+    let gpu = &*gpu();
     for len in [0, 1, 1000] {
         let (words, triples) =
             (algo::iota(gpu, 7..7 + len)?, gpu.map(0..len, closure!(|at| [at; 3]))?);

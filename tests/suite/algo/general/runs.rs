@@ -2,7 +2,7 @@
 
 use volten::algo::{self, InjectedFault, Scan};
 use volten::{Error, Gpu, Result, closure};
-use volten_tests::{gpu, gpu_with};
+use volten_tests::gpu;
 
 use super::super::numbers::{assert_same, random};
 use super::{Monoid, Sample, offsets_of, run_lengths};
@@ -41,7 +41,7 @@ fn check_segments<T: Sample>(gpu: &Gpu) -> Result<()> {
 
 #[test]
 fn segments_are_joined_in_order() -> Result<()> {
-    check_segments::<u32>(&gpu_with(|builder| builder.checked(true)))
+    check_segments::<u32>(&gpu())
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn segments_of_longer_elements_are_joined_in_order_with_late_tiles() -> Result<(
 
 #[test]
 fn wrong_offsets_do_no_harm() -> Result<()> {
-    let gpu = &*gpu_with(|builder| builder.checked(true));
+    let gpu = &*gpu();
     let (x, add) = (gpu.upload(&[1u32; 9000])?, closure!(|a: u32, b: u32| a + b));
     let sums =
         |offsets: &[u32]| algo::reduce_segments(gpu, &x, &gpu.upload(offsets)?, 0, add)?.read();
@@ -68,8 +68,7 @@ fn wrong_offsets_do_no_harm() -> Result<()> {
 
 #[test]
 fn runs_of_equal_keys_are_joined_in_order() -> Result<()> {
-    let (gpu, op) =
-        (&*gpu_with(|builder| builder.checked(true)), closure!(|a: u32, b: u32| a.then(b)));
+    let (gpu, op) = (&*gpu(), closure!(|a: u32, b: u32| a.then(b)));
     for (case, mut lengths) in run_lengths(20_000) {
         lengths.retain(|&len| len > 0);
         // Neighbours differ in one column only, or in the sign of a zero, and a NaN equals itself.

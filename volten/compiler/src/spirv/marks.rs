@@ -33,6 +33,8 @@ pub(crate) enum Mark<'a> {
     Assert(&'a str),
     /// A pointer whose index was applied at this place in Rust source.
     At(&'a str),
+    /// A pointer that checked mode leaves alone, since a template of volten's keeps it in range.
+    InRange,
     /// An `f64` constant that a literal with no suffix stands for: that literal, and its place.
     Literal(&'a str),
     /// A log statement that reports a thread count which cannot be run, whatever is switched on.
@@ -54,11 +56,12 @@ pub(crate) enum Mark<'a> {
 }
 
 impl<'a> Mark<'a> {
-    const PLAIN: [(&'static str, Self); 7] = [
+    const PLAIN: [(&'static str, Self); 8] = [
         ("volten.log:volten.too_many_threads", Self::TooManyThreads),
         ("volten.tile", Self::Tile),
         ("volten.row", Self::Row),
         ("volten.clamp", Self::Clamp),
+        ("volten.in_range", Self::InRange),
         ("volten.finite", Self::Finite),
         ("volten.read", Self::Pixel { writes: false }),
         ("volten.write", Self::Pixel { writes: true }),

@@ -55,12 +55,12 @@ impl Lowerer<'_, '_> {
                 }
                 let frame =
                     Frame { function: instance.clone(), locals: Vec::new(), labels: Vec::new() };
-                self.inline(
-                    Some(instance.clone()),
-                    frame,
-                    (instance.tree.parameters, &instance.tree.body),
-                    arguments,
-                )
+                let (tree, outer) = (instance.tree, self.is_in_template);
+                self.is_in_template &= !self.given.iter().any(|it| Rc::ptr_eq(it, instance));
+                let code = (tree.parameters, &tree.body);
+                let result = self.inline(Some(instance.clone()), frame, code, arguments);
+                self.is_in_template = outer;
+                result
             }
             Callee::Closure(parameters, body, frame, position) => {
                 let outer = std::mem::replace(&mut self.position, *position);

@@ -72,6 +72,8 @@ pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>)
             ports: Vec::new(),
             copied: Vec::new(),
             columns: Vec::new(),
+            is_in_template: parameters.iter().any(|it| matches!(it, Parameter::Items(_))),
+            given: Vec::new(),
             workgroup_size: declaration.workgroup_size(),
             is_fenced: false,
         };
@@ -128,6 +130,7 @@ impl Entry<'_, '_, '_> {
         returns: Returns,
     ) -> Outcome<Value> {
         let function = self.value(function)?;
+        self.lowerer.given.clear();
         let port = self.declaration.result_port();
         let result = match returns {
             Returns::Nothing => None,
@@ -229,10 +232,11 @@ impl Entry<'_, '_, '_> {
             },
             Parameter::Reference(inner) => Value::reference(Place::Value(self.value(*inner)?)),
             Parameter::Tuple(parts) => Value::tuple(self.values(parts)?),
-            Parameter::Closure(instance, captures) => Value::Function(Rc::new(Callee::Function(
-                Rc::new(instance),
-                self.values(captures)?,
-            ))),
+            Parameter::Closure(instance, captures) => {
+                let instance = Rc::new(instance);
+                self.lowerer.given.push(instance.clone());
+                Value::Function(Rc::new(Callee::Function(instance, self.values(captures)?)))
+            }
             Parameter::Linked(linked) => {
                 let copy = self.lowerer.embed(&linked, [self.used.buffers, self.used.scalars]);
                 self.used.buffers += linked.whole_buffers().count();

@@ -15,6 +15,7 @@ use crate::interface::{Access, Role};
 use crate::link::{declare_buffer, pointer, store, take_apart};
 use crate::program::Port;
 use crate::spirv::load;
+use crate::spirv::marks::Mark;
 
 /// A buffer of items.
 #[derive(Clone, Copy)]
@@ -43,7 +44,9 @@ impl Lowerer<'_, '_> {
             return self.mismatch("a buffer");
         };
         let path = [self.code.uint(0), index.id];
-        Ok((pointer(self.code, views[usize::from(len > 1)], &path), form))
+        let pointer = pointer(self.code, views[usize::from(len > 1)], &path);
+        self.code.mark(pointer, Mark::InRange);
+        Ok((pointer, form))
     }
 
     /// The `N` items from `N` times `index`.

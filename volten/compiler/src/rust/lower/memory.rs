@@ -91,7 +91,11 @@ impl Lowerer<'_, '_> {
             });
         }
         let pointer = pointer(self.code, variable, &ids);
-        position.inspect(|position| self.code.mark(pointer, Mark::At(&position.to_string())));
+        match position {
+            Some(_) if self.is_in_template => self.code.mark(pointer, Mark::InRange),
+            Some(position) => self.code.mark(pointer, Mark::At(&position.to_string())),
+            None => {}
+        }
         pointer
     }
 

@@ -76,6 +76,11 @@ struct Lowerer<'a, 'b> {
     /// The buffers whose elements are loaded whole, as soon as they are indexed.
     copied: Vec<Word>,
     columns: Vec<items::Column>,
+    /// Whether this is the code of a template, which is a kernel that has items, and not that of a closure
+    /// which it was given. A check at each of its unrolled accesses would take a driver minutes to compile.
+    is_in_template: bool,
+    /// The closures that the kernel was given.
+    given: Vec<Rc<Instance>>,
     workgroup_size: [u32; 3],
     /// Whether threads pass values to each other through buffers or images.
     is_fenced: bool,

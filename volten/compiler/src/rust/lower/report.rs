@@ -100,7 +100,7 @@ impl Lowerer<'_, '_> {
 
     /// Has checked mode report `text` unless `holds`. The thread goes on in either case.
     pub(super) fn assert(&mut self, holds: Number, text: String, numbers: &[Number]) {
-        if self.known(holds) != Some(1) {
+        if self.known(holds) != Some(1) && !self.is_in_template {
             let text = format!("{}\n{text}", self.position);
             self.call_mark(Mark::Assert(&text), &[&[holds], numbers].concat());
         }

@@ -170,7 +170,8 @@ impl Prober<'_> {
     fn check_pointer(&mut self, code: &mut Code<'_>, pointer: Word, writes: bool) {
         let Some(path) = code.class_of(pointer).map(|_| code.path(pointer)) else { return };
         let buffer = self.buffer(code, path.root);
-        if buffer.is_some_and(|buffer| self.is_checked_by_row(buffer)) {
+        let is_trusted = code.mark_of(pointer) == Some(Mark::InRange);
+        if is_trusted || buffer.is_some_and(|buffer| self.is_checked_by_row(buffer)) {
             return;
         }
         let is_buffer = buffer.is_some();
