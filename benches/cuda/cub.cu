@@ -6,6 +6,7 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cub/device/device_segmented_reduce.cuh>
 #include <cub/device/device_select.cuh>
 
 #include "common.cuh"
@@ -45,4 +46,30 @@ PRIMITIVE(peer_sort) {
 PRIMITIVE(peer_sort_pairs) {
     cub::DoubleBuffer<unsigned> keys(buffers[2], buffers[0]), values(buffers[3], buffers[1]);
     return finish(cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, values, len));
+}
+
+static float *floats(unsigned *words) { return reinterpret_cast<float *>(words); }
+
+struct IsPositive {
+    __device__ bool operator()(float x) const { return x > 0; }
+};
+
+// Buffers: the input, the elements that are kept, and their count.
+PRIMITIVE(peer_filter) {
+    auto input = floats(buffers[0]), kept = floats(buffers[1]);
+    return finish(cub::DeviceSelect::If(scratch, bytes, input, kept, buffers[2], len, IsPositive()));
+}
+
+// Buffers: the input, the offsets of `len` segments, and their sums.
+PRIMITIVE(peer_segments) {
+    auto input = floats(buffers[0]), sums = floats(buffers[2]);
+    auto offsets = reinterpret_cast<const int *>(buffers[1]);
+    return finish(cub::DeviceSegmentedReduce::Sum(scratch, bytes, input, sums, len, offsets, offsets + 1));
+}
+
+// Buffers: the keys, the input, and each run's key and sum, and their count.
+PRIMITIVE(peer_by_key) {
+    auto input = floats(buffers[1]), sums = floats(buffers[3]);
+    return finish(cub::DeviceReduce::ReduceByKey(
+        scratch, bytes, buffers[0], buffers[2], input, sums, buffers[4], cuda::std::plus<>(), len));
 }

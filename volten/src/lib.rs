@@ -21,7 +21,7 @@
 //! | [`kernel`](macro@kernel), [`function`], [`closure!`], [`rust`] | Code in Rust |
 //! | [`Kernel`], [`Shader`], [`args!`] | Code in WGSL, GLSL or SPIR-V, and calls of it |
 //! | [`Plan`] | Work that is described once, then fused and replayed |
-//! | [`algo`] | Reduce, scan, select, sort, matrix products and random numbers |
+//! | [`algo`] | Reduce, scan, filter, sort, search, matrix products and random numbers |
 //! | [`debug`] | Logs, checks, profiles and memory reports |
 //! | [`interop`] | Sharing a device with other Vulkan code |
 //!

@@ -26,6 +26,8 @@ pub(super) struct BesideCuda<'a> {
     times: usize,
     /// For the one output of each.
     check: Check,
+    /// How much of CUDA's speed volten should reach.
+    share: f64,
     rust: Option<Contender<'a>>,
 }
 
@@ -41,7 +43,18 @@ pub(super) struct Peer<'a> {
 impl<'a> BesideCuda<'a> {
     /// A software device is so slow that once hides its latency.
     pub(super) fn new(bench: &'a Bench, work: String, times: usize, check: Check) -> Self {
-        Self { gpu: &bench.gpu, work, times: bench.choose(1, times), check, rust: None }
+        Self {
+            gpu: &bench.gpu,
+            work,
+            times: bench.choose(1, times),
+            check,
+            share: 0.95,
+            rust: None,
+        }
+    }
+
+    pub(super) fn with_share(self, share: f64) -> Self {
+        Self { share, ..self }
     }
 
     /// volten as a contender. `queue` queues the work once, into `output`.
@@ -80,7 +93,7 @@ impl<'a> BesideCuda<'a> {
     /// # Safety
     /// `peer` has the scalars that its launcher takes, and buffers of the sizes that they imply.
     pub(super) unsafe fn race(self, own: Contender<'a>, peer: Peer<'_>) -> Result<Race<'a>> {
-        let Self { gpu, work, times, check, rust } = self;
+        let Self { gpu, work, times, check, share, rust } = self;
         let rust_beside = |peer, share| rust.as_ref().map(|_| SpeedOf(RUST, peer, AtLeast(share)));
         let (beside_cuda, beside_own) = (rust_beside(CUDA, 0.95), rust_beside(VOLTEN, 0.98));
         let mut contenders: Vec<_> = [own].into_iter().chain(rust).collect();
@@ -101,7 +114,7 @@ impl<'a> BesideCuda<'a> {
             kernel.run(times)?;
             Ok(watch.sample())
         }));
-        let targets = [Some(Speed(&[CUDA], AtLeast(0.95))), beside_cuda, beside_own];
+        let targets = [Some(Speed(&[CUDA], AtLeast(share))), beside_cuda, beside_own];
         Ok(Race::new(work, contenders, Vec::from_iter(targets.into_iter().flatten())).per(times))
     }
 }

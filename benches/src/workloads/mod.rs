@@ -1,6 +1,7 @@
 //! The workloads. To add one, write a function that sets up its [`Race`] and list it here.
 
 mod add;
+mod algorithms;
 mod beside_cuda;
 mod chains;
 mod composite;
@@ -61,6 +62,24 @@ pub const WORKLOADS: &[Workload] = &[
     Workload("sort_pairs", primitives::sort_pairs::<28>),
     Workload("sort_pairs/24", primitives::sort_pairs::<24>),
     Workload("sort_pairs/20", primitives::sort_pairs::<20>),
+    Workload("reduce/closure", algorithms::reduce),
+    Workload("scan/closure", algorithms::scan),
+    Workload("filter", algorithms::filter),
+    Workload("rows", algorithms::rows),
+    Workload("columns", algorithms::columns),
+    Workload("softmax", algorithms::softmax),
+    Workload("segments/4", algorithms::segments::<4>),
+    Workload("segments/1000", algorithms::segments::<1000>),
+    Workload("segments/mixed", algorithms::segments::<{ algorithms::MIXED }>),
+    Workload("segments/keys/4", algorithms::by_key::<4>),
+    Workload("segments/keys/1000", algorithms::by_key::<1000>),
+    Workload("segments/keys/mixed", algorithms::by_key::<{ algorithms::MIXED }>),
+    Workload("top_k", algorithms::top_k),
+    Workload("large/map", algorithms::large_map),
+    Workload("large/sum", algorithms::large_sum),
+    Workload("large/gather", algorithms::large_gather),
+    Workload("copy", algorithms::copy),
+    Workload("fill", algorithms::fill),
     Workload("sgemm", matmul::sgemm),
     Workload("hgemm", matmul::hgemm),
     Workload("user/stencil", user::stencil),

@@ -19,7 +19,7 @@ use crate::target::Bound::AtLeast;
 use crate::target::Target::Speed;
 use crate::{Bench, Contender, Race};
 
-const CUB: &str = "CUB";
+pub(super) const CUB: &str = "CUB";
 
 pub(super) fn reduce<const LOG: u32>(bench: &Bench) -> Result<Race<'_>> {
     let input = Input::new(bench, LOG)?;
@@ -122,7 +122,7 @@ pub(super) fn sort_pairs<const LOG: u32>(bench: &Bench) -> Result<Race<'_>> {
 }
 
 /// Times `work` from an idle device until it is done.
-fn timed(gpu: &Gpu, work: impl FnOnce() -> volten::Result<()>) -> Result<Sample> {
+pub(super) fn timed(gpu: &Gpu, work: impl FnOnce() -> volten::Result<()>) -> Result<Sample> {
     gpu.wait()?;
     let watch = Stopwatch::start();
     work()?;
@@ -131,7 +131,7 @@ fn timed(gpu: &Gpu, work: impl FnOnce() -> volten::Result<()>) -> Result<Sample>
 }
 
 /// CUB as a contender. Before each run the first outputs are set to `originals`.
-fn peer<'a>(
+pub(super) fn peer<'a>(
     mut cub: Primitive,
     check: &Check,
     outputs: Vec<cuda::Buffer>,

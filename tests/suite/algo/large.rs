@@ -48,7 +48,8 @@ fn check_any_length(gpu: &Gpu) -> Result<()> {
 
 #[test]
 fn reductions_and_scans_take_any_length() -> Result<()> {
-    check_any_length(&gpu())
+    let gpu = gpu();
+    if gpu.supports(ADDRESSES) { check_any_length(&gpu) } else { Ok(()) }
 }
 
 #[test]

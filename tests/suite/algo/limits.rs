@@ -1,7 +1,9 @@
 //! What the primitives promise about memory and size, and how they refuse bad arguments.
 
-use volten::algo::{self, Order};
-use volten::{Args, ArgumentProblem, Buffer, DeviceKind, Error, Fallback, Gpu, Kernel, Result};
+use volten::algo::{self, Axis, Order};
+use volten::{
+    Args, ArgumentProblem, Buffer, DeviceKind, Error, Fallback, Gpu, Kernel, Result, closure,
+};
 use volten_tests::{gpu, gpu_with};
 
 #[test]
@@ -23,6 +25,25 @@ fn scratch_memory_stays_within_its_bounds() {
         algo::sort_pairs(gpu, keys, values, Order::Ascending)
     })
     .unwrap();
+    fits(0, 1, |gpu, x| algo::reduce(gpu, &*x, 0, closure!(|a, b| a ^ b)).map(drop)).unwrap();
+    fits(1, 1, |gpu, x| algo::scan(gpu, &*x, 0, closure!(|a, b| a ^ b)).map(drop)).unwrap();
+    fits(1, 1, |gpu, x| algo::filter(gpu, &*x, closure!(|it| it > 9)).map(drop)).unwrap();
+    fits(2, 2, |gpu, x| algo::reduce_by_key(gpu, &*x, &*x, 0, closure!(|a, b| a ^ b)).map(drop))
+        .unwrap();
+    fits(0, 2, |gpu, x| {
+        let offsets = gpu.upload(&[0, 9, BYTES as u32 / 4])?;
+        algo::reduce_segments(gpu, &*x, &offsets, 0, closure!(|a, b| a ^ b)).map(drop)
+    })
+    .unwrap();
+    fits(0, 2, |gpu, x| {
+        let matrix = x.slice(..).with_shape([256, BYTES / 1024])?;
+        let along = |axis| algo::reduce_along(gpu, matrix, axis, 0, closure!(|a, b| a ^ b));
+        along(Axis::X).map(drop).and(along(Axis::Y).map(drop))
+    })
+    .unwrap();
+    fits(0, 3, |gpu, x| algo::top_k(gpu, &*x, 100, Order::Descending).map(drop)).unwrap();
+    fits(3, 10, |gpu, x| algo::sort_by_key(gpu, x, Order::Ascending, closure!(|it: u32| !it)))
+        .unwrap();
     let starved = fits(1, 0, |gpu, x| algo::sort(gpu, x, Order::Ascending));
     assert!(matches!(starved, Err(Error::OutOfMemory { .. })), "{starved:?}");
 }

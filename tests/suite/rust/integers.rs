@@ -53,7 +53,7 @@ macro_rules! integers {
             a.div_ceil(b | 1), (a / 2).next_multiple_of(b / 2 | 1), a.is_multiple_of(b),
             a.is_power_of_two(), (a / 2).next_power_of_two(), a.midpoint(b), a.cast_signed(),
             a.wrapping_add_signed(b as _), a.checked_add_signed(b as _).unwrap_or(77),
-            a.saturating_add_signed(b as _), a.carrying_mul(b, !a).0, a.carrying_mul(b, !a).1,
+            a.saturating_add_signed(b as _),
         })
     };
     (@cases $gpu:ident, $inputs:ident, $ty:ident, $wide:ident, |$a:ident, $b:ident| { $($expr:expr,)* }) => {{

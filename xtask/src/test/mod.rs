@@ -49,6 +49,7 @@ const EXPECTED: &[(&str, &str)] = &[
     ("pipeline", "= [12.0, 14.0, 16.0, 18.0], as on the CPU"),
     ("precompiled", "every result is right"),
     ("precompiled-manual", "[0.5, 1.0, 1.5]"),
+    ("query", "as on the CPU"),
     ("precompiled-rust", "[2, 12, 54]"),
 ];
 

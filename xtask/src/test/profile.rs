@@ -32,8 +32,16 @@ const MODEL: &[&str] = &["runtime::programs::", "runtime::barriers::"];
 /// The test that reads `VOLTEN_TEST_SUBGROUP_SIZE`.
 const SUBGROUP_SIZE: &str = "the_driver_has_the_profiles_subgroup_size";
 
-const SUBGROUP_ALGORITHMS: &[&str] =
-    &["algo::reduce", "algo::scan", "algo::select", "algo::sort", "rust::workgroups"];
+const SUBGROUP_ALGORITHMS: &[&str] = &[
+    "algo::reduce",
+    "algo::scan",
+    "algo::select",
+    "algo::sort",
+    "flat::words",
+    "filter::words",
+    "runs_of_equal_keys",
+    "rust::workgroups",
+];
 
 pub(super) const CURRENT: Profile = Profile {
     name: "current",
@@ -41,6 +49,7 @@ pub(super) const CURRENT: Profile = Profile {
     part: &[
         "on_cooperative_matrices",
         "algo::plans",
+        "runtime::large",
         "safety::",
         "debugging::checked",
         "interop::",
@@ -55,6 +64,7 @@ pub(super) const ALL: [Profile; 8] = [
         device: Device::SwiftShader,
         part: &[
             "algo::plans",
+            "general::counted",
             "safety::",
             "builder::",
             "images::",
@@ -68,7 +78,14 @@ pub(super) const ALL: [Profile; 8] = [
     Profile {
         name: "minimum-limits",
         device: Device::Imitated,
-        part: &["algo::plans", "builder::", "images::", "limits::", "rust::workgroups"],
+        part: &[
+            "algo::plans",
+            "general::flat",
+            "builder::",
+            "images::",
+            "limits::",
+            "rust::workgroups",
+        ],
     },
     Profile {
         name: "small-heap",

@@ -43,10 +43,20 @@ fn bin_of<T: Ordered>(item: T, [first, last]: [T; 2], scale: [u32; 3], bins: u32
         let offset = f32::from_bits(bits(item).0) - f32::from_bits(bits(first).0);
         ((offset * f32::from_bits(scale[0])) as u32).min(bins - 1)
     } else {
-        let fraction = offset.carrying_mul(scale[1], offset.carrying_mul(scale[2], 0).1).1;
+        let low = offset.wrapping_mul(scale[1]);
+        let carries = low.overflowing_add(high_half(offset, scale[2])).1;
+        let fraction = high_half(offset, scale[1]) + carries as u32;
         offset.wrapping_mul(scale[0]).wrapping_add(fraction)
     };
     if offset > rank(last, 0).0 - rank(first, 0).0 { bins } else { bin }
+}
+
+/// The upper half of a product, on a device that may have no `u64`.
+#[crate::function]
+fn high_half(a: u32, b: u32) -> u32 {
+    let ([a1, a0], [b1, b0]) = ([a >> 16, a & 0xffff], [b >> 16, b & 0xffff]);
+    let middle = a1 * b0 + ((a0 * b0) >> 16);
+    a1 * b1 + (middle >> 16) + ((a0 * b1 + (middle & 0xffff)) >> 16)
 }
 
 /// How often each number below `bins` is among `items`.
@@ -79,21 +89,23 @@ fn count_spans(
     let (own, bins) = (thread.local_index(), counts.len());
     let copies = if bins > ROOM { 0 } else { 1usize << (ROOM / bins).ilog2().min(5) };
     let add = |bin: usize| {
-        if bin < bins && copies == 0 {
-            counts[bin].fetch_add(1);
-        } else if bin < bins {
+        if bin < bins {
             tallies[bin * copies + (own & (copies - 1))].fetch_add(1);
         }
     };
     let first = thread.workgroup_id()[0] * span;
     let count = len.saturating_sub(first).min(span);
-    for step in 0..count / STEP {
+    let steps = if copies == 0 { 0 } else { count / STEP };
+    for step in 0..steps {
         let quad = (first + step * STEP) / 4 + own;
         let quads: [_; 4] = std::array::from_fn(|row| input.quad(quad + row * THREADS));
         each(quads, |_, four| each(four, |_, bin| add(bin as usize)));
     }
-    for at in (count / STEP * STEP + own..count).step_by(THREADS) {
-        add(input.get(first + at) as usize);
+    for at in (steps * STEP + own..count).step_by(THREADS) {
+        match input.get(first + at) as usize {
+            bin if bin < bins && copies == 0 => _ = counts[bin].fetch_add(1),
+            bin => add(bin),
+        }
     }
     workgroup::barrier();
     for bin in (own..bins.min(ROOM)).step_by(THREADS) {

@@ -24,6 +24,9 @@ const PATIENCE: u32 = 256;
 /// What a dispatch is told, in the order of [`Tile::take`].
 pub(super) type Settings = [u32; 5];
 
+/// Queues a kernel with its threads, the chain's state and its settings.
+type Launch<'a, R> = dyn FnMut(Threads<'_, R>, &mut Buffer<u32, R>, Settings) -> Result<()> + 'a;
+
 /// The tiles of one call.
 pub(super) struct Chain<R: Recorder> {
     state: Buffer<u32, R>,
@@ -55,11 +58,7 @@ impl<R: Recorder> Chain<R> {
     }
 
     /// Runs the next tiles. `launch` gives the kernel their items alone.
-    pub(super) fn run(
-        &mut self,
-        tiles: Range<usize>,
-        launch: &mut dyn FnMut(Threads<'_, R>, &mut Buffer<u32, R>, Settings) -> Result<()>,
-    ) -> Result<()> {
+    pub(super) fn run(&mut self, tiles: Range<usize>, launch: &mut Launch<'_, R>) -> Result<()> {
         let (base, count) = (tiles.start as u32, tiles.len() as u32);
         let mut run = |first, groups, is_ticketed: bool| {
             let settings = [base, first, is_ticketed.into(), self.patience, self.words];

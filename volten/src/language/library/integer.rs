@@ -342,13 +342,6 @@ pub trait SignedMethods: IntegerMethods {
 
 #[twin]
 pub trait UnsignedMethods: IntegerMethods {
-    fn carrying_mul(self, other: Self, carry: Self) -> (Self, Self) {
-        let low = self * other + carry;
-        let (a, b): (Self::Unsigned, Self::Unsigned) = (cast(self), cast(other));
-        let high: Self = cast(high_half(a, b));
-        (low, high + cast(low < carry))
-    }
-
     fn div_ceil(self, other: Self) -> Self {
         self / other + cast(self % other > Self::ZERO)
     }
