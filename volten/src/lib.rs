@@ -31,6 +31,8 @@
 extern crate self as volten;
 
 pub mod algo;
+#[doc(hidden)]
+pub mod algo_support;
 mod bind;
 pub mod build;
 mod cache;
@@ -90,7 +92,7 @@ pub use volten_derive::Element;
 pub use volten_macros::{closure, function, kernel};
 pub use volten_types::{Feature, Features, Format};
 
-/// What volten's macros expand to, and what its algorithms share. Not part of the API.
+/// What volten's macros expand to. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use bytemuck::Pod;
@@ -99,8 +101,6 @@ pub mod __private {
     pub use crate::plan::{BufferSource, HandleSource, InputSink, OutputSink};
     pub use crate::resource::args::macros::{Probe, WithLayout, WithoutLayout, collect, plain};
     pub use crate::resource::buffer::{ReadSink, SnapshotSource};
-    pub use crate::resource::length::Length;
-    pub use crate::resource::source::{Source, SourceMut};
     #[cfg(feature = "rust")]
     pub use crate::rust::support as rust;
 }

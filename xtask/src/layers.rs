@@ -66,7 +66,8 @@ const SOURCES: &[Rules] = &[
             ("debug", Uses::Only("resource runtime error report")),
             ("interop", Uses::Only("resource ir error report volten_sys")),
             ("build", Uses::Only("kernel cache error report volten_compiler")),
-            ("algo", Uses::PublicApi("rust")),
+            ("algo_support", Uses::Only("resource")),
+            ("algo", Uses::PublicApi("rust algo_support")),
         ],
         acyclic: &[
             ("algo", Between::ChildrenAndParent),

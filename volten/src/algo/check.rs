@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::__private::Length;
+use crate::algo_support::Length;
 use crate::{ArgumentProblem, Error, Feature, Recorder, Result};
 
 /// The most elements or words that one kernel takes. It can then count a span past the last in a `u32`.

@@ -10,7 +10,7 @@ use super::location::here;
 use super::number::Number;
 use super::path::Path;
 use super::words::cleared;
-use crate::__private::Source;
+use crate::algo_support::Source;
 use crate::{Buffer, Recorder, Result, Slice, args};
 
 /// Each workgroup ends with an atomic for every bin, so there are not many more than run at once.

@@ -55,7 +55,7 @@ pub use sort::{Order, sort, sort_pairs};
 pub use transpose::transpose;
 
 #[doc(inline)]
-pub use crate::__private::{Source, SourceMut};
+pub use crate::algo_support::{Source, SourceMut};
 #[cfg(feature = "rust")]
 #[doc(inline)]
 pub use crate::rust::support::templates::{Mapped, mapped};

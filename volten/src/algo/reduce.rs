@@ -13,7 +13,7 @@ use super::location::here;
 use super::number::{Bits, Kind, Lanes, Number, Summand};
 use super::path::Path;
 use super::sort::Order;
-use crate::__private::Source;
+use crate::algo_support::Source;
 use crate::{Buffer, Element, Recorder, Result, Slice, SliceMut, args};
 
 /// Enough workgroups to keep a large device evenly busy, and few enough for one to finish.

@@ -16,7 +16,7 @@ use super::path::Path;
 use super::tiles::Tiles;
 use super::tuning::Tuning;
 use super::words::cleared;
-use crate::__private::{Length, SourceMut};
+use crate::algo_support::{Length, SourceMut};
 use crate::{Args, Buffer, Feature, Kernel, Recorder, Result, Slice, SliceMut, args};
 
 /// Each workgroup that counts digits ends with an atomic for each, so there are not many more than

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::signature::{Element, Parameter};
+use super::element::Element;
 use crate::cache::Digest;
 use crate::error::{Error, Result};
 use crate::interface::{Access, Role, Storage};
@@ -21,20 +21,12 @@ pub struct Linked {
 }
 
 impl Linked {
-    /// `function`, which asks for no thread's place and which `digest` identifies, with the values in
-    /// `arguments` as its arguments and with `result` as its result.
-    ///
-    /// # Errors
-    ///
-    /// If it takes or returns other types, or writes to a buffer.
-    pub fn new(
+    pub(super) fn new(
         function: Arc<Function>,
         digest: Digest,
-        arguments: Parameter,
-        result: Parameter,
+        [arguments, mut results]: [Vec<Element>; 2],
+        is_predicate: bool,
     ) -> Result<Self> {
-        let is_predicate = matches!(result, Parameter::Bool(_));
-        let (mut results, arguments) = (elements(result), elements(arguments));
         let buffers = &function.signature.buffers;
         let invalid = |reason: String| Error::InvalidKernel {
             kernel: function.name().to_owned(),
@@ -70,16 +62,6 @@ impl Linked {
     /// The buffers that it has captured, each with its index.
     pub(super) fn whole_buffers(&self) -> impl Iterator<Item = (usize, &Storage)> {
         self.function.signature.buffers.iter().enumerate().filter(|it| it.1.role == Role::Whole)
-    }
-}
-
-/// The types of the values in a parameter. A `bool` is a `u32`.
-fn elements(parameter: Parameter) -> Vec<Element> {
-    match parameter {
-        Parameter::Scalar(_, element) => vec![element],
-        Parameter::Bool(_) => vec![Element::word()],
-        Parameter::Tuple(parts) => parts.into_iter().flat_map(elements).collect(),
-        _ => Vec::new(),
     }
 }
 

@@ -4,14 +4,16 @@
 //! [`Site`]s: the few facts that need types, such as which function a call means. Lowering then runs
 //! the tree on symbolic values and inlines every call, so no other type has to be known or declared.
 
+mod element;
 mod linked;
 mod lower;
 mod signature;
 mod sites;
 pub mod syntax;
 
+pub use element::Element;
 pub use linked::Linked;
-pub use signature::{Element, Kernel, Parameter, Returns};
+pub use signature::{Kernel, Parameter, Returns};
 pub use sites::{Constant, Definition, Instance, Operation, Site, TypeName};
 
 use crate::error::Result;

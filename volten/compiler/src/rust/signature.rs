@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use volten_types::{Form, Format, Layout, Scalar};
+use volten_types::Format;
 
+use super::element::Element;
 use super::linked::Linked;
 use super::sites::Instance;
-use crate::builder::Data;
 use crate::cache::Digest;
+use crate::error::Result;
+use crate::link::Function;
 
 /// A kernel written in Rust.
 #[derive(Debug)]
@@ -44,29 +46,6 @@ impl Kernel {
             }
         }
         digests
-    }
-}
-
-/// An element type.
-#[derive(Clone, Debug)]
-pub struct Element {
-    pub(super) data: Data,
-    pub(super) form: &'static Form,
-}
-
-impl Element {
-    /// The type `T`, which has this layout and this form.
-    pub fn of<T>(layout: &Layout, form: &'static Form) -> Self {
-        Self { data: Data::of::<T>(layout), form }
-    }
-
-    pub(super) fn word() -> Self {
-        Self::of::<u32>(&Layout::Scalar(Scalar::U32), &Form::Number)
-    }
-
-    /// How many 32-bit words its numbers take, if none shares one.
-    pub fn words(&self) -> usize {
-        crate::link::numbers(&self.data.ty).iter().map(|it| it.1.size().div_ceil(4) as usize).sum()
     }
 }
 
@@ -126,6 +105,27 @@ impl Parameter {
             Self::Mapped(parts) => &**parts,
             _ => &[],
         }
+    }
+
+    /// The types of the values in it. A `bool` is a `u32`.
+    fn elements(self) -> Vec<Element> {
+        match self {
+            Self::Scalar(_, element) => vec![element],
+            Self::Bool(_) => vec![Element::word()],
+            Self::Tuple(parts) => parts.into_iter().flat_map(Self::elements).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// `function`, which asks for no thread's place and which `digest` identifies, as a closure that takes
+    /// the values in this and returns `result`.
+    ///
+    /// # Errors
+    ///
+    /// If it takes or returns other types, or writes to a buffer.
+    pub fn link(self, function: Arc<Function>, digest: Digest, result: Self) -> Result<Linked> {
+        let is_predicate = matches!(result, Self::Bool(_));
+        Linked::new(function, digest, [self.elements(), result.elements()], is_predicate)
     }
 }
 

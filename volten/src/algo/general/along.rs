@@ -7,7 +7,7 @@ use super::fit::length_of;
 use super::keys::scan_equal;
 use super::rows::{normalize_rows, reduce_rows};
 use super::scan::Scan;
-use crate::__private::Length;
+use crate::algo_support::Length;
 use crate::rust::support::templates::{Items, borrowed, mapped};
 use crate::rust::{Closure, Elements, Row, Thread};
 use crate::{Recorder, Result, Shape, closure};

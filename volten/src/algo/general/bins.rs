@@ -5,7 +5,7 @@ use super::super::number::{Kind, Ordered};
 use super::super::words::cleared;
 use super::quads::each;
 use super::rank::{bits, rank};
-use crate::__private::Length;
+use crate::algo_support::Length;
 use crate::rust::support::templates::{Items, borrowed, mapped, widest_of};
 use crate::rust::{Atomic, Elements, Thread, workgroup};
 use crate::{Buffer, Recorder, Result, closure};

@@ -9,7 +9,7 @@ use super::fit::{Fit, fitted, length_of, threads};
 use super::look_back::{Chain, Settings, Tile};
 use super::quads::each;
 use super::rank::is_same;
-use crate::__private::Length;
+use crate::algo_support::Length;
 use crate::rust::support::templates::Items;
 use crate::rust::{Atomic, Closure, Elements, Row, Thread, Threads};
 use crate::{Buffer, Recorder, Result};

@@ -2,7 +2,7 @@
 
 use super::super::check::countable;
 use super::super::path::Path;
-use crate::__private::Length;
+use crate::algo_support::Length;
 use crate::rust::Elements;
 use crate::{Recorder, Result};
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::super::location::here;
-use crate::__private::Length;
+use crate::algo_support::Length;
 use crate::rust::support::templates::{Items, borrowed};
 use crate::rust::{Elements, Row, Thread};
 use crate::{Buffer, Recorder, Result, closure};

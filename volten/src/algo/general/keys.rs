@@ -9,7 +9,7 @@ use super::quads::load;
 use super::rank::is_same;
 use super::runs::{Run, reduce_runs, scan_runs};
 use super::scan::Scan;
-use crate::__private::Length;
+use crate::algo_support::Length;
 use crate::rust::support::templates::{Items, borrowed, words_in};
 use crate::rust::{Atomic, Closure, Elements, Row, Thread};
 use crate::{Recorder, Result};

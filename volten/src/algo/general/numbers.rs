@@ -5,7 +5,7 @@ use super::super::sort::Order;
 use super::fit::length_of;
 use super::rank::{beats, flip_for};
 use super::reduce::reduce_all;
-use crate::__private::Length;
+use crate::algo_support::Length;
 use crate::rust::Elements;
 use crate::rust::support::templates::{add, borrowed, convert, mapped, multiply, zip_lanes};
 use crate::{Buffer, Recorder, Result, closure};

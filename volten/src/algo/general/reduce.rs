@@ -2,7 +2,7 @@
 
 use super::super::location::here;
 use super::rows::reduce_rows;
-use crate::__private::Length;
+use crate::algo_support::Length;
 use crate::rust::{Closure, Elements, Row};
 use crate::{Recorder, Result};
 

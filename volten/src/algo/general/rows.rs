@@ -7,7 +7,7 @@ use super::super::check::parts;
 use super::fit::{Fit, fitted, threads};
 use super::quads::{each, join};
 use super::team::Team;
-use crate::__private::Length;
+use crate::algo_support::Length;
 use crate::rust::support::templates::{Items, borrowed, borrowed_mut, widest_of};
 use crate::rust::{Closure, Elements, Row, Thread, Threads};
 use crate::{Recorder, Result, Shape};

@@ -6,7 +6,7 @@ use super::fit::{Fit, fitted, threads};
 use super::look_back::{Chain, Settings, Tile};
 use super::quads::{load, store};
 use super::tile::scan_tile;
-use crate::__private::Length;
+use crate::algo_support::Length;
 use crate::rust::support::templates::{
     Items, borrowed, borrowed_mut, widest_in, widest_of, words_in,
 };

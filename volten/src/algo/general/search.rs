@@ -3,7 +3,7 @@
 use super::super::location::here;
 use super::super::number::Number;
 use super::rank::rank;
-use crate::__private::Length;
+use crate::algo_support::Length;
 use crate::rust::support::templates::Items;
 use crate::rust::{Elements, Thread};
 use crate::{Recorder, Result};

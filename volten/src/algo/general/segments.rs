@@ -10,7 +10,7 @@ use super::look_back::{Chain, Settings, Tile};
 use super::runs::{Run, reduce_runs, scan_runs};
 use super::scan::Scan;
 use super::search::partition_point;
-use crate::__private::Length;
+use crate::algo_support::Length;
 use crate::rust::support::templates::{Items, words_in};
 use crate::rust::{Atomic, Closure, Elements, Row, Thread};
 use crate::{Buffer, Recorder, Result, Slice};

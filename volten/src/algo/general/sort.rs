@@ -13,7 +13,7 @@ use super::gather::{copy_items, gathered, stored};
 use super::rank::{Rank, flip_for, rank};
 use super::search::partition_point;
 use super::segments::check_offsets;
-use crate::__private::{Length, SourceMut};
+use crate::algo_support::{Length, SourceMut};
 use crate::rust::support::templates::{borrowed, mapped};
 use crate::rust::{Closure, Elements};
 use crate::{Buffer, Element, Gpu, Recorder, Result, Slice, SliceMut, closure};

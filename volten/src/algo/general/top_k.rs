@@ -14,7 +14,7 @@ use super::look_back::{Chain, Settings, Tile};
 use super::quads::{each, load};
 use super::rank::{Rank, flip_for, rank};
 use super::tile::scan_tile;
-use crate::__private::Length;
+use crate::algo_support::Length;
 use crate::rust::support::templates::{Items, borrowed, mapped};
 use crate::rust::{Atomic, Elements, Row, Thread, workgroup};
 use crate::{Buffer, Recorder, Result, closure};

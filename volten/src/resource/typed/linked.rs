@@ -92,7 +92,7 @@ impl Kernel {
             let (kernel, at) = (self.name().into(), Caller::default());
             return Err(Error::InvalidKernel { kernel, reason: reason.into(), at });
         }
-        let linked = Linked::new(self.function()?.clone(), self.digest(), arguments, result);
+        let linked = arguments.link(self.function()?.clone(), self.digest(), result);
         linked.map(Arc::new).map_err(Error::from_compiler)
     }
 }

@@ -1,7 +1,8 @@
 //! From a kernel's parameters to the buffers, scalars and images that it declares.
 
+use super::super::element::Element;
 use super::super::linked::Linked;
-use super::super::signature::{Element, Parameter};
+use super::super::signature::Parameter;
 use crate::builder::{Data, Declaration, Kind};
 use crate::interface::{ImageKind, Role};
 

@@ -9,7 +9,8 @@ use rspirv::spirv::{
 use rustc_hash::FxHashMap;
 use volten_types::{Form, Scalar};
 
-use super::super::signature::{Element, Kernel, Parameter, Returns};
+use super::super::element::Element;
+use super::super::signature::{Kernel, Parameter, Returns};
 use super::super::sites::Instance;
 use super::super::syntax::{Binary, Coordinates, Expr, Tree};
 use super::declare::Declarer;

@@ -6,7 +6,8 @@
 use rspirv::spirv::Word;
 use volten_types::Form;
 
-use super::super::signature::Element;
+use super::super::element::Element;
+
 use super::super::syntax::Binary;
 use super::memory::{assemble, flatten};
 use super::value::{Number, Value};

@@ -41,6 +41,7 @@ fn exercise(words: &[u32], trust: Trust) -> bool {
             spill_push: true,
             redirected,
             empty: 0,
+            addressed: 0,
             trusts_loads: true,
             windowed: true,
             folded: false,

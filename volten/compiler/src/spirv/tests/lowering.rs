@@ -10,6 +10,7 @@ const GUARDED: Variant = Variant {
     spill_push: false,
     redirected: 0,
     empty: 0,
+    addressed: 0,
     trusts_loads: false,
     windowed: false,
     folded: false,
