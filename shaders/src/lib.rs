@@ -35,6 +35,12 @@ kernels! {
     "clear.comp" {
         CLEAR = "../compiled/clear.kernel",
     }
+    "copy_words.comp" {
+        COPY_WORDS = "../compiled/copy_words.kernel",
+    }
+    "count_step.comp" {
+        COUNT_STEP = "../compiled/count_step.kernel",
+    }
     "size_dispatch.comp" {
         SIZE_DISPATCH = "../compiled/size_dispatch.kernel",
     }

@@ -7,7 +7,7 @@ use super::{STEP, STEP_IN_PLACE, step};
 use crate::runtime::blames;
 
 #[test]
-fn a_chain_replays_in_two_temporaries_and_keeps_earlier_results() -> Result<()> {
+fn a_chain_replays_in_one_temporary_and_keeps_earlier_results() -> Result<()> {
     let gpu = gpu();
     let plan = Plan::new(|p, (image, k): (ImageHandle, Param<f32>)| {
         let _unused = step(p, &image, 9.0)?;
@@ -16,7 +16,7 @@ fn a_chain_replays_in_two_temporaries_and_keeps_earlier_results() -> Result<()> 
     let mut job = plan.job(&gpu);
     let mut image = gpu.upload_image(Format::R32F, [1, 3], &[0.0f32, 1.0, 2.0])?;
     let explanation = job.explain((&image, 0.0))?;
-    assert_eq!((explanation.pruned(), explanation.temporary_bytes()), (1, 24), "{explanation}");
+    assert_eq!((explanation.pruned(), explanation.temporary_bytes()), (1, 12), "{explanation}");
     let first = job.run((&image, 1.0))?;
     image.fill([1.0; 4])?;
     for k in [0.0, 1.0, 2.0] {

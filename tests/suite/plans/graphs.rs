@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use volten::{Buffer, Element, Handle, Kernel, Param, Plan, Recorder, Result, Slice, args};
+use volten::{
+    Buffer, Element, Handle, Kernel, Param, Plan, Recorder, Result, Slice, args, closure,
+};
 use volten_tests::gpu;
 
-const LEN: usize = 200;
+/// Long enough for siblings to fuse.
+const LEN: usize = 16_400;
 const VARIABLES: usize = 5;
 
 /// Arithmetic that Vulkan and Rust both round correctly. No expression has a product inside a sum,
@@ -104,7 +107,7 @@ impl Kernels {
                     r.call(&self.scale, args! { a: x, k: y.slice(at..=at) })?
                 }
                 Action::Reverse => r.call(&self.reverse, args! { a: x })?,
-                Action::Upload(seed) => r.upload(&numbers::<T>(seed))?,
+                Action::Upload(seed) => r.upload(&numbers::<T>(seed, x.len()))?,
                 Action::Accumulate(start) | Action::Copy(start) | Action::Fill(start, _) => {
                     let [to, from] =
                         variables.get_disjoint_mut([to, (to + 1) % VARIABLES]).unwrap();
@@ -131,7 +134,7 @@ fn on_the_cpu<T: Number>(steps: &[Step], variables: &mut [Vec<T>], parameter: T)
             Action::Scale(seed) => x[i].times(T::from_seed(seed)),
             Action::ScaleByParameter => x[i].times(parameter),
             Action::ScaleByElement(at) => x[i].times(y[at]),
-            Action::Reverse => x[LEN - 1 - i],
+            Action::Reverse => x[x.len() - 1 - i],
             Action::Upload(seed) => T::from_seed(seed ^ i as u32),
             Action::Accumulate(start) | Action::Copy(start) | Action::Fill(start, _)
                 if i < start =>
@@ -142,12 +145,12 @@ fn on_the_cpu<T: Number>(steps: &[Step], variables: &mut [Vec<T>], parameter: T)
             Action::Copy(_) => next[i],
             Action::Fill(_, seed) => T::from_seed(seed),
         };
-        variables[to] = (0..LEN).map(element).collect();
+        variables[to] = (0..x.len()).map(element).collect();
     }
 }
 
-fn numbers<T: Number>(seed: u32) -> Vec<T> {
-    (0..LEN as u32).map(|i| T::from_seed(seed ^ i)).collect()
+fn numbers<T: Number>(seed: u32, len: usize) -> Vec<T> {
+    (0..len as u32).map(|i| T::from_seed(seed ^ i)).collect()
 }
 
 fn step() -> impl Strategy<Value = Step> {
@@ -171,15 +174,19 @@ fn step() -> impl Strategy<Value = Step> {
     })
 }
 
-fn check<T: Number>(seed: u64) {
-    let (gpu, kernels) = (gpu(), Arc::new(Kernels::new::<T>().unwrap()));
-    let fused = std::cell::Cell::new(0);
-    let config = Config {
+fn config(seed: u64) -> Config {
+    Config {
         cases: 24,
         rng_seed: RngSeed::Fixed(seed),
         failure_persistence: None,
         ..Config::default()
-    };
+    }
+}
+
+fn check<T: Number>(seed: u64) {
+    let (gpu, kernels) = (gpu(), Arc::new(Kernels::new::<T>().unwrap()));
+    let fused = std::cell::Cell::new(0);
+    let config = config(seed);
     let outcome = TestRunner::new(config).run(&prop::collection::vec(step(), 5..40), |steps| {
         let (shared, program) = (kernels.clone(), steps.clone());
         let plan = Plan::new(move |p, (mut variables, parameter): (Vec<Handle<T>>, Param<T>)| {
@@ -190,7 +197,7 @@ fn check<T: Number>(seed: u64) {
         let mut job = plan.job(&gpu);
         for round in 1..=2 {
             let (mut model, parameter): (Vec<_>, _) = (
-                (0..VARIABLES as u32).map(|i| numbers::<T>((round * 8 + i) << 8)).collect(),
+                (0..VARIABLES as u32).map(|i| numbers::<T>((round * 8 + i) << 8, LEN)).collect(),
                 T::from_seed(round),
             );
             let upload = || model.iter().map(|data| gpu.upload(data)).collect::<Result<Vec<_>>>();
@@ -225,4 +232,54 @@ fn on_integers() {
 #[test]
 fn on_floats() {
     check::<f32>(4);
+}
+
+/// The steps are repeated often enough to become a loop, or until a count runs out.
+#[test]
+fn in_loops() {
+    let (gpu, kernels) = (gpu(), Arc::new(Kernels::new::<u32>().unwrap()));
+    let (rolled, config) =
+        (std::cell::Cell::new(0), Config { cases: 12, max_shrink_iters: 50, ..config(5) });
+    let outcome = TestRunner::new(config).run(&prop::collection::vec(step(), 3..12), |steps| {
+        for (is_gated, times) in [(false, 4400 / steps.len()), (true, 5)] {
+            let (kernels, program) = (kernels.clone(), steps.clone());
+            let plan =
+                Plan::new(move |p, (mut variables, parameter): (Vec<Handle<u32>>, Param<u32>)| {
+                    let perform = |variables: &mut [_]| {
+                        kernels.perform(p, &program, variables, parameter.as_slice())
+                    };
+                    if is_gated {
+                        let mut left = p.upload(&[times as u32])?;
+                        p.loop_until(1000, || {
+                            let mut next = variables
+                                .iter()
+                                .map(Buffer::try_clone)
+                                .collect::<Result<Vec<_>>>()?;
+                            perform(&mut next)?;
+                            next.iter()
+                                .zip(&mut variables)
+                                .try_for_each(|(from, to)| p.copy(from, to))?;
+                            p.update(&mut left, closure!(|it| *it -= 1))?;
+                            p.map(&left, closure!(|it| u32::from(it == 0)))
+                        })?;
+                    } else {
+                        p.repeat(times, (), |()| perform(&mut variables))?;
+                    }
+                    variables.truncate(2);
+                    Ok(variables)
+                });
+            let mut model =
+                Vec::from_iter((0..VARIABLES as u32).map(|i| numbers::<u32>(i << 8, 70)));
+            let mut inputs =
+                model.iter().map(|data| gpu.upload(data)).collect::<Result<Vec<_>>>()?;
+            (0..times).for_each(|_| on_the_cpu(&steps, &mut model, 3));
+            let mut job = plan.job(&gpu);
+            let explanation = job.explain((&mut inputs, 3))?.to_string();
+            prop_assert!(gpu.read(&job.run((&mut inputs, 3))?)? == model[..2], "{}", explanation);
+            rolled.set(rolled.get() + usize::from(!is_gated && explanation.contains("loop of")));
+        }
+        Ok(())
+    });
+    outcome.unwrap();
+    assert!(rolled.get() >= 6, "only {} became loops", rolled.get());
 }

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use volten::{
     Buffer, Element, Error, Gpu, Handle, Kernel, KernelBuilder, Param, Plan, Recorder, Result,
-    algo, args,
+    algo, args, closure,
 };
 use volten_tests::{gpu, gpu_with};
 
@@ -53,6 +53,90 @@ fn a_map_runs_in_the_load_of_a_sum() {
             compare!(&gpu, &words(&gpu, len), saves 1, |r, x: u32| algo::sum(r, &add(r, x, 7)?));
         assert_eq!(sum, [(0..len as u32).map(|x| x + 7).fold(0, u32::wrapping_add)]);
     }
+}
+
+#[test]
+fn a_map_runs_in_the_loads_of_the_other_algorithms() {
+    let gpu = gpu();
+    let odd = of_x::<u32, u32>().wgsl("return ~x & 1;").unwrap();
+    for len in [1, 257, 8193, 70_001] {
+        let (x, odd) = (&words(&gpu, len), odd.clone());
+        assert_eq!(compare!(&gpu, x, saves 1, |r, x: u32| algo::min(r, &add(r, x, 7)?)), [7]);
+        let bins =
+            compare!(&gpu, x, saves 1, |r, x: u32| algo::histogram(r, &add(r, x, 7)?, 2, 0..16));
+        assert_eq!(bins, [1, (len as u32 - 1).min(8)]);
+
+        // The portable way reads its input in two dispatches, unless that is one tile.
+        let mut job = Plan::new(|p, x: Words| algo::inclusive_scan(p, &x)).job(&gpu);
+        let saved = u64::from(job.explain(x).unwrap().dispatches() <= 2);
+        assert!(saved == 1 || len > 257);
+        let sums =
+            compare!(&gpu, x, saves saved, |r, x: u32| algo::inclusive_scan(r, &add(r, x, 7)?));
+        assert_eq!(sums[len - 1], (7..len as u32 + 7).fold(0, u32::wrapping_add));
+        let eager = algo::select(
+            &*gpu,
+            &add(&*gpu, x, 7).unwrap(),
+            &gpu.call::<u32>(&odd, args! { x }).unwrap(),
+        );
+        let plan = Plan::new(move |p, x: Words| {
+            algo::select(p, &add(p, &x, 7)?, &p.call::<u32>(&odd, args! { x: &x })?)
+        });
+        let mut job = plan.job(&gpu);
+        assert!(gpu.read(&job.run(x).unwrap()).unwrap() == gpu.read(&eager.unwrap()).unwrap());
+        assert!(
+            saved == 0 || job.explain(x).unwrap().to_string().contains("fused: 3 kernels into 1")
+        );
+    }
+}
+
+#[test]
+fn a_map_runs_in_the_loads_of_algorithms_with_closures() {
+    let gpu = gpu();
+    for len in [5, 70_001] {
+        let x = &words(&gpu, len);
+        let found = compare!(&gpu, x, saves 1, |r, x: u32| algo::reduce(r, &add(r, x, 7)?, 0, closure!(|a, b| a.max(b))));
+        assert_eq!(found, [len as u32 + 6]);
+        compare!(&gpu, x, saves 1, |r, x: u32| algo::scan(r, &add(r, x, 7)?, 0, closure!(|a, b| a.max(b))));
+        compare!(&gpu, x, saves 2, |r, x: u32| {
+            let (a, b) = (add(r, x, 7)?, add(r, x, 1)?);
+            let kept = algo::filter(r, (&a, &b), closure!(|(a, _)| a % 3 == 0))?;
+            algo::dot(r, &kept.0, &kept.1)
+        });
+    }
+}
+
+#[test]
+fn updates_in_place_and_kernels_with_several_results_fuse() -> Result<()> {
+    #[volten::kernel]
+    fn split(#[each] x: &mut f32, #[each] rest: &mut f32) -> f32 {
+        (*x, *rest) = (*x * 0.3, *rest + *x);
+        *x
+    }
+
+    #[volten::kernel]
+    fn times(#[each] x: f32) -> f32 {
+        if x > 0.0 { x * 1.7 } else { unreachable!() }
+    }
+
+    fn work<R: Recorder>(r: &R, x: &Buffer<f32, R>) -> Result<Buffer<f32, R>> {
+        let (mut x, mut rest) = (x.try_clone()?, x.try_clone()?);
+        let plus = Kernel::builder().each_mut::<f32>("sum").each::<f32>("x").wgsl("sum += x;")?;
+        for _ in 0..3 {
+            let part = split::call(r, &mut x, &mut rest)?;
+            r.run(&plus, args! { sum: &mut rest, x: &part })?;
+            // It returns zero for some, whatever was there.
+            times::run(r, &rest, &mut x)?;
+            r.run(&plus, args! { sum: &mut x, x: &part })?;
+        }
+        Ok(x)
+    }
+
+    let gpu = gpu();
+    for len in [1, 5000] {
+        let x = gpu.upload(&Vec::from_iter((0..len).map(|i| (i as f32 * 0.737).sin() * 3.3)))?;
+        compare!(&gpu, &x, saves 11, |r, x: f32| work(r, x));
+    }
+    Ok(())
 }
 
 #[test]

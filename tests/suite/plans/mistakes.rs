@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use volten::{ArgumentProblem as Problem, Error, Kernel, Param, Plan, Recorder, args};
 use volten_sys::Fault;
-use volten_tests::{gpu, gpu_with};
+use volten_tests::gpu;
 
 use super::{ADD, APPEND, Words, add};
 use crate::runtime::blames;
@@ -80,21 +80,6 @@ fn a_plan_that_applies_itself_without_end_is_an_error() {
     static ENDLESS: OnceLock<Plan<(), ()>> = OnceLock::new();
     let plan = ENDLESS.get_or_init(|| Plan::new(|p, ()| p.apply(ENDLESS.wait(), ())));
     assert!(matches!(plan.job(&gpu()).run(()), Err(Error::Plan { .. })));
-}
-
-#[test]
-fn a_job_gives_up_the_temporaries_of_other_shapes_before_it_fails() {
-    let gpu = gpu_with(|builder| builder.memory_budget(3 << 20));
-    let plan = Plan::new(|p, x: Words| {
-        let mut large = p.zeros::<u32>(x.len() << 18)?;
-        p.run(&APPEND, args! { x: &mut large, k: 5u32 }.threads(1))?;
-        large.slice(..1).to_buffer()
-    });
-    let mut job = plan.job(&gpu);
-    let mut run = |mib| job.run(&gpu.zeros(mib).unwrap()).and_then(|result| result.read());
-    assert_eq!((run(1).unwrap(), run(2).unwrap()), (vec![5], vec![5]));
-    assert!(matches!(run(4), Err(Error::OutOfMemory { .. })));
-    assert_eq!(run(1).unwrap(), [5]);
 }
 
 #[test]

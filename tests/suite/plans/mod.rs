@@ -1,8 +1,11 @@
 //! Plans and jobs.
 
 mod graphs;
+mod holding;
 mod iteration;
 mod linking;
+mod loops;
+mod memory;
 mod mistakes;
 mod replay;
 mod structure;

@@ -291,6 +291,8 @@ pub struct Variant {
     /// A storage buffer holds five `u32`s: that grid's size on each axis, the first of the run, and
     /// its length. Workgroups past the run do nothing.
     pub windowed: bool,
+    /// A storage buffer holds a `u32`. Unless that is zero, the dispatch does nothing.
+    pub gated: bool,
     /// The code has been [folded](crate::Program::folded) for a large call. Lowering takes no notice.
     pub folded: bool,
     /// What the code records.
@@ -304,6 +306,7 @@ impl Variant {
             + self.redirected.count_ones()
             + u32::from(self.addressed != 0)
             + u32::from(self.windowed)
+            + u32::from(self.gated)
             + u32::from(self.probes.any())
     }
 }

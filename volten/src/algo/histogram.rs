@@ -69,7 +69,7 @@ pub fn histogram<'a, T: Binnable, R: Recorder>(
             mistake("range", format!("expected {}, got one from {start:?} to {end:?}", T::EXPECTED))
         })?;
         let count_slice = |input: Slice<'a, T, R>| {
-            by_path! { kernel: HISTOGRAM_LARGE, HISTOGRAM_PORTABLE; }
+            by_path! { kernel: HISTOGRAM_LARGE, HISTOGRAM_PORTABLE, "items"; }
             let (items, mut counts) = (input.cast::<u32>()?, cleared(r, bins as usize)?);
             for part in parts_of::<T>(r, items.len()) {
                 let (spans, items) = (Spans::new(part.len() as u32, MOST_SPANS), items.slice(part));

@@ -125,7 +125,7 @@ impl Summand for u32 {
     by_path! {
         sum: SUM_U32, SUM_U32_PORTABLE, "items";
         dot: SUM_DOT_U32, SUM_DOT_U32_PORTABLE, "items", "factors";
-        scan: SCAN_U32, SCAN_U32_PORTABLE;
+        scan: SCAN_U32, SCAN_U32_PORTABLE, "items";
     }
 }
 
@@ -133,7 +133,7 @@ impl Summand for f32 {
     by_path! {
         sum: SUM_F32, SUM_F32_PORTABLE, "items";
         dot: SUM_DOT_F32, SUM_DOT_F32_PORTABLE, "items", "factors";
-        scan: SCAN_F32, SCAN_F32_PORTABLE;
+        scan: SCAN_F32, SCAN_F32_PORTABLE, "items";
     }
 }
 
@@ -141,7 +141,7 @@ impl Summand for u64 {
     by_path! {
         sum: SUM_U64, SUM_U64_PORTABLE, "items";
         dot: SUM_DOT_U64, SUM_DOT_U64_PORTABLE, "items", "factors";
-        scan: SCAN_U64, SCAN_U64_PORTABLE;
+        scan: SCAN_U64, SCAN_U64_PORTABLE, "items";
     }
 }
 
@@ -149,12 +149,12 @@ impl Summand for f64 {
     by_path! {
         sum: SUM_F64, SUM_F64_PORTABLE, "items";
         dot: SUM_DOT_F64, SUM_DOT_F64_PORTABLE, "items", "factors";
-        scan: SCAN_F64, SCAN_F64_PORTABLE;
+        scan: SCAN_F64, SCAN_F64_PORTABLE, "items";
     }
 }
 
 impl Bits for u32 {
-    by_path! { extreme: EXTREME_32, EXTREME_32_PORTABLE; }
+    by_path! { extreme: EXTREME_32, EXTREME_32_PORTABLE, "items"; }
 
     fn sort_count() -> Loaded {
         built_in!(SORT_COUNT_32)
@@ -167,7 +167,7 @@ impl Bits for u32 {
 }
 
 impl Bits for u64 {
-    by_path! { extreme: EXTREME_64, EXTREME_64_PORTABLE; }
+    by_path! { extreme: EXTREME_64, EXTREME_64_PORTABLE, "items"; }
 
     fn sort_count() -> Loaded {
         built_in!(SORT_COUNT_64)

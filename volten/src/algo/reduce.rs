@@ -275,9 +275,11 @@ fn knock_out<B: Bits, R: Recorder>(
     let count = spans.count() as usize;
     // SAFETY: each workgroup writes its winner and its index.
     let (mut winners, mut indices) = unsafe { (r.uninit(count)?, r.uninit(count)?) };
+    // SAFETY: it is not read.
+    let none = unsafe { r.uninit(1) }?;
     let args = args! {
         items: items,
-        origins: origins.unwrap_or(items.cast()?),
+        origins: origins.unwrap_or(none.as_slice()),
         renumber: u32::from(origins.is_some()),
         kind: kind as u32,
         descending: u32::from(order == Order::Descending),

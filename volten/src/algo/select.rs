@@ -21,13 +21,13 @@ trait Selects {
 impl Flag for u32 {}
 
 impl Selects for u32 {
-    by_path! { kernel: SELECT_U32, SELECT_U32_PORTABLE; }
+    by_path! { kernel: SELECT_U32, SELECT_U32_PORTABLE, "items", "flags"; }
 }
 
 impl Flag for u8 {}
 
 impl Selects for u8 {
-    by_path! { kernel: SELECT_U8, SELECT_U8_PORTABLE; }
+    by_path! { kernel: SELECT_U8, SELECT_U8_PORTABLE, "items"; }
 }
 
 /// The elements of `input` whose flags are set, in their order, and how many there are.

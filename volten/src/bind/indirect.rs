@@ -1,27 +1,15 @@
 //! Thread counts that a kernel computed.
 
-use std::sync::OnceLock;
-
 use volten_compiler::interface::{Grid, Source};
 
-use super::argument::{Argument, Borrowed, RustType};
+use super::argument::{Argument, RustType};
 use super::list::{List, Size};
+use super::own::SIZE_DISPATCH;
 use super::relocate;
 use crate::error::{Error, Result};
 use crate::ir::{Backend, Call, FirstWriter, Groups, Memory, Origin, Unit, View};
 use crate::kernel::Kernel;
 use crate::report::Caller;
-
-/// The kernel that turns counts into the sizes of a dispatch.
-fn sizer() -> Result<&'static Kernel> {
-    static SIZER: OnceLock<Kernel> = OnceLock::new();
-    if let Some(kernel) = SIZER.get() {
-        return Ok(kernel);
-    }
-    // SAFETY: volten's own shader build saved these bytes.
-    let kernel = unsafe { Kernel::from_bytes(volten_shaders::SIZE_DISPATCH) }?;
-    Ok(SIZER.get_or_init(|| kernel.allow_out_of_range()))
-}
 
 /// Hands `call` to `backend`, after a kernel that works its size out from `counts`.
 pub(super) fn dispatch<B: Backend>(
@@ -38,12 +26,8 @@ pub(super) fn dispatch<B: Backend>(
 
     let mut args = List::default();
     let words = RustType::of::<u32>(None);
-    for (name, view) in
-        [("counts", counts), ("sizes", sizes.view((sizes.bytes as usize / 4).into()))]
-    {
-        let borrowed = Borrowed { view, owner: backend.id(), is_mutable: true, image_desc: None };
-        args.push(name, words, Argument::Buffer(borrowed));
-    }
+    args.push_words("counts", counts.region, backend);
+    args.push_words("sizes", sizes.region(), backend);
     let unit = if unit == Unit::Groups { interface.workgroup_size } else { [1; 3] };
     for (name, value) in
         [("per_group", interface.workgroup_size), ("max_groups", limits.max_groups), ("unit", unit)]
@@ -64,7 +48,7 @@ pub(super) fn dispatch<B: Backend>(
         args.push(name, words, Argument::Value(bytemuck::bytes_of(&value)));
     }
     args.size = Some(Size::Groups([1; 3]));
-    let (sizer, mut sizing) = (sizer()?, Call::default());
+    let (sizer, mut sizing) = (SIZE_DISPATCH.get()?, Call::default());
     sizing.bind(sizer, &args, backend.id(), backend.info())?;
     relocate::dispatch(backend, sizer, &mut sizing)?;
 

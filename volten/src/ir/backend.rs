@@ -44,6 +44,19 @@ pub(crate) trait Backend: Clone {
     /// It takes effect after all earlier ones.
     fn perform(&self, operation: Operation<'_>) -> Result<()>;
 
+    /// Calls `step` so many times, or until it fails.
+    fn iterate(&self, times: usize, step: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        (0..times).try_for_each(|_| step())
+    }
+
+    /// Has the work of `step` done until the word that it returns is not zero, and 1 to `at_most` times.
+    /// It returns a word that says how often.
+    fn iterate_until(
+        &self,
+        at_most: u32,
+        step: &mut dyn FnMut() -> Result<Memory<Self>>,
+    ) -> Result<Memory<Self>>;
+
     /// The copy that completes an operation which has been accepted, so it waits for no room.
     fn copy_back(&self, from: Region, to: Region) -> Result<()> {
         self.perform(Operation::Copy { from, to })

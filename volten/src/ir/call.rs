@@ -14,7 +14,7 @@ use crate::report::Caller;
 use crate::shape::Shape;
 
 /// An image in a call.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct BoundImage {
     pub view: View,
     pub format: Format,
@@ -23,7 +23,7 @@ pub(crate) struct BoundImage {
 }
 
 /// A kernel's arguments in the order of its interface, checked against it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Call {
     /// `None` only for a buffer that the kernel never uses.
     pub buffers: Vec<Option<View>>,
@@ -36,6 +36,8 @@ pub(crate) struct Call {
     pub redirects: Vec<(usize, View)>,
     /// Set if its workgroups stand for some of a larger grid, which this describes.
     pub window: Option<View>,
+    /// Set if it does nothing unless this word is zero.
+    pub gate: Option<View>,
     /// Its arithmetic operations, as far as its caller has said.
     pub work: u64,
     /// For errors that a plan or the device finds later.
@@ -53,6 +55,8 @@ pub(crate) struct Call {
     pub excess: Option<Box<Shape>>,
     /// Whether it must be rewritten before a backend can take it.
     pub needs_adapting: bool,
+    /// Whether a plan must leave it unfused.
+    pub stays_apart: bool,
 }
 
 thread_local!(static CALLS: Spares<Call> = const { Spares::new(Vec::new()) });
@@ -69,6 +73,7 @@ impl Recycle for Call {
             uniforms,
             redirects,
             window,
+            gate,
             work,
             at,
             parts,
@@ -78,6 +83,7 @@ impl Recycle for Call {
             addressed,
             excess,
             needs_adapting,
+            stays_apart,
         } = self;
         buffers.clear();
         images.clear();
@@ -87,7 +93,7 @@ impl Recycle for Call {
         parts.clear();
         data.clear();
         (*window, *work, *at, *launch, *empty, *addressed, *needs_adapting) = Default::default();
-        *excess = None;
+        (*gate, *excess, *stays_apart) = Default::default();
     }
 }
 
@@ -95,7 +101,7 @@ impl Call {
     #[inline]
     pub(crate) fn binds_more_than_storage(&self) -> bool {
         self.images.len() | self.samplers.len() | self.uniforms.len() | self.redirects.len() != 0
-            || self.window.is_some() | (self.addressed != 0)
+            || self.window.is_some() | self.gate.is_some() | (self.addressed != 0)
     }
 
     /// The buffers that are over the storage range.
@@ -124,6 +130,20 @@ impl Call {
     #[inline]
     pub(crate) fn has_images(&self) -> bool {
         !self.images.is_empty() || !self.samplers.is_empty()
+    }
+
+    /// Tells `visit` each region that it names.
+    pub(crate) fn regions_mut(&mut self, mut visit: impl FnMut(&mut Region)) {
+        let images = self.images.iter_mut().flatten().map(|image| &mut image.view);
+        let others = self.uniforms.iter_mut().chain(&mut self.redirects).map(|(_, view)| view);
+        let views = self.buffers.iter_mut().flatten().chain(images).chain(others);
+        views
+            .chain(&mut self.window)
+            .chain(&mut self.gate)
+            .for_each(|view| visit(&mut view.region));
+        if let Groups::Indirect(counts) = &mut self.launch.groups {
+            visit(counts);
+        }
     }
 
     /// Has member `index`, which is below 64, read from `view`.
@@ -186,7 +206,9 @@ impl Call {
             Some((image.as_ref()?.view.region, slot.access.max(Access::Read)))
         });
         let views = self.uniforms.iter().chain(&self.redirects).map(|(_, view)| view);
-        images.chain(views.chain(&self.window).map(|view| (view.in_words(), Access::Read)))
+        images.chain(
+            views.chain(&self.window).chain(&self.gate).map(|view| (view.in_words(), Access::Read)),
+        )
     }
 }
 

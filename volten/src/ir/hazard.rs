@@ -7,16 +7,13 @@
 
 use std::ops::Range;
 
-use super::range_map::RangeMap;
+use super::range_map::{MAX_RANGES, RangeMap};
 use crate::device::{Stage, Stages};
 
 /// The stages that leave stamps. A host access is over before the next command is recorded.
 const DEVICE_STAGES: [Stage; 3] = [Stage::Compute, Stage::Transfer, Stage::Indirect];
 
 pub(crate) const EVERYTHING: Range<u64> = 0..u64::MAX;
-
-/// The most ranges that a history tells apart, since each costs time in every later use.
-const MAX_RANGES: usize = 2048;
 
 /// A stretch of the stream with no barrier and no submission in it. 0 is before all work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,22 +68,6 @@ impl Stamps {
         for (ours, theirs) in self.writes.iter_mut().chain(&mut self.reads).zip(theirs) {
             *ours = *theirs.max(ours);
         }
-    }
-}
-
-impl History {
-    /// Takes all that `other` has anywhere to have been done to every byte.
-    pub(crate) fn absorb(&mut self, other: &Self) {
-        let mut all = Stamps::default();
-        other.0.overlapping(&EVERYTHING).for_each(|stamps| all.absorb(stamps));
-        self.0.update(EVERYTHING, |stamps| stamps.absorb(&all));
-    }
-
-    /// Forgets where things were done, at the price of at most a barrier for each stage.
-    #[cold]
-    fn blur(&mut self) {
-        let detailed = std::mem::take(self);
-        self.absorb(&detailed);
     }
 }
 
@@ -154,7 +135,8 @@ impl Tracker {
     #[inline(always)]
     pub(crate) fn stamp(&self, history: &mut History, range: Range<u64>, what: Use) {
         if history.0.len() > MAX_RANGES {
-            history.blur();
+            // Forgetting where things were done costs at most a barrier for each stage.
+            history.0.blur(Stamps::absorb);
         }
         history.0.update(range, |stamps| {
             if what.writes {

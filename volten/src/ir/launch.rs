@@ -15,7 +15,7 @@ const BATCH_FROM: u64 = 1 << 18;
 /// The most dispatches into which one call is split.
 const MAX_PIECES: u64 = 1 << 17;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Launch {
     /// Meaningful only with [`Groups::Direct`].
     pub threads: [u32; 3],
@@ -24,7 +24,7 @@ pub(crate) struct Launch {
     pub batch: u32,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Groups {
     /// Perhaps more than one dispatch can take.
     Direct([u32; 3]),

@@ -82,6 +82,53 @@ impl<'a> Operation<'a> {
         }
     }
 
+    /// The same operation on the regions that `place` returns for its own.
+    pub(crate) fn moved(&self, place: impl Fn(Region) -> Region) -> Operation<'_> {
+        match *self {
+            Self::Dispatch { ref kernel, ref call } => {
+                let mut call = Box::new(Call::clone(call));
+                call.regions_mut(|region| *region = place(*region));
+                Operation::Dispatch { kernel: Cow::Borrowed(kernel), call: HeldCall::Owned(call) }
+            }
+            Self::Write { to, ref bytes } => {
+                Operation::Write { to: place(to), bytes: Cow::Borrowed(bytes) }
+            }
+            Self::Copy { from, to } => Operation::Copy { from: place(from), to: place(to) },
+            Self::Fill { to, word } => Operation::Fill { to: place(to), word },
+            Self::Clear { to, colour } => Operation::Clear { to: place(to), colour },
+        }
+    }
+
+    /// Its call, if it owns one.
+    pub(crate) fn call_mut(&mut self) -> Option<&mut Call> {
+        if let Self::Dispatch { call: HeldCall::Owned(call), .. } = self {
+            Some(call)
+        } else {
+            None
+        }
+    }
+
+    /// Whether both do the same to the same memory. Writes never do.
+    pub(crate) fn repeats(&self, other: &Operation<'_>) -> bool {
+        match (self, other) {
+            (Self::Dispatch { kernel, call }, Operation::Dispatch { kernel: a, call: b }) => {
+                kernel.id() == a.id() && **call == **b
+            }
+            (Self::Copy { from, to }, Operation::Copy { from: a, to: b }) => (from, to) == (a, b),
+            (Self::Fill { to, word }, Operation::Fill { to: a, word: b }) => (to, word) == (a, b),
+            (Self::Clear { to, colour }, Operation::Clear { to: a, colour: b }) => {
+                (to, colour.map(f32::to_bits)) == (a, b.map(f32::to_bits))
+            }
+            _ => false,
+        }
+    }
+
+    /// About how much of the host's memory it owns.
+    pub(crate) fn host_bytes(&self) -> usize {
+        let Self::Dispatch { call, .. } = self else { return size_of::<Self>() };
+        size_of::<(Self, Call)>() + size_of_val(&*call.buffers) + call.data.len()
+    }
+
     /// The region that it overwrites, unless it is a dispatch.
     #[inline]
     pub(crate) fn destination(&self) -> Option<Region> {

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+/// The most ranges that a user tells apart, since each costs time in every later use.
+pub(crate) const MAX_RANGES: usize = 2048;
+
 /// Sorted ranges that do not overlap. A byte in none of them has the default value.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RangeMap<V>(SmallVec<[(Range<u64>, V); 1]>);
@@ -31,6 +34,14 @@ impl<V: Copy + Default + PartialEq> RangeMap<V> {
     #[inline]
     pub(crate) fn only(&self) -> Option<&(Range<u64>, V)> {
         if let [only] = &self.0[..] { Some(only) } else { None }
+    }
+
+    /// Gives every byte the one value that `absorb` makes of all.
+    #[cold]
+    pub(crate) fn blur(&mut self, absorb: impl Fn(&mut V, &V)) {
+        let mut all = V::default();
+        self.0.drain(..).for_each(|(_, value)| absorb(&mut all, &value));
+        self.0.push((0..u64::MAX, all));
     }
 
     /// Applies `change` to the value of each byte in `range`, which is not empty.

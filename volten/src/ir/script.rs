@@ -1,9 +1,10 @@
 //! A compiled plan.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::graph::Form;
+use super::graph::{Form, Slot};
 use super::hazard::{Barrier, Use};
 use super::operation::Operation;
 use super::region::{MemoryId, ResourceDesc};
@@ -13,42 +14,104 @@ use crate::device::Stages;
 #[derive(Debug)]
 pub(crate) struct Script {
     pub levels: Vec<Level>,
-    /// For each slot.
-    pub places: Vec<Place>,
+    /// The builder's operations that are needed, in its order.
+    pub steps: Vec<Step>,
+    /// They cover the levels and the steps, in order.
+    pub stretches: Vec<Stretch>,
+    pub slots: Vec<Slot>,
+    /// For each slot that a level uses, and each port.
+    pub places: Vec<Option<Place>>,
     pub labels: BTreeMap<MemoryId, Arc<str>>,
-    /// The memory that a job keeps, and what the script does to any of it.
-    pub blocks: Vec<JobBlock>,
-    pub on_blocks: Footprint,
-    /// For each input buffer, then each output buffer.
-    pub ports: Vec<Port>,
+    /// The input buffers, the output buffers, and then the job's own blocks.
+    pub memory: Vec<Port>,
+    /// Where in `memory` the outputs start, and the job's blocks.
+    pub first_output: usize,
+    pub first_block: usize,
     pub outputs: Vec<Form>,
+    /// The most memory that a run has for temporaries, beside its outputs.
+    pub temporary_bytes: u64,
+    /// How much more it may take. `None` if its blocks are too large, so that each temporary must be
+    /// allocated when it is needed.
+    pub spare_bytes: Option<u64>,
     /// How many operations nothing needed.
     pub pruned: usize,
-    /// For each fused dispatch, the number of kernels in it.
-    pub fusions: Vec<usize>,
 }
 
-/// Where a slot's bytes are.
+/// A loop, or what runs once between loops.
+#[derive(Debug)]
+pub(crate) struct Stretch {
+    pub levels: Range<usize>,
+    pub steps: Range<usize>,
+    /// As for a [`Loop`](super::Loop).
+    pub times: usize,
+    pub first_slot: usize,
+    pub gate: Option<MemoryId>,
+}
+
+/// One of the builder's operations.
+#[derive(Debug)]
+pub(crate) struct Step {
+    /// The level that does it, and the index there.
+    pub done_at: (usize, usize),
+    /// Itself, if it has been fused.
+    pub unfused: Option<Operation<'static>>,
+    /// Why it is not fused with what reads its result.
+    pub obstacle: Option<Obstacle>,
+}
+
+/// What keeps a dispatch apart from one that reads its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
-    Nowhere,
-    Outside(usize),
-    Block(usize),
+pub(crate) enum Obstacle {
+    SwitchedOff,
+    /// It is no function that can be linked.
+    Writer,
+    /// The reader is none, and has no hook for the result.
+    Reader,
+    /// It writes other than one element a thread.
+    Stored,
+    /// Several dispatches read the result.
+    Shared,
+    /// A thread reads more than its own element, or sees it as another type.
+    Gathered,
+    /// Its input changes before the reader runs.
+    Disturbed,
+    /// It is too long for a hook.
+    Heavy,
+    /// One of them logs or is checked.
+    Probed,
+    Limit,
+    Barriers,
+    Loop,
+    Memory,
 }
 
-/// Memory for a constant, or for temporaries that take turns in it.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct JobBlock {
-    pub desc: ResourceDesc,
-    pub contents: Option<Vec<u8>>,
+/// Where a slot's bytes start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Place {
+    /// An index into [`Script::memory`].
+    pub memory: usize,
+    pub offset: u64,
 }
 
-/// What a script asks of one of the caller's buffers.
+/// Memory that a run binds.
 #[derive(Clone, Debug)]
 pub(crate) struct Port {
+    pub desc: ResourceDesc,
+    /// Set if it holds constants.
+    pub contents: Option<Arc<[u8]>>,
     pub label: Option<Arc<str>>,
     pub footprint: Footprint,
     pub alignment: u64,
+}
+
+impl Port {
+    pub(crate) fn new(desc: ResourceDesc, contents: Option<Arc<[u8]>>) -> Self {
+        Self { desc, contents, label: None, footprint: Footprint::default(), alignment: 1 }
+    }
+
+    pub(crate) fn is_written(&self) -> bool {
+        !self.footprint.writes.is_empty()
+    }
 }
 
 /// Operations that do not depend on each other, and the barrier before them.
@@ -72,5 +135,42 @@ impl Footprint {
 
     pub(crate) fn uses(self) -> impl Iterator<Item = Use> + Clone {
         self.writes.iter().map(Use::write).chain(self.reads.iter().map(Use::read))
+    }
+}
+
+impl Script {
+    /// The operations of its levels, in their order.
+    pub(crate) fn operations(&self) -> impl Iterator<Item = &Operation<'static>> + Clone {
+        self.levels.iter().flat_map(|level| &level.operations)
+    }
+
+    /// Those of one stretch.
+    pub(crate) fn operations_of(
+        &self,
+        stretch: &Stretch,
+    ) -> impl Iterator<Item = &Operation<'static>> + use<'_> {
+        self.levels[stretch.levels.clone()].iter().flat_map(|level| &level.operations)
+    }
+
+    /// A step's operation, as the builder gave it.
+    pub(crate) fn plain<'a>(&'a self, step: &'a Step) -> &'a Operation<'static> {
+        step.unfused.as_ref().unwrap_or(&self.levels[step.done_at.0].operations[step.done_at.1])
+    }
+
+    /// The place of a slot that a level uses.
+    pub(crate) fn place(&self, id: MemoryId) -> Place {
+        self.places[id.index()].expect("what a level uses has a place")
+    }
+
+    /// The contents of its blocks of constants.
+    pub(crate) fn constants(&self) -> impl Iterator<Item = &Arc<[u8]>> {
+        self.memory[self.first_block..].iter().filter_map(|block| block.contents.as_ref())
+    }
+
+    /// About how much of the host's memory it takes, without those.
+    pub(crate) fn host_bytes(&self) -> usize {
+        let unfused = self.steps.iter().filter_map(|step| step.unfused.as_ref());
+        let operations = self.operations().chain(unfused).map(Operation::host_bytes);
+        operations.sum::<usize>() + size_of_val(&*self.steps) + size_of_val(&*self.slots)
     }
 }

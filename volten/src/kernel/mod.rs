@@ -52,7 +52,7 @@ impl Kernel {
         Self::with_settings(program, true, Vec::new())
     }
 
-    fn with_settings(program: Program, checks: bool, hooks: Vec<Hook>) -> Self {
+    pub(crate) fn with_settings(program: Program, checks: bool, hooks: Vec<Hook>) -> Self {
         let (params, probes) =
             (Params::new(program.interface()), program.probes().and(Probes::new(true, checks)));
         let (identity, digest, function) = (Identity::new(), OnceLock::new(), OnceLock::new());

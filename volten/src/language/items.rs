@@ -4,6 +4,8 @@ use volten_macros::twin;
 
 /// The parameter `#[items] x: &Items<T>` reads any [`Elements`](crate::rust::Elements) by index, and
 /// `#[items] x: &mut Items<T>` writes buffers. A mapped element is computed each time that it is read.
+///
+/// A kernel reads each item of the one named `input` about once, so a plan may link a map into those loads.
 #[derive(Debug)]
 pub struct Items<T>(Vec<T>);
 

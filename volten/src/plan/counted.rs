@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use super::Handle;
 use super::Planner;
 use super::ports::{BufferSource, HandleSource, InputSink, Inputs, OutputSink, Outputs, Ports};
-use crate::ir::{Memory, ResourceDesc};
+use crate::ir::ResourceDesc;
 use crate::resource::buffer::Buffer;
 use crate::resource::counted::Counted;
 use crate::resource::recorder::Recorder;
@@ -24,9 +24,8 @@ impl<T: Pod> Outputs for Counted<T, Planner> {
     fn give(self, sink: &mut OutputSink) {
         let (items, count) = self.into_raw_parts();
         items.give(sink);
-        // A second owner of a slot does no harm, since releasing one does nothing.
         let count = count.as_slice();
-        let memory = Memory::adopt(count.recorder(), count.region().memory, ResourceDesc::Bytes(4));
+        let memory = count.recorder().share(count.region().memory, ResourceDesc::Bytes(4));
         Buffer::<u32, _>::from_memory(memory, 1.into()).give(sink);
     }
 

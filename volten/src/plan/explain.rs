@@ -1,13 +1,14 @@
 //! A compiled plan, for people.
 
+use std::collections::HashMap;
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use crate::ir::{Form, Groups, Operation, Place, RangeMap, Region, Script};
+use crate::ir::{Groups, Kind, Level, Obstacle, Operation, RangeMap, Region, Script, Stretch};
 use crate::report::one_line;
 
 /// What a [`Job`](super::Job) does for one set of input shapes. Displaying it lists the levels,
-/// barriers, fusions and memory.
+/// barriers and memory, and says why each kernel is or is not fused with those that read its result.
 #[derive(Clone)]
 pub struct Explanation {
     name: Arc<str>,
@@ -19,21 +20,32 @@ impl Explanation {
         Self { name, script }
     }
 
-    /// The dispatches in one run, a fused one counting once.
+    /// The dispatches in one run, a fused one counting once. Here and below, a loop counts as often as it
+    /// can run.
     pub fn dispatches(&self) -> usize {
-        self.operations()
-            .filter(|operation| matches!(operation, Operation::Dispatch { .. }))
-            .count()
+        self.total(|level| {
+            level.operations.iter().filter(|it| matches!(it, Operation::Dispatch { .. })).count()
+        })
     }
 
     /// The levels: groups of operations that do not depend on each other.
     pub fn levels(&self) -> usize {
-        self.script.levels.len()
+        self.total(|_| 1)
     }
 
     /// The barriers between levels. A run may need one more, to follow the work before it.
     pub fn barriers(&self) -> usize {
-        self.script.levels.iter().filter(|level| level.barrier.is_needed()).count()
+        self.total(|level| level.barrier.is_needed().into())
+    }
+
+    fn total(&self, count: impl Fn(&Level) -> usize) -> usize {
+        let once = |stretch: &Stretch| {
+            self.script.levels[stretch.levels.clone()].iter().map(&count).sum::<usize>()
+        };
+        self.script
+            .stretches
+            .iter()
+            .fold(0, |sum, it| sum.saturating_add(once(it).saturating_mul(it.times)))
     }
 
     /// The operations that were dropped because nothing needs them.
@@ -41,14 +53,9 @@ impl Explanation {
         self.script.pruned
     }
 
-    /// The memory that the job keeps for temporaries.
+    /// The memory that a run needs for temporaries, beside that of its outputs, which they may borrow.
     pub fn temporary_bytes(&self) -> u64 {
-        self.script
-            .blocks
-            .iter()
-            .filter(|block| block.contents.is_none())
-            .map(|block| block.desc.bytes())
-            .sum()
+        self.script.temporary_bytes
     }
 
     /// The flow of data between operations, level by level, in Graphviz's DOT language.
@@ -78,7 +85,7 @@ impl Explanation {
                     edges.extend(
                         earlier.map(|writer| format!("n{writer} -> n{number} [label={name}]")),
                     );
-                    let is_outside = matches!(self.script.places[slot], Place::Outside(_));
+                    let is_outside = self.script.slots[slot].kind.port().is_some();
                     if is_outside && (what.writes || edges.len() == before) {
                         edges.push(format!("{name} [shape=ellipse]"));
                         edges.push(if what.writes {
@@ -98,26 +105,81 @@ impl Explanation {
         writeln!(dot, "}}")
     }
 
-    fn operations(&self) -> impl Iterator<Item = &Operation<'static>> {
-        self.script.levels.iter().flat_map(|level| &level.operations)
+    /// A sentence for each kernel and each that reads what it wrote, with how often that comes up.
+    fn pairs(&self) -> Vec<(String, usize)> {
+        let (mut lines, mut indices) = (Vec::new(), HashMap::new());
+        let mut writers = vec![None; self.script.slots.len()];
+        for step in &self.script.steps {
+            let operation = self.script.plain(step);
+            let name = if let Operation::Dispatch { kernel, .. } = operation {
+                Some(one_line(kernel.name()))
+            } else {
+                None
+            };
+            let mut sources = Vec::new();
+            operation.uses(|region, what| {
+                let writer = &mut writers[region.memory.index()];
+                sources.extend(writer.clone().filter(|_| what.is_some()));
+                if what.is_some_and(|what| what.writes) {
+                    *writer = name.clone().map(|name| (step, name));
+                }
+            });
+            sources.dedup_by(|a, b| std::ptr::eq(a.0, b.0));
+            let Some(name) = name else { continue };
+            for (source, from) in sources.into_iter().filter(|it| !std::ptr::eq(it.0, step)) {
+                let line = if source.done_at == step.done_at {
+                    format!("`{from}` is fused with `{name}`")
+                } else {
+                    let reason = reason(source.obstacle.unwrap_or(Obstacle::Stored));
+                    format!("`{from}` is not fused with `{name}`: {reason}")
+                };
+                let index = *indices.entry(line).or_insert_with_key(|line| {
+                    lines.push((line.clone(), 0));
+                    lines.len() - 1
+                });
+                lines[index].1 += 1;
+            }
+        }
+        lines
     }
 
     fn memory(&self, region: Region) -> String {
-        let outputs = self.script.outputs.iter().filter(|form| matches!(form, Form::Memory { .. }));
-        let inputs = self.script.ports.len() - outputs.count();
-        let place = match self.script.places[region.memory.index()] {
-            Place::Outside(index) if index < inputs => format!("input {index}"),
-            Place::Outside(index) => format!("output {}", index - inputs),
-            Place::Block(index) if self.script.blocks[index].contents.is_some() => {
-                format!("constant {index}")
-            }
-            Place::Block(index) => format!("block {index}"),
-            Place::Nowhere => unreachable!("no operation uses such memory"),
+        let Script { first_output, first_block, .. } = *self.script;
+        let place = self.script.place(region.memory);
+        let is_constant =
+            matches!(self.script.slots[region.memory.index()].kind, Kind::Constant(_));
+        let memory = match place.memory {
+            index if index < first_output => format!("input {index}"),
+            index if index < first_block => format!("output {}", index - first_output),
+            index if is_constant => format!("constant {}", index - first_block),
+            index => format!("block {}", index - first_block),
         };
+        let place =
+            if place.offset == 0 { memory } else { format!("{memory} at {}", place.offset) };
         match self.script.labels.get(&region.memory) {
             Some(label) => format!("{} in {place}", one_line(label)),
             None => place,
         }
+    }
+}
+
+fn reason(obstacle: Obstacle) -> &'static str {
+    match obstacle {
+        Obstacle::SwitchedOff => "fusion is switched off",
+        Obstacle::Writer => "the first is no value kernel on buffers with a known thread count",
+        Obstacle::Reader => "the second is no value kernel, and has no load hook for the result",
+        Obstacle::Stored => "the first writes other than one element a thread",
+        Obstacle::Shared => "several dispatches read the result",
+        Obstacle::Gathered => {
+            "a thread reads more than its own element of the result, or as another type"
+        }
+        Obstacle::Disturbed => "an input of the first changes before the second runs",
+        Obstacle::Heavy => "the first is too long to run in a load",
+        Obstacle::Probed => "one of them logs or is checked",
+        Obstacle::Limit => "one dispatch would be over a limit",
+        Obstacle::Barriers => "it would hold other work back for longer than it saves",
+        Obstacle::Loop => "a loop starts or ends between them",
+        Obstacle::Memory => "it would keep too much memory alive",
     }
 }
 
@@ -139,9 +201,8 @@ fn title(operation: &Operation<'_>) -> String {
 
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Script { levels, blocks, fusions, pruned, .. } = &*self.script;
-        let (constants, shared): (Vec<_>, Vec<_>) =
-            blocks.iter().partition(|block| block.contents.is_some());
+        let Script { levels, steps, pruned, spare_bytes, .. } = &*self.script;
+        let unfused = steps.iter().filter(|step| step.unfused.is_some()).count();
         writeln!(f, "plan `{}`", one_line(&self.name))?;
         writeln!(
             f,
@@ -150,20 +211,28 @@ impl fmt::Display for Explanation {
             self.levels(),
             self.barriers()
         )?;
+        let fused = self.script.operations().count() + unfused - steps.len();
+        writeln!(f, "  pruned: {pruned}, fused: {unfused} kernels into {fused}")?;
+        let constant_bytes: usize = self.script.constants().map(|it| it.len()).sum();
         writeln!(
             f,
-            "  pruned: {pruned}, fused: {} kernels into {}",
-            fusions.iter().sum::<usize>(),
-            fusions.len()
+            "  temporaries: {} bytes, constants: {constant_bytes} bytes",
+            self.temporary_bytes()
         )?;
-        let constant_bytes: u64 = constants.iter().map(|block| block.desc.bytes()).sum();
-        writeln!(
-            f,
-            "  temporaries: {} bytes in {} blocks, constants: {constant_bytes} bytes",
-            self.temporary_bytes(),
-            shared.len()
-        )?;
+        if spare_bytes.is_none() {
+            writeln!(f, "  it runs step by step, since a recording would hold too much memory")?;
+        }
+        for (line, count) in self.pairs() {
+            if count > 1 { writeln!(f, "{line} ({count} times)") } else { writeln!(f, "{line}") }?;
+        }
+        let mut loops = self.script.stretches.iter().filter(|it| it.times > 1).peekable();
         for (index, level) in levels.iter().enumerate() {
+            if let Some(Stretch { levels, times, gate, .. }) =
+                loops.next_if(|it| it.levels.start == index)
+            {
+                let (most, last) = (if gate.is_some() { "up to " } else { "" }, levels.end - 1);
+                writeln!(f, "loop of levels {index} to {last}, {most}{times} times")?;
+            }
             if level.barrier.is_needed() {
                 writeln!(f, "barrier {:?} -> {:?}", level.barrier.before, level.barrier.after)?;
             }

@@ -6,16 +6,21 @@
 
 #[cfg(feature = "rust")]
 mod counted;
+mod draft;
 mod explain;
+mod feed;
 mod iterate;
 mod job;
 mod lazy;
+mod loops;
 #[cfg(feature = "rust")]
 mod param;
 mod planner;
 mod ports;
 mod runner;
+mod stepwise;
 mod structs;
+mod tables;
 
 use std::fmt;
 use std::ops::Deref;
@@ -95,18 +100,26 @@ type Builder<I, O> = dyn Fn(&Planner, I) -> Result<O> + Send + Sync;
 pub struct Plan<I, O> {
     name: Arc<str>,
     builder: Arc<Builder<I, O>>,
+    fuses: bool,
 }
 
 impl<I: Ports, O: Outputs> Plan<I, O> {
     /// Wraps a builder. A job calls it when it first runs, once for each set of input shapes.
     pub fn new(builder: impl Fn(&Planner, I) -> Result<O> + Send + Sync + 'static) -> Self {
-        Self { name: "plan".into(), builder: Arc::new(builder) }
+        Self { name: "plan".into(), builder: Arc::new(builder), fuses: true }
     }
 
     /// Gives it a name for errors and explanations.
     #[must_use]
     pub fn named(self, name: &str) -> Self {
         Self { name: name.into(), ..self }
+    }
+
+    /// Leaves each of its kernels a dispatch of its own, to profile them or to rule fusion out as a cause.
+    /// That holds for the plans that it applies too, and where another applies it.
+    #[must_use]
+    pub fn without_fusion(self) -> Self {
+        Self { fuses: false, ..self }
     }
 
     /// Makes a job that runs it on `gpu`. This builds nothing.
@@ -117,7 +130,7 @@ impl<I: Ports, O: Outputs> Plan<I, O> {
 
 impl<I, O> Clone for Plan<I, O> {
     fn clone(&self) -> Self {
-        Self { name: self.name.clone(), builder: self.builder.clone() }
+        Self { name: self.name.clone(), builder: self.builder.clone(), fuses: self.fuses }
     }
 }
 

@@ -49,6 +49,8 @@ pub trait Outputs: Sized {
 /// - `&image` or `&mut image` for an [`ImageHandle`];
 /// - a value, or a buffer of one element, for a [`Param`].
 ///
+/// A reference to a tuple, array, `Vec` or struct of buffers lends each of them, so a run can take `&state`.
+///
 /// Only volten implements it.
 #[diagnostic::on_unimplemented(message = "`{Self}` does not fit a plan's input `{I}`")]
 pub trait Inputs<'a, I, R: Recorder = Gpu> {
@@ -349,5 +351,41 @@ impl<O: Outputs, const N: usize> Outputs for [O; N] {
 impl<'a, P, R: Recorder, A: Inputs<'a, P, R>, const N: usize> Inputs<'a, [P; N], R> for [A; N] {
     fn put(self, sink: &mut InputSink<'a>) {
         self.into_iter().for_each(|item| item.put(sink));
+    }
+}
+
+impl<'a, 'b, P, R: Recorder, A, const N: usize> Inputs<'a, [P; N], R> for &'b [A; N]
+where
+    &'b A: Inputs<'a, P, R>,
+{
+    fn put(self, sink: &mut InputSink<'a>) {
+        self.each_ref().put(sink);
+    }
+}
+
+impl<'a, 'b, P, R: Recorder, A, const N: usize> Inputs<'a, [P; N], R> for &'b mut [A; N]
+where
+    &'b mut A: Inputs<'a, P, R>,
+{
+    fn put(self, sink: &mut InputSink<'a>) {
+        self.each_mut().put(sink);
+    }
+}
+
+impl<'a, 'b, P, R: Recorder, A> Inputs<'a, Vec<P>, R> for &'b Vec<A>
+where
+    &'b A: Inputs<'a, P, R>,
+{
+    fn put(self, sink: &mut InputSink<'a>) {
+        Vec::from_iter(self).put(sink);
+    }
+}
+
+impl<'a, 'b, P, R: Recorder, A> Inputs<'a, Vec<P>, R> for &'b mut Vec<A>
+where
+    &'b mut A: Inputs<'a, P, R>,
+{
+    fn put(self, sink: &mut InputSink<'a>) {
+        Vec::from_iter(self).put(sink);
     }
 }

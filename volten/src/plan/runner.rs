@@ -2,130 +2,218 @@
 //!
 //! A recording bakes in its buffers. So a runner keeps one for each set of blocks that it has met
 //! lately, and takes its outputs from among those blocks when their owners have dropped them.
+//!
+//! A replay needs all its memory at once. Where there is not so much, the builder's calls run one by one.
 
-use std::borrow::Cow;
+use std::collections::HashMap;
 use std::num::NonZero;
 use std::sync::Arc;
 
 use lru::LruCache;
 
-use super::ports::{Item, Piece};
-use crate::error::Result;
-use crate::ir::{Backend, FirstWriter, Memory, MemoryId, Operation, Place, Region, Script};
+use super::feed::{Fed, Feed, Feeding};
+use super::ports::Item;
+use super::stepwise::{Order, Walk};
+use super::tables::Tables;
+use crate::error::{Error, Result};
+use crate::ir::{Backend, FirstWriter, Kind, Memory, MemoryId, Place, Port, Region, Script};
 use crate::resource::gpu::Gpu;
-use crate::runtime::{BoundRegion, Recorded, Scratch};
+use crate::runtime::{BoundRegion, Claim, Lease, Recorded};
 
-/// How many recordings a runner keeps.
-const RECORDINGS: NonZero<usize> = NonZero::new(16).expect("it is not zero");
+/// A runner keeps as many recordings as have so many operations in all, within these bounds.
+const RECORDED_OPERATIONS: usize = 256 << 10;
+const RECORDINGS: (usize, usize) = (4, 16);
 
 pub(super) struct Runner {
     plan: Arc<str>,
-    script: Arc<Script>,
-    scratch: Scratch,
-    /// For each of the script's blocks.
-    blocks: Vec<BoundRegion>,
-    /// For each input that has been given as a value: its memory, and what that holds.
-    values: Vec<Option<(Memory<Gpu>, Vec<u8>)>>,
-    /// By where the inputs and outputs lie.
+    label: Arc<str>,
+    pub script: Arc<Script>,
+    /// For each input and output.
+    feeds: Vec<Feed>,
+    /// For each of the script's blocks. Those of constants are the job's, and these go unused.
+    leases: Vec<Lease>,
+    /// By where the script's memory lies.
     recordings: LruCache<Vec<BoundRegion>, Recorded>,
 }
 
+/// The memory of one run.
+struct Taken {
+    /// The inputs, and then any outputs.
+    ports: Vec<Fed>,
+    /// Only those of constants, and no outputs, unless the script can be replayed.
+    blocks: Vec<Option<Claim>>,
+    outputs: Vec<Memory<Gpu>>,
+}
+
 impl Runner {
-    pub(super) fn new(gpu: &Gpu, plan: &Arc<str>, script: &Arc<Script>) -> Result<Self> {
-        let mut scratch = Scratch::new(gpu.context(), format!("temporaries of `{plan}`").into());
-        let blocks =
-            script.blocks.iter().map(|block| scratch.add(block.desc, block.contents.as_deref()));
-        let blocks = blocks.collect::<Result<_>>()?;
-        let values = script.ports.iter().map(|_| None).collect();
-        Ok(Self {
+    pub(super) fn new(gpu: &Gpu, plan: &Arc<str>, script: &Arc<Script>) -> Self {
+        let label = format!("temporaries of `{plan}`").into();
+        let blocks = script.memory[script.first_block..].iter();
+        let count =
+            (RECORDED_OPERATIONS / (script.steps.len() + 1)).clamp(RECORDINGS.0, RECORDINGS.1);
+        Self {
             plan: plan.clone(),
             script: script.clone(),
-            scratch,
-            blocks,
-            values,
-            recordings: LruCache::new(RECORDINGS),
-        })
+            feeds: (0..script.first_block).map(|_| Feed::default()).collect(),
+            leases: blocks.map(|block| Lease::new(gpu.context(), block.desc, &label)).collect(),
+            label,
+            recordings: LruCache::new(NonZero::new(count).unwrap_or(NonZero::<usize>::MIN)),
+        }
     }
 
-    /// `items` belong to `gpu`, and have the form and the access that the script needs.
-    pub(super) fn run(&mut self, gpu: &Gpu, items: &[Item]) -> Result<Vec<Piece<Gpu>>> {
-        let (context, script) = (gpu.context(), self.script.clone());
-        let (mut regions, mut stand_ins) = (Vec::with_capacity(script.ports.len()), Vec::new());
-        for item in items {
-            let index = regions.len();
-            regions.push(match item {
-                Item::Count(_) => continue,
-                Item::Value(bytes) => self.value(gpu, index, bytes)?,
-                Item::Memory(borrowed) => {
-                    let region = borrowed.view.region;
-                    if region.bytes == 0 || borrowed.view.is_bindable(script.ports[index].alignment)
-                    {
-                        region
-                    } else {
-                        stand_ins.push((index, Memory::copy_of(gpu, region)?, region));
-                        stand_ins[stand_ins.len() - 1].1.region()
-                    }
+    /// Queues a run, and returns its outputs. There is one of `items` for each input. They belong to `gpu`,
+    /// and have the form and the access that the script needs.
+    pub(super) fn run(
+        &mut self,
+        gpu: &Gpu,
+        items: &[Item],
+        tables: &mut Tables,
+    ) -> Result<Vec<Memory<Gpu>>> {
+        let script = &*self.script.clone();
+        match unless_out_of_memory(self.take(gpu, items, tables))? {
+            Some(taken) if script.spare_bytes.is_some() => return self.replay(gpu, taken),
+            Some(Taken { ports: inputs, blocks, .. }) => {
+                let resident = |id| resident(script, id, &inputs, &blocks);
+                let walk = Walk::new(gpu, script, Order::Levels, &resident);
+                if unless_out_of_memory(walk.rehearse())?.is_some() {
+                    return self.finish(gpu, &inputs, walk.perform()?);
                 }
-            });
+            }
+            None => {}
         }
-        let mut bound: Vec<_> = regions.iter().map(|&region| context.bind(region)).collect();
+        let inputs = self
+            .take_inputs(&mut Feeding { gpu, label: &self.label.clone(), spare_bytes: 0 }, items)?;
+        let resident = |id| resident(script, id, &inputs, &[]);
+        let walk = Walk::new(gpu, script, Order::Builder, &resident);
+        if script.memory[..script.first_output].iter().any(Port::is_written) {
+            walk.rehearse()?;
+        }
+        self.finish(gpu, &inputs, walk.perform()?)
+    }
 
-        let outputs = script.outputs.iter().map(|form| {
-            form.fill(|desc| {
-                let known = self.recordings.iter().map(|(bound, _)| bound);
-                let continuing = known.clone().filter(|known| known.starts_with(&bound));
-                let wanted = continuing.map(|known| &known[bound.len()]).chain(known.flatten());
-                let id = context.allocate_among(desc, wanted.copied())?;
-                let memory = Memory::adopt(gpu, id, desc);
-                if let Some(label) = &script.ports[regions.len()].label {
-                    gpu.set_label(id, label.clone());
-                }
-                regions.push(memory.region());
-                bound.push(context.bind(memory.region()));
-                Ok(memory)
+    fn take(&mut self, gpu: &Gpu, items: &[Item], tables: &mut Tables) -> Result<Taken> {
+        let (spare_bytes, label) = (self.script.spare_bytes, &self.label.clone());
+        let run = &mut Feeding { gpu, label, spare_bytes: spare_bytes.unwrap_or(0) };
+        let mut ports = self.take_inputs(run, items)?;
+        let blocks = self.script.memory[self.script.first_block..].iter().zip(&mut self.leases);
+        let claims = blocks.map(|(block, lease)| match &block.contents {
+            Some(contents) => tables.claim(gpu, contents, label).map(Some),
+            None => spare_bytes.map(|_| lease.claim(FirstWriter::Device, |_| Ok(()))).transpose(),
+        });
+        let blocks = claims.collect::<Result<_>>()?;
+        let outputs = spare_bytes.map_or(Ok(Vec::new()), |_| self.take_outputs(run, &mut ports))?;
+        Ok(Taken { ports, blocks, outputs })
+    }
+
+    fn take_inputs(&mut self, run: &mut Feeding<'_>, items: &[Item]) -> Result<Vec<Fed>> {
+        let inputs = self.feeds.iter_mut().zip(items.iter().zip(&self.script.memory)).enumerate();
+        let fed = inputs.map(|(index, (feed, input))| {
+            feed.input(run, input, |bound| {
+                self.recordings.iter().any(|(known, _)| known[index] == bound)
             })
         });
-        let outputs = outputs.collect::<Result<Vec<_>>>()?;
-        if script.levels.is_empty() {
-            return Ok(outputs);
-        }
+        fed.collect()
+    }
 
-        let place = |id: MemoryId| match script.places[id.index()] {
-            Place::Outside(index) => bound[index],
-            Place::Block(index) => self.blocks[index],
-            Place::Nowhere => unreachable!("no operation uses such memory"),
-        };
-        // SAFETY: a planner took these operations as any backend does. Blocks are bound from their
-        // start, inputs are aligned or have stand-ins, and all are alive.
-        let record = || unsafe { context.record_once(&self.plan, &script.levels, place) };
-        let recording = self.recordings.try_get_or_insert_ref(&bound, record)?;
-        let outside: Vec<_> =
-            regions.into_iter().zip(script.ports.iter().map(|port| port.footprint)).collect();
-        // SAFETY: the recording has these regions and this scratch, and the
-        // script's footprints are those of its operations.
-        unsafe { context.replay(recording, &outside, &mut self.scratch, script.on_blocks) }?;
-
-        for (index, stand_in, original) in stand_ins {
-            if !script.ports[index].footprint.writes.is_empty() {
-                gpu.copy_back(stand_in.region(), original)?;
+    /// For each it tries the block of a recording that matches so far, then any that a recording has, and
+    /// then its own latest. It adds them to `fed`, which has the inputs.
+    fn take_outputs(
+        &mut self,
+        run: &mut Feeding<'_>,
+        fed: &mut Vec<Fed>,
+    ) -> Result<Vec<Memory<Gpu>>> {
+        let (gpu, ports) = (run.gpu, &self.script.memory[..self.script.first_block]);
+        let known = || self.recordings.iter().map(|(known, _)| known);
+        let has_inputs = |known: &&Vec<_>| fed.iter().zip(*known).all(|(a, b)| a.bound == *b);
+        let mut matching: Vec<_> = known().filter(has_inputs).collect();
+        let by_desc = || {
+            let mut all = HashMap::<_, Vec<_>>::new();
+            for (port, &bound) in known().rev().flat_map(|it| ports.iter().zip(it).rev()) {
+                all.entry(port.desc).or_default().push(bound);
             }
+            all
+        };
+        let (mut others, mut outputs) = (None, Vec::new());
+        for (index, (port, feed)) in ports.iter().zip(&mut self.feeds).enumerate().skip(fed.len()) {
+            let reuse = |bound| gpu.context().reuse(bound, port.desc);
+            let id = matching.iter().find_map(|known| reuse(known[index])).or_else(|| {
+                let mut others = others.get_or_insert_with(by_desc).get_mut(&port.desc);
+                let others = std::iter::from_fn(|| others.as_mut()?.pop());
+                others.chain(feed.recent.iter().copied()).find_map(reuse)
+            });
+            let id = id.map_or_else(|| gpu.allocate(port.desc, FirstWriter::Device), Ok)?;
+            let memory = Memory::adopt(gpu, id, port.desc);
+            fed.push(
+                feed.output(run, (&memory, port), |bound| known().any(|it| it[index] == bound))?,
+            );
+            matching.retain(|known| known[index] == fed[index].bound);
+            outputs.push(memory);
         }
         Ok(outputs)
     }
 
-    /// Memory that holds `bytes` from this point of the stream on.
-    fn value(&mut self, gpu: &Gpu, input: usize, bytes: &[u8]) -> Result<Region> {
-        let (memory, held) = match &mut self.values[input] {
-            Some(value) => value,
-            none => {
-                none.insert((Memory::new(gpu, bytes.len() as u64, FirstWriter::Host)?, Vec::new()))
-            }
-        };
-        if held != bytes {
-            held.clear();
-            gpu.perform(Operation::Write { to: memory.region(), bytes: Cow::Borrowed(bytes) })?;
-            held.extend_from_slice(bytes);
+    fn replay(
+        &mut self,
+        gpu: &Gpu,
+        Taken { ports, blocks, outputs }: Taken,
+    ) -> Result<Vec<Memory<Gpu>>> {
+        let (context, script) = (gpu.context(), &*self.script);
+        let claims = blocks.iter().flatten().map(|claim| (claim.region, claim.bound));
+        let all = ports.iter().map(|fed| (fed.region, fed.bound)).chain(claims).zip(&script.memory);
+        let (regions, bound): (Vec<_>, Vec<_>) =
+            all.map(|((region, bound), port)| ((region, port.footprint), bound)).unzip();
+        if !script.levels.is_empty() {
+            let place = |id: MemoryId| {
+                let Place { memory, offset } = script.place(id);
+                bound[memory].after(offset)
+            };
+            // SAFETY: a planner took these operations as any backend does. Places in blocks and outputs are
+            // aligned for any use, inputs are aligned or have stand-ins, and all are alive.
+            let record = || unsafe { context.record_once(&self.plan, script, place) };
+            let recording = self.recordings.try_get_or_insert_ref(&bound, record)?;
+            // SAFETY: the recording has these regions, and the script's footprints are those of its
+            // operations.
+            unsafe { context.replay(recording, &regions) }?;
         }
-        Ok(memory.region())
+        self.finish(gpu, &ports, outputs)
+    }
+
+    /// Completes a run that has been queued.
+    fn finish(
+        &self,
+        gpu: &Gpu,
+        ports: &[Fed],
+        outputs: Vec<Memory<Gpu>>,
+    ) -> Result<Vec<Memory<Gpu>>> {
+        for (fed, port) in ports.iter().zip(&self.script.memory) {
+            if let Some((_, original)) = fed.original.as_ref().filter(|_| port.is_written()) {
+                gpu.copy_back(fed.region, *original)?;
+            }
+        }
+        for (output, port) in outputs.iter().zip(&self.script.memory[self.script.first_output..]) {
+            port.label.iter().for_each(|label| gpu.set_label(output.id, label.clone()));
+        }
+        Ok(outputs)
+    }
+}
+
+fn unless_out_of_memory<T>(result: Result<T>) -> Result<Option<T>> {
+    if let Err(Error::OutOfMemory { .. }) = result { Ok(None) } else { result.map(Some) }
+}
+
+/// Where a slot starts, if it is an input or a constant in one of `blocks`.
+fn resident(
+    script: &Script,
+    id: MemoryId,
+    inputs: &[Fed],
+    blocks: &[Option<Claim>],
+) -> Option<Region> {
+    match script.slots[id.index()].kind {
+        Kind::Input(port) => Some(inputs[port].region),
+        Kind::Constant(_) => {
+            let Place { memory, offset } = script.place(id);
+            Some(Region { offset, ..blocks.get(memory - script.first_block)?.as_ref()?.region })
+        }
+        Kind::Output(_) | Kind::Temporary => None,
     }
 }

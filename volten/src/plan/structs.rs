@@ -1,5 +1,8 @@
 //! Tuples and structs as the inputs and outputs of plans.
 
+use super::ports::{InputSink, Inputs};
+use crate::resource::recorder::Recorder;
+
 /// Declares a struct whose named fields are inputs or outputs of a plan.
 ///
 /// The struct is generic in each field, with the declared type as the default. So one name serves
@@ -45,6 +48,26 @@ macro_rules! ports {
             {
                 fn put(self, sink: &mut $crate::__private::InputSink<'a>) {
                     $(self.$field.put(sink);)+
+                }
+            }
+
+            impl<'a, 'b, __Recorder: $crate::Recorder, $($field),+>
+                $crate::Inputs<'a, $name, __Recorder> for &'b $name<$($field),+>
+            where
+                $(&'b $field: $crate::Inputs<'a, $ty, __Recorder>),+
+            {
+                fn put(self, sink: &mut $crate::__private::InputSink<'a>) {
+                    $($crate::Inputs::<'a, $ty, __Recorder>::put(&self.$field, sink);)+
+                }
+            }
+
+            impl<'a, 'b, __Recorder: $crate::Recorder, $($field),+>
+                $crate::Inputs<'a, $name, __Recorder> for &'b mut $name<$($field),+>
+            where
+                $(&'b mut $field: $crate::Inputs<'a, $ty, __Recorder>),+
+            {
+                fn put(self, sink: &mut $crate::__private::InputSink<'a>) {
+                    $($crate::Inputs::<'a, $ty, __Recorder>::put(&mut self.$field, sink);)+
                 }
             }
         };
@@ -101,11 +124,29 @@ macro_rules! tuples {
     ($(($($index:tt $port:ident $argument:ident),*))*) => {$(
         __structure!([($($port,)*)] [($($port::Buffers,)*)] [($($port::Host,)*)] { $($index: $port),* });
 
-        impl<'a, R: crate::resource::recorder::Recorder, $($port, $argument: super::ports::Inputs<'a, $port, R>),*>
-            super::ports::Inputs<'a, ($($port,)*), R> for ($($argument,)*)
+        impl<'a, R: Recorder, $($port, $argument: Inputs<'a, $port, R>),*>
+            Inputs<'a, ($($port,)*), R> for ($($argument,)*)
         {
-            fn put(self, _sink: &mut super::ports::InputSink<'a>) {
+            fn put(self, _sink: &mut InputSink<'a>) {
                 $(self.$index.put(_sink);)*
+            }
+        }
+
+        impl<'a, 'b, R: Recorder, $($port, $argument),*> Inputs<'a, ($($port,)*), R> for &'b ($($argument,)*)
+        where
+            $(&'b $argument: Inputs<'a, $port, R>),*
+        {
+            fn put(self, _sink: &mut InputSink<'a>) {
+                $((&self.$index).put(_sink);)*
+            }
+        }
+
+        impl<'a, 'b, R: Recorder, $($port, $argument),*> Inputs<'a, ($($port,)*), R> for &'b mut ($($argument,)*)
+        where
+            $(&'b mut $argument: Inputs<'a, $port, R>),*
+        {
+            fn put(self, _sink: &mut InputSink<'a>) {
+                $((&mut self.$index).put(_sink);)*
             }
         }
     )*};

@@ -6,7 +6,7 @@ use volten_types::Format;
 use crate::bind;
 use crate::device::DeviceInfo;
 use crate::element::Element;
-use crate::error::{Result, here};
+use crate::error::{ArgumentProblem, Error, Result, here};
 use crate::ir::{Backend, FirstWriter, Memory, bytes_of};
 use crate::kernel::Kernel;
 use crate::report::Caller;
@@ -206,7 +206,8 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     }
 
     /// Applies `step` to `state` `times` times, and gives the last state. Each state is dropped as
-    /// soon as the next is made, so their memory is reused.
+    /// soon as the next is made, so their memory is reused. A plan keeps only a few of many steps that
+    /// make the same calls, and runs those in a loop.
     ///
     /// # Errors
     ///
@@ -217,7 +218,60 @@ pub trait Recorder: Backend + Send + Sync + 'static {
         state: S,
         mut step: impl FnMut(&S) -> Result<S>,
     ) -> Result<S> {
-        (0..times).try_fold(state, |state, _| step(&state))
+        let mut state = state;
+        self.iterate(times, &mut || step(&state).map(|next| state = next)).map(|()| state)
+    }
+
+    /// Repeats `step` until the one number that it returns is not zero, or `at_most` times, and returns
+    /// a buffer with the number of steps. No step follows the one at which that first holds.
+    ///
+    /// A `Gpu` reads the number after each step. In a plan the device decides and never waits for the host.
+    /// The builder then calls `step` twice, and it must make the same calls each time: it changes its
+    /// state in place, and keeps no buffer that it makes.
+    ///
+    /// ```
+    /// # #[cfg(feature = "rust")] {
+    /// use volten::{Gpu, Handle, Plan, Recorder, algo, closure};
+    ///
+    /// let halve = Plan::new(|p, mut x: Handle<u32>| {
+    ///     p.loop_until(100, || {
+    ///         p.update(&mut x, closure!(|x| *x /= 2))?;
+    ///         p.map(&algo::max(p, &x)?, closure!(|most| u32::from(most < 10)))
+    ///     })
+    /// });
+    /// let gpu = Gpu::new()?;
+    /// let mut x = gpu.upload(&[72, 16])?;
+    /// let steps = halve.job(&gpu).run(&mut x)?;
+    /// assert_eq!((steps.read()?, x.read()?), (vec![3], vec![9, 2]));
+    /// # } Ok::<(), volten::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The first that `step` returns, and [`Error::Argument`] unless its buffer has one element. In a plan,
+    /// [`Error::Plan`] if it breaks those rules, has such a loop in it, or fills or copies into an image
+    /// of its state.
+    #[track_caller]
+    fn loop_until(
+        &self,
+        at_most: u32,
+        mut step: impl FnMut() -> Result<Buffer<u32, Self>>,
+    ) -> Result<Buffer<u32, Self>> {
+        let mut checked = || match step()?.into_parts().0 {
+            memory if memory.backend.id() != self.id() => Err(Error::foreign("loop_until", "step")),
+            memory if memory.bytes == 4 => Ok(memory),
+            memory => {
+                let reason = format!(
+                    "expected it to return 1 element, got {}; reduce them first",
+                    memory.bytes / 4
+                );
+                Err(Error::argument("loop_until", "step", ArgumentProblem::Size, reason))
+            }
+        };
+        here(|| match at_most {
+            0 => self.zeros(1),
+            _ => Ok(Buffer::from_memory(self.iterate_until(at_most, &mut checked)?, 1.into())),
+        })
     }
 
     /// Calls `step(from, to)` `times` times on `buffer` and a copy of it, which change places after
@@ -235,10 +289,9 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     ) -> Result<Buffer<T, Self>> {
         here(|| {
             let (mut to, mut from) = (buffer.try_clone()?, buffer);
-            for _ in 0..times {
-                step(&from, &mut to)?;
-                std::mem::swap(&mut from, &mut to);
-            }
+            self.iterate(times, &mut || {
+                step(&from, &mut to).map(|()| std::mem::swap(&mut from, &mut to))
+            })?;
             Ok(from)
         })
     }

@@ -207,7 +207,7 @@ impl<'a> Dispatch<'a> {
                 .iter()
                 .flatten()
                 .all(|it| !matches!(it.format, Format::R8 | Format::R32F));
-        variant.windowed = call.window.is_some();
+        (variant.windowed, variant.gated) = (call.window.is_some(), call.gate.is_some());
         variant.probes = kernel.probes().and(target.probes);
         let [x, y, z] = call.launch.threads.map(u64::from);
         let threads = (x * y).saturating_mul(z);
@@ -329,7 +329,9 @@ impl<'a> Dispatch<'a> {
         if !table.is_empty() {
             batch.descriptors.push(supplies.store(bytemuck::cast_slice(&table)).into());
         }
-        batch.descriptors.extend(call.window.map(|view| span(view.region)));
+        batch
+            .descriptors
+            .extend(call.window.iter().chain(&call.gate).map(|view| span(view.region)));
         if let Some(buffer) = target.debug_buffer.get().filter(|_| variant.probes.any()) {
             if variant.probes.checks {
                 buffer.announce(batch, Origin::number(call.origins(self.kernel)));

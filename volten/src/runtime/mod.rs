@@ -21,7 +21,7 @@ mod stream;
 mod sync;
 mod transfer;
 
-pub(crate) use context::{Alarm, BoundRegion, Context, Recorded, Scratch, Snapshot, Staging};
+pub(crate) use context::{Alarm, BoundRegion, Claim, Context, Lease, Recorded, Snapshot, Staging};
 pub(crate) use instruments::Mark;
 pub(crate) use settings::Settings;
 pub(crate) use sync::Ticket;

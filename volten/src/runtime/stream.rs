@@ -16,6 +16,7 @@ use super::resource::Part;
 use super::settings::Settings;
 use super::sync::{Attempt, Queue, Stall, SyncPoint, Ticket};
 use super::transfer::Transfers;
+use crate::error::Error;
 use crate::ir::hazard::{Barrier, Epoch, Tracker, Use};
 use crate::ir::{FirstWriter, MemoryId, Operation, Region, ResourceDesc};
 
@@ -240,7 +241,13 @@ impl Stream {
 
     fn allocate_slowly(&mut self, purpose: Purpose, desc: ResourceDesc) -> Attempt<MemoryId> {
         self.poll()?;
-        let allocation = self.allocator.allocate(purpose, desc, self.completed())?;
+        let allocation = loop {
+            match self.allocator.allocate(purpose, desc, self.completed()) {
+                Err(Stall::Failed(error))
+                    if matches!(*error, Error::OutOfMemory { .. }) && self.allocator.reclaim() => {}
+                other => break other?,
+            }
+        };
         if allocation.is_new && desc.image().is_some() {
             self.fence_off(allocation.id, [vk::ImageLayout::UNDEFINED, vk::ImageLayout::GENERAL]);
         }

@@ -50,6 +50,7 @@ const EXPECTED: &[(&str, &str)] = &[
     ("precompiled", "every result is right"),
     ("precompiled-manual", "[0.5, 1.0, 1.5]"),
     ("query", "as on the CPU"),
+    ("solver", "with a residual of"),
     ("precompiled-rust", "[2, 12, 54]"),
 ];
 

@@ -136,7 +136,7 @@ impl Chain<'_> {
 
     /// The buffers of which the nodes read each thread's element, ascending.
     pub(super) fn inputs(&self) -> Vec<usize> {
-        let wires = self.nodes.iter().flat_map(|node| node.wires().map(|(_, wire)| wire));
+        let wires = self.nodes.iter().flat_map(|node| node.wires().map(|(_, wire, _)| wire));
         let read = |wire| match wire {
             Wire::Buffer(index) if self.signature.buffers[index].role == Role::Each => Some(index),
             _ => None,
@@ -155,7 +155,8 @@ impl Chain<'_> {
         thread: &Thread,
         inputs: &Elements,
     ) -> (Elements, Elements) {
-        let (mut results, mut outputs) = (Elements::new(), Elements::new());
+        let (mut results, mut outputs, mut current) =
+            (Elements::new(), Elements::new(), inputs.clone());
         match (self.signature.is_linear, self.supplied(Source::Threads), thread.gid) {
             (true, &[width, height, _], _) => {
                 code.call_mark(Mark::Row, &[thread.index, width, height])
@@ -166,7 +167,8 @@ impl Chain<'_> {
             for &(variable, port) in &node.ports {
                 let numbers = match port {
                     Port::Buffer(index) => match node.wires[index] {
-                        Wire::Buffer(buffer) => inputs.get(&buffer).map(Vec::as_slice),
+                        _ if node.buffers[index].role == Role::Result => None,
+                        Wire::Buffer(buffer) => current.get(&buffer).map(Vec::as_slice),
                         Wire::Node(earlier) => results.get(&earlier).map(Vec::as_slice),
                         Wire::Internal => None,
                     },
@@ -197,13 +199,14 @@ impl Chain<'_> {
                     images::write(code, self.handles[index], thread, pixel);
                 }
             }
-            for (variable, wire) in node.wires() {
+            for (variable, wire, access) in node.wires() {
                 match wire {
-                    Wire::Buffer(index)
-                        if self.signature.buffers[index].access == Access::Write =>
-                    {
+                    Wire::Buffer(index) if access == Access::Write => {
                         let value = load(code, variable);
                         outputs.insert(index, take_apart(code, value));
+                        if self.nodes[place + 1..].iter().any(|later| later.wires.contains(&wire)) {
+                            current.insert(index, self.hand_on(code, variable));
+                        }
                     }
                     Wire::Internal => drop(results.insert(place, self.hand_on(code, variable))),
                     Wire::Buffer(_) | Wire::Node(_) => {}
@@ -242,10 +245,10 @@ impl Chain<'_> {
 }
 
 impl Imported<'_> {
-    /// The variable and the wire of each element that the node uses.
-    fn wires(&self) -> impl Iterator<Item = (Word, Wire)> {
+    /// The variable and the wire of each element that the node uses, and how it does.
+    fn wires(&self) -> impl Iterator<Item = (Word, Wire, Access)> {
         self.ports.iter().filter_map(|&(variable, port)| match port {
-            Port::Buffer(index) => Some((variable, self.wires[index])),
+            Port::Buffer(index) => Some((variable, self.wires[index], self.buffers[index].access)),
             _ => None,
         })
     }

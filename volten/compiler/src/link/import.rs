@@ -8,6 +8,7 @@ use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 use rustc_hash::FxHashMap;
 
 use super::wires::{Node, Wire};
+use crate::interface::Storage;
 use crate::program::Port;
 use crate::spirv::marks::Mark;
 use crate::spirv::{Editor, InstructionExt};
@@ -16,6 +17,8 @@ use crate::spirv::{Editor, InstructionExt};
 #[derive(Debug)]
 pub(super) struct Imported<'a> {
     pub wires: &'a [Wire],
+    /// Its own view of the buffer at each wire.
+    pub buffers: &'a [Storage],
     /// The index of its first scalar among those of all nodes.
     pub first_argument: usize,
     /// The function that runs one thread.
@@ -98,6 +101,7 @@ fn import_one<'a>(
 
     let step = ids.get(editor, from.main());
     let mut node = Imported {
+        buffers: &function.signature.buffers,
         wires,
         first_argument,
         step,

@@ -42,7 +42,7 @@ const MAX_NAMES: usize = 4;
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Template<'a> {
-    /// Runs the nodes once for each thread. The last may write to buffers.
+    /// Runs the nodes once for each thread. Any may write to its thread's elements, and the last to any.
     ///
     /// The kernel's buffers are those that the wires name, and its arguments those of the nodes, in
     /// order. The shape of a buffer that is wired to a node is the thread count.
@@ -57,7 +57,7 @@ pub enum Template<'a> {
 }
 
 /// Links `nodes` into `template`. They all have one thread count, and none reads what another writes
-/// except through [`Wire::Node`].
+/// except through a wire.
 ///
 /// # Errors
 ///

@@ -13,7 +13,8 @@ use crate::types::Type;
 #[non_exhaustive]
 pub enum Wire {
     /// The linked kernel's buffer of this index. Indices are dense, and follow the template's own.
-    /// Nodes share one only if all of them only read it, in the same role and as the same type.
+    /// Nodes share one only as the same type, and only if all of them read it whole, or all take their
+    /// thread's element. Each then sees what the one before it left there.
     Buffer(usize),
     /// For a read-only [`Role::Each`] buffer: the result of this earlier node, of the same type.
     Node(usize),
@@ -92,8 +93,10 @@ fn buffers(
                 Wire::Internal | Wire::Node(_) => {
                     return Err("a wire must lead from a result to a later `each` of its type");
                 }
-                Wire::Buffer(_) if writes && place + 1 < nodes.len() => {
-                    return Err("only the last may write to a buffer");
+                Wire::Buffer(_)
+                    if writes && buffer.role == Role::Whole && place + 1 < nodes.len() =>
+                {
+                    return Err("only the last may write to a buffer by index");
                 }
                 Wire::Buffer(index) => match buffers.entry(index) {
                     Entry::Vacant(entry) => {
@@ -103,10 +106,13 @@ fn buffers(
                     Entry::Occupied(mut entry) => {
                         let shared = entry.get_mut();
                         shared.access = shared.access.max(buffer.access);
-                        if shared.access == Access::Write
-                            || (shared.role, &shared.ty) != (buffer.role, &buffer.ty)
+                        let is_whole = shared.role == Role::Whole;
+                        if is_whole && shared.access == Access::Write
+                            || (is_whole, &shared.ty) != (buffer.role == Role::Whole, &buffer.ty)
                         {
-                            return Err("a shared buffer must be read, and in one way");
+                            return Err(
+                                "a shared buffer must be used in one way, and not written by index",
+                            );
                         }
                     }
                 },

@@ -17,16 +17,17 @@ pub use signature::{Kernel, Parameter, Returns};
 pub use sites::{Constant, Definition, Instance, Operation, Site, TypeName};
 
 use crate::error::Result;
+use crate::link::Hook;
 use crate::program::Program;
 
 impl Kernel {
     /// Compiles it. With the program comes the name of each argument, in the order of the parameters,
-    /// and then that of the result.
+    /// and then that of the result; and a hook for each buffer of items that are loaded about once.
     ///
     /// # Errors
     ///
     /// If the code does what no device can, or is over a limit.
-    pub fn compile(self) -> Result<(Program, Vec<String>)> {
+    pub fn compile(self) -> Result<(Program, Vec<String>, Vec<Hook>)> {
         lower::compile(self)
     }
 }

@@ -92,15 +92,15 @@ pub enum Parameter {
     /// What the second, a function, returns for the first.
     Mapped(Box<[Parameter; 2]>),
     /// A reference to the values that another has in all threads, to load or store by index. That is
-    /// an `Each`, a `Counter`, or a `Tuple` or `Mapped` of such.
-    Items(Box<Parameter>),
+    /// an `Each`, a `Counter`, or a `Tuple` or `Mapped` of such. If true, each is loaded about once.
+    Items(Box<Parameter>, bool),
 }
 
 impl Parameter {
     /// Those that it is made of.
     pub(super) fn parts(&self) -> &[Self] {
         match self {
-            Self::Reference(inner) | Self::Items(inner) => std::slice::from_ref(inner),
+            Self::Reference(inner) | Self::Items(inner, _) => std::slice::from_ref(inner),
             Self::Tuple(parts) | Self::Closure(_, parts) => parts,
             Self::Mapped(parts) => &**parts,
             _ => &[],

@@ -4,24 +4,29 @@
 //! That can bring many temporaries to life at once, so where it would cost much more memory than
 //! program order does, operations move up only within a window.
 
-use super::share::lifetimes;
+use super::memory::{cost, peak};
 use crate::ir::graph::Graph;
 use crate::ir::operation::Operation;
-use crate::ir::range_map::RangeMap;
-use crate::ir::region::MemoryId;
+use crate::ir::range_map::{MAX_RANGES, RangeMap};
 
-/// The extra memory that fewer barriers are worth.
+/// The most extra memory that fewer barriers are worth.
 const WINDOW_BYTES: u64 = 32 << 20;
 
-/// The level of each operation. No level is empty.
-pub(super) fn schedule(graph: &Graph) -> Vec<usize> {
-    let earliest = place(graph, u64::MAX);
-    let in_order: Vec<_> = (0..graph.operations.len()).collect();
-    if peak(graph, &earliest) <= peak(graph, &in_order).saturating_add(WINDOW_BYTES) {
+/// The level of each operation. No level is empty, and at most `limit` bytes are alive in one if program
+/// order keeps to that.
+pub(super) fn schedule(graph: &Graph, limit: u64) -> Vec<usize> {
+    let in_order = peak(graph, &Vec::from_iter(0..graph.operations.len()));
+    let (earliest, window) = (earliest(graph), limit.saturating_sub(in_order).min(WINDOW_BYTES));
+    if peak(graph, &earliest) <= in_order.saturating_add(window) {
         earliest
     } else {
-        place(graph, WINDOW_BYTES)
+        place(graph, window)
     }
+}
+
+/// The first level in which each operation could be.
+pub(super) fn earliest(graph: &Graph) -> Vec<usize> {
+    place(graph, u64::MAX)
 }
 
 /// The first levels that are free of a range's last write, and of all its uses.
@@ -31,18 +36,22 @@ struct Free {
     to_write: usize,
 }
 
-/// Each time the temporaries that have been born add up to more than `window` bytes, later ones
+/// Each time the slots that have been born add up to more than `window` bytes, later ones
 /// are born only after all earlier levels.
 fn place(graph: &Graph, window: u64) -> Vec<usize> {
     let mut free = vec![RangeMap::<Free>::default(); graph.slots.len()];
     let mut is_born = vec![false; graph.slots.len()];
     let (mut floor, mut count, mut in_window) = (0, 0, 0u64);
-    let mut place_one = |operation: &Operation<'_>| {
-        let (mut level, mut born) = (0, 0u64);
+    let (boundaries, mut first_of_stretch) = (graph.boundaries(), 0);
+    let mut place_one = |(position, operation): (usize, &Operation<'_>)| {
+        if boundaries.binary_search(&position).is_ok() {
+            first_of_stretch = count;
+        }
+        let (mut level, mut born) = (first_of_stretch, 0u64);
         operation.uses(|region, what| {
             let slot = region.memory.index();
-            if graph.is_temporary(region.memory) && !std::mem::replace(&mut is_born[slot], true) {
-                born = born.saturating_add(graph.slots[slot].desc.bytes());
+            if !std::mem::replace(&mut is_born[slot], true) {
+                born = born.saturating_add(cost(&graph.slots[slot]));
             }
             for (free, what) in
                 free[slot].overlapping(&region.range()).zip(what.into_iter().cycle())
@@ -59,7 +68,14 @@ fn place(graph: &Graph, window: u64) -> Vec<usize> {
         }
         operation.uses(|region, what| {
             let Some(what) = what else { return };
-            free[region.memory.index()].update(region.range(), |free| {
+            let free = &mut free[region.memory.index()];
+            if free.len() > MAX_RANGES {
+                free.blur(|all, it| {
+                    (all.to_read, all.to_write) =
+                        (all.to_read.max(it.to_read), all.to_write.max(it.to_write));
+                });
+            }
+            free.update(region.range(), |free| {
                 free.to_write = free.to_write.max(level + 1);
                 free.to_read = if what.writes { level + 1 } else { free.to_read };
             });
@@ -67,21 +83,5 @@ fn place(graph: &Graph, window: u64) -> Vec<usize> {
         count = count.max(level + 1);
         level
     };
-    graph.operations.iter().map(&mut place_one).collect()
-}
-
-/// The most bytes of temporaries that are alive in one level.
-fn peak(graph: &Graph, schedule: &[usize]) -> u64 {
-    let mut changes = vec![0i128; schedule.len() + 1];
-    for (slot, life) in lifetimes(graph, schedule).into_iter().enumerate() {
-        if let Some(life) = life.filter(|_| graph.is_temporary(MemoryId(slot as u32))) {
-            changes[life.start] += i128::from(graph.slots[slot].desc.bytes());
-            changes[life.end] -= i128::from(graph.slots[slot].desc.bytes());
-        }
-    }
-    let alive = changes.into_iter().scan(0, |alive, change| {
-        *alive += change;
-        Some(*alive)
-    });
-    alive.max().unwrap_or(0).try_into().unwrap_or(u64::MAX)
+    graph.operations.iter().enumerate().map(&mut place_one).collect()
 }

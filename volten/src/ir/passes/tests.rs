@@ -55,7 +55,20 @@ fn graph_of<O: Outputs>(
     builder: impl Fn(&Planner, Words) -> Result<O> + Send + Sync + 'static,
 ) -> Graph {
     let input = Form::Memory { shape: len.into(), desc: ResourceDesc::Bytes(len as u64 * 4) };
-    Planner::build(&Plan::new(builder), &[input], &DEVICE).unwrap().0
+    Planner::build(&Plan::new(builder), &[input], &DEVICE).unwrap().graph
+}
+
+fn target(device: &DeviceInfo) -> Target<'_> {
+    Target { device, probes: Probes::default(), budget: u64::MAX }
+}
+
+/// Fuses, and returns the number of kernels in each fused dispatch.
+fn fused_sizes(graph: &mut Graph, target: Target<'_>, limit: u64) -> Vec<usize> {
+    let mut sizes = std::collections::BTreeMap::new();
+    for fate in fuse::fuse(graph, target, limit).iter().filter(|fate| fate.unfused.is_some()) {
+        *sizes.entry(fate.position).or_default() += 1;
+    }
+    sizes.into_values().collect()
 }
 
 /// Each operation's name, and the number of buffers that it binds.
@@ -108,7 +121,7 @@ fn an_upload_that_nothing_changes_needs_no_copy() {
 
 #[track_caller]
 fn assert_fuses(mut graph: Graph, sizes: &[usize], expected: &[&str]) {
-    assert_eq!(fuse::fuse(&mut graph, &DEVICE, Probes::default()), sizes);
+    assert_eq!(fused_sizes(&mut graph, target(&DEVICE), u64::MAX), sizes);
     assert_eq!(listing(&graph), expected);
 }
 
@@ -128,11 +141,27 @@ fn chains_fan_in_and_diamonds_fuse() {
 fn a_result_that_is_seen_otherwise_stays_stored() {
     assert_fuses(graph_of(LEN, |p, x| gather(p, &map(p, &x)?)), &[], &["map/2", "gather/2"]);
     let returned = graph_of(LEN, |p, x| map(p, &x).and_then(|y| Ok((map(p, &y)?, y))));
-    assert_fuses(returned, &[], &["map/2"; 2]);
+    assert_fuses(returned, &[2], &["fused/3"]);
     let two_groups = graph_of(LEN, |p, x| map(p, &x).and_then(|y| Ok((map(p, &y)?, map(p, &y)?))));
-    assert_fuses(two_groups, &[], &["map/2"; 3]);
+    assert_fuses(two_groups, &[2], &["fused/3", "map/2"]);
     let part = graph_of(LEN, |p, x| p.call::<u32>(&MAP, args! { x: map(p, &x)?.slice(..64) }));
     assert_fuses(part, &[], &["map/2"; 2]);
+}
+
+#[test]
+fn siblings_fuse_where_that_saves_more_than_it_holds_back() {
+    let siblings = |len| graph_of(len, |p, x| Ok((map(p, &x)?, map(p, &x)?, zip(p, &x, &x)?)));
+    assert_fuses(siblings(1 << 16), &[3], &["fused/4"]);
+    assert_fuses(siblings(LEN), &[], &["map/2", "map/2", "zip/3"]);
+    let late = |len| {
+        graph_of(len, |p, x| {
+            let mut slow = x.try_clone()?;
+            (0..3).try_for_each(|_| p.run(&BUMP, args! { x: &mut slow }))?;
+            Ok((map(p, &x)?, zip(p, &x, &slow)?))
+        })
+    };
+    let sizes = |len| fused_sizes(&mut late(len), target(&DEVICE), u64::MAX);
+    assert_eq!([sizes(1 << 16), sizes(1 << 22)], [vec![], vec![2]]);
 }
 
 #[test]
@@ -150,7 +179,7 @@ fn fusion_stays_within_the_binding_limit() {
     let mut graph = graph_of(LEN, |p, x| p.repeat(12, x, |sum| zip(p, sum, &p.zeros(LEN)?)));
     let mut device = DEVICE.clone();
     device.limits.max_storage_buffers = 7;
-    assert_eq!(fuse::fuse(&mut graph, &device, Probes::default()), [4, 4, 4]);
+    assert_eq!(fused_sizes(&mut graph, target(&device), u64::MAX), [4, 4, 4]);
     assert_eq!(listing(&graph).iter().filter(|name| *name == "fused/6").count(), 3);
 }
 
@@ -164,7 +193,7 @@ fn levels_follow_data_and_program_order_by_range() {
         p.run(&BUMP, args! { x: x.slice_mut(64..192) })?;
         Ok((zip(p, &a, &b)?, gather(p, &x)?))
     });
-    assert_eq!(levels::schedule(&graph), [0, 1, 0, 1, 1, 2, 2, 3]);
+    assert_eq!(levels::schedule(&graph, u64::MAX), [0, 1, 0, 1, 1, 2, 2, 3]);
 }
 
 #[test]
@@ -177,23 +206,95 @@ fn large_temporaries_are_not_all_born_at_once() {
             })
         })
     };
-    assert_eq!(levels::schedule(&steps(LEN)), [0, 1, 0, 2, 0, 3]);
+    assert_eq!(levels::schedule(&steps(LEN), u64::MAX), [0, 1, 0, 2, 0, 3]);
     let mut large = steps(16 << 20);
     large.slots.iter_mut().skip(1).for_each(|slot| slot.kind = Kind::Temporary);
-    assert_eq!(levels::schedule(&large), [0, 1, 2, 3, 4, 5]);
+    assert_eq!(levels::schedule(&large, u64::MAX), [0, 1, 2, 3, 4, 5]);
 }
 
 #[test]
 fn temporaries_share_memory_when_their_lives_are_apart() {
-    let mut graph = graph_of(LEN, |p, x| {
+    let graph = graph_of(LEN, |p, x| {
         let kept = gather(p, &x)?;
         zip(p, &p.repeat(4, gather(p, &kept)?, |x| gather(p, x))?, &kept)
     });
-    let schedule = levels::schedule(&graph);
-    let (places, blocks) = share::place(&mut graph, &schedule);
-    use Place::{Block as B, Outside as O};
-    assert_eq!(places, [O(0), B(0), B(1), B(2), B(1), B(2), B(1), O(1)]);
-    assert!(blocks.iter().all(|block| block.desc.bytes() == LEN as u64 * 4));
+    let lives = memory::lifetimes(&graph, &levels::schedule(&graph, u64::MAX));
+    let layout = share::lay_out(&graph, &lives, 0, u64::MAX);
+    let places = layout.places.iter().flatten().map(|it| (it.memory, it.offset / 1024));
+    assert_eq!(
+        Vec::from_iter(places),
+        [(0, 0), (2, 0), (2, 1), (1, 0), (2, 1), (1, 0), (2, 1), (1, 0)]
+    );
+    assert_eq!(layout.temporary_bytes, 2 * 1024);
+}
+
+#[test]
+fn no_two_slots_that_are_alive_together_overlap() {
+    let mut rng = fastrand::Rng::with_seed(5);
+    for _ in 0..200 {
+        let (mut graph, mut lives) = (Graph::default(), Vec::new());
+        for index in 0..40 {
+            let (kind, start) =
+                (if index < 3 { Kind::Output(index) } else { Kind::Temporary }, rng.usize(..20));
+            let bits = rng.u32(1..16);
+            graph.add(ResourceDesc::Bytes(rng.u64(1..1 << bits)), kind);
+            lives.push(Some(start..if index < 3 { 30 } else { start + rng.usize(1..8) }));
+        }
+        let most = rng.u64(1 << 15..1 << 17);
+        let layout = share::lay_out(&graph, &lives, rng.u64(..1000), most);
+        let slots =
+            graph.slots.iter().zip(layout.places.iter().flatten()).zip(lives.into_iter().flatten());
+        let slots = Vec::from_iter(slots.map(|((slot, at), life)| {
+            (at.memory, at.offset..at.offset + slot.desc.padded().bytes(), life)
+        }));
+        for (index, (memory, bytes, life)) in slots.iter().enumerate() {
+            let size = layout.memory[*memory].desc.padded().bytes();
+            assert!(bytes.start % 256 == 0 && bytes.end <= size && size <= most);
+            assert!(slots[..index].iter().all(|(other, theirs, when)| {
+                other != memory
+                    || theirs.end <= bytes.start
+                    || bytes.end <= theirs.start
+                    || when.end <= life.start
+                    || life.end <= when.start
+            }));
+        }
+    }
+}
+
+#[test]
+fn fusion_keeps_within_a_limit_on_memory() {
+    let sums = || graph_of(LEN, |p, x| p.repeat(12, x, |sum| zip(p, sum, &p.zeros(LEN)?)));
+    assert_eq!(memory::eager_peak(&sums()), 3 * 1024);
+    for (buffers, sizes) in [(3, &[2][..]), (5, &[3, 3, 3, 3]), (13, &[12])] {
+        let mut graph = sums();
+        assert_eq!(fused_sizes(&mut graph, target(&DEVICE), buffers * 1024), sizes);
+        assert!(memory::peak(&graph, &Vec::from_iter(0..graph.operations.len())) <= buffers * 1024);
+    }
+}
+
+#[test]
+fn fusion_leaves_a_binding_for_checked_mode() {
+    let mut device = DEVICE.clone();
+    device.limits.max_storage_buffers = 7;
+    let mut graph = graph_of(LEN, |p, x| p.repeat(12, x, |sum| zip(p, sum, &p.zeros(LEN)?)));
+    let checked = Target { probes: Probes::new(false, true), ..target(&device) };
+    assert_eq!(fused_sizes(&mut graph, checked, u64::MAX), [3; 4]);
+}
+
+#[test]
+fn more_threads_than_a_word_counts_run_in_parts() {
+    let (mut device, len) = (DEVICE.clone(), 5 << 30);
+    device.limits.max_buffer_bytes = u64::MAX;
+    let input = Form::Memory { shape: len.into(), desc: ResourceDesc::Bytes(len as u64 * 4) };
+    let graph = Planner::build(&Plan::new(|p, x| map(p, &x)), &[input], &device).unwrap().graph;
+    let mut done = 0;
+    for operation in &graph.operations {
+        let Operation::Dispatch { call, .. } = operation else { panic!("{operation:?}") };
+        let bytes = 4 * call.launch.shape().count() as u64;
+        assert!(call.buffers.iter().flatten().all(|it| it.region.range() == (done..done + bytes)));
+        done += bytes;
+    }
+    assert_eq!(done, 4 * len as u64);
 }
 
 #[test]
@@ -203,7 +304,7 @@ fn each_level_gets_one_narrow_barrier() {
         p.run(&BUMP, args! { x: &mut counts })?;
         gather(p, &zip(p, &counts, &gather(p, &x)?)?)?.slice(..1).to_buffer()
     });
-    let script = compile(graph, Vec::new(), &DEVICE, Probes::default());
+    let script = compile(graph, Vec::new(), target(&DEVICE));
     let barriers: Vec<_> = script
         .levels
         .iter()

@@ -185,11 +185,10 @@ fn only_value_kernels_in_one_row_can_be_linked() -> Result<()> {
 #[test]
 fn wires_that_break_the_contract_are_errors() -> Result<()> {
     let kernel = &unary::<f32, f32>().wgsl("return x;")?;
-    let cases: [[&[Wire]; 2]; 5] = [
+    let cases: [[&[Wire]; 2]; 4] = [
         [&[Buffer(0)], &[Wire::Node(0), Buffer(1)]],
         [&[Buffer(0), Internal], &[Wire::Node(1), Buffer(1)]],
-        [&[Buffer(0), Buffer(1)], &[Buffer(0), Buffer(2)]],
-        [&[Buffer(0), Internal], &[Wire::Node(0), Buffer(0)]],
+        [&[Buffer(0), Buffer(1)], &[Wire::Node(0), Buffer(2)]],
         [&[Buffer(0), Internal], &[Wire::Node(0), Buffer(2)]],
     ];
     for wires in cases {

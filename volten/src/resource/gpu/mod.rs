@@ -16,7 +16,9 @@ use volten_types::Format;
 use crate::device::DeviceInfo;
 use crate::element::Element;
 use crate::error::{Result, here};
-use crate::ir::{Backend, BackendId, FirstWriter, MemoryId, Operation, Region, ResourceDesc};
+use crate::ir::{
+    Backend, BackendId, FirstWriter, Memory, MemoryId, Operation, Region, ResourceDesc,
+};
 use crate::kernel::Kernel;
 use crate::report::Stats;
 use crate::resource::args::Args;
@@ -327,6 +329,18 @@ impl Backend for Gpu {
     #[inline]
     fn perform(&self, operation: Operation<'_>) -> Result<()> {
         self.0.perform(&operation)
+    }
+
+    fn iterate_until(
+        &self,
+        at_most: u32,
+        step: &mut dyn FnMut() -> Result<Memory<Self>>,
+    ) -> Result<Memory<Self>> {
+        let mut steps = 1;
+        while Buffer::<u32>::from_memory(step()?, 1.into()).read()? == [0] && steps < at_most {
+            steps += 1;
+        }
+        Ok(self.upload(&[steps])?.into_parts().0)
     }
 
     fn copy_back(&self, from: Region, to: Region) -> Result<()> {

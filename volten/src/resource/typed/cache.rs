@@ -74,14 +74,14 @@ fn add(mut list: &'static List, id: TypeId, kernel: rust::Kernel, caller: Caller
     if let Some(known) = LATEST.lock().get(&key) {
         return Ok(Kept::ForNow(known.clone()));
     }
-    let (program, names) =
+    let (program, names, hooks) =
         kernel.compile().map_err(|error| Error::from_compiler(error).or_at(caller))?;
     // Another thread may add this kernel, or others, meanwhile.
     if !key.1.is_empty() {
-        let new = Arc::new((Kernel::new(program), names));
+        let new = Arc::new((Kernel::with_settings(program, true, hooks), names));
         return Ok(Kept::ForNow(LATEST.lock().get_or_insert(key, || new).clone()));
     }
-    let kernel: &Kernel = Box::leak(Kernel::new(program).into());
+    let kernel: &Kernel = Box::leak(Kernel::with_settings(program, true, hooks).into());
     let params = names.iter().map(|name| kernel.params().find(name)).collect::<Option<Vec<_>>>();
     let params = params.ok_or_else(|| Error::other("a Rust kernel has lost a parameter"))?;
     loop {

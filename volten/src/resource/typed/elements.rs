@@ -191,7 +191,7 @@ impl<T: Row> Passed for Items<T> {
 
 /// What the compiler is told of an `#[items]` parameter.
 pub fn items_parameter<R: Recorder>(name: &'static str, elements: &impl Elements<R>) -> Parameter {
-    Parameter::Items(elements.parameter(name).into())
+    Parameter::Items(elements.parameter(name).into(), name == "input")
 }
 
 /// A value whose type tells apart elements that need other code.

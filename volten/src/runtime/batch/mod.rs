@@ -9,6 +9,7 @@ mod timer;
 
 use std::ops::AddAssign;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use smallvec::SmallVec;
 use volten_sys::ash::vk;
@@ -23,6 +24,9 @@ pub(crate) use self::timer::Timer;
 
 const BARRIER_WEIGHT: u64 = 4;
 
+/// So many commands of a new recording count as one in flight. A job keeps about as many anyway.
+const RECORDED_PER_COMMAND: usize = 8;
+
 /// A command buffer that can be submitted again and again, with all it needs but users' buffers.
 #[derive(Debug)]
 pub(crate) struct Recording {
@@ -30,6 +34,7 @@ pub(crate) struct Recording {
     /// What they do. A profile has it encoded again, with timestamps.
     batch: Batch,
     plan: Arc<str>,
+    has_run: AtomicBool,
     _pool: CommandPool,
     _constants: Option<Arc<volten_sys::Buffer>>,
 }
@@ -47,7 +52,14 @@ impl Recording {
         let mut pool = CommandPool::new(device, QueueKind::Compute)?;
         // SAFETY: the caller answers for the commands.
         let commands = unsafe { batch.encode(&mut pool, Reuse::Often, None) }?;
-        Ok(Self { commands, batch, plan, _pool: pool, _constants: constants })
+        Ok(Self {
+            commands,
+            batch,
+            plan,
+            has_run: false.into(),
+            _pool: pool,
+            _constants: constants,
+        })
     }
 }
 
@@ -141,12 +153,19 @@ pub(crate) struct Batch {
     pub transfers: Vec<(Transfer, Note)>,
     pub retained: Retained,
     pub tally: Tally,
+    /// The commands of the recordings that run in it for the first time.
+    newly_recorded: usize,
 }
 
 impl Batch {
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.commands.len()
+    }
+
+    /// What it adds to the commands in flight. A recording takes its memory once, however often it runs.
+    pub(crate) fn load(&self) -> usize {
+        self.len() + self.newly_recorded / RECORDED_PER_COMMAND
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -180,6 +199,9 @@ impl Batch {
 
     pub(crate) fn replay(&mut self, recording: Arc<Recording>) {
         self.tally += recording.batch.tally;
+        if !recording.has_run.swap(true, Ordering::Relaxed) {
+            self.newly_recorded += recording.batch.len();
+        }
         self.retained.recordings.push(recording);
         self.commands.push(Command::Replay);
     }
@@ -193,6 +215,6 @@ impl Batch {
         self.transfers.clear();
         self.waits.clear();
         self.signals.clear();
-        self.tally = Tally::default();
+        (self.tally, self.newly_recorded) = Default::default();
     }
 }

@@ -9,15 +9,11 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::Context;
 use crate::ir::MemoryId;
-use crate::ir::hazard::History;
 use crate::runtime::stream::Stream;
-use crate::runtime::sync::Serial;
 
 #[derive(Debug)]
 pub(super) enum Dropped {
     Block(MemoryId),
-    /// A job's blocks, with what its replays have done to them and the last batch that has one.
-    Scratch(Vec<MemoryId>, Option<Box<(History, Serial)>>),
     Profiler,
 }
 
@@ -63,15 +59,6 @@ impl Dropped {
     fn return_to(self, Stream { allocator, instruments, queue, transfers, .. }: &mut Stream) {
         match self {
             Self::Block(id) => allocator.release(id),
-            Self::Scratch(blocks, replays) => {
-                for id in blocks {
-                    if let Some((history, last_use)) = replays.as_deref() {
-                        allocator.pool[id].history.absorb(history);
-                        allocator.pool[id].last_use.compute = *last_use;
-                    }
-                    allocator.release(id);
-                }
-            }
             Self::Profiler => instruments.timings.stop([queue, &mut transfers.queue]),
         }
     }

@@ -5,6 +5,8 @@ mod dropped;
 mod foreign;
 mod future;
 mod inspect;
+mod lease;
+mod prepare;
 mod read;
 mod replay;
 mod staging;
@@ -36,8 +38,9 @@ use crate::ir::{FirstWriter, MemoryId, Operation, Region, ResourceDesc};
 use crate::kernel::Kernel;
 
 pub(crate) use future::Alarm;
+pub(crate) use lease::{Claim, Lease};
 pub(crate) use read::Snapshot;
-pub(crate) use replay::{BoundRegion, Recorded, Scratch};
+pub(crate) use replay::{BoundRegion, Recorded};
 pub(crate) use staging::Staging;
 
 #[derive(Debug)]
@@ -104,6 +107,11 @@ impl Context {
 
     pub(crate) fn probes(&self) -> Probes {
         self.target.probes
+    }
+
+    /// The most bytes that its buffers may take.
+    pub(crate) fn budget(&self) -> u64 {
+        self.stream().allocator.budget
     }
 
     #[inline]

@@ -44,6 +44,13 @@ impl<C: AsRef<Context> + Clone> Snapshot<C> {
         self.arrived().map(|bytes| self.staging.context.as_ref().copy_threads.copy(bytes, out))
     }
 
+    /// Waits for a snapshot of one word that has been written, and returns that.
+    pub(crate) fn word(&self) -> Result<u32> {
+        let bytes = self.arrived()?;
+        // SAFETY: the device has written them.
+        Ok(u32::from_ne_bytes(std::array::from_fn(|at| unsafe { bytes[at].assume_init() })))
+    }
+
     fn arrived(&self) -> Result<&[MaybeUninit<u8>]> {
         let Staging { context, region, start, .. } = &self.staging;
         context.as_ref().wait_for(self.ticket, None)?;

@@ -1,8 +1,8 @@
 //! Command buffers that are recorded once and submitted many times.
 //!
 //! To the stream, a replay is one operation with several uses. Its own barriers are inside its
-//! command buffer, and the tracker takes no credit for them. All of its temporaries share one
-//! history, so a replay costs the host the same however much it does.
+//! command buffer, and the tracker takes no credit for them. So a replay costs the host as much as the
+//! blocks that it binds, however much it does.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -10,28 +10,38 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::Context;
-use super::dropped::Dropped;
+use super::read::Snapshot;
 use crate::error::{Error, Result};
-use crate::ir::hazard::{Barrier, EVERYTHING, History, Use};
-use crate::ir::{FirstWriter, Footprint, Level, MemoryId, Region, ResourceDesc};
+use crate::ir::hazard::{Barrier, Use};
+use crate::ir::{Footprint, Level, MemoryId, Region, ResourceDesc, Script, Stretch};
 use crate::runtime::batch::{Batch, Recording, Tally};
 use crate::runtime::lower::{Lowering, Places, Supplies};
-use crate::runtime::memory::{Constants, Purpose};
+use crate::runtime::memory::Constants;
 use crate::runtime::resource::Part;
 use crate::runtime::stream::Stream;
-use crate::runtime::sync::Serial;
 
 /// A unit of a batch's weight takes about as long as so many arithmetic operations.
 const WORK_PER_WEIGHT: u64 = 1 << 20;
+
+/// The host looks at a loop's gate about once in so many operations. It looks while the next so many run.
+const OPERATIONS_PER_LOOK: usize = 64;
 
 /// A place in one particular block. Equal ones can be bound by the same recording.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct BoundRegion {
     memory: MemoryId,
     number: u64,
-    /// From the place to the end of the block.
-    rest: Part,
+    /// The block, and where it starts.
+    whole: Part,
     address: Option<u64>,
+    offset: u64,
+}
+
+impl BoundRegion {
+    /// The place so many bytes on.
+    pub(crate) fn after(self, bytes: u64) -> Self {
+        Self { offset: self.offset + bytes, ..self }
+    }
 }
 
 /// Knows where a plan's memory lies.
@@ -39,89 +49,32 @@ struct Placed<F>(F);
 
 impl<F: Fn(MemoryId) -> BoundRegion> Places for Placed<F> {
     fn part(&self, region: Region) -> Part {
-        self.0(region.memory).rest.part(region.offset, region.bytes)
+        let place = self.0(region.memory);
+        place.whole.part(place.offset + region.offset, region.bytes)
     }
 
     fn address(&self, region: Region) -> Option<u64> {
-        Some(self.0(region.memory).address? + region.offset)
+        let place = self.0(region.memory);
+        Some(place.address? + place.offset + region.offset)
     }
 }
 
-/// A recording, in parts that are each short enough for one submission.
+/// A recording of each stretch of a script.
 #[derive(Debug)]
-pub(crate) struct Recorded(Vec<Arc<Recording>>);
+pub(crate) struct Recorded(Vec<Section>);
+
+#[derive(Debug)]
+struct Section {
+    /// Each is short enough for one submission.
+    parts: Vec<Arc<Recording>>,
+    times: usize,
+    /// The word that says when no more are needed.
+    gate: Option<Region>,
+}
 
 impl Hash for BoundRegion {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.number.hash(state);
-    }
-}
-
-/// Owns blocks that, from the first replay on, only replays use.
-#[derive(Debug)]
-pub(crate) struct Scratch {
-    context: Arc<Context>,
-    label: Arc<str>,
-    blocks: Vec<MemoryId>,
-    /// What replays have done to all the blocks, and the last batch that has one.
-    replays: Option<(History, Serial)>,
-}
-
-impl Scratch {
-    pub(crate) fn new(context: &Arc<Context>, label: Arc<str>) -> Self {
-        Self { context: context.clone(), label, blocks: Vec::new(), replays: None }
-    }
-
-    /// Adds a block, before the first replay. It starts with `contents`, if there are any.
-    pub(crate) fn add(
-        &mut self,
-        desc: ResourceDesc,
-        contents: Option<&[u8]>,
-    ) -> Result<BoundRegion> {
-        let writer = if contents.is_some() { FirstWriter::Host } else { FirstWriter::Device };
-        let region = Region::whole(self.context.allocate(desc, writer)?, desc.bytes());
-        self.blocks.push(region.memory);
-        self.context.set_label(region.memory, self.label.clone());
-        contents.map_or(Ok(()), |contents| self.context.write(region, contents))?;
-        Ok(self.context.bind(region))
-    }
-
-    /// Records the barrier that a replay needs, and notes all its uses.
-    fn order_replay(
-        &mut self,
-        stream: &mut Stream,
-        outside: &[(Region, Footprint)],
-        on_scratch: Footprint,
-    ) {
-        let mut barrier = Barrier::default();
-        uses(outside).for_each(|(region, what)| stream.check(region, what, &mut barrier));
-        for what in on_scratch.uses() {
-            let mut check = |history| stream.tracker.check(history, EVERYTHING, what, &mut barrier);
-            match &self.replays {
-                Some((history, _)) => check(history),
-                None => {
-                    self.blocks.iter().for_each(|&id| check(&stream.allocator.pool[id].history))
-                }
-            }
-        }
-        stream.pass(barrier);
-        self.stamp_replay(stream, outside, on_scratch);
-    }
-
-    /// Notes that the batch has all of a replay's uses.
-    fn stamp_replay(
-        &mut self,
-        stream: &mut Stream,
-        outside: &[(Region, Footprint)],
-        on_scratch: Footprint,
-    ) {
-        uses(outside).for_each(|(region, what)| stream.stamp(region, what));
-        if self.replays.is_none() {
-            self.blocks.iter().for_each(|&id| stream.stamp(Region::whole(id, 0), None));
-        }
-        let (history, last_use) = self.replays.get_or_insert_default();
-        on_scratch.uses().for_each(|what| stream.tracker.stamp(history, EVERYTHING, what));
-        *last_use = stream.queue.recording();
     }
 }
 
@@ -132,37 +85,21 @@ fn uses(outside: &[(Region, Footprint)]) -> impl Iterator<Item = (Region, Option
     })
 }
 
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        let (blocks, replays) =
-            (std::mem::take(&mut self.blocks), self.replays.take().map(Box::new));
-        self.context.give_back(Dropped::Scratch(blocks, replays));
-    }
-}
-
 impl Context {
     pub(crate) fn bind(&self, region: Region) -> BoundRegion {
-        let pool = &self.stream().allocator.pool;
-        let (block, address) = (&pool[region.memory], pool.address(region));
-        let rest =
-            block.resource.whole().part(region.offset, block.resource.size() - region.offset);
-        BoundRegion { memory: region.memory, number: block.number, rest, address }
+        let (Region { memory, offset, .. }, pool) = (region, &self.stream().allocator.pool);
+        let (block, address) = (&pool[memory], pool.address(Region::whole(memory, 0)));
+        BoundRegion { memory, number: block.number, whole: block.resource.whole(), address, offset }
     }
 
-    /// As [`Self::allocate`], but takes the first block of `wanted` that is cached and suits.
-    pub(crate) fn allocate_among(
-        &self,
-        desc: ResourceDesc,
-        wanted: impl Iterator<Item = BoundRegion> + Clone,
-    ) -> Result<MemoryId> {
-        self.record(|stream| {
-            let wanted = wanted.clone().map(|bound| (bound.memory, bound.number));
-            let found = stream.allocator.reuse_among(desc, wanted, stream.completed());
-            found.map_or_else(|| stream.allocate(Purpose::Device, desc, FirstWriter::Device), Ok)
-        })
+    /// Takes the block of `wanted` for a new owner, if it is cached and meets `desc`.
+    pub(crate) fn reuse(&self, wanted: BoundRegion, desc: ResourceDesc) -> Option<MemoryId> {
+        let mut stream = self.stream();
+        let completed = stream.completed();
+        stream.allocator.reuse_block((wanted.memory, wanted.number), desc, completed)
     }
 
-    /// Records `levels`, whose memory lies where `place` says. It holds no lock while it compiles
+    /// Records `script`, whose memory lies where `place` says. It holds no lock while it compiles
     /// and encodes.
     ///
     /// # Safety
@@ -172,11 +109,43 @@ impl Context {
     pub(crate) unsafe fn record_once(
         &self,
         plan: &Arc<str>,
-        levels: &[Level],
+        script: &Script,
         place: impl Fn(MemoryId) -> BoundRegion,
     ) -> Result<Recorded> {
         let places = Placed(place);
-        let operations = levels.iter().flat_map(|level| &level.operations);
+        let section = |stretch: &Stretch| {
+            // Passes after the last do nothing if there is a gate, so a section can have several.
+            let most = OPERATIONS_PER_LOOK.div_ceil(stretch.steps.len()).min(stretch.times);
+            let passes = if stretch.gate.is_some() { most } else { 1 };
+            let levels =
+                std::iter::repeat_n(&script.levels[stretch.levels.clone()], passes).flatten();
+            let gate = stretch.gate.map(&places.0);
+            Ok(Section {
+                // SAFETY: the caller answers for that.
+                parts: unsafe { self.record_levels(plan, levels, &places) }?,
+                times: stretch.times.div_ceil(passes),
+                gate: gate.map(|BoundRegion { memory, offset, .. }| Region {
+                    memory,
+                    offset,
+                    bytes: 4,
+                }),
+            })
+        };
+        let sections = script.stretches.iter().map(section).collect::<Result<_>>()?;
+        self.lock()?.instruments.recordings += 1;
+        Ok(Recorded(sections))
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::record_once`].
+    unsafe fn record_levels<'a>(
+        &self,
+        plan: &Arc<str>,
+        levels: impl Iterator<Item = &'a Level> + Clone,
+        places: &impl Places,
+    ) -> Result<Vec<Arc<Recording>>> {
+        let operations = levels.clone().flat_map(|level| &level.operations);
         let room = operations.map(|it| Lowering::of(it, &self.target).constant_bytes()).sum();
         let location = self.lock()?.allocator.constants_location();
         let memory = (room > 0).then(|| volten_sys::Buffer::new(&self.device, room, location));
@@ -196,7 +165,7 @@ impl Context {
                     pipelines.clear();
                 }
                 let lowering = Lowering::of(operation, &self.target);
-                let checked = lowering.check_addresses(&places, &self.target);
+                let checked = lowering.check_addresses(places, &self.target);
                 checked.map_err(|error| error.or_at(operation.caller()))?;
                 if let Some((kernel, variant)) = lowering.pipeline() {
                     supplies.pipeline = Some(match pipelines.entry((kernel.id(), variant)) {
@@ -210,7 +179,7 @@ impl Context {
                         }
                     });
                 }
-                lowering.add_to(&mut batch, &places, &self.target, &mut supplies);
+                lowering.add_to(&mut batch, places, &self.target, &mut supplies);
             }
         }
 
@@ -218,34 +187,62 @@ impl Context {
         let encode =
             |batch| unsafe { Recording::new(&self.device, plan.clone(), batch, memory.clone()) };
         let parts = full.into_iter().chain([batch]).map(|batch| encode(batch).map(Arc::new));
-        let parts = parts.collect::<Result<_, _>>().map_err(Error::from_sys)?;
-        self.lock()?.instruments.recordings += 1;
-        Ok(Recorded(parts))
+        parts.collect::<Result<_, _>>().map_err(Error::from_sys)
     }
 
-    /// Queues a run of a recording.
+    /// Queues a run of a recording. It waits while a loop with a gate goes on.
     ///
     /// # Safety
     ///
-    /// Every place that it was recorded with is in `scratch`, or is the start of one of the live
-    /// regions in `outside`. The footprints cover all that it does to them.
+    /// Every place that it was recorded with is in one of the live `regions`. The footprints cover all that
+    /// it does to them.
     pub(crate) unsafe fn replay(
         &self,
-        Recorded(parts): &Recorded,
-        outside: &[(Region, Footprint)],
-        scratch: &mut Scratch,
-        on_scratch: Footprint,
+        Recorded(sections): &Recorded,
+        regions: &[(Region, Footprint)],
     ) -> Result<()> {
-        self.record(|stream| {
-            scratch.order_replay(stream, outside, on_scratch);
-            for (index, part) in parts.iter().enumerate() {
-                // The run has been accepted, so a part that cannot be submitted stays in the batch.
-                if index > 0 && stream.submit().is_ok() {
-                    scratch.stamp_replay(stream, outside, on_scratch);
+        let (mut is_accepted, mut follows_others) = (false, true);
+        for Section { parts, times, gate } in sections {
+            let mut look = None::<Snapshot<&Self>>;
+            for left in (0..*times).rev() {
+                for part in parts {
+                    let add = |stream: &mut Stream| add_part(stream, part, regions, follows_others);
+                    let added = self.record(|stream| {
+                        add(stream);
+                        Ok(())
+                    });
+                    match added {
+                        // A run that has begun is not left half done for want of room.
+                        Err(_) if is_accepted => add(&mut *self.lock()?),
+                        added => added?,
+                    }
+                    (is_accepted, follows_others) = (true, false);
                 }
-                stream.batch.replay(part.clone());
+                if let Some(gate) = gate.filter(|_| left > 0) {
+                    follows_others = true;
+                    let earlier = look.replace(Snapshot::take(&self, gate)?);
+                    if earlier.map_or(Ok(0), |it| it.word())? != 0 {
+                        break;
+                    }
+                }
             }
-            Ok(())
-        })
+        }
+        Ok(())
     }
+}
+
+/// `follows_others` unless the last to use any of `regions` was an earlier part of the same run.
+fn add_part(
+    stream: &mut Stream,
+    part: &Arc<Recording>,
+    regions: &[(Region, Footprint)],
+    follows_others: bool,
+) {
+    if follows_others {
+        let mut barrier = Barrier::default();
+        uses(regions).for_each(|(region, what)| stream.check(region, what, &mut barrier));
+        stream.pass(barrier);
+    }
+    uses(regions).for_each(|(region, what)| stream.stamp(region, what));
+    stream.batch.replay(part.clone());
 }

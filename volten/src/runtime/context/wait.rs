@@ -60,7 +60,7 @@ impl Context {
         stream.tracker.settle(ticket.epoch);
         stream.pipelines.sweep();
         let completed = stream.completed();
-        stream.allocator.pool.evict(Purpose::Foreign, |block, _| completed.covers(block.last_use));
+        stream.allocator.pool.evict(Purpose::Foreign, 0, |block| completed.covers(block.last_use));
         stream.allocator.tick(completed);
         stream
             .instruments

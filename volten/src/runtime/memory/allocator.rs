@@ -41,7 +41,7 @@ pub(crate) struct Allocator {
     /// The time of the last submission or wait.
     clock: Instant,
     last_trim: Instant,
-    budget: u64,
+    pub budget: u64,
     maps_device_memory: bool,
     device: Arc<Device>,
 }
@@ -93,11 +93,11 @@ impl Allocator {
         is_free.then(|| self.reuse(id, desc.bytes(), completed))
     }
 
-    /// The first of the device blocks `wanted`, each with its number, that is cached and meets `desc`.
-    pub(crate) fn reuse_among(
+    /// Takes the device block with this id and number, if it is cached and meets `desc`.
+    pub(crate) fn reuse_block(
         &mut self,
+        (id, number): (MemoryId, u64),
         desc: ResourceDesc,
-        mut wanted: impl Iterator<Item = (MemoryId, u64)>,
         completed: SyncPoint,
     ) -> Option<MemoryId> {
         let sizes = Class::tight(desc.bytes())..=Class::holding(desc.bytes()).bytes();
@@ -106,9 +106,15 @@ impl Allocator {
             (ResourceDesc::Bytes(_), Bin::Bytes(_)) => sizes.contains(&block.resource.size()),
             (_, bin) => bin == Bin::meeting(desc),
         };
-        let (id, _) = wanted
-            .find(|&(id, number)| self.pool.is_cached(id, number) && suits(&self.pool[id]))?;
-        Some(self.reuse(id, desc.bytes(), completed))
+        (self.pool.is_cached(id, number) && suits(&self.pool[id]))
+            .then(|| self.reuse(id, desc.bytes(), completed))
+    }
+
+    /// Takes back the blocks that their owners can do without, and says whether there was one.
+    pub(crate) fn reclaim(&mut self) -> bool {
+        let blocks = self.pool.reclaim();
+        blocks.iter().for_each(|&id| self.release(id));
+        !blocks.is_empty()
     }
 
     /// A block that meets `desc`. It is idle if its purpose needs that, and otherwise comes with its
@@ -203,9 +209,7 @@ impl Allocator {
         let cache_limit = CACHE_BYTES.max(accounts.peak);
         let cache_limit = cache_limit.min(budget - (accounts.reserved - accounts.cached) - size);
         if accounts.cached > cache_limit {
-            self.pool.evict(purpose, |block, now| {
-                now.cached > cache_limit && completed.covers(block.last_use)
-            });
+            self.pool.evict(purpose, cache_limit, |block| completed.covers(block.last_use));
             if self.pool.accounts(purpose).cached > cache_limit {
                 return Err(self
                     .until_a_block_is_idle(&[purpose])
@@ -255,7 +259,7 @@ impl Allocator {
         let is_stale =
             |block: &MemoryBlock| block.cached_since().is_some_and(|since| now - since >= age);
         let evict = |purpose| {
-            self.pool.evict(purpose, |block, _| completed.covers(block.last_use) && is_stale(block))
+            self.pool.evict(purpose, 0, |block| completed.covers(block.last_use) && is_stale(block))
         };
         Purpose::ALL.map(evict).contains(&true)
     }

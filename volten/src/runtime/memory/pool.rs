@@ -10,6 +10,7 @@ use std::time::Instant;
 
 use volten_types::sort::sort_by_key;
 
+use super::tenure::Tenure;
 use crate::ir::hazard::History;
 use crate::ir::{ImageDesc, MemoryId, ResourceDesc};
 use crate::report::Holding;
@@ -109,6 +110,8 @@ pub(crate) struct MemoryBlock {
     pub purpose: Purpose,
     /// Its owner's name for it.
     pub label: Option<Arc<str>>,
+    /// Set if its owner can do without it.
+    pub tenure: Option<Arc<Tenure>>,
     state: State,
 }
 
@@ -176,6 +179,7 @@ impl Pool {
             number: self.made,
             purpose,
             label: None,
+            tenure: None,
             state,
         });
         id
@@ -213,6 +217,13 @@ impl Pool {
             State::Taken(bytes) => Some((block, bytes)),
             State::Cached(_) => None,
         })
+    }
+
+    /// Ends the tenure of each block that is idle, and returns those blocks.
+    pub(crate) fn reclaim(&self) -> Vec<MemoryId> {
+        let ends = |block: &MemoryBlock| block.tenure.as_ref().is_some_and(|it| it.reclaim());
+        let blocks = (0..).map(MemoryId).zip(&self.blocks);
+        blocks.filter(|(_, block)| block.as_ref().is_some_and(ends)).map(|(id, _)| id).collect()
     }
 
     /// The device memory in use, by label, largest first.
@@ -260,39 +271,45 @@ impl Pool {
         let State::Taken(bytes) = std::mem::replace(&mut block.state, State::Cached(now)) else {
             unreachable!("a block has one owner");
         };
+        block.tenure = None;
         let (purpose, size) = (block.purpose as usize, block.resource.size());
         self.accounts[purpose].requested -= bytes;
         self.accounts[purpose].cached += size;
         self.queue_of(id).push_back(id);
     }
 
-    /// Destroys each cached block for which `is_doomed` holds, and says whether there was one. It
-    /// must not hold for a block that the device may still use.
+    /// Destroys cached blocks for which `is_doomed` holds until at most `keep` bytes are cached, and says
+    /// whether there was one. It must not hold for a block that the device may still use.
     pub(crate) fn evict(
         &mut self,
         purpose: Purpose,
-        mut is_doomed: impl FnMut(&MemoryBlock, &Accounts) -> bool,
+        keep: u64,
+        is_doomed: impl Fn(&MemoryBlock) -> bool,
     ) -> bool {
         let accounts = &mut self.accounts[purpose as usize];
-        let before = accounts.cached;
-        if before == 0 {
-            return false;
+        let (before, mut emptied) = (accounts.cached, Vec::new());
+        let images = self.images.iter_mut().filter(|_| purpose == Purpose::Device);
+        let buffers = self.queues[purpose as usize].iter_mut().rev().map(|queue| (None, queue));
+        for (image, queue) in images.map(|(&image, queue)| (Some(image), queue)).chain(buffers) {
+            let mut spared = Vec::new();
+            while accounts.cached > keep
+                && let Some(id) = queue.pop_front()
+            {
+                if let Some(block) = self.blocks[id.index()].take_if(|block| is_doomed(block)) {
+                    accounts.cached -= block.resource.size();
+                    accounts.reserved -= block.resource.size();
+                    self.vacant.push(id);
+                } else {
+                    spared.push(id);
+                }
+            }
+            spared.into_iter().rev().for_each(|id| queue.push_front(id));
+            emptied.extend(image.filter(|_| queue.is_empty()));
+            if accounts.cached <= keep {
+                break;
+            }
         }
-        let images = self.images.values_mut().filter(|_| purpose == Purpose::Device);
-        for queue in images.chain(self.queues[purpose as usize].iter_mut().rev()) {
-            queue.retain(|id| {
-                let Some(block) =
-                    self.blocks[id.index()].take_if(|block| is_doomed(block, accounts))
-                else {
-                    return true;
-                };
-                accounts.cached -= block.resource.size();
-                accounts.reserved -= block.resource.size();
-                self.vacant.push(*id);
-                false
-            });
-        }
-        self.images.retain(|_, queue| !queue.is_empty());
+        emptied.iter().for_each(|image| drop(self.images.remove(image)));
         accounts.cached < before
     }
 

@@ -197,7 +197,7 @@ impl Queue {
         if own.is_some() {
             self.signalled = self.recording();
         }
-        frame.commands = batch.len();
+        frame.commands = batch.load();
         self.commands_in_flight += frame.commands;
         batch.clear_into(&mut frame.retained);
         self.in_flight.push_back(frame);

@@ -10,18 +10,24 @@ pub(super) struct Declarer {
     pub declaration: Declaration,
     /// The name of each argument so far, in the order in which a call passes them.
     pub names: Vec<String>,
+    /// Those of the buffers whose elements are each loaded about once.
+    pub streamed: Vec<String>,
 }
 
 impl Declarer {
-    /// Declares what takes an argument. `is_whole` inside a [`Parameter::Items`].
-    pub(super) fn declare(&mut self, parameter: &Parameter, is_whole: bool) {
+    /// Declares what takes an argument. Inside a [`Parameter::Items`], `items` is its flag.
+    pub(super) fn declare(&mut self, parameter: &Parameter, items: Option<bool>) {
         match *parameter {
             Parameter::Scalar(name, ref element) => self.add(name, Kind::Scalar, element),
             Parameter::Bool(name) | Parameter::Counter(name) => {
                 self.add(name, Kind::Scalar, &Element::word());
             }
-            Parameter::Each(name, ref element, is_written) if !is_whole => {
+            Parameter::Each(name, ref element, is_written) if items.is_none() => {
                 self.add(name, if is_written { Kind::EachMut } else { Kind::Each }, element);
+            }
+            Parameter::Each(name, ref element, false) if items == Some(true) => {
+                self.add(name, Kind::Input, element);
+                self.streamed.extend(self.names.last().cloned());
             }
             Parameter::Each(name, ref element, is_written)
             | Parameter::Slice(name, ref element, is_written)
@@ -47,8 +53,12 @@ impl Declarer {
             }
             Parameter::Linked(ref linked) => self.add_captures(linked),
             _ => {
-                let is_whole = is_whole || matches!(parameter, Parameter::Items(_));
-                parameter.parts().iter().for_each(|part| self.declare(part, is_whole));
+                let items = if let Parameter::Items(_, is_streamed) = *parameter {
+                    Some(is_streamed)
+                } else {
+                    items
+                };
+                parameter.parts().iter().for_each(|part| self.declare(part, items));
             }
         }
     }

@@ -19,7 +19,7 @@ use super::value::{Callee, Index, Number, Place, Position, Value};
 use super::{Frame, Lowerer, Outcome, Stop, flow, reached};
 use crate::builder::Declaration;
 use crate::error::Result;
-use crate::link::declare_handle;
+use crate::link::{Hook, declare_handle};
 use crate::program::{Port, Program};
 use crate::spirv::{Editor, instruction};
 use crate::types::Type;
@@ -30,13 +30,13 @@ const MAX_COPIED_BYTES: u32 = 64;
 /// Stands for the Rust code of a kernel that has none.
 static NO_FUNCTION: Tree = Tree::new("kernel", None, &[], Expr::Tuple(&[]));
 
-pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>)> {
+pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>, Vec<Hook>)> {
     let has_linked = !kernel.linked().is_empty();
     let Kernel { name, function, parameters, returns, workgroup_size } = kernel;
     let declaration = Declaration { name, workgroup_size, ..Declaration::default() };
-    let mut declarer = Declarer { declaration, names: Vec::new() };
-    [&function].into_iter().chain(&parameters).for_each(|it| declarer.declare(it, false));
-    let Declarer { mut declaration, mut names } = declarer;
+    let mut declarer = Declarer { declaration, names: Vec::new(), streamed: Vec::new() };
+    [&function].into_iter().chain(&parameters).for_each(|it| declarer.declare(it, None));
+    let Declarer { mut declaration, mut names, streamed } = declarer;
     match &returns {
         Returns::Nothing => {}
         Returns::Element(element) => declaration.returns = Some(element.data.clone()),
@@ -73,7 +73,7 @@ pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>)
             ports: Vec::new(),
             copied: Vec::new(),
             columns: Vec::new(),
-            is_in_template: parameters.iter().any(|it| matches!(it, Parameter::Items(_))),
+            is_in_template: parameters.iter().any(|it| matches!(it, Parameter::Items(..))),
             given: Vec::new(),
             workgroup_size: declaration.workgroup_size(),
             is_fenced: false,
@@ -92,7 +92,10 @@ pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>)
     }
     let entry = [ExecutionModel::GLCompute.into(), Operand::IdRef(main), "main".into()];
     editor.module.entry_points.push(instruction(Op::EntryPoint, entry));
-    Ok((declaration.link_rust(editor, ports)?, names))
+    let program = declaration.link_rust(editor, ports)?;
+    // Only a buffer of numbers can have one.
+    let hooks = streamed.iter().filter_map(|name| Hook::load(&program, name).ok()).collect();
+    Ok((program, names, hooks))
 }
 
 fn is_struct_of_numbers(form: &Form) -> bool {
@@ -249,7 +252,7 @@ impl Entry<'_, '_, '_> {
                 let (source, function) = (self.value(source)?, self.value(function)?);
                 self.lowerer.call(&function, vec![source])?
             }
-            Parameter::Items(inner) => Value::reference(Place::Value(self.items(*inner)?)),
+            Parameter::Items(inner, _) => Value::reference(Place::Value(self.items(*inner)?)),
         })
     }
 

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod blocks;
+mod gate;
 mod loops;
 mod opaque;
 mod probes;
@@ -80,13 +81,14 @@ impl Program {
         if wanted.any() {
             probes::insert(&mut editor, self, variant, register);
         }
+        let debug_binding = self.interface.first_extra_binding() + variant.extra_bindings()
+            - u32::from(wanted.any());
         if variant.windowed {
-            let after = self.interface.first_extra_binding() + variant.extra_bindings();
-            window::apply(
-                &mut editor,
-                after - 1 - u32::from(wanted.any()),
-                self.interface.workgroup_size,
-            );
+            let binding = debug_binding - 1 - u32::from(variant.gated);
+            window::apply(&mut editor, binding, self.interface.workgroup_size);
+        }
+        if variant.gated {
+            gate::apply(&mut editor, debug_binding - 1);
         }
         if variant.trusts_loads && !wanted.checks {
             editor.rewrite(trust_load);

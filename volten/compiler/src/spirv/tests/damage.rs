@@ -44,6 +44,7 @@ fn exercise(words: &[u32], trust: Trust) -> bool {
             addressed: 0,
             trusts_loads: true,
             windowed: true,
+            gated: true,
             folded: false,
             probes: ALL_PROBES,
         };

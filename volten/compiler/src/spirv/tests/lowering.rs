@@ -13,6 +13,7 @@ const GUARDED: Variant = Variant {
     addressed: 0,
     trusts_loads: false,
     windowed: false,
+    gated: false,
     folded: false,
     probes: NO_PROBES,
 };

@@ -10,6 +10,7 @@ use crate::ir::call::Call;
 use crate::ir::graph::Graph;
 use crate::ir::operation::Operation;
 use crate::ir::region::View;
+use crate::ir::script::Obstacle;
 use crate::kernel::Kernel;
 
 /// The most bindings and members: what a `u64` can hold a set of.
@@ -21,6 +22,9 @@ pub(super) struct Flow<'a> {
     pub nodes: Vec<Option<Node<'a>>>,
     /// For each slot.
     pub users: Vec<Users>,
+    /// Whether some dispatches will need a binding for the gate of a loop.
+    pub has_gates: bool,
+    boundaries: Vec<usize>,
 }
 
 /// A dispatch of a value kernel whose function can be linked elsewhere.
@@ -46,7 +50,28 @@ impl<'a> Flow<'a> {
                 if what.is_some_and(|what| what.writes) { writers } else { readers }.push(position);
             });
         }
-        Self { graph, nodes: graph.operations.iter().map(Node::of).collect(), users }
+        Self {
+            graph,
+            nodes: graph.operations.iter().map(Node::of).collect(),
+            users,
+            has_gates: graph.loops.iter().any(|it| it.gate.is_some()),
+            boundaries: graph.boundaries(),
+        }
+    }
+
+    /// Whether a loop starts or ends between two positions, the earlier first.
+    pub(super) fn is_parted(&self, from: usize, to: usize) -> bool {
+        self.boundaries
+            .get(self.boundaries.partition_point(|&it| it <= from))
+            .is_some_and(|&it| it <= to)
+    }
+
+    /// Why the operation at `position` is not fused, where `other` is the reason if the user gave none.
+    pub(super) fn unless_switched_off(&self, position: usize, other: Obstacle) -> Obstacle {
+        match &self.graph.operations[position] {
+            Operation::Dispatch { call, .. } if call.stays_apart => Obstacle::SwitchedOff,
+            _ => other,
+        }
     }
 
     /// Whether an operation at one of `positions` writes memory that `node` binds.
@@ -66,7 +91,7 @@ impl<'a> Node<'a> {
         let Operation::Dispatch { kernel, call } = operation else { return None };
         let is_plain =
             call.is_direct() && call.empty == 0 && call.buffers.iter().all(Option::is_some);
-        (is_plain && kernel.can_be_linked()).then_some(Self { kernel, call })
+        (is_plain && !call.stays_apart && kernel.can_be_linked()).then_some(Self { kernel, call })
     }
 
     /// The type of its result's buffer.
@@ -94,29 +119,58 @@ impl<'a> Node<'a> {
             .count()
     }
 
-    /// Its result, if that is all it writes, and is a whole temporary with an element a thread.
-    pub(super) fn sole_result(&self, graph: &Graph) -> Option<View> {
-        let result = self.call.buffers[self.kernel.params().result?]?;
-        let writes = self.views().filter(|(.., access)| *access == Access::Write).count();
-        let is_own = graph.is_temporary(result.region.memory) && graph.is_whole(result.region);
-        (writes == 1 && is_own && result.shape == self.call.launch.shape()).then_some(result)
+    /// The most that its scalars add to a block, where they may need to be aligned.
+    pub(super) fn data_bytes(&self) -> u64 {
+        self.call.data.len() as u64 + 32
     }
 
-    /// Whether each of its threads takes just that element of `result` which its twin in `producer`
-    /// made, as the same type.
-    pub(super) fn takes_each_of(&self, producer: &Self, result: View) -> bool {
-        let made = producer.result_type();
+    /// Its result, if that is a whole temporary with an element a thread.
+    pub(super) fn own_result(&self, graph: &Graph) -> Option<View> {
+        let result = self.call.buffers[self.kernel.params().result?]?;
+        let is_own = graph.is_temporary(result.region.memory) && graph.is_whole(result.region);
+        (is_own && result.shape == self.call.launch.shape()).then_some(result)
+    }
+
+    /// The same, if it writes nothing else.
+    pub(super) fn sole_result(&self, graph: &Graph) -> Option<View> {
+        let writes = self.views().filter(|(.., access)| *access == Access::Write).count();
+        self.own_result(graph).filter(|_| writes == 1)
+    }
+
+    /// Its buffers, and those that its scalars are read from.
+    pub(super) fn bindings(&self) -> impl Iterator<Item = Binding<'a>> + use<'a> {
         let buffers = self.call.buffers.iter().flatten().zip(&self.kernel.interface().buffers);
-        self.call.launch.threads == producer.call.launch.threads
-            && self
-                .call
-                .redirects
-                .iter()
-                .all(|(_, view)| view.region.memory != result.region.memory)
-            && buffers.filter(|(view, _)| view.region.memory == result.region.memory).all(
-                |(view, storage)| {
-                    *view == result && storage.role == Role::Each && Some(&storage.ty) == made
-                },
-            )
+        let buffers = buffers.map(|(&view, storage)| Binding {
+            view,
+            by_element: (storage.role != Role::Whole).then_some(&storage.ty),
+            writes: storage.access == Access::Write,
+        });
+        let scalars = self.call.redirects.iter().chain(&self.call.uniforms);
+        buffers.chain(scalars.map(|&(_, view)| Binding { view, by_element: None, writes: false }))
+    }
+}
+
+/// How a node uses some memory.
+pub(super) struct Binding<'a> {
+    pub view: View,
+    /// The buffer's type, if each thread takes just its own element.
+    by_element: Option<&'a Type>,
+    pub writes: bool,
+}
+
+impl Binding<'_> {
+    /// Whether one dispatch can have both, so that no thread sees what another writes.
+    pub(super) fn agrees_with(&self, other: &Self) -> bool {
+        !(self.writes || other.writes)
+            || !self.view.region.overlaps(other.view.region)
+            || self.view == other.view
+                && self.by_element.is_some()
+                && self.by_element == other.by_element
+    }
+}
+
+impl Users {
+    pub(super) fn lists(&self) -> [&[usize]; 2] {
+        [&self.writers, &self.readers]
     }
 }

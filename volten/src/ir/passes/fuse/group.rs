@@ -1,88 +1,255 @@
-//! Finds the value kernels that feed each other element by element.
+//! Finds the value kernels that can be one dispatch, and are worth it.
 //!
-//! Going backwards, a kernel joins the group of its readers if they are all in one. The group runs
-//! where its last kernel stood, so nothing in between may write what a joining kernel reads.
+//! Going backwards, a kernel joins the group that next uses what it writes, or else one that reads the same
+//! input. A group runs where its last kernel stood, so all that a joining kernel conflicts with on the way
+//! there must be in the group, and touch the same element in each thread.
+
+use std::cell::OnceCell;
 
 use volten_compiler::interface::{Access, Role};
 
-use super::flow::{Flow, MAX_SET, Users};
-use crate::device::Limits;
+use super::super::{Target, levels};
+use super::flow::{Flow, MAX_SET, Node, Users};
+use super::loads;
+use super::room::Room;
 use crate::ir::region::View;
+use crate::ir::script::Obstacle;
 
 /// The most kernels in one dispatch. Beyond it the saving is slight, and compiling grows slow.
 const MAX_NODES: usize = 32;
 
+/// The most bytes of scalars in one dispatch, for the same reason. Every device can bind so many.
+const MAX_DATA_BYTES: u64 = 4096;
+
 /// Room for the members that volten supplies, beyond those of the nodes.
 const SUPPLIED: usize = 4;
+
+/// A barrier takes about as long as moving so many bytes, and one more pipeline must save so many.
+const BARRIER_BYTES: u64 = 2 << 20;
+const PIPELINE_BYTES: u64 = 64 << 10;
 
 /// Dispatches that will be one.
 #[derive(Default)]
 pub(super) struct Group {
     /// Their positions, last first.
     pub positions: Vec<usize>,
-    /// The buffers that it binds, each with the role that it has there.
-    bound: Vec<(View, Role)>,
+    /// The buffers that it binds, each with whether it is indexed.
+    bound: Vec<(View, bool)>,
     redirects: usize,
     members: usize,
+    /// At least the size of its scalars.
+    data_bytes: u64,
+    work: u64,
 }
 
-/// The groups, last first.
-pub(super) fn group(flow: &Flow<'_>, limits: &Limits) -> Vec<Group> {
-    let Flow { graph, nodes, users } = flow;
-    // One binding is kept for push constants that do not fit the device.
-    let max_bindings = MAX_SET.min(limits.max_storage_buffers as usize) - 1;
-    let (mut groups, mut group_of) = (Vec::<Group>::new(), vec![None::<usize>; nodes.len()]);
+pub(super) struct Grouping {
+    /// Last first.
+    pub groups: Vec<Group>,
+    /// For each operation: whether its result is never stored, and why it is in no group with a reader.
+    pub is_hidden: Vec<bool>,
+    pub obstacles: Vec<Option<Obstacle>>,
+}
 
-    for (position, node) in nodes.iter().enumerate().rev() {
-        let Some(node) = node else { continue };
-        let joinable = || {
-            let result = node.sole_result(graph)?;
-            let Users { writers, readers } = &users[result.region.memory.index()];
-            let index = group_of[*readers.first()?]?;
-            let group = &groups[index];
-            let takes_each = |&reader: &usize| {
-                group_of[reader] == Some(index)
-                    && nodes[reader].is_some_and(|reader| reader.takes_each_of(node, result))
-            };
-            // A result of odd length has its padding filled first, which then only goes unread.
-            let is_last_write = writers.last() == Some(&position);
-            let is_disturbed = flow.is_disturbed(node, position + 1..=group.positions[0]);
-            let added = node.inputs().filter(|input| !group.bound.contains(input)).count();
-            let bindings =
-                group.bound.len() - 1 + added + group.redirects + node.call.redirects.len();
-            let fits = group.positions.len() < MAX_NODES
-                && bindings <= max_bindings
-                && group.members + node.members() + SUPPLIED <= MAX_SET;
-            (is_last_write && readers.iter().all(takes_each) && !is_disturbed && fits)
-                .then_some((index, result))
+struct Grouper<'a> {
+    flow: &'a Flow<'a>,
+    room: &'a mut Room,
+    target: Target<'a>,
+    groups: Vec<Group>,
+    /// For each operation.
+    group_of: Vec<Option<usize>>,
+    /// Whether a hook may take it, with a group that stores nothing else.
+    is_hooked: Vec<bool>,
+    levels: OnceCell<Vec<usize>>,
+}
+
+pub(super) fn group<'a>(flow: &'a Flow<'a>, room: &'a mut Room, target: Target<'a>) -> Grouping {
+    let count = flow.nodes.len();
+    let (group_of, is_hooked) = (vec![None; count], loads::candidates(flow));
+    let mut grouper = Grouper {
+        flow,
+        room,
+        target,
+        groups: Vec::new(),
+        group_of,
+        is_hooked,
+        levels: OnceCell::new(),
+    };
+    let (mut is_hidden, mut obstacles) = (vec![false; count], vec![None; count]);
+    for (position, node) in flow.nodes.iter().enumerate().rev() {
+        let Some(node) = node else {
+            obstacles[position] = Some(flow.unless_switched_off(position, Obstacle::Writer));
+            continue;
         };
-        let index = match joinable() {
-            Some((index, result)) => {
-                groups[index].bound.retain(|(view, _)| *view != result);
-                index
+        let (index, hidden) = match grouper.join_reader(position, node) {
+            Ok((index, hidden)) => {
+                obstacles[position] = hidden.is_none().then_some(Obstacle::Shared);
+                (Some(index), hidden)
             }
-            None => {
-                groups.push(Group {
-                    bound: node
-                        .views()
-                        .filter(|(_, _, access)| *access == Access::Write)
-                        .map(|(view, role, _)| (view, role))
-                        .collect(),
-                    ..Group::default()
-                });
-                groups.len() - 1
+            Err(obstacle) => {
+                obstacles[position] = Some(obstacle);
+                (grouper.join_sibling(position, node), None)
             }
         };
-        let group = &mut groups[index];
-        group.positions.push(position);
-        for input in node.inputs() {
-            if !group.bound.contains(&input) {
-                group.bound.push(input);
+        let index = index.unwrap_or_else(|| {
+            grouper.groups.push(Group::default());
+            grouper.groups.len() - 1
+        });
+        grouper.groups[index].add(position, node, hidden);
+        (grouper.group_of[position], is_hidden[position]) = (Some(index), hidden.is_some());
+    }
+    Grouping { groups: grouper.groups, is_hidden, obstacles }
+}
+
+impl Grouper<'_> {
+    /// The group that next uses what the node writes, and its result if only that group sees it.
+    fn join_reader(
+        &mut self,
+        position: usize,
+        node: &Node<'_>,
+    ) -> Result<(usize, Option<View>), Obstacle> {
+        let written =
+            || node.views().filter(|(.., access)| *access == Access::Write).map(|it| it.0);
+        let users = |view: View| &self.flow.users[view.region.memory.index()];
+        let next =
+            written().flat_map(|view| users(view).lists().map(|it| after(it, position).first()));
+        let &next = next.flatten().min().ok_or(Obstacle::Stored)?;
+        let index = self.group_of[next]
+            .ok_or_else(|| self.flow.unless_switched_off(next, Obstacle::Reader))?;
+        // A result of odd length has its padding filled first, which then only goes unread.
+        let hidden = node.own_result(self.flow.graph).filter(|&result| {
+            let Users { writers, readers } = users(result);
+            writers.last() == Some(&position)
+                && readers.iter().all(|&it| self.group_of[it] == Some(index))
+        });
+        let saved = written().map(|view| view.region.bytes).sum();
+        self.join(position, node, index, hidden, saved).map(|()| (index, hidden))
+    }
+
+    /// A group that reads one of the node's inputs next.
+    fn join_sibling(&mut self, position: usize, node: &Node<'_>) -> Option<usize> {
+        let mut inputs = node
+            .inputs()
+            .filter(|(view, role)| *role == Role::Each && view.region.bytes >= PIPELINE_BYTES);
+        inputs.find_map(|(view, _)| {
+            let &next =
+                after(&self.flow.users[view.region.memory.index()].readers, position).first()?;
+            let index =
+                self.group_of[next].filter(|&it| self.groups[it].bound.contains(&(view, false)))?;
+            self.join(position, node, index, None, view.region.bytes).ok().map(|()| index)
+        })
+    }
+
+    /// Books the memory for the node to join a group, if it can and should. That saves reading so many bytes.
+    fn join(
+        &mut self,
+        position: usize,
+        node: &Node<'_>,
+        index: usize,
+        hidden: Option<View>,
+        saved: u64,
+    ) -> Result<(), Obstacle> {
+        let group = &self.groups[index];
+        let to = group.positions[0];
+        self.check_order(position, node, index)?;
+        let stores = node
+            .views()
+            .filter(|&(view, _, access)| access == Access::Write && Some(view) != hidden);
+        if stores.count() > 0 {
+            if self.is_hooked[to] || self.is_hooked[position] {
+                return Err(Obstacle::Shared);
+            }
+            // Those who wait for either now wait for what both need.
+            let levels = self.levels.get_or_init(|| levels::earliest(self.flow.graph));
+            let (own, theirs) = (levels[position], levels[to]);
+            let added =
+                theirs.saturating_sub(own + group.positions.len()).max(own.saturating_sub(theirs));
+            if added as u64 * BARRIER_BYTES > saved {
+                return Err(Obstacle::Barriers);
             }
         }
-        group.redirects += node.call.redirects.len();
-        group.members += node.members();
-        group_of[position] = Some(index);
+        if !group.has_room_for(node, hidden, self.target, self.flow.has_gates) {
+            return Err(Obstacle::Limit);
+        }
+        let fits = self.room.delay(self.flow, &[position], hidden.map(|it| it.region.memory), to);
+        fits.then_some(()).ok_or(Obstacle::Memory)
     }
-    groups
+
+    /// Whether results stay the same with the node in a group.
+    fn check_order(&self, position: usize, node: &Node<'_>, index: usize) -> Result<(), Obstacle> {
+        let (flow, to) = (self.flow, self.groups[index].positions[0]);
+        if flow.is_parted(position, to) {
+            return Err(Obstacle::Loop);
+        }
+        let shape = node.call.launch.shape();
+        if node.views().any(|(view, role, access)| {
+            access == Access::Write && (role == Role::Whole || view.shape != shape)
+        }) {
+            return Err(Obstacle::Stored);
+        }
+        if flow.nodes[to].is_none_or(|last| last.call.launch.threads != node.call.launch.threads) {
+            return Err(Obstacle::Gathered);
+        }
+        for own in node.bindings() {
+            let Users { writers, readers } = &flow.users[own.view.region.memory.index()];
+            let readers = if own.writes { after(readers, position) } else { &[] };
+            let on_the_way =
+                [readers, after(writers, position)].map(|it| it.iter().take_while(|&&it| it <= to));
+            for &other in on_the_way.into_iter().flatten() {
+                let other = flow.nodes[other].filter(|_| self.group_of[other] == Some(index));
+                let other =
+                    other.ok_or(if own.writes { Obstacle::Shared } else { Obstacle::Disturbed })?;
+                if !other.bindings().all(|theirs| own.agrees_with(&theirs)) {
+                    return Err(if own.writes { Obstacle::Gathered } else { Obstacle::Disturbed });
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Those of some ascending positions that come after `position`.
+fn after(positions: &[usize], position: usize) -> &[usize] {
+    &positions[positions.partition_point(|&it| it <= position)..]
+}
+
+impl Group {
+    /// Whether it stays within the device's limits with `node`.
+    fn has_room_for(
+        &self,
+        node: &Node<'_>,
+        hidden: Option<View>,
+        target: Target<'_>,
+        is_gated: bool,
+    ) -> bool {
+        let limits = &target.device.limits;
+        let added = node
+            .views()
+            .filter(|&(view, role, _)| !self.bound.contains(&(view, role == Role::Whole)));
+        let buffers = self.bound.len() + added.count() - usize::from(hidden.is_some());
+        // One is kept for push constants that do not fit the device.
+        let tables = 1
+            + usize::from(node.call.addressed != 0)
+            + usize::from(target.probes.any())
+            + usize::from(is_gated);
+        let bindings = buffers + self.redirects + node.call.redirects.len() + tables;
+        self.positions.len() < MAX_NODES
+            && bindings <= MAX_SET.min(limits.max_storage_buffers as usize)
+            && self.members + node.members() + SUPPLIED <= MAX_SET
+            && self.data_bytes + node.data_bytes() <= MAX_DATA_BYTES
+            && self.work.saturating_add(node.call.work) <= limits.max_submission_work
+    }
+
+    fn add(&mut self, position: usize, node: &Node<'_>, hidden: Option<View>) {
+        self.positions.push(position);
+        for (view, role, _) in node.views() {
+            if !self.bound.contains(&(view, role == Role::Whole)) {
+                self.bound.push((view, role == Role::Whole));
+            }
+        }
+        self.bound.retain(|(view, _)| Some(*view) != hidden);
+        self.redirects += node.call.redirects.len();
+        self.members += node.members();
+        self.data_bytes += node.data_bytes();
+        self.work = self.work.saturating_add(node.call.work);
+    }
 }

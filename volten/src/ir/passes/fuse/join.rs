@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use volten_compiler::Wire;
-use volten_compiler::interface::{Access, BlockKind, Role, Source};
+use volten_compiler::interface::{BlockKind, Role, Source};
 
+use super::super::Target;
 use super::flow::{Flow, MAX_SET, Node};
 use super::loads::Consumer;
-use crate::device::DeviceInfo;
 use crate::ir::call::Call;
 use crate::ir::operation::{HeldCall, Operation};
 use crate::ir::region::View;
@@ -15,17 +15,18 @@ use crate::kernel::Kernel;
 use crate::kernel::link::link;
 
 /// One dispatch that does what the nodes at `positions` and then `consumer` do, unless they turn out
-/// not to link or the result is over a limit.
+/// not to link or the result is over a limit. `is_hidden` says of each position whether its result goes unstored.
 pub(super) fn join(
     flow: &Flow<'_>,
-    positions: &[usize],
+    (positions, is_hidden): (&[usize], &[bool]),
     consumer: Option<&Consumer<'_>>,
-    device: &DeviceInfo,
+    target: Target<'_>,
 ) -> Option<Operation<'static>> {
+    let device = target.device;
     let nodes: Vec<_> = positions.iter().filter_map(|&position| flow.nodes[position]).collect();
     let mut call = Call::default();
     consumer.inspect(|consumer| call.buffers.clone_from(&consumer.call.buffers));
-    let wires = wire(&nodes, consumer.is_some(), &mut call.buffers);
+    let wires = wire(&nodes, |index| is_hidden[positions[index]], &mut call.buffers);
     let hooks = consumer.iter().flat_map(|consumer| &consumer.hooks);
     let hooks: Vec<_> =
         hooks.map(|&(hook, at)| (hook, positions.partition_point(|&it| it < at))).collect();
@@ -59,23 +60,27 @@ pub(super) fn join(
         }
     }
     call.addressed = call.oversized(&kernel, &device.limits);
-    fits(&kernel, &call, device).then_some(Operation::Dispatch {
+    fits(&kernel, &call, target, flow.has_gates).then_some(Operation::Dispatch {
         kernel: Cow::Owned(kernel),
         call: HeldCall::Owned(call.into()),
     })
 }
 
 /// The wires of each node. It adds what they bind to `buffers`.
-fn wire(nodes: &[Node<'_>], hides_last: bool, buffers: &mut Vec<Option<View>>) -> Vec<Vec<Wire>> {
+fn wire(
+    nodes: &[Node<'_>],
+    is_hidden: impl Fn(usize) -> bool,
+    buffers: &mut Vec<Option<View>>,
+) -> Vec<Vec<Wire>> {
     let (first, mut bound, mut results) = (buffers.len(), Vec::new(), Vec::new());
     let mut wires_of = |(index, node): (usize, &Node<'_>)| {
         let views = node.call.buffers.iter().flatten().zip(&node.kernel.interface().buffers);
         let wires = views.map(|(&view, storage)| {
-            let binding = (view, storage.role, storage.ty.clone(), storage.access == Access::Write);
-            if storage.role == Role::Result && (hides_last || index + 1 < nodes.len()) {
-                results.push(view);
+            let binding = (view, storage.role == Role::Whole, storage.ty.clone());
+            if storage.role == Role::Result && is_hidden(index) {
+                results.push((view, index));
                 Wire::Internal
-            } else if let Some(node) = results.iter().position(|result| *result == view) {
+            } else if let Some(&(_, node)) = results.iter().find(|result| result.0 == view) {
                 Wire::Node(node)
             } else {
                 let known = bound.iter().position(|other| *other == binding);
@@ -107,12 +112,19 @@ fn take_over(call: &mut Call, kernel: &Kernel, consumer: &Consumer<'_>) {
 }
 
 /// Whether the device can run it.
-fn fits(kernel: &Kernel, call: &Call, device: &DeviceInfo) -> bool {
+fn fits(
+    kernel: &Kernel,
+    call: &Call,
+    Target { device, probes, .. }: Target<'_>,
+    is_gated: bool,
+) -> bool {
     let (interface, limits) = (kernel.interface(), &device.limits);
     let uniforms = interface.blocks.iter().filter(|block| block.kind == BlockKind::Uniform).count();
     // One binding is kept for push constants that do not fit the device.
-    let tables = usize::from(call.window.is_some()) + usize::from(call.addressed != 0);
-    let storage = call.buffers.len() + call.redirects.len() + tables + 1;
+    let tables = usize::from(call.window.is_some())
+        + usize::from(call.addressed != 0)
+        + usize::from(kernel.probes().and(probes).any());
+    let storage = call.buffers.len() + call.redirects.len() + tables + usize::from(is_gated) + 1;
     call.work <= limits.max_submission_work
         && storage <= limits.max_storage_buffers as usize
         && uniforms <= limits.max_uniform_buffers as usize

@@ -7,8 +7,11 @@ use volten_compiler::interface::{Grid, Probes, Role};
 use volten_types::sort::sort_by;
 
 use super::flow::{Flow, Node};
+use super::room::Room;
 use crate::ir::call::Call;
 use crate::ir::operation::Operation;
+use crate::ir::region::MemoryId;
+use crate::ir::script::Obstacle;
 use crate::kernel::Kernel;
 
 /// The most operations for one element. A kernel such as a reduction gives each thread many
@@ -28,33 +31,48 @@ pub(super) fn find<'a>(
     flow: &Flow<'a>,
     maps: &BTreeMap<usize, Vec<usize>>,
     position: usize,
+    (room, obstacles): (&mut Room, &mut [Option<Obstacle>]),
     probes: Probes,
 ) -> Option<(Vec<usize>, Consumer<'a>)> {
     let Operation::Dispatch { kernel, call } = &flow.graph.operations[position] else {
         return None;
     };
-    // Logs and checks tell of each kernel's own threads, which a linked one no longer has.
-    let is_probed = |kernel: &Kernel| kernel.probes().and(probes).any();
-    if kernel.hooks().is_empty() || flow.nodes[position].is_some() || is_probed(kernel) {
+    if kernel.hooks().is_empty() || flow.nodes[position].is_some() || call.stays_apart {
         return None;
     }
+    // Logs and checks tell of each kernel's own threads, which a linked one no longer has.
+    let is_probed = |kernel: &Kernel| kernel.probes().and(probes).any();
 
     let (mut positions, mut hooks) = (Vec::<usize>::new(), Vec::new());
     for &hook in kernel.hooks() {
-        let Some(producer) = producer(flow, position, kernel, call, hook) else { continue };
+        let Some((producer, result)) = producer(flow, position, kernel, call, hook) else {
+            continue;
+        };
         if !positions.contains(&producer) {
-            let Some(map) = maps.get(&producer) else { continue };
+            // Only a candidate is sure to end a group that stores nothing else.
+            let is_heavy = flow.nodes[producer].and_then(work).is_none_or(|work| work > MAX_WORK);
+            let Some(map) = maps.get(&producer).filter(|_| !is_heavy) else {
+                obstacles[producer] = Some(Obstacle::Heavy);
+                continue;
+            };
             let nodes = || positions.iter().chain(map).filter_map(|&at| flow.nodes[at]);
             let threads = nodes().next().map(|first| first.call.launch.threads);
-            let can_move = |node: Node<'_>| {
-                Some(node.call.launch.threads) == threads && !is_probed(node.kernel)
-            };
             let is_disturbed = |node| flow.is_disturbed(&node, producer + 1..=position);
             let work = nodes().try_fold(0usize, |sum, node| sum.checked_add(work(node)?));
-            if !nodes().all(can_move)
-                || map.iter().filter_map(|&at| flow.nodes[at]).any(is_disturbed)
-                || work.is_none_or(|work| work > MAX_WORK)
-            {
+            obstacles[producer] = if is_probed(kernel) || nodes().any(|it| is_probed(it.kernel)) {
+                Some(Obstacle::Probed)
+            } else if nodes().any(|it| Some(it.call.launch.threads) != threads) {
+                Some(Obstacle::Gathered)
+            } else if map.iter().filter_map(|&at| flow.nodes[at]).any(is_disturbed) {
+                Some(Obstacle::Disturbed)
+            } else if flow.is_parted(producer, position) {
+                Some(Obstacle::Loop)
+            } else if work.is_none_or(|work| work > MAX_WORK) {
+                Some(Obstacle::Heavy)
+            } else {
+                (!room.delay(flow, map, Some(result), position)).then_some(Obstacle::Memory)
+            };
+            if obstacles[producer].is_some() {
                 continue;
             }
             positions.extend(map);
@@ -65,14 +83,28 @@ pub(super) fn find<'a>(
     (!hooks.is_empty()).then_some((positions, Consumer { kernel, call, hooks }))
 }
 
-/// The position of the node whose result `hook` loads, if only this dispatch's hooks read that.
+/// For each operation, whether it is a light node whose result only the hooks of one dispatch read.
+pub(super) fn candidates(flow: &Flow<'_>) -> Vec<bool> {
+    let mut found = vec![false; flow.nodes.len()];
+    for (position, operation) in flow.graph.operations.iter().enumerate() {
+        let Operation::Dispatch { kernel, call } = operation else { continue };
+        for (at, _) in
+            kernel.hooks().iter().filter_map(|&it| producer(flow, position, kernel, call, it))
+        {
+            found[at] = flow.nodes[at].and_then(work).is_some_and(|work| work <= MAX_WORK);
+        }
+    }
+    found
+}
+
+/// The position and the result of the node that `hook` loads from, if only this dispatch's hooks read that.
 fn producer(
     flow: &Flow<'_>,
     position: usize,
     kernel: &Kernel,
     call: &Call,
     hook: Hook,
-) -> Option<usize> {
+) -> Option<(usize, MemoryId)> {
     let users = &flow.users[call.buffers[hook.buffer()]?.region.memory.index()];
     let producer = *users.writers.last().filter(|&&writer| writer < position)?;
     let node = flow.nodes[producer]?;
@@ -83,7 +115,7 @@ fn producer(
     // A kernel could see the padding that completes a last word.
     let is_private = result.bytes.is_multiple_of(4)
         && users.readers.len() == kernel.hooks().iter().filter(|hook| loads_it(hook)).count();
-    (loads_it(&hook) && is_private).then_some(producer)
+    (loads_it(&hook) && is_private).then_some((producer, result.memory))
 }
 
 /// About how many operations a node takes, if it has no loop, and a narrow element for each thread.

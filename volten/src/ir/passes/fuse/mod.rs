@@ -1,53 +1,88 @@
-//! Fusion: value kernels that feed each other element by element become one dispatch, and a short
+//! Fusion: value kernels that feed each other element by element, or share an input, become one dispatch, and a short
 //! chain of them moves into the loads of a kernel that has a hook for it.
 
 mod flow;
 mod group;
 mod join;
 mod loads;
+mod room;
 
 use std::collections::BTreeMap;
 
-use volten_compiler::interface::Probes;
-
 use self::flow::Flow;
-use crate::device::DeviceInfo;
+use self::room::Room;
+use super::Target;
 use crate::ir::graph::Graph;
+use crate::ir::operation::Operation;
+use crate::ir::script::Obstacle;
 
-/// Returns the number of kernels in each dispatch that it made.
-pub(super) fn fuse(graph: &mut Graph, device: &DeviceInfo, probes: Probes) -> Vec<usize> {
-    let flow = Flow::of(graph);
+/// What has become of an operation.
+pub(super) struct Fate {
+    /// Of the operation that now does it.
+    pub position: usize,
+    /// Itself, if that is another.
+    pub unfused: Option<Operation<'static>>,
+    pub obstacle: Option<Obstacle>,
+}
+
+/// Fuses as far as keeps at most `limit` bytes alive, and returns the fate of each operation.
+pub(super) fn fuse(graph: &mut Graph, target: Target<'_>, limit: u64) -> Vec<Fate> {
+    let (flow, mut room) = (Flow::of(graph), Room::of(graph, limit));
+    let group::Grouping { groups, mut is_hidden, mut obstacles } =
+        group::group(&flow, &mut room, target);
     let ascending = |mut group: group::Group| {
         group.positions.reverse();
         (group.positions[group.positions.len() - 1], group.positions)
     };
     let mut maps = BTreeMap::new();
-    maps.extend(group::group(&flow, &device.limits).into_iter().map(ascending));
+    maps.extend(groups.into_iter().map(ascending));
 
     // Each with the positions that it replaces, of which it takes the last.
     let mut fused = Vec::new();
     for position in 0..graph.operations.len() {
-        let Some((mut positions, consumer)) = loads::find(&flow, &maps, position, probes) else {
-            continue;
-        };
-        if let Some(operation) = join::join(&flow, &positions, Some(&consumer), device) {
+        let found = loads::find(&flow, &maps, position, (&mut room, &mut obstacles), target.probes);
+        let Some((mut positions, consumer)) = found else { continue };
+        consumer.hooks.iter().for_each(|&(_, producer)| is_hidden[producer] = true);
+        if let Some(operation) =
+            join::join(&flow, (&positions, &is_hidden), Some(&consumer), target)
+        {
             positions.iter().for_each(|position| drop(maps.remove(position)));
             positions.push(position);
             fused.push((positions, operation));
+        } else {
+            consumer.hooks.iter().for_each(|&(_, producer)| {
+                (is_hidden[producer], obstacles[producer]) = (false, Some(Obstacle::Limit))
+            });
         }
     }
     for positions in maps.into_values().filter(|positions| positions.len() > 1) {
-        fused.extend(join::join(&flow, &positions, None, device).map(|it| (positions, it)));
+        match join::join(&flow, (&positions, &is_hidden), None, target) {
+            Some(operation) => fused.push((positions, operation)),
+            None => {
+                positions.iter().rev().skip(1).for_each(|&it| obstacles[it] = Some(Obstacle::Limit))
+            }
+        }
     }
+    replace(graph, fused, obstacles)
+}
 
-    let sizes = fused.iter().map(|(positions, _)| positions.len()).collect();
-    let mut is_kept = vec![true; graph.operations.len()];
+fn replace(
+    graph: &mut Graph,
+    fused: Vec<(Vec<usize>, Operation<'static>)>,
+    obstacles: Vec<Option<Obstacle>>,
+) -> Vec<Fate> {
+    let fate = |(position, obstacle)| Fate { position, unfused: None, obstacle };
+    let mut fates: Vec<_> = obstacles.into_iter().enumerate().map(fate).collect();
+    let mut operations: Vec<_> = graph.operations.drain(..).map(Some).collect();
     for (positions, operation) in fused {
-        let Some((&last, earlier)) = positions.split_last() else { continue };
-        earlier.iter().for_each(|&position| is_kept[position] = false);
-        graph.operations[last] = operation;
+        let last = positions[positions.len() - 1];
+        for position in positions {
+            (fates[position].position, fates[position].unfused) =
+                (last, operations[position].take());
+        }
+        operations[last] = Some(operation);
     }
-    let mut verdicts = is_kept.into_iter();
-    graph.operations.retain(|_| verdicts.next() == Some(true));
-    sizes
+    let new_positions = graph.replace(operations.into_iter());
+    fates.iter_mut().for_each(|fate| fate.position = new_positions[fate.position]);
+    fates
 }
