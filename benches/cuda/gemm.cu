@@ -3,15 +3,7 @@
 //
 // nvcc: -lcublas
 
-#include <cublas_v2.h>
-
-#include "common.cuh"
-
-#define TRY_BLAS(call)                                                             \
-    do {                                                                           \
-        cublasStatus_t status = (call);                                            \
-        if (status != CUBLAS_STATUS_SUCCESS) return cublasGetStatusString(status); \
-    } while (false)
+#include "blas.cuh"
 
 // Sets c = a b `times` times, and waits. All are `side` × `side` and lie row by row. The factors are
 // f16 or f32, by `factor_bytes`; the sums and the result are f32.

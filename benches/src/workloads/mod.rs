@@ -3,10 +3,12 @@
 mod add;
 mod algorithms;
 mod beside_cuda;
+mod cg;
 mod chains;
 mod composite;
 pub(crate) mod dispatch;
 mod fresh;
+mod group_by;
 mod lower;
 mod map_sum;
 mod matmul;
@@ -46,6 +48,10 @@ pub const WORKLOADS: &[Workload] = &[
     Workload("fused", plans::fused),
     Workload("temporaries", plans::temporaries),
     Workload("map_sum", map_sum::map_sum),
+    Workload("cg/32", cg::cg::<32, 180>),
+    Workload("cg/256", cg::cg::<256, 115>),
+    Workload("cg/2048", cg::cg::<2048, 160>),
+    Workload("group_by", group_by::group_by),
     Workload("compile", plans::compile),
     Workload("reduce", primitives::reduce::<28>),
     Workload("reduce/24", primitives::reduce::<24>),

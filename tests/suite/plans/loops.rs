@@ -5,7 +5,7 @@ use std::sync::Arc;
 use volten::{Buffer, Error, Format, Gpu, Plan, Planner, Recorder, Result, algo, args, closure};
 use volten_tests::{gpu, gpu_with};
 
-use super::{APPEND, Words, add};
+use super::{ADD, APPEND, Words, add};
 
 /// Each element from its neighbour, so that no two steps fuse.
 fn shift<R: Recorder>(r: &R, x: &Buffer<u32, R>, k: u32) -> Result<Buffer<u32, R>> {
@@ -97,6 +97,49 @@ fn a_loop_may_upload_nest_take_turns_and_run_step_by_step() -> Result<()> {
     let _ballast = ballast(&gpu, (1 << 20) - before.bytes_reserved as usize - 8 * 2048)?;
     assert!(plan.job(&gpu).run(&x)?.read()? == expected);
     assert_eq!(gpu.stats().recordings, before.recordings);
+    Ok(())
+}
+
+#[test]
+fn inputs_that_a_loop_drops_are_not_its_temporaries() -> Result<()> {
+    let gpu = gpu();
+    let delay = Plan::new(|p, mut line: [Words; 3]| {
+        p.repeat(4226, (), |()| {
+            line[0] = add(p, &line[0], 1)?;
+            line.rotate_left(1);
+            Ok(())
+        })?;
+        Ok(line)
+    });
+    let inputs = [0, 10_000, 20_000].map(|it| gpu.upload(&[7, it]).unwrap());
+    let lasts = |outputs: [Buffer<u32>; 3]| outputs.map(|it| it.read().unwrap().pop().unwrap());
+    assert_eq!(lasts(delay.job(&gpu).run(&inputs)?), [21_408, 1409, 11_409]);
+    let outer = Plan::new(move |p, line: [Words; 3]| {
+        p.apply(&delay, line.each_ref().map(|it| it.slice(1..)))
+    });
+    assert_eq!(lasts(outer.job(&gpu).run(&inputs)?), [21_408, 1409, 11_409]);
+    Ok(())
+}
+
+#[test]
+fn state_that_only_the_next_step_reads_is_stored() -> Result<()> {
+    let gpu = gpu();
+    for is_reduced in [false, true] {
+        let plan = Plan::new(move |p, mut total: Words| {
+            let mut y = p.zeros::<u32>(1)?;
+            p.loop_until(9, || {
+                p.update(
+                    (&mut y, &mut total),
+                    closure!(|(y, total)| (*total, *y) = (*total + *y, 0)),
+                )?;
+                p.run(&ADD, args! { x: &total, k: 1u32, result: &mut y })?;
+                let reduced = is_reduced.then(|| algo::max(p, &y)).transpose()?;
+                p.map(reduced.as_ref().unwrap_or(&y), closure!(|y| u32::from(y > 50)))
+            })
+        });
+        let mut total = gpu.zeros(1)?;
+        assert_eq!((plan.job(&gpu).run(&mut total)?.read()?, total.read()?), (vec![7], vec![63]));
+    }
     Ok(())
 }
 
@@ -194,6 +237,14 @@ fn a_step_that_cannot_be_repeated_on_the_device_is_an_error() -> Result<()> {
         let error = plan.job(&gpu).run(()).unwrap_err();
         assert!(error.to_string().contains(expected), "{error}");
     }
+    let keeps_late = Plan::new(|p, ()| {
+        let mut made = Vec::new();
+        p.loop_until(9, || {
+            made.push(Some(p.zeros::<u32>(1)?).filter(|_| !made.is_empty()));
+            p.zeros(1)
+        })
+    });
+    assert!(keeps_late.job(&gpu).run(()).is_err_and(|error| error.to_string().contains("keeps")));
     let clears = Plan::new(|p, ()| {
         let mut image = p.image(Format::R8, [1, 1])?;
         p.loop_until(9, || image.fill([1.0; 4]).and_then(|()| p.zeros(1)))

@@ -85,7 +85,8 @@ impl Draft {
         let Rolling { start, period, repeated, .. } = self.rolling.as_ref()?;
         let id = *self.latest.get(self.latest.len().checked_sub(*period)?)?;
         let was_passed = self.graph.slots[id.index()].dropped_at.is_some_and(|it| it > start.slots);
-        (self.holdings[id.index()].owners == 0 && (repeated.is_some() || was_passed)).then_some(id)
+        let is_free = self.graph.is_temporary(id) && self.holdings[id.index()].owners == 0;
+        (is_free && (repeated.is_some() || was_passed)).then_some(id)
     }
 
     pub(super) fn share(&mut self, id: MemoryId) {

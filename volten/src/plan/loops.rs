@@ -89,12 +89,15 @@ impl Planner {
         let start = self.mark()?;
         self.edit(|notes| notes.draft.start_loop(0, true))?;
         let ending = Ending(self);
-        pass()?;
-        if self.edit(|notes| notes.draft.keeps_any(start))? {
-            return refuse("keeps a buffer that it made; copy that into the state instead");
+        for is_first in [true, false] {
+            pass()?;
+            if self.edit(|notes| notes.draft.keeps_any(start))? {
+                return refuse("keeps a buffer that it made; copy that into the state instead");
+            }
+            if is_first {
+                self.edit(|notes| notes.draft.repeat_loop())?;
+            }
         }
-        self.edit(|notes| notes.draft.repeat_loop())?;
-        pass()?;
         drop(ending);
         let is_alike = self.edit(|notes| {
             let (graph, end) = (&mut notes.draft.graph, start.operations);

@@ -172,6 +172,8 @@ impl Planner {
     ) -> Result<O> {
         here(|| {
             let (mut pieces, mut read_only, mut copies_back) = (Vec::new(), Vec::new(), Vec::new());
+            // The inputs outlive the builder's own handles of them.
+            let mut lent = Vec::new();
             for (index, item) in InputSink::flatten(inputs).iter().enumerate() {
                 pieces.push(item.form().fill(|desc| match item {
                     Item::Memory(borrowed) if borrowed.owner != self.id() => {
@@ -185,6 +187,7 @@ impl Planner {
                         } else {
                             Memory::copy_of(self, region)?
                         };
+                        lent.push(self.share(memory.id, desc));
                         match borrowed.is_mutable {
                             false => read_only.push(memory.id),
                             true if !is_whole && region.bytes > 0 => {

@@ -70,11 +70,16 @@ impl Runner {
         tables: &mut Tables,
     ) -> Result<Vec<Memory<Gpu>>> {
         let script = &*self.script.clone();
+        let writes_input = script.memory[..script.first_output].iter().any(Port::is_written);
         match unless_out_of_memory(self.take(gpu, items, tables))? {
-            Some(taken) if script.spare_bytes.is_some() => return self.replay(gpu, taken),
+            Some(taken) if script.spare_bytes.is_some() => match self.replay(gpu, taken) {
+                // Where even a recording has no room, calls one by one could stop halfway.
+                Err(Error::OutOfMemory { .. }) if !writes_input => {}
+                outputs => return outputs,
+            },
             Some(Taken { ports: inputs, blocks, .. }) => {
                 let resident = |id| resident(script, id, &inputs, &blocks);
-                let walk = Walk::new(gpu, script, Order::Levels, &resident);
+                let walk = Walk::new((gpu, &self.plan), script, Order::Levels, &resident);
                 if unless_out_of_memory(walk.rehearse())?.is_some() {
                     return self.finish(gpu, &inputs, walk.perform()?);
                 }
@@ -84,8 +89,8 @@ impl Runner {
         let inputs = self
             .take_inputs(&mut Feeding { gpu, label: &self.label.clone(), spare_bytes: 0 }, items)?;
         let resident = |id| resident(script, id, &inputs, &[]);
-        let walk = Walk::new(gpu, script, Order::Builder, &resident);
-        if script.memory[..script.first_output].iter().any(Port::is_written) {
+        let walk = Walk::new((gpu, &self.plan), script, Order::Builder, &resident);
+        if writes_input {
             walk.rehearse()?;
         }
         self.finish(gpu, &inputs, walk.perform()?)

@@ -1,9 +1,10 @@
 //! Runs a script as eager calls: each temporary is allocated for its first use, and freed after its last.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use crate::error::Result;
-use crate::ir::{Backend, FirstWriter, Kind, Memory, MemoryId, Operation, Region, Script, Stretch};
+use crate::ir::{FirstWriter, Kind, Memory, MemoryId, Operation, Region, Script, Stretch};
 use crate::resource::gpu::Gpu;
 use crate::runtime::Snapshot;
 
@@ -18,6 +19,7 @@ pub(super) enum Order {
 
 pub(super) struct Walk<'a> {
     gpu: &'a Gpu,
+    plan: &'a Arc<str>,
     script: &'a Script,
     stretches: Vec<(&'a Stretch, Vec<&'a Operation<'static>>)>,
     /// Where each input starts, and each constant that is on the device.
@@ -34,7 +36,7 @@ struct Progress<'a> {
 
 impl<'a> Walk<'a> {
     pub(super) fn new(
-        gpu: &'a Gpu,
+        (gpu, plan): (&'a Gpu, &'a Arc<str>),
         script: &'a Script,
         order: Order,
         resident: &'a dyn Fn(MemoryId) -> Option<Region>,
@@ -47,6 +49,7 @@ impl<'a> Walk<'a> {
         };
         Self {
             gpu,
+            plan,
             script,
             stretches: script.stretches.iter().map(|it| (it, operations(it))).collect(),
             resident,
@@ -136,7 +139,11 @@ impl Progress<'_> {
     }
 
     fn perform(&self, operation: Operation<'_>) -> Result<()> {
-        if self.is_rehearsal { Ok(()) } else { self.walk.gpu.perform(operation) }
+        if self.is_rehearsal {
+            Ok(())
+        } else {
+            self.walk.gpu.context().perform_for(self.walk.plan, &operation)
+        }
     }
 
     /// Gives a slot memory, unless it has some.

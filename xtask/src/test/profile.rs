@@ -49,6 +49,7 @@ pub(super) const CURRENT: Profile = Profile {
     part: &[
         "on_cooperative_matrices",
         "algo::plans",
+        "plans::loops",
         "runtime::large",
         "safety::",
         "debugging::checked",

@@ -53,12 +53,20 @@ struct Rest<'a> {
     descriptors: &'a [Descriptor],
     push_constants: &'a [u8],
     transfers: std::slice::Iter<'a, (Transfer, Note)>,
+    plans: std::slice::Iter<'a, Option<Arc<str>>>,
 }
 
 impl<'a> Rest<'a> {
     fn of(batch: &'a Batch, plan: Option<&'a Arc<str>>) -> Self {
-        let Batch { descriptors, push_constants, transfers, .. } = batch;
-        Self { batch, plan, descriptors, push_constants, transfers: transfers.iter() }
+        let Batch { descriptors, push_constants, transfers, plans, .. } = batch;
+        Self {
+            batch,
+            plan,
+            descriptors,
+            push_constants,
+            transfers: transfers.iter(),
+            plans: plans.iter(),
+        }
     }
 
     /// # Safety
@@ -93,6 +101,7 @@ impl<'a> Rest<'a> {
                         }
                     }
                     Command::Replay => {}
+                    Command::Attribute => self.plan = self.plans.next().and_then(Option::as_ref),
                     Command::Dispatch { pipeline: index, push_bytes, groups } => {
                         let pipeline = &*self.batch.retained.pipelines[index.0 as usize];
                         let (descriptors, push);

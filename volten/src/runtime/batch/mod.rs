@@ -125,6 +125,8 @@ pub(crate) enum Command {
     Transfer,
     /// The batch's next recording.
     Replay,
+    /// A profile counts what follows to the batch's next plan.
+    Attribute,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -151,6 +153,7 @@ pub(crate) struct Batch {
     pub waits: Vec<Signal>,
     pub signals: Vec<Signal>,
     pub transfers: Vec<(Transfer, Note)>,
+    plans: Vec<Option<Arc<str>>>,
     pub retained: Retained,
     pub tally: Tally,
     /// The commands of the recordings that run in it for the first time.
@@ -192,6 +195,12 @@ impl Batch {
         self.commands.push(Command::Transfer);
     }
 
+    /// Has a profile count the commands from here on to this plan, or to none.
+    pub(crate) fn attribute(&mut self, plan: Option<Arc<str>>) {
+        self.plans.push(plan);
+        self.commands.push(Command::Attribute);
+    }
+
     pub(crate) fn retain(&mut self, pipeline: Arc<Pipeline>) -> PipelineIndex {
         self.retained.pipelines.push(pipeline);
         PipelineIndex(self.retained.pipelines.len() as u32 - 1)
@@ -213,6 +222,7 @@ impl Batch {
         self.descriptors.clear();
         self.push_constants.clear();
         self.transfers.clear();
+        self.plans.clear();
         self.waits.clear();
         self.signals.clear();
         (self.tally, self.newly_recorded) = Default::default();

@@ -138,6 +138,19 @@ impl Context {
         }
     }
 
+    /// As [`Self::perform`], for an operation that a profile counts to a plan unless it is an upload.
+    pub(crate) fn perform_for(&self, plan: &Arc<str>, operation: &Operation<'_>) -> Result<()> {
+        if let Operation::Write { .. } = operation {
+            return self.perform(operation);
+        }
+        self.record(|stream| {
+            stream.batch.attribute(Some(plan.clone()));
+            let added = stream.add(operation, &self.target);
+            stream.batch.attribute(None);
+            added
+        })
+    }
+
     /// A copy that waits for no room, and so fails only if the device is lost.
     pub(crate) fn copy_back(&self, from: Region, to: Region) -> Result<()> {
         let added = self.lock()?.add(&Operation::Copy { from, to }, &self.target);

@@ -201,20 +201,24 @@ impl Context {
         Recorded(sections): &Recorded,
         regions: &[(Region, Footprint)],
     ) -> Result<()> {
-        let (mut is_accepted, mut follows_others) = (false, true);
+        let (mut is_accepted, mut has_room, mut follows_others) = (false, true, true);
         for Section { parts, times, gate } in sections {
             let mut look = None::<Snapshot<&Self>>;
             for left in (0..*times).rev() {
                 for part in parts {
                     let add = |stream: &mut Stream| add_part(stream, part, regions, follows_others);
-                    let added = self.record(|stream| {
-                        add(stream);
-                        Ok(())
-                    });
-                    match added {
-                        // A run that has begun is not left half done for want of room.
-                        Err(_) if is_accepted => add(&mut *self.lock()?),
-                        added => added?,
+                    // A run that has begun is not left half done for want of room, which it then stops
+                    // waiting for. The failure comes up again in a later call.
+                    if has_room {
+                        let added = self.record(|stream| {
+                            add(stream);
+                            Ok(())
+                        });
+                        has_room =
+                            if is_accepted { added.is_ok() } else { added.map(|()| true)? };
+                    }
+                    if !has_room {
+                        add(&mut *self.lock()?);
                     }
                     (is_accepted, follows_others) = (true, false);
                 }

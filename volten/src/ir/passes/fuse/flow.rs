@@ -39,6 +39,8 @@ pub(super) struct Node<'a> {
 pub(super) struct Users {
     pub writers: SmallVec<[usize; 2]>,
     pub readers: SmallVec<[usize; 2]>,
+    /// Whether it is a loop's state, which a writer may read on the next pass.
+    is_carried: bool,
 }
 
 impl<'a> Flow<'a> {
@@ -46,9 +48,17 @@ impl<'a> Flow<'a> {
         let mut users = vec![Users::default(); graph.slots.len()];
         for (position, operation) in graph.operations.iter().enumerate() {
             operation.uses(|region, what| {
-                let Users { writers, readers } = &mut users[region.memory.index()];
+                let Users { writers, readers, .. } = &mut users[region.memory.index()];
                 if what.is_some_and(|what| what.writes) { writers } else { readers }.push(position);
             });
+        }
+        for looped in &graph.loops {
+            for operation in &graph.operations[looped.positions.clone()] {
+                operation.uses(|region, _| {
+                    users[region.memory.index()].is_carried |=
+                        region.memory.index() < looped.first_slot
+                });
+            }
         }
         Self {
             graph,
@@ -170,6 +180,11 @@ impl Binding<'_> {
 }
 
 impl Users {
+    /// The position of the write that only `readers` can see.
+    pub(super) fn final_write(&self) -> Option<usize> {
+        self.writers.last().copied().filter(|_| !self.is_carried)
+    }
+
     pub(super) fn lists(&self) -> [&[usize]; 2] {
         [&self.writers, &self.readers]
     }

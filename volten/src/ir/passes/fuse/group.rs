@@ -117,9 +117,8 @@ impl Grouper<'_> {
             .ok_or_else(|| self.flow.unless_switched_off(next, Obstacle::Reader))?;
         // A result of odd length has its padding filled first, which then only goes unread.
         let hidden = node.own_result(self.flow.graph).filter(|&result| {
-            let Users { writers, readers } = users(result);
-            writers.last() == Some(&position)
-                && readers.iter().all(|&it| self.group_of[it] == Some(index))
+            users(result).final_write() == Some(position)
+                && users(result).readers.iter().all(|&it| self.group_of[it] == Some(index))
         });
         let saved = written().map(|view| view.region.bytes).sum();
         self.join(position, node, index, hidden, saved).map(|()| (index, hidden))
@@ -190,7 +189,7 @@ impl Grouper<'_> {
             return Err(Obstacle::Gathered);
         }
         for own in node.bindings() {
-            let Users { writers, readers } = &flow.users[own.view.region.memory.index()];
+            let Users { writers, readers, .. } = &flow.users[own.view.region.memory.index()];
             let readers = if own.writes { after(readers, position) } else { &[] };
             let on_the_way =
                 [readers, after(writers, position)].map(|it| it.iter().take_while(|&&it| it <= to));

@@ -106,7 +106,7 @@ fn producer(
     hook: Hook,
 ) -> Option<(usize, MemoryId)> {
     let users = &flow.users[call.buffers[hook.buffer()]?.region.memory.index()];
-    let producer = *users.writers.last().filter(|&&writer| writer < position)?;
+    let producer = users.final_write().filter(|&writer| writer < position)?;
     let node = flow.nodes[producer]?;
     let (result, ty) = (node.sole_result(flow.graph)?.region, node.result_type()?);
     let loads_it = |hook: &Hook| {
