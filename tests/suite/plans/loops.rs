@@ -70,7 +70,7 @@ fn a_loop_may_upload_nest_take_turns_and_run_step_by_step() -> Result<()> {
     fn work<R: Recorder>(
         r: &R,
         x: &Buffer<u32, R>,
-        inner: &dyn Fn(&Buffer<u32, R>) -> Result<Buffer<u32, R>>,
+        inner: impl Fn(&Buffer<u32, R>) -> Result<Buffer<u32, R>>,
     ) -> Result<Buffer<u32, R>> {
         let mut total = r.zeros::<u32>(1)?;
         let state = r.repeat(701, (x.try_clone()?, x.try_clone()?), |(old, new)| {
@@ -78,7 +78,7 @@ fn a_loop_may_upload_nest_take_turns_and_run_step_by_step() -> Result<()> {
             let mixed =
                 r.map((old, new), closure!(|(a, b): (u32, u32)| a ^ b ^ table[b as usize % 2]))?;
             r.update((&mut total, &algo::max(r, &mixed)?), closure!(|(total, it)| *total ^= it))?;
-            Ok((new.try_clone()?, r.repeat(2, mixed, inner)?))
+            Ok((new.try_clone()?, r.repeat(2, mixed, &inner)?))
         })?;
         let turned = r.ping_pong(2101, state.1, |from, to| r.copy(&shift(r, from, 3)?, to))?;
         r.map(&turned, closure!(|it| it ^ total[0]))
@@ -86,9 +86,9 @@ fn a_loop_may_upload_nest_take_turns_and_run_step_by_step() -> Result<()> {
 
     let gpu = gpu_with(|builder| builder.memory_budget(1 << 20));
     let x = gpu.upload(&Vec::from_iter(0..500))?;
-    let expected = work(&*gpu, &x, &|x| shift(&*gpu, x, 1))?.read()?;
+    let expected = work(&*gpu, &x, |x| shift(&*gpu, x, 1))?.read()?;
     let inner = Plan::new(|p, x: Words| shift(p, &x, 1));
-    let plan = Plan::new(move |p, x: Words| work(p, &x, &|x| p.apply(&inner, x)));
+    let plan = Plan::new(move |p, x: Words| work(p, &x, |x| p.apply(&inner, x)));
     let explanation = plan.job(&gpu).explain(&x)?;
     assert_eq!(explanation.to_string().matches("loop of levels").count(), 2, "{explanation}");
     assert!(plan.job(&gpu).run(&x)?.read()? == expected);

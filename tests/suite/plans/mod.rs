@@ -1,5 +1,6 @@
 //! Plans and jobs.
 
+mod fills;
 mod graphs;
 mod holding;
 mod iteration;

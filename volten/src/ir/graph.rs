@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use volten_compiler::interface::Role;
+use volten_compiler::interface::{Grid, Role, Storage};
 
 use crate::ir::operation::Operation;
-use crate::ir::region::{MemoryId, Region, ResourceDesc};
+use crate::ir::region::{MemoryId, Region, ResourceDesc, View};
 use crate::shape::Shape;
 
 #[derive(Debug, Default)]
@@ -101,23 +101,29 @@ impl Graph {
         self.slots[id.index()].kind == Kind::Temporary
     }
 
-    /// The region that `operation` overwrites without reading it, if there is one.
-    pub(crate) fn overwritten(operation: &Operation<'_>) -> Option<Region> {
-        match operation {
-            Operation::Dispatch { kernel, call } => {
-                let is_direct = call.is_direct();
-                if let Some(index) = kernel.params().result_image {
-                    let view = call.images[index].filter(|_| is_direct)?.view;
-                    return (call.launch.shape() == view.shape).then_some(view.region);
+    /// Whether `operation`, which writes to `region`, overwrites it without reading it.
+    pub(crate) fn overwrites(operation: &Operation<'_>, region: Region) -> bool {
+        let Operation::Dispatch { kernel, call } = operation else { return true };
+        let (threads, interface) = (call.launch.shape(), kernel.interface());
+        let image = kernel.params().result_image.and_then(|index| call.images[index]);
+        let covers = |(index, (view, storage)): (usize, (&Option<View>, &Storage))| {
+            let Some(view) = view.filter(|it| it.region == region && call.empty >> index & 1 == 0)
+            else {
+                return false;
+            };
+            let len = region.bytes / kernel.params().extents[index].stride.max(1);
+            match storage.role {
+                Role::Result => threads.count() >= view.shape.count(),
+                _ => {
+                    interface.grid == Grid::Tiled
+                        && (len..1 << 31).contains(&call.launch.threads[0].into())
+                        && kernel.overwritten_buffers() >> index & 1 == 1
                 }
-                let index = kernel.params().result?;
-                debug_assert_eq!(kernel.interface().buffers[index].role, Role::Result);
-                let view =
-                    call.buffers[index].filter(|_| is_direct && call.empty >> index & 1 == 0)?;
-                (call.launch.shape().count() >= view.shape.count()).then_some(view.region)
             }
-            transfer => transfer.destination(),
-        }
+        };
+        call.is_direct()
+            && (image.is_some_and(|it| (it.view.region, it.view.shape) == (region, threads))
+                || call.buffers.iter().zip(&interface.buffers).enumerate().any(covers))
     }
 
     /// Whether `region` is all of its slot, padding aside.

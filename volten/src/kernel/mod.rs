@@ -45,6 +45,7 @@ struct Shared {
     digest: OnceLock<Digest>,
     function: OnceLock<Arc<Function>>,
     is_straight: OnceLock<bool>,
+    overwritten: OnceLock<u64>,
 }
 
 impl Kernel {
@@ -65,12 +66,18 @@ impl Kernel {
             digest,
             function,
             is_straight: OnceLock::new(),
+            overwritten: OnceLock::new(),
         }))
     }
 
     /// As [`Program::is_straight`].
     pub(crate) fn is_straight(&self) -> bool {
         *self.0.is_straight.get_or_init(|| self.program().is_straight())
+    }
+
+    /// As [`Program::overwritten_buffers`].
+    pub(crate) fn overwritten_buffers(&self) -> u64 {
+        *self.0.overwritten.get_or_init(|| self.program().overwritten_buffers())
     }
 
     /// The name that errors and debugging tools show.

@@ -72,10 +72,8 @@ impl<I: Ports, O: Outputs> Job<I, O> {
                 self.tables.keep(self.runners.iter().map(|(_, runner)| &*runner.script));
             }
             let runner = self.runners.get_or_insert_mut(key, new);
-            let mut outputs = runner.run(&self.gpu, &items, &mut self.tables)?.into_iter();
-            let mut next = |_| Ok(outputs.next().expect("each output has its memory"));
-            let pieces = script.outputs.iter().map(|form| form.fill(&mut next));
-            Ok(O::take(&mut BufferSource::new(pieces.collect::<Result<_>>()?)))
+            let outputs = runner.run(&self.gpu, &items, &mut self.tables)?;
+            Ok(O::take(&mut BufferSource::of(&script.outputs, outputs)?))
         })
     }
 

@@ -159,6 +159,13 @@ impl<R: Recorder> PieceSource<R> {
         Self(pieces.into_iter())
     }
 
+    /// Pieces of these forms, with the next of `memory` for each that has any.
+    pub(super) fn of(forms: &[Form], memory: Vec<Memory<R>>) -> Result<Self> {
+        let mut memory = memory.into_iter();
+        let mut next = |_| Ok(memory.next().expect("each form has its memory"));
+        forms.iter().map(|form| form.fill(&mut next)).collect::<Result<_>>().map(Self::new)
+    }
+
     fn buffer<T>(&mut self) -> Buffer<T, R> {
         match self.0.next() {
             Some(Piece::Memory(memory, shape))

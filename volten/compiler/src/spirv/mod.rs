@@ -22,6 +22,7 @@ pub(crate) mod lower;
 pub(crate) mod marks;
 #[cfg(feature = "wgsl")]
 mod mend;
+mod overwrite;
 mod parse;
 pub(crate) mod printf;
 mod query;

@@ -66,18 +66,11 @@ impl Sweep<'_> {
                 continue;
             }
             // Padding counts, since a kernel that takes words would see what an earlier owner left.
-            let padded = |memory: usize| graph.slots[memory].desc.padded().bytes();
-            let replaced = Graph::overwritten(operation).filter(|region| {
-                region.offset == 0 && region.bytes >= padded(region.memory.index())
-            });
-            if let Some(region) = replaced {
-                is_seen[region.memory.index()] = false;
-            }
             operation.uses(|region, what| {
-                let only_replaces = replaced
-                    .is_some_and(|replaced| replaced.memory == region.memory)
-                    && what.is_some_and(|what| what.writes);
-                is_seen[region.memory.index()] |= what.is_some() && !only_replaces;
+                let (Some(what), slot) = (what, region.memory.index()) else { return };
+                let is_whole =
+                    region.offset == 0 && region.bytes >= graph.slots[slot].desc.padded().bytes();
+                is_seen[slot] = !(what.writes && is_whole && Graph::overwrites(operation, region));
             });
         }
     }
