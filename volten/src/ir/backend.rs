@@ -44,6 +44,18 @@ pub(crate) trait Backend: Clone {
     /// It takes effect after all earlier ones.
     fn perform(&self, operation: Operation<'_>) -> Result<()>;
 
+    /// Zeroes the last word of memory that is about to be given so many bytes, if those do not fill it.
+    #[inline]
+    fn clear_padding(&self, memory: MemoryId, bytes: u64) -> Result<()> {
+        if bytes.is_multiple_of(4) {
+            return Ok(());
+        }
+        self.perform(Operation::Fill {
+            to: Region { memory, offset: bytes / 4 * 4, bytes: 4 },
+            word: 0,
+        })
+    }
+
     /// Calls `step` so many times, or until it fails.
     fn iterate(&self, times: usize, step: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         (0..times).try_for_each(|_| step())
@@ -89,13 +101,7 @@ impl<B: Backend> Memory<B> {
     #[inline]
     pub(crate) fn new(backend: &B, bytes: u64, writer: FirstWriter) -> Result<Self> {
         let memory = Self::unwritten(backend, ResourceDesc::Bytes(bytes), writer)?;
-        if !bytes.is_multiple_of(4) {
-            backend.perform(Operation::Fill {
-                to: Region { memory: memory.id, offset: bytes / 4 * 4, bytes: 4 },
-                word: 0,
-            })?;
-        }
-        Ok(memory)
+        backend.clear_padding(memory.id, bytes).map(|()| memory)
     }
 
     pub(crate) fn zeroed(backend: &B, bytes: u64) -> Result<Self> {

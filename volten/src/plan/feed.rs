@@ -63,9 +63,8 @@ impl Feed {
         let fed =
             self.place(run, (view.region, view.is_bindable(port.alignment)), port, is_known)?;
         if let Some((_, from)) = fed.original {
-            if port.desc.padded() != port.desc {
-                let to = Region { offset: from.bytes / 4 * 4, bytes: 4, ..fed.region };
-                run.gpu.perform(Operation::Fill { to, word: 0 })?;
+            if port.desc.image().is_none() {
+                run.gpu.clear_padding(fed.region.memory, from.bytes)?;
             }
             run.gpu.perform(Operation::Copy { from, to: fed.region })?;
         }

@@ -118,18 +118,18 @@ impl Planner {
     /// Does a transfer to `to` that a gate must be able to call off, which only a dispatch can be.
     pub(super) fn transfer_by_kernel(&self, operation: Operation<'_>, to: Region) -> Result<()> {
         let limits = &self.info().limits;
-        if self.edit(|notes| notes.draft.graph.slots[to.memory.index()].desc.image())?.is_some() {
+        let is_image = |it: Region| {
+            self.edit(|notes| notes.draft.graph.slots[it.memory.index()].desc.image().is_some())
+        };
+        if is_image(to)? {
             let reason = "the step of `loop_until` fills or copies into an image of its state; write it with a kernel";
             return Err(self.error(reason.into()));
         }
         let start = to.offset / limits.storage_alignment.max(4) * limits.storage_alignment.max(4);
         let cover =
             Region { offset: start, bytes: to.range().end.next_multiple_of(4) - start, ..to };
-        let is_buffer = |from: Region| {
-            self.edit(|notes| notes.draft.graph.slots[from.memory.index()].desc.image().is_none())
-        };
         let (from, _staged) = match operation {
-            Operation::Copy { from, .. } if cover == to && is_buffer(from)? => (from, None),
+            Operation::Copy { from, .. } if cover == to && !is_image(from)? => (from, None),
             _ => {
                 let staged = Memory::copy_of(self, cover)?;
                 let place = |it| {

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use volten_types::sort::sort_by_key;
 
 use super::usage::{self, Usage};
-use super::{Editor, InstructionExt, id_operands, layout};
+use super::{Code, Editor, InstructionExt, id_operands, layout, load};
 use crate::error::{Error, Result};
 use crate::interface::{Access, Block, BlockKind, MAX_BUFFERS, Member, Role, Source, Storage};
 use crate::types::{Field, Type};
@@ -131,6 +131,22 @@ impl Editor {
         let buffer = self.add_variable(StorageClass::StorageBuffer, block);
         bind(self, buffer, binding);
         buffer
+    }
+}
+
+impl Code<'_> {
+    /// A pointer to the word at `index` of a buffer from [`Editor::add_word_buffer`].
+    pub(crate) fn word_pointer(&mut self, buffer: Word, index: Word) -> Word {
+        let (uint, member) = (self.uint_type(32), self.uint(0));
+        let ty = self.pointer_type(StorageClass::StorageBuffer, uint);
+        self.emit(Op::AccessChain, ty, &[buffer, member, index])
+    }
+
+    /// The word at a constant index of such a buffer.
+    pub(crate) fn load_word(&mut self, buffer: Word, index: u32) -> Word {
+        let index = self.uint(index);
+        let pointer = self.word_pointer(buffer, index);
+        load(self, pointer)
     }
 }
 

@@ -137,8 +137,8 @@ fn count_kept<R: Recorder>(
     launch: &mut Launch<'_, R>,
 ) -> Result<Buffer<u32, R>> {
     // SAFETY: the tile that has the end writes it.
-    let (mut count, tiles) = (unsafe { r.uninit(1) }?, len.capacity().div_ceil(fit.tile()).max(1));
-    Chain::new(r, tiles, 1)?.run(0..tiles, &mut |threads, state, settings| {
+    let mut count = unsafe { r.uninit(1) }?;
+    Chain::cover::<u32>(r, fit, len.capacity().max(1), &mut |threads, state, settings| {
         launch(threads, &mut count, state, settings)
     })?;
     Ok(count)

@@ -10,7 +10,7 @@ use super::rank::is_same;
 use super::runs::{Run, reduce_runs, scan_runs};
 use super::scan::Scan;
 use crate::algo_support::Length;
-use crate::rust::support::templates::{Items, borrowed, words_in};
+use crate::rust::support::templates::{Items, borrowed};
 use crate::rust::{Atomic, Closure, Elements, Row, Thread};
 use crate::{Recorder, Result};
 
@@ -41,22 +41,19 @@ pub fn reduce_by_key<'a, K: Row, T: Row, R: Recorder>(
 ) -> Result<(K::Counted<R>, T::Counted<R>)> {
     here(|| {
         let (len, fit) = (shared_length(r, "reduce_by_key", &keys, &input)?, Fit::of::<Run<T>>(r));
-        let (shape, tiles) = (len.capacity().into(), len.capacity() / fit.tile() + 1);
+        let shape = len.capacity().into();
         // SAFETY: the kernel writes the count, and all that it lets anyone see.
         let (mut runs, mut count) = unsafe { (<(K, T)>::uninit(r, shape)?, r.uninit(1)?) };
-        Chain::new(r, tiles, 1 + words_in::<T>())?.run(
-            0..tiles,
-            &mut |threads, state, settings| {
-                let (firsts, totals) = (&mut K::writer(&mut runs.0), &mut T::writer(&mut runs.1));
-                fitted!(
-                    fit::<Run<T>>,
-                    reduce_keyed::<K, T>::run(
-                        r, threads, &keys, &input, &len, identity, &op, firsts, totals, &mut count,
-                        state, settings
-                    )
+        Chain::cover::<Run<T>>(r, fit, len.capacity() + 1, &mut |threads, state, settings| {
+            let (firsts, totals) = (&mut K::writer(&mut runs.0), &mut T::writer(&mut runs.1));
+            fitted!(
+                fit::<Run<T>>,
+                reduce_keyed::<K, T>::run(
+                    r, threads, &keys, &input, &len, identity, &op, firsts, totals, &mut count,
+                    state, settings
                 )
-            },
-        )?;
+            )
+        })?;
         Ok(<(K, T)>::counted(runs, &Arc::new(count)))
     })
 }
@@ -113,9 +110,8 @@ pub(super) fn scan_equal<'a, K: Row, T: Row, R: Recorder>(
 ) -> Result<T::Buffers<R>> {
     let (fit, is_inclusive) = (Fit::of::<Run<T>>(r), kind == Scan::Inclusive);
     // SAFETY: each tile writes all its totals.
-    let (mut all, tiles) =
-        (unsafe { T::uninit(r, len.shape()) }?, len.capacity().div_ceil(fit.tile()));
-    Chain::new(r, tiles, 1 + words_in::<T>())?.run(0..tiles, &mut |threads, state, settings| {
+    let mut all = unsafe { T::uninit(r, len.shape()) }?;
+    Chain::cover::<Run<T>>(r, fit, len.capacity(), &mut |threads, state, settings| {
         let totals = &mut T::writer(&mut all);
         fitted!(
             fit::<Run<T>>,

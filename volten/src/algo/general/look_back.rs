@@ -9,9 +9,10 @@ use std::ops::Range;
 
 use super::super::path::Path;
 use super::super::words::cleared;
+use super::fit::Fit;
 use super::team::Team;
-use crate::rust::support::templates::zip_words;
-use crate::rust::{Atomic, Thread, Threads, workgroup};
+use crate::rust::support::templates::{words_in, zip_words};
+use crate::rust::{Atomic, Row, Thread, Threads, workgroup};
 use crate::{Buffer, Recorder, Result};
 
 /// The state has the count of tickets, and from this word on each tile's total and prefix.
@@ -55,6 +56,17 @@ impl<R: Recorder> Chain<R> {
             patience,
             is_ticketed: tiles > 1 && !starts_in_order,
         })
+    }
+
+    /// Runs a kernel whose totals are `T`s on the tiles that so many positions take, all at once.
+    pub(super) fn cover<T: Row>(
+        r: &R,
+        fit: Fit,
+        positions: usize,
+        launch: &mut Launch<'_, R>,
+    ) -> Result<()> {
+        let tiles = positions.div_ceil(fit.tile());
+        Self::new(r, tiles, words_in::<T>())?.run(0..tiles, launch)
     }
 
     /// Runs the next tiles. `launch` gives the kernel their items alone.

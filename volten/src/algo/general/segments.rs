@@ -11,7 +11,7 @@ use super::runs::{Run, reduce_runs, scan_runs};
 use super::scan::Scan;
 use super::search::partition_point;
 use crate::algo_support::Length;
-use crate::rust::support::templates::{Items, words_in};
+use crate::rust::support::templates::Items;
 use crate::rust::{Atomic, Closure, Elements, Row, Thread};
 use crate::{Buffer, Recorder, Result, Slice};
 
@@ -49,23 +49,20 @@ pub fn reduce_segments<'a, 'b, T: Row, R: Recorder>(
     here(|| {
         let (len, offsets) = (length_of(r, ["reduce_segments", "input"], &input)?, offsets.into());
         let (index, fit) = (index(r, "reduce_segments", offsets, &len)?, Fit::of::<Run<T>>(r));
-        let (segments, tiles) = (offsets.len() - 1, len.capacity() / fit.tile() + 1);
+        let segments = offsets.len() - 1;
         // SAFETY: it is filled next.
         let mut all = unsafe { T::uninit(r, segments.into()) }?;
         fill::run(r, segments, identity, &mut T::writer(&mut all))?;
-        Chain::new(r, tiles, 1 + words_in::<T>())?.run(
-            0..tiles,
-            &mut |threads, state, settings| {
-                let totals = &mut T::writer(&mut all);
-                fitted!(
-                    fit::<Run<T>>,
-                    reduce_segmented::<T>::run(
-                        r, threads, &input, &len, offsets, &index, identity, &op, totals, state,
-                        settings
-                    )
+        Chain::cover::<Run<T>>(r, fit, len.capacity() + 1, &mut |threads, state, settings| {
+            let totals = &mut T::writer(&mut all);
+            fitted!(
+                fit::<Run<T>>,
+                reduce_segmented::<T>::run(
+                    r, threads, &input, &len, offsets, &index, identity, &op, totals, state,
+                    settings
                 )
-            },
-        )?;
+            )
+        })?;
         Ok(all)
     })
 }
@@ -101,32 +98,29 @@ pub fn scan_segments<'a, 'b, I: Elements<R, Item = T>, T: Row, R: Recorder>(
     here(|| {
         let (len, offsets) = (length_of(r, ["scan_segments", "input"], &input)?, offsets.into());
         let (index, fit) = (index(r, "scan_segments", offsets, &len)?, Fit::of::<Run<T>>(r));
-        let (is_inclusive, tiles) = (kind == Scan::Inclusive, len.capacity().div_ceil(fit.tile()));
+        let is_inclusive = kind == Scan::Inclusive;
         // SAFETY: each tile writes all its totals.
         let mut all = unsafe { T::uninit(r, len.shape()) }?;
-        Chain::new(r, tiles, 1 + words_in::<T>())?.run(
-            0..tiles,
-            &mut |threads, state, settings| {
-                let totals = &mut T::writer(&mut all);
-                fitted!(
-                    fit::<Run<T>>,
-                    scan_segmented::<T>::run(
-                        r,
-                        threads,
-                        &input,
-                        &len,
-                        offsets,
-                        &index,
-                        is_inclusive,
-                        identity,
-                        &op,
-                        totals,
-                        state,
-                        settings
-                    )
+        Chain::cover::<Run<T>>(r, fit, len.capacity(), &mut |threads, state, settings| {
+            let totals = &mut T::writer(&mut all);
+            fitted!(
+                fit::<Run<T>>,
+                scan_segmented::<T>::run(
+                    r,
+                    threads,
+                    &input,
+                    &len,
+                    offsets,
+                    &index,
+                    is_inclusive,
+                    identity,
+                    &op,
+                    totals,
+                    state,
+                    settings
                 )
-            },
-        )?;
+            )
+        })?;
         Ok(input.output::<T>(all, &len))
     })
 }

@@ -62,8 +62,7 @@ pub fn top_k<I: Elements<R, Item = K>, K: Number, R: Recorder>(
         if most > 0 {
             let boundary = find_boundary(r, &input, [&len, &wanted], flip)?;
             let fit = Fit::of::<Tally>(r);
-            let tiles = len.capacity().div_ceil(fit.tile());
-            Chain::new(r, tiles, 2)?.run(0..tiles, &mut |threads, state, settings| {
+            Chain::cover::<Tally>(r, fit, len.capacity(), &mut |threads, state, settings| {
                 let best = &mut <(K, u32)>::writer(&mut best);
                 fitted!(
                     fit::<Tally>,

@@ -52,6 +52,7 @@ pub(crate) struct Context {
     device: Arc<Device>,
     timeout: Duration,
     spin: Duration,
+    budget: u64,
     /// How far waits have reached. Unlike the stream's lock, its own is held only to copy it.
     settled: Mutex<SyncPoint>,
     /// For each queue.
@@ -76,6 +77,7 @@ impl Context {
             device,
             timeout: settings.timeout,
             spin: settings.spin,
+            budget: settings.budget,
             settled: Mutex::default(),
             watchers: Default::default(),
             copy_threads: CopyThreads::new(settings.copy_threads),
@@ -111,7 +113,7 @@ impl Context {
 
     /// The most bytes that its buffers may take.
     pub(crate) fn budget(&self) -> u64 {
-        self.stream().allocator.budget
+        self.budget
     }
 
     #[inline]

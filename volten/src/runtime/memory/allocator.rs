@@ -41,7 +41,7 @@ pub(crate) struct Allocator {
     /// The time of the last submission or wait.
     clock: Instant,
     last_trim: Instant,
-    pub budget: u64,
+    budget: u64,
     maps_device_memory: bool,
     device: Arc<Device>,
 }

@@ -93,12 +93,7 @@ impl View {
     fn read_table(&self, code: &mut Code<'_>, table: Word) {
         let (uint, long) = (code.uint_type(32), code.uint_type(64));
         let [address, bytes] = [0, 2].map(|first| {
-            let words = [first, first + 1].map(|word| {
-                let ty = code.pointer_type(StorageClass::StorageBuffer, uint);
-                let chain = [table, code.uint(0), code.uint(4 * self.entry + word)];
-                let pointer = code.emit(Op::AccessChain, ty, &chain);
-                load(code, pointer)
-            });
+            let words = [first, first + 1].map(|word| code.load_word(table, 4 * self.entry + word));
             let pair = code.vector_type(uint, 2);
             let pair = code.emit(Op::CompositeConstruct, pair, &words);
             code.emit(Op::Bitcast, long, &[pair])

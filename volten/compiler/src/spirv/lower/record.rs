@@ -173,8 +173,6 @@ impl<'a> Recorder<'a> {
     }
 
     fn word(&self, code: &mut Code<'_>, index: Word) -> Word {
-        let (uint, member) = (code.uint_type(32), code.uint(0));
-        let ty = code.pointer_type(StorageClass::StorageBuffer, uint);
-        code.emit(Op::AccessChain, ty, &[self.buffer, member, index])
+        code.word_pointer(self.buffer, index)
     }
 }

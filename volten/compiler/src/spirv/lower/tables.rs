@@ -149,11 +149,10 @@ impl Reader {
     }
 
     fn word(&mut self, code: &mut Code<'_>) -> Word {
-        let (uint, zero, offset) = (code.uint_type(32), code.uint(0), code.uint(self.read));
+        let (uint, offset) = (code.uint_type(32), code.uint(self.read));
         self.read += 1;
         let index = code.emit(Op::IAdd, uint, &[self.address, offset]);
-        let pointer = code.pointer_type(StorageClass::StorageBuffer, uint);
-        let pointer = code.emit(Op::AccessChain, pointer, &[self.buffer, zero, index]);
+        let pointer = code.word_pointer(self.buffer, index);
         code.emit(Op::Load, uint, &[pointer])
     }
 }

@@ -47,14 +47,8 @@ pub(super) fn apply(editor: &mut Editor, binding: u32, workgroup_size: [u32; 3])
 fn place(code: &mut Code<'_>, window: Word, workgroup_size: [u32; 3]) -> [Word; 3] {
     let (uint, bool) = (code.uint_type(32), code.bool_type());
     let (triple, flags) = (code.vector_type(uint, 3), code.vector_type(bool, 3));
-    let [width, height, depth, first, len] = [0, 1, 2, 3, 4].map(|index| {
-        let (ty, chain) = (
-            code.pointer_type(StorageClass::StorageBuffer, uint),
-            [window, code.uint(0), code.uint(index)],
-        );
-        let pointer = code.emit(Op::AccessChain, ty, &chain);
-        load(code, pointer)
-    });
+    let [width, height, depth, first, len] =
+        [0, 1, 2, 3, 4].map(|index| code.load_word(window, index));
     let grid = code.emit(Op::CompositeConstruct, triple, &[width, height, depth]);
     let [size, id, local] =
         [BuiltIn::NumWorkgroups, BuiltIn::WorkgroupId, BuiltIn::LocalInvocationId]

@@ -1,7 +1,5 @@
 //! What fusion asks of a graph: which dispatches are functions, and who uses each piece of memory.
 
-use std::ops::RangeInclusive;
-
 use smallvec::SmallVec;
 use volten_compiler::Type;
 use volten_compiler::interface::{Access, Role, Source};
@@ -71,9 +69,7 @@ impl<'a> Flow<'a> {
 
     /// Whether a loop starts or ends between two positions, the earlier first.
     pub(super) fn is_parted(&self, from: usize, to: usize) -> bool {
-        self.boundaries
-            .get(self.boundaries.partition_point(|&it| it <= from))
-            .is_some_and(|&it| it <= to)
+        after(&self.boundaries, from).first().is_some_and(|&it| it <= to)
     }
 
     /// Why the operation at `position` is not fused, where `other` is the reason if the user gave none.
@@ -84,16 +80,20 @@ impl<'a> Flow<'a> {
         }
     }
 
-    /// Whether an operation at one of `positions` writes memory that `node` binds.
-    pub(super) fn is_disturbed(&self, node: &Node<'_>, positions: RangeInclusive<usize>) -> bool {
+    /// Whether an operation after `from`, and up to `to`, writes memory that `node` binds.
+    pub(super) fn is_disturbed(&self, node: &Node<'_>, from: usize, to: usize) -> bool {
         let mut is_disturbed = false;
         node.call.accesses(node.kernel, |region, _| {
-            let writers = &self.users[region.memory.index()].writers;
-            let next = writers.get(writers.partition_point(|writer| writer < positions.start()));
-            is_disturbed |= next.is_some_and(|writer| positions.contains(writer));
+            let next = after(&self.users[region.memory.index()].writers, from).first();
+            is_disturbed |= next.is_some_and(|&writer| writer <= to);
         });
         is_disturbed
     }
+}
+
+/// Those of some ascending positions that come after `position`.
+pub(super) fn after(positions: &[usize], position: usize) -> &[usize] {
+    &positions[positions.partition_point(|&it| it <= position)..]
 }
 
 impl<'a> Node<'a> {

@@ -9,7 +9,7 @@ use std::cell::OnceCell;
 use volten_compiler::interface::{Access, Role};
 
 use super::super::{Target, levels};
-use super::flow::{Flow, MAX_SET, Node, Users};
+use super::flow::{Flow, MAX_SET, Node, Users, after};
 use super::loads;
 use super::room::Room;
 use crate::ir::region::View;
@@ -48,6 +48,8 @@ pub(super) struct Grouping {
     /// For each operation: whether its result is never stored, and why it is in no group with a reader.
     pub is_hidden: Vec<bool>,
     pub obstacles: Vec<Option<Obstacle>>,
+    /// Whether it ends a group that a hook may take.
+    pub is_hooked: Vec<bool>,
 }
 
 struct Grouper<'a> {
@@ -97,7 +99,7 @@ pub(super) fn group<'a>(flow: &'a Flow<'a>, room: &'a mut Room, target: Target<'
         grouper.groups[index].add(position, node, hidden);
         (grouper.group_of[position], is_hidden[position]) = (Some(index), hidden.is_some());
     }
-    Grouping { groups: grouper.groups, is_hidden, obstacles }
+    Grouping { groups: grouper.groups, is_hidden, obstacles, is_hooked: grouper.is_hooked }
 }
 
 impl Grouper<'_> {
@@ -204,11 +206,6 @@ impl Grouper<'_> {
         }
         Ok(())
     }
-}
-
-/// Those of some ascending positions that come after `position`.
-fn after(positions: &[usize], position: usize) -> &[usize] {
-    &positions[positions.partition_point(|&it| it <= position)..]
 }
 
 impl Group {

@@ -26,10 +26,10 @@ pub(super) struct Consumer<'a> {
 }
 
 /// The positions, ascending, of the nodes that can move into the operation at `position`. `maps`
-/// holds those of each group, by the last.
+/// holds those of each group, by the last. Only the groups of [`candidates`] are sure to store nothing else.
 pub(super) fn find<'a>(
     flow: &Flow<'a>,
-    maps: &BTreeMap<usize, Vec<usize>>,
+    (maps, is_hooked): (&BTreeMap<usize, Vec<usize>>, &[bool]),
     position: usize,
     (room, obstacles): (&mut Room, &mut [Option<Obstacle>]),
     probes: Probes,
@@ -49,15 +49,13 @@ pub(super) fn find<'a>(
             continue;
         };
         if !positions.contains(&producer) {
-            // Only a candidate is sure to end a group that stores nothing else.
-            let is_heavy = flow.nodes[producer].and_then(work).is_none_or(|work| work > MAX_WORK);
-            let Some(map) = maps.get(&producer).filter(|_| !is_heavy) else {
+            let Some(map) = maps.get(&producer).filter(|_| is_hooked[producer]) else {
                 obstacles[producer] = Some(Obstacle::Heavy);
                 continue;
             };
             let nodes = || positions.iter().chain(map).filter_map(|&at| flow.nodes[at]);
             let threads = nodes().next().map(|first| first.call.launch.threads);
-            let is_disturbed = |node| flow.is_disturbed(&node, producer + 1..=position);
+            let is_disturbed = |node| flow.is_disturbed(&node, producer, position);
             let work = nodes().try_fold(0usize, |sum, node| sum.checked_add(work(node)?));
             obstacles[producer] = if is_probed(kernel) || nodes().any(|it| is_probed(it.kernel)) {
                 Some(Obstacle::Probed)

@@ -28,7 +28,7 @@ pub(super) struct Fate {
 /// Fuses as far as keeps at most `limit` bytes alive, and returns the fate of each operation.
 pub(super) fn fuse(graph: &mut Graph, target: Target<'_>, limit: u64) -> Vec<Fate> {
     let (flow, mut room) = (Flow::of(graph), Room::of(graph, limit));
-    let group::Grouping { groups, mut is_hidden, mut obstacles } =
+    let group::Grouping { groups, mut is_hidden, mut obstacles, is_hooked } =
         group::group(&flow, &mut room, target);
     let ascending = |mut group: group::Group| {
         group.positions.reverse();
@@ -40,7 +40,13 @@ pub(super) fn fuse(graph: &mut Graph, target: Target<'_>, limit: u64) -> Vec<Fat
     // Each with the positions that it replaces, of which it takes the last.
     let mut fused = Vec::new();
     for position in 0..graph.operations.len() {
-        let found = loads::find(&flow, &maps, position, (&mut room, &mut obstacles), target.probes);
+        let found = loads::find(
+            &flow,
+            (&maps, &is_hooked),
+            position,
+            (&mut room, &mut obstacles),
+            target.probes,
+        );
         let Some((mut positions, consumer)) = found else { continue };
         consumer.hooks.iter().for_each(|&(_, producer)| is_hidden[producer] = true);
         if let Some(operation) =
