@@ -35,8 +35,9 @@ kernels! {
     "clear.comp" {
         CLEAR = "../compiled/clear.kernel",
     }
-    "copy_words.comp" {
-        COPY_WORDS = "../compiled/copy_words.kernel",
+    "words.comp" {
+        WORDS_COPY = "../compiled/words_copy.kernel",
+        WORDS_FILL = "../compiled/words_fill.kernel",
     }
     "count_step.comp" {
         COUNT_STEP = "../compiled/count_step.kernel",

@@ -53,9 +53,6 @@ impl Buffer {
     /// The multiple of bytes at which mapped memory starts.
     pub const MAPPED_ALIGNMENT: usize = 64;
 
-    /// The bytes that one storage binding covers on every device.
-    const ALWAYS_BOUND: u64 = 1 << 27;
-
     /// Makes a buffer of `size` bytes, or of one byte for 0. Its contents are undefined.
     ///
     /// # Errors
@@ -75,7 +72,7 @@ impl Buffer {
             | Usage::INDEX_BUFFER
             | Usage::TRANSFER_SRC
             | Usage::TRANSFER_DST;
-        let is_addressed = size > Self::ALWAYS_BOUND && device.info().has(Feature::DeviceAddress);
+        let is_addressed = device.info().has(Feature::DeviceAddress);
         let usage = if is_addressed { usage | Usage::SHADER_DEVICE_ADDRESS } else { usage };
         let info = vk::BufferCreateInfo::default().size(size).usage(usage);
         let info = info.sharing_mode(sharing).queue_family_indices(&families);
@@ -123,7 +120,7 @@ impl Buffer {
         self.raw
     }
 
-    /// Its device address. Only a buffer from [`Self::new`] has one, if it is over 128 MiB and the
+    /// Its device address. Only a buffer from [`Self::new`] has one, if the
     /// device has [`Feature::DeviceAddress`].
     pub fn address(&self) -> Option<u64> {
         self.address

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::ffi::CStr;
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::Arc;
 
 use ash::{ext, khr, vk};
@@ -195,7 +196,12 @@ impl Drop for Instance {
         if let Some(layer) = &mut self.validation {
             layer.stop_listening();
         }
-        // SAFETY: every child keeps the instance alive, so none is left.
-        unsafe { self.raw.destroy_instance(None) };
+        // The loader unloads a driver with its last instance. NVIDIA's leaves destructors with each thread that
+        // has used it, which then crash when that ends. So one instance stays for the life of the process.
+        static IS_ONE_KEPT: AtomicBool = AtomicBool::new(false);
+        if IS_ONE_KEPT.swap(true, Ordering::Relaxed) {
+            // SAFETY: every child keeps the instance alive, so none is left.
+            unsafe { self.raw.destroy_instance(None) };
+        }
     }
 }

@@ -122,9 +122,19 @@ void main() {
     } else {
         [[unroll]] for (uint i = 0u; i < ITEMS; i++) room[i * THREADS + thread] = tags[i];
         barrier();
-        for (uint i = thread; i < min(len - first, TILE) * width; i += THREADS) {
-            uint tag = uint(room[i / width]), from = first + (tag & 0xffffu);
-            sorted_values[shifts[tag >> 16] * width + i] = values[from * width + i % width];
+        // Its product with a word's place in the tile has the value's place in the high word.
+        uint inverse = ~0u / width + 1u, end = min(len - first, TILE) * width;
+        for (uint start = thread; start < end; start += TILE) {
+            [[unroll]] for (uint i = 0u; i < ITEMS; i++) {
+                uint at = start + i * THREADS, place, unused;
+                umulExtended(at, inverse, place, unused);
+                uint tag = uint(room[place]);
+                words[i] = values[(first + (tag & 0xffffu) - place) * width + at];
+                tags[i] = shifts[tag >> 16] * width + at;
+            }
+            [[unroll]] for (uint i = 0u; i < ITEMS; i++) {
+                if (start + i * THREADS < end) sorted_values[tags[i]] = words[i];
+            }
         }
     }
 #else

@@ -7,6 +7,7 @@
 //! | `Declaration` | A value kernel or a short kernel, with the feature `wgsl` or `glsl` |
 //! | `rust::Kernel` | A kernel written in Rust, with the feature `rust` |
 //! | [`Function`], [`Template`], [`link`](link()) | Making one program of several |
+//! | [`sequence`] | Running many small dispatches in one workgroup |
 //! | [`Program`] | Its [`interface`], its saved form, and the code for one device |
 
 #[cfg(any(feature = "rust", feature = "wgsl", feature = "glsl"))]
@@ -33,7 +34,7 @@ pub use error::{Error, Result, show_compile_error};
 pub use frontend::Language;
 pub use frontend::{SourceFile, Syntax};
 pub use host::HostType;
-pub use link::{Function, Hook, Node, Template, Wire, link};
+pub use link::{Coverage, Function, Hook, Node, Template, Wire, link, sequence};
 pub use program::Program;
 pub use saved::MAX_SAVED_BYTES;
 pub use shader::{Code, ReadShader, Shader};

@@ -130,7 +130,10 @@ impl Input {
                 }
                 quote!(Value)
             }
-            (Some("items"), Some(is_written)) => return Ok(Self::items(name, target, is_written)),
+            (Some("items"), Some(is_written)) => {
+                let coverage = ours[0].parse_args::<Ident>().ok();
+                return Ok(Self::items(name, target, is_written, coverage));
+            }
             (None, Some(false)) => quote!(Whole),
             (None | Some("format"), Some(true)) => quote!(WholeMut),
             (Some("each"), None | Some(false)) => quote!(Each),
@@ -166,13 +169,14 @@ impl Input {
     }
 
     /// `target` is volten's `Items<T>`.
-    fn items(name: Ident, target: &Type, is_written: bool) -> Self {
+    fn items(name: Ident, target: &Type, is_written: bool, coverage: Option<Ident>) -> Self {
         let (text, support, (_, recorder)) = (name.to_string(), support(), generic_names());
         let (reference, item) =
             if is_written { (quote!(&mut), quote!(Written)) } else { (quote!(&), quote!(Read)) };
         let item = quote!(<#target as #support::Passed>::#item);
+        let coverage = coverage.map_or_else(|| quote!(None), |it| quote!(Some(#support::Coverage::#it)));
         Self {
-            parameter: quote!(#support::items_parameter(#text, #name)),
+            parameter: quote!(#support::items_parameter(#text, #name, ::core::option::Option::#coverage)),
             argument: Some((name, quote!(::volten::rust::Elements<#recorder, Item = #item>))),
             kind: Kind::Items(reference),
         }

@@ -33,7 +33,7 @@ impl Spans {
     }
 
     pub(super) fn run<R: Recorder>(self, r: &R, kernel: &Kernel, args: Args<'_, R>) -> Result<()> {
-        r.run(kernel, self.cover(args.set("len", self.len)))
+        r.run(kernel, self.cover(args.set("len", self.len)).work(self.len.into()))
     }
 
     /// Completes arguments that have a `len`, which may be less than its own.

@@ -4,11 +4,11 @@ use volten_compiler::interface::{Grid, Source};
 
 use super::argument::{Argument, RustType};
 use super::list::{List, Size};
-use super::own::SIZE_DISPATCH;
 use super::relocate;
 use crate::error::{Error, Result};
 use crate::ir::{Backend, Call, FirstWriter, Groups, Memory, Origin, Unit, View};
 use crate::kernel::Kernel;
+use crate::kernel::own::SIZE_DISPATCH;
 use crate::report::Caller;
 
 /// Hands `call` to `backend`, after a kernel that works its size out from `counts`.

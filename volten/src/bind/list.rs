@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::argument::{Argument, Borrowed, RustType};
-use crate::ir::Unit;
+use crate::ir::{Backend, Region, Unit, View};
 use crate::kernel::{Param, Params, name_key};
 use crate::recycled::{Recycle, Spares};
 use crate::shape::Shape;
@@ -139,5 +139,19 @@ impl List {
     #[inline]
     pub(crate) fn value(&self, range: &Range<usize>) -> &[u8] {
         &self.bytes[range.clone()]
+    }
+}
+
+impl List {
+    /// Adds `region`, which is whole words of `backend`, as a buffer that may be written.
+    pub(crate) fn push_words(
+        &mut self,
+        name: &'static str,
+        region: Region,
+        backend: &impl Backend,
+    ) {
+        let view = View::of_words(region, 0, region.bytes as usize / 4);
+        let borrowed = Borrowed { view, owner: backend.id(), is_mutable: true, image_desc: None };
+        self.push(name, RustType::of::<u32>(None), Argument::Buffer(borrowed));
     }
 }

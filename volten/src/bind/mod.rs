@@ -9,13 +9,11 @@ mod large;
 mod launch;
 mod list;
 mod names;
-mod own;
 mod relocate;
 mod split;
 
 pub(crate) use argument::{Argument, Borrowed, RustType};
 pub(crate) use list::{List, Size};
-pub(crate) use own::{COPY_WORDS, COUNT_STEP};
 
 use self::errors::with_label;
 use crate::element::Element;

@@ -6,6 +6,7 @@ use volten_types::Format;
 use super::launch::{Groups, Launch, put_words};
 use super::origin::Origin;
 use super::region::{Region, View};
+use super::transfer::Transfer;
 use crate::device::{Limits, SamplerDesc};
 use crate::error::Result;
 use crate::kernel::{Extent, Kernel};
@@ -57,6 +58,8 @@ pub(crate) struct Call {
     pub needs_adapting: bool,
     /// Whether a plan must leave it unfused.
     pub stays_apart: bool,
+    /// Set if users see it as a copy or a fill.
+    pub transfer: Option<Transfer>,
 }
 
 thread_local!(static CALLS: Spares<Call> = const { Spares::new(Vec::new()) });
@@ -84,6 +87,7 @@ impl Recycle for Call {
             excess,
             needs_adapting,
             stays_apart,
+            transfer,
         } = self;
         buffers.clear();
         images.clear();
@@ -93,7 +97,7 @@ impl Recycle for Call {
         parts.clear();
         data.clear();
         (*window, *work, *at, *launch, *empty, *addressed, *needs_adapting) = Default::default();
-        (*gate, *excess, *stays_apart) = Default::default();
+        (*gate, *excess, *stays_apart, *transfer) = Default::default();
     }
 }
 
@@ -144,6 +148,12 @@ impl Call {
         if let Groups::Indirect(counts) = &mut self.launch.groups {
             visit(counts);
         }
+    }
+
+    /// The set of its members that are read from a buffer.
+    #[inline]
+    pub(crate) fn redirected(&self) -> u64 {
+        self.redirects.iter().fold(0, |set, (member, _)| set | 1 << member)
     }
 
     /// Has member `index`, which is below 64, read from `view`.

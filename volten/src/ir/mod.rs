@@ -13,6 +13,8 @@ pub(crate) mod passes;
 mod range_map;
 mod region;
 mod script;
+mod sequence;
+mod transfer;
 
 pub(crate) use backend::{Backend, BackendId, FirstWriter, Memory, bytes_of};
 pub(crate) use call::{BoundImage, Call};

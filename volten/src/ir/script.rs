@@ -8,6 +8,7 @@ use super::graph::{Form, Slot};
 use super::hazard::{Barrier, Use};
 use super::operation::Operation;
 use super::region::{MemoryId, ResourceDesc};
+use super::sequence::Sequence;
 use crate::device::Stages;
 
 /// A compiled plan. Its operations still name the graph's slots.
@@ -115,10 +116,21 @@ impl Port {
 }
 
 /// Operations that do not depend on each other, and the barrier before them.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Level {
     pub barrier: Barrier,
     pub operations: Vec<Operation<'static>>,
+    /// Set if one starts here. The barrier is then for all its levels, and the others have none.
+    pub sequence: Option<Box<Sequence>>,
+}
+
+impl Level {
+    /// Cuts `levels` into those of each sequence, and single ones.
+    pub(crate) fn groups(mut levels: &[Self]) -> impl Iterator<Item = &[Self]> + Clone {
+        std::iter::from_fn(move || {
+            levels.split_off(..levels.first()?.sequence.as_ref().map_or(1, |it| it.levels))
+        })
+    }
 }
 
 /// The stages in which a script reads and writes some memory.
@@ -142,6 +154,14 @@ impl Script {
     /// The operations of its levels, in their order.
     pub(crate) fn operations(&self) -> impl Iterator<Item = &Operation<'static>> + Clone {
         self.levels.iter().flat_map(|level| &level.operations)
+    }
+
+    /// The same, with one for each sequence.
+    pub(crate) fn recorded_operations(&self) -> impl Iterator<Item = &Operation<'static>> {
+        Level::groups(&self.levels).flat_map(|group| match &group[0].sequence {
+            Some(sequence) => std::slice::from_ref(&sequence.dispatch),
+            None => &group[0].operations,
+        })
     }
 
     /// Those of one stretch.

@@ -8,6 +8,7 @@ mod carrier;
 pub(crate) mod fuzz;
 mod identity;
 pub(crate) mod link;
+pub(crate) mod own;
 mod params;
 mod saved;
 mod shader;
@@ -27,7 +28,8 @@ pub use shader::{Shader, ShaderConstant, ShaderDefine};
 #[cfg(feature = "rust")]
 pub(crate) use unnamed::name_at_caller;
 use volten_compiler::interface::{Interface, Probes};
-use volten_compiler::{Digest, Function, Hook, Program};
+use volten_compiler::sequence::Traits;
+use volten_compiler::{Coverage, Digest, Function, Hook, Program};
 
 use crate::error::{Error, Result, here};
 
@@ -46,6 +48,7 @@ struct Shared {
     function: OnceLock<Arc<Function>>,
     is_straight: OnceLock<bool>,
     overwritten: OnceLock<u64>,
+    traits: OnceLock<Option<Traits>>,
 }
 
 impl Kernel {
@@ -67,6 +70,7 @@ impl Kernel {
             function,
             is_straight: OnceLock::new(),
             overwritten: OnceLock::new(),
+            traits: OnceLock::new(),
         }))
     }
 
@@ -78,6 +82,11 @@ impl Kernel {
     /// As [`Program::overwritten_buffers`].
     pub(crate) fn overwritten_buffers(&self) -> u64 {
         *self.0.overwritten.get_or_init(|| self.program().overwritten_buffers())
+    }
+
+    /// As [`Traits::of`].
+    pub(crate) fn traits(&self) -> Option<Traits> {
+        *self.0.traits.get_or_init(|| Traits::of(self.program()))
     }
 
     /// The name that errors and debugging tools show.
@@ -106,9 +115,21 @@ impl Kernel {
     /// only loads from.
     #[track_caller]
     pub fn with_load_hook(&self, buffer: &str) -> Result<Self> {
+        // SAFETY: this coverage promises nothing.
+        unsafe { self.with_covering_hook(buffer, Coverage::Any) }
+    }
+
+    /// As [`Self::with_load_hook`], for `algo`.
+    ///
+    /// # Safety
+    ///
+    /// The kernel loads as `coverage` says, or a plan leaves results unwritten.
+    #[doc(hidden)]
+    #[track_caller]
+    pub unsafe fn with_covering_hook(&self, buffer: &str, coverage: Coverage) -> Result<Self> {
         here(|| {
-            let hook = Hook::load(self.program(), buffer).map_err(Error::from_compiler)?;
-            let others = self.0.hooks.iter().copied().filter(|&other| other != hook);
+            let hook = Hook::load(self.program(), buffer, coverage).map_err(Error::from_compiler)?;
+            let others = self.0.hooks.iter().copied().filter(|it| it.buffer() != hook.buffer());
             Ok(Self::with_settings(
                 self.program().clone(),
                 self.0.probes.checks,

@@ -5,7 +5,8 @@ use volten_macros::twin;
 /// The parameter `#[items] x: &Items<T>` reads any [`Elements`](crate::rust::Elements) by index, and
 /// `#[items] x: &mut Items<T>` writes buffers. A mapped element is computed each time that it is read.
 ///
-/// A kernel reads each item of the one named `input` about once, so a plan may link a map into those loads.
+/// `#[items(Any)]`, `#[items(All)]` and `#[items(Once)]` let a plan link a map into the loads, and say which
+/// items the kernel loads, as a [`Coverage`](volten_compiler::Coverage). A wrong one leaves results unwritten.
 #[derive(Debug)]
 pub struct Items<T>(Vec<T>);
 
@@ -87,4 +88,27 @@ pub fn multiply<T>(a: T, b: T) -> T {
 #[twin]
 pub fn convert<A, B>(value: A) -> B {
     intrinsic!(Cast, value)
+}
+
+/// Makes every thread of the device see this one's earlier atomics on buffers before its later ones, and
+/// lets its later ones see what its earlier ones have heard of.
+pub fn fence() {}
+
+#[twin]
+pub fn fence() {
+    let () = intrinsic!(Barrier(Barrier::Fence));
+}
+
+/// Shared memory with a constant number of `T`s. Each call in the source has its own.
+///
+/// # Panics
+///
+/// On the CPU.
+pub fn scratch<'a, T: 'a>(_len: usize) -> &'a mut [T] {
+    panic!("`scratch` runs only on a device")
+}
+
+#[twin]
+pub fn scratch<'a, T: 'a>(len: usize) -> &'a mut [T] {
+    intrinsic!(Scratch, len)
 }

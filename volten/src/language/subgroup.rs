@@ -9,6 +9,14 @@ use volten_macros::twin;
 
 use super::number::{Integer, Number};
 
+/// Waits for the subgroup, and lets it see what each of its threads has written to shared memory.
+pub fn barrier() {}
+
+#[twin]
+pub fn barrier() {
+    let () = intrinsic!(Barrier(Barrier::Subgroup));
+}
+
 macro_rules! operations {
     ($(
         $(#[$doc:meta])*

@@ -20,6 +20,7 @@
 
 use volten_macros::twin;
 
+use super::items::scratch;
 use super::thread::Thread;
 
 /// Waits for the whole workgroup, and lets it see what each thread has written to shared memory.
@@ -55,8 +56,15 @@ pub fn exchange<T: Copy, U>(_index: usize, value: T, read: impl FnOnce(&[T]) -> 
 }
 
 #[twin]
+fn threads() -> usize {
+    let thread: Thread = intrinsic!(Same);
+    let [x, y, z] = thread.workgroup_size();
+    x * y * z
+}
+
+#[twin]
 pub fn exchange<T: Copy, U>(index: usize, value: T, read: impl FnOnce(&[T]) -> U) -> U {
-    let all: &mut [T] = intrinsic!(Scratch);
+    let all: &mut [T] = scratch(threads());
     all[index] = value;
     barrier();
     let result = read(all);
@@ -66,18 +74,18 @@ pub fn exchange<T: Copy, U>(index: usize, value: T, read: impl FnOnce(&[T]) -> U
 
 #[twin]
 pub fn barrier() {
-    let () = intrinsic!(Barrier);
+    let () = intrinsic!(Barrier(Barrier::Workgroup));
 }
 
 #[twin]
 pub fn storage_barrier() {
-    let () = intrinsic!(StorageBarrier);
+    let () = intrinsic!(Barrier(Barrier::Storage));
 }
 
 /// Puts each thread's value in shared memory. Returns that, and the thread's index in it.
 #[twin]
 fn gather<'a, T: Copy + 'a>(value: T, identity: T) -> (&'a mut [T], usize) {
-    let (all, thread): (&mut [T], Thread) = (intrinsic!(Scratch), intrinsic!(Same));
+    let (all, thread): (&mut [T], Thread) = (scratch(threads()), intrinsic!(Same));
     all[thread.local_index()] = if thread.in_range() { value } else { identity };
     barrier();
     (all, thread.local_index())

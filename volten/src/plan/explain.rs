@@ -24,7 +24,7 @@ impl Explanation {
     /// can run.
     pub fn dispatches(&self) -> usize {
         self.total(|level| {
-            level.operations.iter().filter(|it| matches!(it, Operation::Dispatch { .. })).count()
+            level.operations.iter().filter(|it| matches!(it, Operation::Dispatch { call, .. } if call.transfer.is_none())).count()
         })
     }
 
@@ -33,7 +33,8 @@ impl Explanation {
         self.total(|_| 1)
     }
 
-    /// The barriers between levels. A run may need one more, to follow the work before it.
+    /// The pipeline barriers between levels, of which those that run in one workgroup need none. A run may
+    /// need one more, to follow the work before it.
     pub fn barriers(&self) -> usize {
         self.total(|level| level.barrier.is_needed().into())
     }
@@ -111,7 +112,7 @@ impl Explanation {
         let mut writers = vec![None; self.script.slots.len()];
         for step in &self.script.steps {
             let operation = self.script.plain(step);
-            let name = if let Operation::Dispatch { kernel, .. } = operation {
+            let name = if let Operation::Dispatch { kernel, call } = operation && call.transfer.is_none() {
                 Some(one_line(kernel.name()))
             } else {
                 None
@@ -185,8 +186,9 @@ fn reason(obstacle: Obstacle) -> &'static str {
 
 fn title(operation: &Operation<'_>) -> String {
     match operation {
-        Operation::Dispatch { kernel, call } => match call.launch.groups {
-            Groups::Direct(_) => {
+        Operation::Dispatch { kernel, call } => match (call.transfer, call.launch.groups) {
+            (Some(it), _) => format!("{:?} {} bytes", it.activity, it.bytes).to_lowercase(),
+            (_, Groups::Direct(_)) => {
                 format!("{} on {} threads", one_line(kernel.name()), call.launch.shape())
             }
             _ => format!("{} on a computed number of threads", one_line(kernel.name())),
@@ -235,6 +237,9 @@ impl fmt::Display for Explanation {
             }
             if level.barrier.is_needed() {
                 writeln!(f, "barrier {:?} -> {:?}", level.barrier.before, level.barrier.after)?;
+            }
+            if let Some(sequence) = &level.sequence {
+                writeln!(f, "levels {index} to {} run in one workgroup", index + sequence.levels - 1)?;
             }
             writeln!(f, "level {index}")?;
             for operation in &level.operations {

@@ -102,7 +102,7 @@ impl<I: Ports, O: Outputs> Job<I, O> {
         here(|| {
             let (script, _) = self.script(InputSink::flatten(inputs))?;
             let threads = std::thread::available_parallelism().map_or(1, NonZero::get);
-            self.gpu.context().prepare(script.operations(), threads)
+            self.gpu.context().prepare(script.recorded_operations(), threads)
         })
     }
 

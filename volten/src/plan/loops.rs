@@ -2,9 +2,10 @@
 
 use super::Planner;
 use super::draft::Mark;
-use crate::bind::{self, Argument, COPY_WORDS, COUNT_STEP, List, RustType, Size};
+use crate::bind::{self, Argument, List, RustType, Size};
 use crate::error::Result;
 use crate::ir::{Backend, Memory, Operation, Region};
+use crate::kernel::own::COUNT_STEP;
 use crate::report::Caller;
 
 /// Steps of fewer operations in all are simply noted down.
@@ -129,7 +130,7 @@ impl Planner {
         let cover =
             Region { offset: start, bytes: to.range().end.next_multiple_of(4) - start, ..to };
         let (from, _staged) = match operation {
-            Operation::Copy { from, .. } if cover == to && !is_image(from)? => (from, None),
+            Operation::Copy { from, .. } if cover == to && from.offset.is_multiple_of(4) && from.memory != to.memory && !is_image(from)? => (from, None),
             _ => {
                 let staged = Memory::copy_of(self, cover)?;
                 let place = |it| {
@@ -139,13 +140,6 @@ impl Planner {
                 (staged.region(), Some(staged))
             }
         };
-        let most = limits.max_storage_range / 256 * 256;
-        (0..cover.bytes).step_by(most as usize).try_for_each(|offset| {
-            let (bytes, mut args) = (most.min(cover.bytes - offset), List::default());
-            args.push_words("source", from.part(offset, bytes), self);
-            args.push_words("target", cover.part(offset, bytes), self);
-            args.size = Some(Size::Groups([bytes.div_ceil(2048).min(32 << 10) as u32, 1, 1]));
-            bind::run(self, COPY_WORDS.get()?, &args, Caller::default())
-        })
+        Operation::Copy { from, to: cover }.by_kernel(limits)?.into_iter().try_for_each(|it| self.perform(it))
     }
 }

@@ -197,7 +197,7 @@ impl<'a> Dispatch<'a> {
         let mut variant = Variant::default();
         variant.guard_storage = call.empty != 0 || !device.has(Feature::RobustAccess2);
         variant.spill_push = kernel.params().push_bytes > limits.max_push_constant_bytes;
-        variant.redirected = call.redirects.iter().fold(0, |set, (member, _)| set | 1 << member);
+        variant.redirected = call.redirected();
         (variant.empty, variant.addressed) = (call.empty, call.addressed);
         // Outside an image with no alpha, a device returns an alpha of 1.
         variant.trusts_loads = !call.images.is_empty()
@@ -223,6 +223,9 @@ impl<'a> Dispatch<'a> {
         target: &Target,
         supplies: &mut Supplies<'_>,
     ) {
+        if self.call.transfer.is_some() {
+            self.announce_transfer(batch, places);
+        }
         let groups = match self.call.launch.groups {
             Groups::Direct(groups) => Workgroups::Direct(groups),
             Groups::Indirect(counts) => Workgroups::Indirect(places.part(counts).span()),
@@ -236,8 +239,17 @@ impl<'a> Dispatch<'a> {
             }
             _ => self.add_piece((&self.call.data, groups), batch, places, target, supplies),
         }
-        let weight = 1 + self.threads / THREADS_PER_WEIGHT;
-        batch.tally += Tally { dispatches: 1, weight, work: self.call.work, ..Tally::default() };
+        let (dispatches, weight) = (self.call.transfer.is_none().into(), 1 + self.threads / THREADS_PER_WEIGHT);
+        batch.tally += Tally { dispatches, weight, work: self.call.work, ..Tally::default() };
+    }
+
+    #[cold]
+    fn announce_transfer(&self, batch: &mut Batch, places: &dyn Places) {
+        let mut regions = self.call.buffers.iter().flatten().map(|view| view.region);
+        if let (Some(transfer), Some(to)) = (self.call.transfer, regions.next()) {
+            let note = Note { activity: Some(transfer.activity), ..places.note(regions.next(), to) };
+            batch.transfer(Transfer::ByNextDispatch { bytes: transfer.bytes }, note);
+        }
     }
 
     /// The index and the region of each buffer that the kernel reaches by its address.

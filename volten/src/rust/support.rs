@@ -3,6 +3,7 @@
 //! Several of these traits choose by a type's bounds, which Rust allows only in method lookup: each is
 //! for one reference fewer than the one before it, and so is tried after it.
 
+pub use volten_compiler::Coverage;
 pub use volten_compiler::rust::{Instance, Kernel, Operation, Parameter, Returns, syntax};
 
 pub use crate::language::constants::{Length, constant, repeat};
@@ -22,7 +23,7 @@ pub use crate::resource::typed::parameters::{
 
 /// What the templates of `algo` are made with.
 pub mod templates {
-    pub use crate::language::items::{Items, add, convert, multiply, zip_lanes, zip_words};
+    pub use crate::language::items::{Items, add, convert, fence, multiply, scratch, zip_lanes, zip_words};
     pub use crate::resource::typed::adapters::{Borrowed, Mapped, borrowed, borrowed_mut, mapped};
     pub use crate::resource::typed::elements::widest_of;
     pub use crate::resource::typed::row::{widest_in, words_in};

@@ -237,10 +237,14 @@ impl Chain<'_> {
 
     /// The numbers of a result that later nodes read.
     fn hand_on(&self, code: &mut Code<'_>, variable: Word) -> Vec<Word> {
-        let (batch, shift) = (self.supplied(Source::Batch)[0], code.uint(31));
-        let zero = threads::uint(code, Op::ShiftRightLogical, batch, shift);
-        let value = load(code, variable);
+        let (zero, value) = (self.unknown_zero(code), load(code, variable));
         take_apart(code, value).into_iter().map(|number| conceal(code, number, zero)).collect()
+    }
+
+    /// What [`conceal`] needs.
+    pub(super) fn unknown_zero(&self, code: &mut Code<'_>) -> Word {
+        let (batch, shift) = (self.supplied(Source::Batch)[0], code.uint(31));
+        threads::uint(code, Op::ShiftRightLogical, batch, shift)
     }
 }
 

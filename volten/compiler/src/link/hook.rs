@@ -18,6 +18,19 @@ pub struct Hook {
     buffer: usize,
     /// The size of its number.
     bytes: u32,
+    coverage: Coverage,
+}
+
+/// Which elements of a hooked buffer a dispatch loads, if its caller gives it all its scalars by value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Coverage {
+    /// Any of them, so the functions in its hook can only return values.
+    Any,
+    /// Each at least once, so they may store too.
+    All,
+    /// Each exactly once, so they may also change elements in place.
+    Once,
 }
 
 impl Hook {
@@ -26,7 +39,7 @@ impl Hook {
     /// # Errors
     ///
     /// Unless it is an array of numbers or of vectors that the code only loads from.
-    pub fn load(program: &Program, name: &str) -> Result<Self> {
+    pub fn load(program: &Program, name: &str, coverage: Coverage) -> Result<Self> {
         let invalid = |reason| Error::InvalidKernel {
             kernel: program.name.clone(),
             reason: format!("no function can stand in for `{name}`: {reason}"),
@@ -45,7 +58,7 @@ impl Hook {
         let Some(&(Type::Scalar(scalar) | Type::Vector { scalar, .. })) = element else {
             return Err(invalid("it must be an array of numbers or vectors"));
         };
-        let hook = Self { buffer, bytes: scalar.size() };
+        let hook = Self { buffer, bytes: scalar.size(), coverage };
         let editor = Editor::new(spirv::parse(&program.spirv)?, &program.name);
         hook.views(&editor).map(|_| hook).map_err(invalid)
     }
@@ -53,6 +66,11 @@ impl Hook {
     /// The index of its buffer.
     pub fn buffer(self) -> usize {
         self.buffer
+    }
+
+    /// What its kernel's author has said of the loads.
+    pub fn coverage(self) -> Coverage {
+        self.coverage
     }
 
     /// Whether a function can fill it whose result buffer has this type.

@@ -35,10 +35,10 @@ pub(super) struct Imported<'a> {
 
 /// The new id of each old one.
 #[derive(Default)]
-struct Ids(FxHashMap<Word, Word>);
+pub(super) struct Ids(FxHashMap<Word, Word>);
 
 impl Ids {
-    fn get(&mut self, editor: &mut Editor, old: Word) -> Word {
+    pub(super) fn get(&mut self, editor: &mut Editor, old: Word) -> Word {
         *self.0.entry(old).or_insert_with(|| editor.fresh_id())
     }
 
@@ -74,12 +74,8 @@ pub(super) fn import<'a>(editor: &mut Editor, nodes: &[Node<'a>]) -> Vec<Importe
     nodes.iter().map(import).collect()
 }
 
-fn import_one<'a>(
-    editor: &mut Editor,
-    Node { function, wires }: Node<'a>,
-    first_argument: usize,
-) -> Imported<'a> {
-    let from = &function.editor;
+/// Adds all of a module but its entry point's declaration.
+pub(super) fn copy_module(editor: &mut Editor, from: &Editor) -> Ids {
     let mut ids = Ids::default();
     import_header(editor, from, &mut ids);
     for global in &from.module.types_global_values {
@@ -98,7 +94,16 @@ fn import_one<'a>(
         }
         editor.module.functions.push(function);
     }
+    ids
+}
 
+fn import_one<'a>(
+    editor: &mut Editor,
+    Node { function, wires }: Node<'a>,
+    first_argument: usize,
+) -> Imported<'a> {
+    let from = &function.editor;
+    let mut ids = copy_module(editor, from);
     let step = ids.get(editor, from.main());
     let mut node = Imported {
         buffers: &function.signature.buffers,

@@ -9,13 +9,13 @@ use rustc_hash::FxHashMap;
 
 use super::chain::{self, Chain, Elements};
 use super::function::Signature;
-use super::hook::Hook;
+use super::hook::{Coverage, Hook};
 use super::import::import;
-use super::memory::{self, pointer, put_together, take_apart};
+use super::memory::{self, conceal, pointer, put_together, store, take_apart};
 use super::threads;
-use super::wires::Node;
+use super::wires::{Node, Wire};
 use crate::error::Result;
-use crate::interface::{Access, Block, BlockKind, MAX_BUFFERS, Source};
+use crate::interface::{Access, Block, BlockKind, MAX_BUFFERS, Role, Source};
 use crate::program::Program;
 use crate::spirv::{self, Code, Editor, InstructionExt, features, load};
 
@@ -33,23 +33,33 @@ pub(super) fn link(
     signature: Signature,
     nodes: &[Node<'_>],
     template: &Program,
-    hooks: &[(Hook, usize)],
+    hooks: &[(Hook, Wire)],
 ) -> Result<Program> {
     let mut editor = Editor::new(spirv::parse(&template.spirv)?, name);
     let (own, all) = (template.interface.buffers.len(), signature.buffers.len());
-    if all > MAX_BUFFERS || signature.buffers[own..].iter().any(|it| it.access == Access::Write) {
-        return Err(
-            editor.invalid("the functions in its hooks write to a buffer, or read too many")
-        );
+    let may_write = |role| match (hooks, role) {
+        ([(hook, _)], Role::Result) => hook.coverage() >= Coverage::All,
+        ([(hook, _)], Role::Each) => hook.coverage() == Coverage::Once,
+        _ => false,
+    };
+    let mut written = signature.buffers[own..].iter().filter(|it| it.access == Access::Write);
+    if all > MAX_BUFFERS || !written.all(|it| may_write(it.role)) {
+        return Err(editor.invalid("the functions in its hooks write what they may not, or read too much"));
     }
     let mut views = Vec::new();
-    for &(hook, node) in hooks {
-        let result = nodes.get(node).and_then(Node::internal_result);
+    for &(hook, wire) in hooks {
+        let result = match wire {
+            Wire::Node(node) => nodes.get(node).and_then(Node::internal_result),
+            Wire::Buffer(index) if index >= own => {
+                signature.buffers.get(index).filter(|it| it.access == Access::Write).map(|it| &it.ty)
+            }
+            _ => None,
+        };
         if hook.buffer() >= own || !result.is_some_and(|result| hook.accepts(result)) {
-            return Err(editor.invalid("a hook needs an internal result of its own type"));
+            return Err(editor.invalid("a hook needs a result of its own type"));
         }
         let found = hook.views(&editor).map_err(|reason| editor.invalid(reason))?;
-        views.extend(found.into_iter().map(|view| (view, node)));
+        views.extend(found.into_iter().map(|view| (view, wire)));
     }
 
     // The new buffers and the new block come before these in the order of bindings.
@@ -75,7 +85,7 @@ pub(super) fn link(
         in_range: None,
     };
     let (uint, mut stand_ins) = (editor.uint_type(32), FxHashMap::default());
-    for ((variable, element), node) in views {
+    for ((variable, element), wire) in views {
         let lanes = editor.len(element).unwrap_or(1) as u32;
         let len = editor.define(uint, &[], |code, _| {
             let (call, lanes) = (chain(code).call_size(code), code.uint(lanes));
@@ -84,7 +94,7 @@ pub(super) fn link(
         });
         let load = editor.define(element, &[uint], |code, index| {
             let (chain, len) = (chain(code), code.emit(Op::FunctionCall, uint, &[len]));
-            compute(code, &chain, node, element, [index[0], len])
+            compute(code, &chain, wire, element, [index[0], len])
         });
         stand_ins.insert(variable, StandIn { load, len, element });
     }
@@ -105,22 +115,25 @@ pub(super) fn link(
     Ok(Program { name: name.to_owned(), spirv: editor.assemble(), interface, linkage: None })
 }
 
-/// Element `index` of `len`, of type `ty`, in which each number is one thread's result of `node`.
+/// Element `index` of `len`, of type `ty`, in which each number is what one thread leaves at `wire`.
 fn compute(
     code: &mut Code<'_>,
     chain: &Chain<'_>,
-    node: usize,
+    wire: Wire,
     ty: Word,
     [index, len]: [Word; 2],
 ) -> Option<Word> {
     let lanes = code.len(ty).unwrap_or(1) as u32;
     // The loads are as wide as the kernel's own was, and come before the branch, so that those of
     // several calls can be in flight together.
-    let mut inputs = vec![Elements::new(); lanes as usize];
+    let (mut inputs, mut views) = (vec![Elements::new(); lanes as usize], FxHashMap::default());
+    let mut group = |code: &mut Code<'_>, buffer: usize| {
+        let declare = || memory::declare_buffer(code, buffer, &chain.signature.buffers[buffer], lanes);
+        let (view, member) = (*views.entry(buffer).or_insert_with(declare), code.uint(0));
+        pointer(code, view, &[member, index])
+    };
     for buffer in chain.inputs() {
-        let view = memory::declare_buffer(code, buffer, &chain.signature.buffers[buffer], lanes);
-        let member = code.uint(0);
-        let pointer = pointer(code, view, &[member, index]);
+        let pointer = group(code, buffer);
         let value = load(code, pointer);
         let numbers = take_apart(code, value);
         for (inputs, numbers) in
@@ -134,17 +147,32 @@ fn compute(
     code.when(inside, |code| {
         let (step, scalar) = (code.uint(lanes), code.scalar_type(ty));
         let first = threads::uint(code, Op::IMul, index, step);
+        let mut stored = Elements::new();
         let lane = |(lane, inputs): (u32, &Elements)| {
             let lane = code.uint(lane);
             let index = threads::uint(code, Op::IAdd, first, lane);
             let thread = chain.thread_in_row(code, index);
+            let (results, outputs) = chain.run(code, &thread, inputs);
+            let result = match wire {
+                Wire::Node(node) => results.get(&node).map(|it| it[0]),
+                Wire::Buffer(buffer) => outputs.get(&buffer).or(inputs.get(&buffer)).map(|it| {
+                    let zero = chain.unknown_zero(code);
+                    conceal(code, it[0], zero)
+                }),
+                Wire::Internal => None,
+            };
+            outputs.into_iter().for_each(|(buffer, numbers)| stored.entry(buffer).or_default().extend(numbers));
             // A function that never sets its result returns zero.
-            match chain.run(code, &thread, inputs).0.get(&node) {
-                Some(result) => code.emit(Op::Bitcast, scalar, result),
+            match result {
+                Some(result) => code.emit(Op::Bitcast, scalar, &[result]),
                 None => code.null(scalar),
             }
         };
         let numbers: Vec<_> = (0..).zip(&inputs).map(lane).collect();
+        for (buffer, numbers) in stored {
+            let pointer = group(code, buffer);
+            store(code, pointer, &numbers);
+        }
         Some(put_together(code, ty, &mut numbers.into_iter()))
     })
 }

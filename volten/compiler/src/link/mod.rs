@@ -13,6 +13,7 @@ mod import;
 mod loads;
 mod map;
 mod memory;
+pub mod sequence;
 mod threads;
 mod wires;
 
@@ -21,7 +22,7 @@ pub(crate) use embed::Embedded;
 pub use function::Function;
 #[cfg(any(feature = "rust", feature = "wgsl", feature = "glsl"))]
 pub(crate) use function::{MAX_VALUE_BYTES, Signature};
-pub use hook::Hook;
+pub use hook::{Coverage, Hook};
 #[cfg(feature = "rust")]
 pub(crate) use images::declare as declare_handle;
 #[cfg(any(feature = "rust", feature = "wgsl", feature = "glsl"))]
@@ -35,9 +36,6 @@ pub use wires::{Node, Wire};
 use crate::error::{Error, Result};
 use crate::program::Program;
 
-/// Names that go in the name of a linked kernel, at most.
-const MAX_NAMES: usize = 4;
-
 /// A kernel with places for functions.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -47,13 +45,14 @@ pub enum Template<'a> {
     /// The kernel's buffers are those that the wires name, and its arguments those of the nodes, in
     /// order. The shape of a buffer that is wired to a node is the thread count.
     Map,
-    /// A kernel, with each of these hooks filled by the result of the node of that index. No node
-    /// writes to a buffer.
+    /// A kernel, with each of these hooks filled by a node's internal result, or by what the nodes
+    /// leave in a buffer. They run at each load, so they may write only if there is one hook, only to
+    /// their thread's elements, and as its [`Coverage`] allows.
     ///
     /// The linked kernel has this one's buffers, of which the hooked ones are no longer used, and
     /// then those that the wires name. Before this one's blocks it has a uniform block, with what a
     /// map of the nodes would have in its own.
-    Kernel(&'a Program, &'a [(Hook, usize)]),
+    Kernel(&'a Program, &'a [(Hook, Wire)]),
 }
 
 /// Links `nodes` into `template`. They all have one thread count, and none reads what another writes
@@ -69,10 +68,7 @@ pub fn link(template: Template<'_>, nodes: &[Node<'_>]) -> Result<Program> {
         names.push(program.name());
         before = &program.interface.buffers;
     }
-    let name = match names.split_at(names.len().min(MAX_NAMES)) {
-        (shown, []) => shown.join(" + "),
-        (shown, more) => format!("{} + {} more", shown.join(" + "), more.len()),
-    };
+    let name = wires::name_of(&names, " + ");
     let signature = wires::join(nodes, before).map_err(|reason| Error::InvalidKernel {
         kernel: name.clone(),
         reason: format!("its functions cannot be linked: {reason}"),

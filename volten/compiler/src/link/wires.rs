@@ -8,6 +8,17 @@ use super::function::{Function, Signature};
 use crate::interface::{Access, Role, Shaped, Storage};
 use crate::types::Type;
 
+/// Names that go in the name of a linked kernel, at most.
+const MAX_NAMES: usize = 4;
+
+/// The name of a kernel that is made of these.
+pub(super) fn name_of(names: &[&str], separator: &str) -> String {
+    match names.split_at(names.len().min(MAX_NAMES)) {
+        (shown, []) => shown.join(separator),
+        (shown, more) => format!("{}{separator}{} more", shown.join(separator), more.len()),
+    }
+}
+
 /// What one buffer of a function is connected to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -9,7 +9,7 @@ use super::linked::Linked;
 use super::sites::Instance;
 use crate::cache::Digest;
 use crate::error::Result;
-use crate::link::Function;
+use crate::link::{Coverage, Function};
 
 /// A kernel written in Rust.
 #[derive(Debug)]
@@ -92,8 +92,8 @@ pub enum Parameter {
     /// What the second, a function, returns for the first.
     Mapped(Box<[Parameter; 2]>),
     /// A reference to the values that another has in all threads, to load or store by index. That is
-    /// an `Each`, a `Counter`, or a `Tuple` or `Mapped` of such. If true, each is loaded about once.
-    Items(Box<Parameter>, bool),
+    /// an `Each`, a `Counter`, or a `Tuple` or `Mapped` of such. With a coverage, its buffers get hooks.
+    Items(Box<Parameter>, Option<Coverage>),
 }
 
 impl Parameter {

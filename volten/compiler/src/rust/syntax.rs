@@ -248,11 +248,9 @@ pub enum Intrinsic {
     Thread(Coordinates),
     /// Whether the thread is no surplus one.
     InRange,
-    /// A barrier for shared memory.
-    Barrier,
-    /// A barrier for buffers and images too.
-    StorageBarrier,
-    /// A reference to a new array in shared memory, with an element for each thread.
+    /// Orders threads or their accesses to memory.
+    Barrier(Barrier),
+    /// A reference to a new array in shared memory, with this constant number of elements.
     Scratch,
     /// The item of this index in a [`Parameter::Items`](super::Parameter::Items).
     Get,
@@ -395,4 +393,18 @@ pub enum Image {
     Load,
     Store,
     Sample,
+}
+
+/// What an [`Intrinsic::Barrier`] orders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Barrier {
+    /// A subgroup, and shared memory.
+    Subgroup,
+    /// A workgroup, and shared memory.
+    Workgroup,
+    /// A workgroup, and all memory.
+    Storage,
+    /// This thread's atomics on buffers, as the whole device sees them. It waits for no other thread.
+    Fence,
 }

@@ -143,31 +143,30 @@ pub(super) fn modernise(editor: &mut Editor) {
         editor.decorate(editor.pointee(variable), Decoration::Block, None);
     }
     if !old.is_empty() {
-        move_to_storage(editor, &old);
+        move_to(editor, StorageClass::StorageBuffer, &old);
     }
 }
 
-/// Changes the class of `variables` to `StorageBuffer`, and gives that class to every pointer that
+/// Changes the class of `variables`, and gives that class to every pointer that
 /// is derived from one that has it.
-pub(super) fn move_to_storage(editor: &mut Editor, variables: &[Word]) {
-    const CLASS: StorageClass = StorageClass::StorageBuffer;
+pub(crate) fn move_to(editor: &mut Editor, class: StorageClass, variables: &[Word]) {
     for &variable in variables {
-        let ty = editor.pointer_type(CLASS, editor.pointee(variable));
+        let ty = editor.pointer_type(class, editor.pointee(variable));
         editor.redeclare(Instruction::new(
             Op::Variable,
             Some(ty),
             Some(variable),
-            vec![CLASS.into()],
+            vec![class.into()],
         ));
     }
     editor.rewrite(|code, mut inst| {
         let derives = is_access_chain(inst.op()) || inst.op() == Op::CopyObject;
         if derives
-            && code.class_of(inst.word(0)) == Some(CLASS)
-            && code.class_of(inst.id()) != Some(CLASS)
+            && code.class_of(inst.word(0)) == Some(class)
+            && code.class_of(inst.id()) != Some(class)
         {
             let pointee = code.pointee(inst.id());
-            inst.result_type = Some(code.pointer_type(CLASS, pointee));
+            inst.result_type = Some(code.pointer_type(class, pointee));
         }
         code.push(inst);
     });

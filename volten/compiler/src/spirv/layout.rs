@@ -234,7 +234,7 @@ fn align(size: u64, alignment: u64) -> u64 {
 }
 
 /// The shared memory that the module's variables take.
-pub(super) fn shared_bytes(editor: &Editor) -> u64 {
+pub(crate) fn shared_bytes(editor: &Editor) -> u64 {
     let variables = editor.variables(StorageClass::Workgroup);
     in_a_row(editor, variables.into_iter().map(|variable| editor.pointee(variable))).0
 }

@@ -37,12 +37,15 @@ use crate::error::Result;
 use crate::interface::{BlockKind, Grid, Interface};
 use crate::program::Program;
 
+pub(crate) use self::adapt::{initialised_state, thread_ids};
 pub(crate) use self::bindings::bind;
 pub(crate) use self::code::{Code, load, when};
 pub(crate) use self::editor::Editor;
+pub(crate) use self::entry::move_to;
 pub(crate) use self::instruction::{
     InstructionExt, Walk, Walkable, id_operands, instruction, split_words,
 };
+pub(crate) use self::layout::shared_bytes;
 pub use self::lower::{ADDRESS_ALIGNMENT, MAX_BINDING_BYTES};
 #[cfg(feature = "wgsl")]
 pub(crate) use self::mend::mend_naga;

@@ -209,7 +209,7 @@ pub fn normalize_along<'a, X: Row, T: Row, U: Row, R: Recorder>(
 #[crate::kernel]
 fn finish_items<X: Row, T: Row, U: Row>(
     thread: Thread,
-    #[items] input: &Items<X>,
+    #[items(All)] input: &Items<X>,
     #[items] totals: &Items<T>,
     stride: usize,
     len: usize,

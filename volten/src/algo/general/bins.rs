@@ -80,7 +80,7 @@ pub(super) fn count<I: Elements<R, Item = u32>, R: Recorder>(
 #[crate::kernel(workgroup_size = [THREADS as u32, 1, 1])]
 fn count_spans(
     thread: Thread,
-    #[items] input: &Items<u32>,
+    #[items(Once)] input: &Items<u32>,
     len: usize,
     span: usize,
     counts: &[Atomic<u32>],

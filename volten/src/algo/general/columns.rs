@@ -115,7 +115,7 @@ fn scan_totals<'a, T: Row, R: Recorder>(
 #[crate::kernel(workgroup_size = [threads::<T>(), 1, 1])]
 fn reduce_spans<T: Row>(
     thread: Thread,
-    #[items] input: &Items<T>,
+    #[items(All)] input: &Items<T>,
     layout: [u32; 6],
     identity: T,
     op: impl Fn(T, T) -> T,
@@ -164,7 +164,7 @@ fn reduce_spans<T: Row>(
 #[expect(clippy::too_many_arguments, reason = "a kernel takes each buffer and closure by itself")]
 fn scan_spans<T: Row>(
     thread: Thread,
-    #[items] input: &Items<T>,
+    #[items(All)] input: &Items<T>,
     #[items] earlier: &Items<T>,
     layout: [u32; 4],
     is_inclusive: bool,

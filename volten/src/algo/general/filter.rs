@@ -203,7 +203,7 @@ fn compact<T: Copy, const ROWS: usize>(
 #[expect(clippy::too_many_arguments, reason = "a kernel takes each buffer and closure by itself")]
 fn filter_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
     thread: Thread,
-    #[items] input: &Items<T>,
+    #[items(All)] input: &Items<T>,
     len: usize,
     keep: impl Fn(T) -> bool,
     #[items] kept: &mut Items<T>,
@@ -224,7 +224,7 @@ fn filter_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
 #[expect(clippy::too_many_arguments, reason = "a kernel takes each buffer and closure by itself")]
 fn partition_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
     thread: Thread,
-    #[items] input: &Items<T>,
+    #[items(All)] input: &Items<T>,
     len: usize,
     keep: impl Fn(T) -> bool,
     #[items] kept: &mut Items<T>,
@@ -247,7 +247,7 @@ fn partition_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
 #[crate::kernel(workgroup_size = [threads::<T>(TUNED), 1, 1])]
 fn unique_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
     thread: Thread,
-    #[items] input: &Items<T>,
+    #[items(All)] input: &Items<T>,
     len: usize,
     #[items] kept: &mut Items<T>,
     count: &mut [u32],

@@ -116,7 +116,7 @@ pub(super) fn stored<T: Row, R: Recorder>(
 #[crate::kernel]
 pub(super) fn copy_items<T: Row>(
     thread: Thread,
-    #[items] input: &Items<T>,
+    #[items(All)] input: &Items<T>,
     #[items] copy: &mut Items<T>,
 ) {
     copy.set(thread.index(), input.get(thread.index()));

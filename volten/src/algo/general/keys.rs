@@ -153,7 +153,7 @@ fn heads<K: Copy>(quad: usize, (previous, four): (K, [K; 4]), len: usize) -> [u3
 fn reduce_keyed<K: Row, T: Row, const TUNED: bool, const ROWS: usize>(
     thread: Thread,
     #[items] keys: &Items<K>,
-    #[items] input: &Items<T>,
+    #[items(All)] input: &Items<T>,
     len: usize,
     identity: T,
     op: impl Fn(T, T) -> T,
@@ -189,7 +189,7 @@ fn reduce_keyed<K: Row, T: Row, const TUNED: bool, const ROWS: usize>(
 fn scan_keyed<K: Row, T: Row, const TUNED: bool, const ROWS: usize>(
     thread: Thread,
     #[items] keys: &Items<K>,
-    #[items] input: &Items<T>,
+    #[items(All)] input: &Items<T>,
     len: usize,
     is_inclusive: bool,
     identity: T,

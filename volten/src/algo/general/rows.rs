@@ -185,7 +185,7 @@ impl Span {
 #[crate::kernel(workgroup_size = [threads::<T>(TUNED), 1, 1])]
 fn reduce_spans<T: Row, const TUNED: bool, const ROWS: usize>(
     thread: Thread,
-    #[items] input: &Items<T>,
+    #[items(All)] input: &Items<T>,
     width: usize,
     layout: Layout,
     identity: T,
@@ -203,7 +203,7 @@ fn reduce_spans<T: Row, const TUNED: bool, const ROWS: usize>(
 #[expect(clippy::too_many_arguments, reason = "a kernel takes each buffer and closure by itself")]
 fn normalize_spans<X: Row, T: Row, U: Row, const TUNED: bool, const ROWS: usize>(
     thread: Thread,
-    #[items] input: &Items<X>,
+    #[items(All)] input: &Items<X>,
     width: usize,
     layout: Layout,
     prepare: impl Fn(X) -> T,

@@ -109,7 +109,7 @@ fn scan_all<'a, I: Elements<R, Item = T>, T: Row, R: Recorder>(
 #[expect(clippy::too_many_arguments, reason = "a kernel takes each buffer and closure by itself")]
 fn scan_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
     thread: Thread,
-    #[items] input: &Items<T>,
+    #[items(All)] input: &Items<T>,
     len: usize,
     is_inclusive: bool,
     identity: T,

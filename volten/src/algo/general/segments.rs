@@ -190,7 +190,7 @@ fn heads(offsets: &[u32], quad: usize, [start, end]: [usize; 2], len: usize) -> 
 #[expect(clippy::too_many_arguments, reason = "a kernel takes each buffer and closure by itself")]
 fn reduce_segmented<T: Row, const TUNED: bool, const ROWS: usize>(
     thread: Thread,
-    #[items] input: &Items<T>,
+    #[items(All)] input: &Items<T>,
     len: usize,
     offsets: &[u32],
     index: &[u32],
@@ -217,7 +217,7 @@ fn reduce_segmented<T: Row, const TUNED: bool, const ROWS: usize>(
 #[expect(clippy::too_many_arguments, reason = "a kernel takes each buffer and closure by itself")]
 fn scan_segmented<T: Row, const TUNED: bool, const ROWS: usize>(
     thread: Thread,
-    #[items] input: &Items<T>,
+    #[items(All)] input: &Items<T>,
     len: usize,
     offsets: &[u32],
     index: &[u32],

@@ -3,6 +3,7 @@
 //! A workgroup is split into teams: full subgroups of 4 to 64 lanes in a tuned kernel, and single threads
 //! in a portable one. All its threads must make each of these calls.
 
+use crate::rust::support::templates::scratch;
 use crate::rust::{Thread, subgroup, workgroup};
 
 /// A thread's place in its workgroup.
@@ -107,24 +108,28 @@ impl Team {
         identity: T,
         op: impl Fn(T, T) -> T,
     ) -> (T, T) {
-        let fold = |value, step, group: usize| {
-            let (own, first) = (self.thread(), self.thread() & !(group - 1));
-            workgroup::exchange(own, value, |all: &[T]| {
-                let (mut before, mut total) = (identity, identity);
-                for at in 0..group / step {
-                    if first + at * step <= own {
-                        before = total;
-                    }
-                    total = op(total, all[first + at * step]);
+        // A workgroup's shared memory counts against how many a core can hold, so there is little of it.
+        let fold = |value, step: usize, group: usize, most: usize| {
+            let (all, own): (&mut [T], _) = (scratch(most), self.thread());
+            if own & (step - 1) == 0 {
+                all[own / step] = value;
+            }
+            workgroup::barrier();
+            let (first, mut before, mut total) = ((own & !(group - 1)) / step, identity, identity);
+            for at in 0..group / step {
+                if first + at <= own / step {
+                    before = total;
                 }
-                (before, total)
-            })
+                total = op(total, all[first + at]);
+            }
+            workgroup::barrier();
+            (before, total)
         };
         if self.is_tuned {
-            return fold(value, self.lanes, group);
+            return fold(value, self.lanes, group, self.threads / 4);
         }
-        let (near, value) = fold(value, 1, group.min(8));
-        let (far, total) = fold(value, group.min(8), group);
+        let (near, value) = fold(value, 1, group.min(8), self.threads);
+        let (far, total) = fold(value, group.min(8), group, self.threads);
         (op(far, near), total)
     }
 }

@@ -143,7 +143,7 @@ fn narrow(
 #[expect(clippy::too_many_arguments, reason = "a kernel takes each buffer and closure by itself")]
 fn take_best<K: Number, const TUNED: bool, const ROWS: usize>(
     thread: Thread,
-    #[items] input: &Items<K>,
+    #[items(All)] input: &Items<K>,
     len: usize,
     flip: u32,
     boundary: Boundary,

@@ -9,7 +9,9 @@ mod fuse;
 mod levels;
 mod memory;
 mod prune;
+mod sequences;
 mod share;
+mod transfers;
 
 use std::ops::Range;
 
@@ -45,6 +47,7 @@ pub(crate) fn compile(mut graph: Graph, outputs: Vec<Form>, target: Target<'_>) 
     let limit = |quarters| eager.saturating_add(allowance / 4 * quarters);
     let loops_by_step = graph.loops.clone();
     let fates = fuse::fuse(&mut graph, target, limit(2));
+    transfers::use_kernels(&mut graph, target.device);
     let schedule = levels::schedule(&graph, limit(3));
 
     let lives = memory::lifetimes(&graph, &schedule);
@@ -80,7 +83,8 @@ pub(crate) fn compile(mut graph: Graph, outputs: Vec<Form>, target: Target<'_>) 
         gated.filter_map(Operation::call_mut).for_each(|call| call.gate = gate);
     }
 
-    let mut levels = vec![Level::default(); schedule.iter().max().map_or(0, |last| last + 1)];
+    let count = schedule.iter().max().map_or(0, |last| last + 1);
+    let mut levels = Vec::from_iter((0..count).map(|_| Level::default()));
     let mut sizes = vec![0; levels.len()];
     schedule.iter().for_each(|&level| sizes[level] += 1);
     levels.iter_mut().zip(sizes).for_each(|(level, size)| level.operations.reserve_exact(size));
@@ -92,6 +96,7 @@ pub(crate) fn compile(mut graph: Graph, outputs: Vec<Form>, target: Target<'_>) 
         (level, levels[level].operations.len() - 1)
     };
     let positions: Vec<_> = graph.operations.into_iter().zip(schedule).map(add).collect();
+    sequences::find(&mut levels, &stretches, target);
     let step = |fuse::Fate { position, unfused, obstacle }| Step {
         done_at: positions[position],
         unfused,
@@ -143,12 +148,13 @@ impl Script {
         let (mut tracker, mut uses) = (Tracker::default(), Vec::new());
         let mut histories = vec![History::default(); self.memory.len()];
         // A second pass finds what a loop's levels need after its own.
-        let passes = self
-            .stretches
-            .iter()
-            .flat_map(|it| std::iter::repeat_n(it.levels.clone(), it.times.min(2)));
-        for index in passes.flatten() {
-            for operation in &self.levels[index].operations {
+        let groups = |stretch: &Stretch| {
+            let lens = Level::groups(&self.levels[stretch.levels.clone()]).map(<[_]>::len);
+            let once = lens.scan(stretch.levels.start, |end, len| Some(std::mem::replace(end, *end + len)..*end));
+            std::iter::repeat_n(once, stretch.times.min(2)).flatten()
+        };
+        for Range { start: index, end } in Vec::from_iter(self.stretches.iter().flat_map(groups)) {
+            for operation in self.levels[index..end].iter().flat_map(|it| &it.operations) {
                 operation.uses(|region, what| {
                     let Place { memory, offset } = self.place(region.memory);
                     let range = Region { offset: offset + region.offset, ..region }.range();

@@ -8,7 +8,8 @@ use std::sync::{Arc, LazyLock};
 
 use lru::LruCache;
 use parking_lot::Mutex;
-use volten_compiler::{Digest, Function, Hook, Node, Template, Wire, digest};
+use volten_compiler::sequence::{self, Part};
+use volten_compiler::{Digest, Function, Hook, Node, Program, Template, Wire, digest};
 
 use super::Kernel;
 use crate::error::{Error, Result};
@@ -21,31 +22,47 @@ static LINKED: LazyLock<Mutex<LruCache<Recipe, Kernel>>> =
 
 /// All that goes into a linked kernel.
 #[derive(PartialEq, Eq, Hash)]
-struct Recipe {
-    template: Option<(Digest, Vec<(Hook, usize)>)>,
-    nodes: Vec<(Digest, Vec<Wire>)>,
+enum Recipe {
+    Fused { template: Option<(Digest, Vec<(Hook, Wire)>)>, nodes: Vec<(Digest, Vec<Wire>)> },
+    Sequence { parts: Vec<(Digest, u64)>, invocations: u32 },
 }
 
-/// Links the functions of value kernels into the hooks of a kernel, each filled by the node of that
-/// index, or else into a map. The contract is that of [`volten_compiler::link()`].
+impl Recipe {
+    fn kernel(self, link: &dyn Fn() -> Result<Program>) -> Result<Kernel> {
+        if let Some(kernel) = LINKED.lock().get(&self) {
+            return Ok(kernel.clone());
+        }
+        let kernel = Kernel::new(link()?);
+        // Another thread may have been first.
+        Ok(LINKED.lock().get_or_insert(self, || kernel).clone())
+    }
+}
+
+/// Links the functions of value kernels into the hooks of a kernel, each filled from its
+/// wire, or else into a map. The contract is that of [`volten_compiler::link()`].
 pub(crate) fn link(
-    template: Option<(&Kernel, &[(Hook, usize)])>,
+    template: Option<(&Kernel, &[(Hook, Wire)])>,
     nodes: &[(&Kernel, &[Wire])],
 ) -> Result<Kernel> {
-    let recipe = Recipe {
+    let recipe = Recipe::Fused {
         template: template.map(|(kernel, hooks)| (kernel.digest(), hooks.to_vec())),
         nodes: nodes.iter().map(|(kernel, wires)| (kernel.digest(), wires.to_vec())).collect(),
     };
-    if let Some(kernel) = LINKED.lock().get(&recipe) {
-        return Ok(kernel.clone());
-    }
-    let nodes = nodes.iter().map(|(kernel, wires)| Ok(Node::new(kernel.function()?, wires)));
-    let template =
-        template.map_or(Template::Map, |(kernel, hooks)| Template::Kernel(kernel.program(), hooks));
-    let program = volten_compiler::link(template, &nodes.collect::<Result<Vec<_>>>()?);
-    let kernel = Kernel::new(program.map_err(Error::from_compiler)?);
-    // Another thread may have been first.
-    Ok(LINKED.lock().get_or_insert(recipe, || kernel).clone())
+    recipe.kernel(&|| {
+        let nodes = nodes.iter().map(|(kernel, wires)| Ok(Node::new(kernel.function()?, wires)));
+        let template =
+            template.map_or(Template::Map, |(kernel, hooks)| Template::Kernel(kernel.program(), hooks));
+        volten_compiler::link(template, &nodes.collect::<Result<Vec<_>>>()?).map_err(Error::from_compiler)
+    })
+}
+
+/// Links kernels, each with its redirected members, as [`sequence::link`] does.
+pub(crate) fn link_sequence(parts: &[(&Kernel, u64)], invocations: u32) -> Result<Kernel> {
+    let digests = parts.iter().map(|&(kernel, redirected)| (kernel.digest(), redirected)).collect();
+    Recipe::Sequence { parts: digests, invocations }.kernel(&|| {
+        let parts = parts.iter().map(|&(kernel, redirected)| Part::new(kernel.program(), redirected));
+        sequence::link(&Vec::from_iter(parts), invocations).map_err(Error::from_compiler)
+    })
 }
 
 impl Kernel {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use volten_compiler::Coverage;
 use volten_compiler::rust::Parameter;
 
 use super::call::Call;
@@ -190,8 +191,8 @@ impl<T: Row> Passed for Items<T> {
 }
 
 /// What the compiler is told of an `#[items]` parameter.
-pub fn items_parameter<R: Recorder>(name: &'static str, elements: &impl Elements<R>) -> Parameter {
-    Parameter::Items(elements.parameter(name).into(), name == "input")
+pub fn items_parameter<R: Recorder>(name: &'static str, elements: &impl Elements<R>, coverage: Option<Coverage>) -> Parameter {
+    Parameter::Items(elements.parameter(name).into(), coverage)
 }
 
 /// A value whose type tells apart elements that need other code.

@@ -9,6 +9,7 @@ use volten_sys::{CommandPool, Descriptor, Encoder, Result, Reuse};
 use super::timer::Timer;
 use super::{Batch, Command, Note, Transfer, Workgroups};
 use crate::ir::hazard::Barrier;
+use crate::report::Event;
 use crate::runtime::resource::Part;
 
 impl Batch {
@@ -54,6 +55,8 @@ struct Rest<'a> {
     push_constants: &'a [u8],
     transfers: std::slice::Iter<'a, (Transfer, Note)>,
     plans: std::slice::Iter<'a, Option<Arc<str>>>,
+    /// What a profile shows the next dispatch as.
+    shown_as: Option<Event>,
 }
 
 impl<'a> Rest<'a> {
@@ -66,6 +69,7 @@ impl<'a> Rest<'a> {
             push_constants,
             transfers: transfers.iter(),
             plans: plans.iter(),
+            shown_as: None,
         }
     }
 
@@ -92,6 +96,10 @@ impl<'a> Rest<'a> {
                     Command::Barrier(Barrier { before, after }) => encoder.barrier(before, after),
                     Command::Transfer => {
                         let Some((transfer, note)) = self.transfers.next() else { continue };
+                        if let Transfer::ByNextDispatch { .. } = transfer {
+                            self.shown_as = transfer.event(note);
+                            continue;
+                        }
                         let encode = |encoder: &mut Encoder<'_>| transfer.encode(encoder);
                         match timer.as_deref_mut().zip(transfer.event(note)) {
                             Some((timer, event)) => {
@@ -126,7 +134,7 @@ impl<'a> Rest<'a> {
                         match &mut timer {
                             Some(timer) => timer.time(
                                 &mut encoder,
-                                super::timer::dispatch(pipeline),
+                                self.shown_as.take().unwrap_or_else(|| super::timer::dispatch(pipeline)),
                                 self.plan,
                                 encode,
                             ),
@@ -156,6 +164,7 @@ impl Transfer {
                 },
                 Self::Fill { to, word } => encoder.fill(to, word),
                 Self::Clear { to, colour } => encoder.clear(to, colour),
+                Self::ByNextDispatch { .. } => {}
                 Self::FullBarrier(image) => encoder.full_barrier(image),
             }
         }

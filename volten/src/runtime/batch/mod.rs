@@ -134,6 +134,8 @@ pub(crate) enum Transfer {
     Copy { from: Part, to: Part },
     Fill { to: Span, word: u32 },
     Clear { to: Rows, colour: [f32; 4] },
+    /// It does nothing, but a profile shows the next dispatch as this.
+    ByNextDispatch { bytes: u64 },
     FullBarrier(Option<(Rows, [vk::ImageLayout; 2])>),
 }
 

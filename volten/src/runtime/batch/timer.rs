@@ -75,7 +75,9 @@ impl Timer {
 impl Batch {
     fn events(&self) -> usize {
         let dispatches = self.commands.iter().filter(|it| matches!(it, Command::Dispatch { .. }));
-        let transfers = self.transfers.iter().filter(|(it, note)| it.event(note).is_some());
+        let transfers = self.transfers.iter().filter(|(it, note)| {
+            it.event(note).is_some() && !matches!(it, Transfer::ByNextDispatch { .. })
+        });
         let replayed = self.retained.recordings.iter().map(|recording| recording.batch.events());
         dispatches.count() + transfers.count() + replayed.sum::<usize>()
     }
@@ -97,6 +99,7 @@ impl Transfer {
             Self::Copy { to: Part::Rows(to), .. } => (Activity::Copy, to.bytes()),
             Self::Fill { to, .. } => (Activity::Fill, to.bytes()),
             Self::Clear { to, .. } => (Activity::Fill, to.bytes()),
+            Self::ByNextDispatch { bytes } => (Activity::Copy, bytes),
             Self::FullBarrier(_) => return None,
         };
         Some(untimed(note.activity.unwrap_or(activity), note.label.clone(), bytes))

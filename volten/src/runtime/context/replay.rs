@@ -9,8 +9,11 @@ use std::collections::hash_map::Entry;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use volten_compiler::ADDRESS_ALIGNMENT;
+
 use super::Context;
 use super::read::Snapshot;
+use crate::device::Stage;
 use crate::error::{Error, Result};
 use crate::ir::hazard::{Barrier, Use};
 use crate::ir::{Footprint, Level, MemoryId, Region, ResourceDesc, Script, Stretch};
@@ -117,12 +120,12 @@ impl Context {
             // Passes after the last do nothing if there is a gate, so a section can have several.
             let most = OPERATIONS_PER_LOOK.div_ceil(stretch.steps.len()).min(stretch.times);
             let passes = if stretch.gate.is_some() { most } else { 1 };
-            let levels =
-                std::iter::repeat_n(&script.levels[stretch.levels.clone()], passes).flatten();
+            let groups = Level::groups(&script.levels[stretch.levels.clone()]);
+            let groups = std::iter::repeat_n(groups, passes).flatten();
             let gate = stretch.gate.map(&places.0);
             Ok(Section {
                 // SAFETY: the caller answers for that.
-                parts: unsafe { self.record_levels(plan, levels, &places) }?,
+                parts: unsafe { self.record_levels(plan, groups, &places) }?,
                 times: stretch.times.div_ceil(passes),
                 gate: gate.map(|BoundRegion { memory, offset, .. }| Region {
                     memory,
@@ -142,11 +145,15 @@ impl Context {
     unsafe fn record_levels<'a>(
         &self,
         plan: &Arc<str>,
-        levels: impl Iterator<Item = &'a Level> + Clone,
+        groups: impl Iterator<Item = &'a [Level]> + Clone,
         places: &impl Places,
     ) -> Result<Vec<Arc<Recording>>> {
-        let operations = levels.clone().flat_map(|level| &level.operations);
-        let room = operations.map(|it| Lowering::of(it, &self.target).constant_bytes()).sum();
+        let room_for = |level: &Level| {
+            let table = level.sequence.as_ref().map_or(0, |it| it.table_bytes() as u64);
+            let operations = level.operations.iter().map(|it| Lowering::of(it, &self.target));
+            Constants::room_for(table) + operations.map(|it| it.constant_bytes()).sum::<u64>()
+        };
+        let room = groups.clone().flatten().map(room_for).sum();
         let location = self.lock()?.allocator.constants_location();
         let memory = (room > 0).then(|| volten_sys::Buffer::new(&self.device, room, location));
         let memory = memory.transpose().map_err(Error::from_sys)?.map(Arc::new);
@@ -156,9 +163,24 @@ impl Context {
 
         let (mut batch, mut pipelines, mut full) = (Batch::default(), HashMap::new(), Vec::new());
         let max_work = self.info().limits.max_submission_work;
-        for level in levels {
-            batch.barrier(level.barrier);
-            for operation in &level.operations {
+        for group in groups {
+            let sequence = group[0].sequence.as_ref().and_then(|sequence| {
+                let operations = group.iter().flat_map(|level| &level.operations);
+                let table = sequence.table(operations, &|region| places.address(region))?;
+                let constants = supplies.constants.as_mut()?;
+                let address = constants.next_address().filter(|it| it.is_multiple_of(ADDRESS_ALIGNMENT))?;
+                constants.put(&table);
+                Some(sequence.dispatch_at(address))
+            });
+            // Without addresses, the levels of a sequence run as any others.
+            let levels = if sequence.is_some() { &group[..1] } else { group };
+            let operations = levels.iter().enumerate().flat_map(|(index, level)| {
+                let barrier = if index == 0 { level.barrier } else { Barrier { before: Stage::Compute.into(), after: Stage::Compute.into() } };
+                let operations = sequence.as_ref().map_or(&level.operations[..], std::slice::from_ref);
+                operations.iter().zip([barrier].into_iter().chain(std::iter::repeat(Barrier::default())))
+            });
+            for (operation, barrier) in operations {
+                batch.barrier(barrier);
                 let Tally { weight, work, .. } = batch.tally;
                 if work.max(weight.saturating_mul(WORK_PER_WEIGHT)) >= max_work {
                     full.push(std::mem::take(&mut batch));

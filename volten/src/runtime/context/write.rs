@@ -16,6 +16,9 @@ use crate::runtime::transfer::copy_past_caches;
 /// Writes up to this size are staged among the constants.
 const SHORT_WRITE_BYTES: u64 = 64 << 10;
 
+/// A shorter copy or fill takes less time than its submission, and so is not worth a pipeline.
+const KERNEL_BYTES: u64 = 1 << 20;
+
 impl Context {
     pub(super) fn write(&self, to: Region, bytes: &[u8]) -> Result<()> {
         let (in_place, chunk) = self.record(|stream| {
@@ -57,6 +60,26 @@ impl Context {
             }
             Ok(())
         })
+    }
+
+    /// Does a copy or a fill with a kernel, if that is faster and all that it touches are buffers on the device.
+    pub(super) fn transfer_by_kernel(&self, operation: &Operation<'_>) -> Result<bool> {
+        let is_long = operation.destination().is_some_and(|to| to.bytes >= KERNEL_BYTES);
+        if !is_long || !operation.is_faster_by_kernel(self.info()) {
+            return Ok(false);
+        }
+        let (stream, mut suits) = (self.lock()?, true);
+        operation.uses(|region, _| {
+            let block = &stream.allocator.pool[region.memory];
+            suits &= block.purpose == Purpose::Device && block.resource.buffer().is_some();
+        });
+        drop(stream);
+        if suits {
+            for dispatch in operation.by_kernel(&self.info().limits)? {
+                self.record(|stream| stream.add(&dispatch, &self.target))?;
+            }
+        }
+        Ok(suits)
     }
 
     pub(crate) fn copy(&self, from: Region, to: Region) -> Result<()> {

@@ -41,6 +41,11 @@ impl<'a> Constants<'a> {
         Self { buffer, free: room.range() }
     }
 
+    /// The device address at which it will put the next, if its buffer has one.
+    pub(crate) fn next_address(&self) -> Option<u64> {
+        Some(self.buffer.address()? + self.free.start)
+    }
+
     pub(crate) fn put(&mut self, bytes: &[u8]) -> Span {
         let (offset, len) = (self.free.start, bytes.len() as u64);
         self.free.start += Self::room_for(len);

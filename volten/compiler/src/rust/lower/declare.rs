@@ -5,18 +5,19 @@ use super::super::linked::Linked;
 use super::super::signature::Parameter;
 use crate::builder::{Data, Declaration, Kind};
 use crate::interface::{ImageKind, Role};
+use crate::link::Coverage;
 
 pub(super) struct Declarer {
     pub declaration: Declaration,
     /// The name of each argument so far, in the order in which a call passes them.
     pub names: Vec<String>,
-    /// Those of the buffers whose elements are each loaded about once.
-    pub streamed: Vec<String>,
+    /// Those of the buffers that get hooks.
+    pub streamed: Vec<(String, Coverage)>,
 }
 
 impl Declarer {
-    /// Declares what takes an argument. Inside a [`Parameter::Items`], `items` is its flag.
-    pub(super) fn declare(&mut self, parameter: &Parameter, items: Option<bool>) {
+    /// Declares what takes an argument. Inside a [`Parameter::Items`], `items` is its coverage.
+    pub(super) fn declare(&mut self, parameter: &Parameter, items: Option<Option<Coverage>>) {
         match *parameter {
             Parameter::Scalar(name, ref element) => self.add(name, Kind::Scalar, element),
             Parameter::Bool(name) | Parameter::Counter(name) => {
@@ -25,9 +26,9 @@ impl Declarer {
             Parameter::Each(name, ref element, is_written) if items.is_none() => {
                 self.add(name, if is_written { Kind::EachMut } else { Kind::Each }, element);
             }
-            Parameter::Each(name, ref element, false) if items == Some(true) => {
+            Parameter::Each(name, ref element, false) if items.flatten().is_some() => {
                 self.add(name, Kind::Input, element);
-                self.streamed.extend(self.names.last().cloned());
+                self.streamed.extend(self.names.last().cloned().zip(items.flatten()));
             }
             Parameter::Each(name, ref element, is_written)
             | Parameter::Slice(name, ref element, is_written)
@@ -53,8 +54,8 @@ impl Declarer {
             }
             Parameter::Linked(ref linked) => self.add_captures(linked),
             _ => {
-                let items = if let Parameter::Items(_, is_streamed) = *parameter {
-                    Some(is_streamed)
+                let items = if let Parameter::Items(_, coverage) = *parameter {
+                    Some(coverage)
                 } else {
                     items
                 };

@@ -6,7 +6,7 @@ use rspirv::spirv::{
 };
 use volten_types::{Form, Scalar};
 
-use super::super::syntax::{Atomic, Coordinates, Image, Subgroup};
+use super::super::syntax::{Atomic, Barrier, Coordinates, Image, Subgroup};
 use super::memory::flatten;
 use super::value::{BOOL, Kind, Number, Place, Shape, U32, Value, is_float, is_signed};
 use super::{Lowerer, Outcome};
@@ -71,22 +71,32 @@ impl Lowerer<'_, '_> {
         Operand::IdScope(self.code.uint(scope as u32))
     }
 
-    pub(super) fn barrier(&mut self, covers_storage: bool) -> Value {
-        let mut semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
-        if covers_storage {
-            semantics |= MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY;
-            self.is_fenced = true;
+    pub(super) fn barrier(&mut self, kind: Barrier) -> Value {
+        use MemorySemantics as M;
+        let (scope, memory) = match kind {
+            Barrier::Subgroup => (Scope::Subgroup, M::WORKGROUP_MEMORY),
+            Barrier::Workgroup => (Scope::Workgroup, M::WORKGROUP_MEMORY),
+            Barrier::Storage => {
+                (Scope::Workgroup, M::WORKGROUP_MEMORY | M::UNIFORM_MEMORY | M::IMAGE_MEMORY)
+            }
+            Barrier::Fence => (Scope::Device, M::UNIFORM_MEMORY),
+        };
+        self.is_fenced |= kind == Barrier::Storage;
+        if kind == Barrier::Subgroup {
+            self.code.enable(rspirv::spirv::Capability::GroupNonUniform);
         }
-        let (scope, semantics) = (self.scope(Scope::Workgroup), self.code.uint(semantics.bits()));
-        let operands = [scope.clone(), scope, Operand::IdMemorySemantics(semantics)];
-        self.code.push(instruction(Op::ControlBarrier, operands));
+        let (scope, semantics) = (self.scope(scope), (memory | M::ACQUIRE_RELEASE).bits());
+        let semantics = Operand::IdMemorySemantics(self.code.uint(semantics));
+        self.code.push(match kind {
+            Barrier::Fence => instruction(Op::MemoryBarrier, [scope, semantics]),
+            _ => instruction(Op::ControlBarrier, [scope.clone(), scope, semantics]),
+        });
         Value::unit()
     }
 
-    pub(super) fn scratch(&mut self) -> Value {
-        let (cell, threads) =
-            (self.new_cell_in(StorageClass::Workgroup), self.workgroup_size.iter().product());
-        *cell.shape.borrow_mut() = Shape::Array(threads, cell.part(Some(threads)));
+    pub(super) fn scratch(&mut self, len: u32) -> Value {
+        let cell = self.new_cell_in(StorageClass::Workgroup);
+        *cell.shape.borrow_mut() = Shape::Array(len, cell.part(Some(len)));
         Value::reference(Place::Cell(cell, Vec::new()))
     }
 

@@ -94,7 +94,7 @@ pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>,
     editor.module.entry_points.push(instruction(Op::EntryPoint, entry));
     let program = declaration.link_rust(editor, ports)?;
     // Only a buffer of numbers can have one.
-    let hooks = streamed.iter().filter_map(|name| Hook::load(&program, name).ok()).collect();
+    let hooks = streamed.iter().filter_map(|(name, it)| Hook::load(&program, name, *it).ok()).collect();
     Ok((program, names, hooks))
 }
 

@@ -67,10 +67,11 @@ impl Lowerer<'_, '_> {
             }
             Intrinsic::Thread(which) => self.coordinates(which),
             Intrinsic::InRange => self.in_range(),
-            Intrinsic::Barrier | Intrinsic::StorageBarrier => {
-                self.barrier(intrinsic == Intrinsic::StorageBarrier)
-            }
-            Intrinsic::Scratch => self.scratch(),
+            Intrinsic::Barrier(kind) => self.barrier(kind),
+            Intrinsic::Scratch => match self.known(self.number(first)?) {
+                Some(len) => self.scratch(len as u32),
+                None => return self.mismatch("a constant"),
+            },
             Intrinsic::Get => self.get::<1>(first, &arguments[1])?.swap_remove(0),
             Intrinsic::GetQuad => Value::Array(self.get::<4>(first, &arguments[1])?.into()),
             Intrinsic::Set => self.set(first, &arguments[1], &arguments[2..])?,

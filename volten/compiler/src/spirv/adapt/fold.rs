@@ -51,7 +51,8 @@ impl Program {
                 for &(variable, initial) in &state {
                     code.effect(Op::Store, &[variable, initial]);
                 }
-                for (shadow, id) in shadows.into_iter().zip(ids(code, index, size)) {
+                let group = load_axes(code, BuiltIn::WorkgroupId);
+                for (shadow, id) in shadows.into_iter().zip(thread_ids(code, group, index, size)) {
                     shadow.inspect(|&shadow| set(code, shadow, id));
                 }
                 code.emit(Op::FunctionCall, void, &[old_main]);
@@ -76,7 +77,7 @@ impl Program {
 }
 
 /// The private variables that have an initialiser and may change, each with that initialiser.
-fn initialised_state(editor: &Editor) -> Vec<(Word, Word)> {
+pub(crate) fn initialised_state(editor: &Editor) -> Vec<(Word, Word)> {
     let may_write = |inst: &&Instruction| inst.op() != Op::Load && !is_access_chain(inst.op());
     let operands = editor.code().filter(may_write).flat_map(InstructionExt::ids);
     let written: FxHashSet<_> = operands.map(|id| editor.path(id).root).collect();
@@ -85,9 +86,9 @@ fn initialised_state(editor: &Editor) -> Vec<(Word, Word)> {
     variables.map(|it| (it, editor.def(it).word(1))).filter(|&(_, initial)| initial != 0).collect()
 }
 
-/// The local index, the local id and the global id of the thread `index` in a workgroup of `size`.
-fn ids(code: &mut Code<'_>, index: Word, size: [u32; 3]) -> [Word; 3] {
-    let (uint, group) = (code.uint_type(32), load_axes(code, BuiltIn::WorkgroupId));
+/// The local index, the local id and the global id of the thread `index` in the workgroup `group`, of `size`.
+pub(crate) fn thread_ids(code: &mut Code<'_>, group: [Word; 3], index: Word, size: [u32; 3]) -> [Word; 3] {
+    let uint = code.uint_type(32);
     let (size, mut rest) = (size.map(|len| code.uint(len)), index);
     let local = size.map(|len| {
         let along = code.emit(Op::UMod, uint, &[rest, len]);

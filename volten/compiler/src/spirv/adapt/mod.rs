@@ -7,6 +7,7 @@ mod subgroups;
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Op, StorageClass, Word};
 
+pub(crate) use self::fold::{initialised_state, thread_ids};
 use super::{Code, Editor, InstructionExt, id_operands};
 
 /// Makes all loads of a built-in read a new private variable instead, and returns that variable. It

@@ -1,7 +1,8 @@
 //! Reaches the buffers that no descriptor can cover through their device addresses.
 //!
-//! [`storage`](super::storage) has guarded each access to them by the array's length. This takes that
-//! length from a table, and moves each access to a pointer that is computed in 64 bits.
+//! [`storage`](super::storage) has guarded each write to them by the array's length, and discards what a
+//! load past that finds. This takes the length from a table, and moves each access to a pointer that is
+//! computed in 64 bits. That never leaves the array, so loads need no branch and can overlap.
 
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{
@@ -15,40 +16,50 @@ use super::storage::OpenLayout;
 use crate::error::Result;
 
 /// One variable of such a buffer.
-struct View {
-    variable: Word,
-    /// Its buffer's place in the table.
-    entry: u32,
+pub(crate) struct View {
+    pub variable: Word,
     array: Option<OpenLayout>,
-    /// Private variables for the buffer's address, and for the length of the array.
+    /// Private variables for the buffer's address, and for the length of the array, which is not 0.
     address: Word,
     len: Word,
 }
 
 /// `binding` is that of the table which [`Variant::addressed`](crate::interface::Variant) describes.
 pub(super) fn apply(editor: &mut Editor, addressed: u64, binding: u32) -> Result<()> {
+    let buffers = (0..64).filter(|buffer| addressed >> buffer & 1 == 1);
+    let of = |(entry, buffer)| editor.variables_at(buffer).into_iter().map(move |it| (entry, it));
+    let (entries, variables): (Vec<u32>, Vec<_>) = (0..).zip(buffers).flat_map(of).unzip();
+    let views = reach(editor, &variables)?;
+    let (table, main) = (editor.add_word_buffer(binding), editor.main());
+    editor.decorate(table, Decoration::NonWritable, None);
+    editor.rewrite(|code, inst| {
+        if code.at_entry && code.function == main {
+            for (view, entry) in views.iter().zip(&entries) {
+                let words = [0, 1, 2, 3].map(|word| code.load_word(table, 4 * entry + word));
+                view.locate(code, words);
+            }
+        }
+        code.push(inst);
+    });
+    Ok(())
+}
+
+/// Moves all accesses to `variables`. The code must [`View::locate`] each before its first.
+pub(crate) fn reach(editor: &mut Editor, variables: &[Word]) -> Result<Vec<View>> {
     editor.enable(Capability::Int64);
     editor.enable(Capability::PhysicalStorageBufferAddresses);
     if let Some(model) = &mut editor.module.memory_model {
         model.operands[0] = AddressingModel::PhysicalStorageBuffer64.into();
     }
-    let (uint, long, mut views) = (editor.uint_type(32), editor.uint_type(64), Vec::new());
-    for (entry, buffer) in (0..).zip((0..64).filter(|buffer| addressed >> buffer & 1 == 1)) {
-        for variable in editor.variables_at(buffer) {
-            keep_coherence(editor, variable);
-            let [address, len] =
-                [long, uint].map(|ty| editor.add_variable(StorageClass::Private, ty));
-            let array = OpenLayout::of(editor, variable);
-            views.push(View { variable, entry, array, address, len });
-        }
-    }
-    let (table, main, mut refused) = (editor.add_word_buffer(binding), editor.main(), None);
-    editor.decorate(table, Decoration::NonWritable, None);
+    let (uint, long, mut refused) = (editor.uint_type(32), editor.uint_type(64), None);
+    let view = |&variable| {
+        keep_coherence(editor, variable);
+        let [address, len] = [long, uint].map(|ty| editor.add_variable(StorageClass::Private, ty));
+        View { variable, array: OpenLayout::of(editor, variable), address, len }
+    };
+    let views: Vec<_> = variables.iter().map(view).collect();
 
     editor.rewrite(|code, mut inst| {
-        if code.at_entry && code.function == main {
-            views.iter().for_each(|view| view.read_table(code, table));
-        }
         let paths = inst.ids().filter(|&id| code.class_of(id).is_some()).map(|id| code.path(id));
         let found = { paths }
             .find_map(|path| Some((views.iter().find(|it| it.variable == path.root)?, path)));
@@ -70,7 +81,7 @@ pub(super) fn apply(editor: &mut Editor, addressed: u64, binding: u32) -> Result
             _ => refused = Some(inst.class.opname),
         }
     });
-    refused.map_or(Ok(()), |name| {
+    refused.map_or(Ok(views), |name| {
         Err(editor.invalid(format!(
             "its Op{name} cannot take a buffer that is over `max_storage_range`; pass slices"
         )))
@@ -90,12 +101,12 @@ fn keep_coherence(editor: &mut Editor, variable: Word) {
 }
 
 impl View {
-    fn read_table(&self, code: &mut Code<'_>, table: Word) {
+    /// Sets its address and its size in bytes, each as two words with the low one first.
+    pub(crate) fn locate(&self, code: &mut Code<'_>, words: [Word; 4]) {
         let (uint, long) = (code.uint_type(32), code.uint_type(64));
         let [address, bytes] = [0, 2].map(|first| {
-            let words = [first, first + 1].map(|word| code.load_word(table, 4 * self.entry + word));
             let pair = code.vector_type(uint, 2);
-            let pair = code.emit(Op::CompositeConstruct, pair, &words);
+            let pair = code.emit(Op::CompositeConstruct, pair, &words[first..first + 2]);
             code.emit(Op::Bitcast, long, &[pair])
         });
         code.effect(Op::Store, &[self.address, address]);
@@ -116,8 +127,10 @@ impl View {
         if let (Some(array), [member, index, ..]) = (self.array, &mut indices[..])
             && code.value(*member) == Some(array.member.into())
         {
-            let (short, stride) =
-                (at_most(code, *index, u32::MAX), code.constant(long, array.stride));
+            let (uint, one, len) = (code.uint_type(32), code.uint(1), load(code, self.len));
+            let (short, last) = (at_most(code, *index, u32::MAX), code.emit(Op::ISub, uint, &[len, one]));
+            let short = code.glsl(GlslStd450Op::UMin, uint, &[short, last]);
+            let stride = code.constant(long, array.stride);
             let wide = code.emit(Op::UConvert, long, &[short]);
             let offset = code.emit(Op::IMul, long, &[wide, stride]);
             (address, *index) = (code.emit(Op::IAdd, long, &[address, offset]), code.uint(0));

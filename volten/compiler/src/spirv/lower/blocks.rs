@@ -56,7 +56,7 @@ pub(super) fn relocate(editor: &mut Editor, interface: &Interface, variant: Vari
     for &variable in spilled {
         bind(editor, variable, spill_binding);
     }
-    entry::move_to_storage(editor, spilled);
+    entry::move_to(editor, StorageClass::StorageBuffer, spilled);
     Ok(())
 }
 

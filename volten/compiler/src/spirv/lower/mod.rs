@@ -1,6 +1,6 @@
 //! From a program to the code for one device and one way of calling it.
 
-mod addresses;
+pub(crate) mod addresses;
 mod blocks;
 mod gate;
 mod loops;
@@ -62,11 +62,29 @@ impl Program {
         Ok((editor.assemble(), tables))
     }
 
-    fn lowered(&self, variant: Variant, register: &mut dyn FnMut(Site) -> u32) -> Result<Editor> {
+    fn without_copies(&self) -> Result<Editor> {
         let mut editor = Editor::new(parse(&self.spirv)?, &self.name);
         if editor.code().any(is_plain_copy) {
             editor.rewrite(split_copy);
         }
+        Ok(editor)
+    }
+
+    /// Its code with all blocks in storage buffers, and guarded for [`addresses::reach`] to take every buffer.
+    /// `redirected` is as in a [`Variant`].
+    pub(crate) fn for_addresses(&self, redirected: u64) -> Result<Editor> {
+        let mut editor = self.without_copies()?;
+        let variant = Variant { addressed: !0, spill_push: true, redirected, ..Variant::default() };
+        storage::bound(&mut editor, variant);
+        blocks::relocate(&mut editor, &self.interface, variant)?;
+        let uniforms = editor.variables(StorageClass::Uniform);
+        super::move_to(&mut editor, StorageClass::StorageBuffer, &uniforms);
+        editor.prune();
+        Ok(editor)
+    }
+
+    fn lowered(&self, variant: Variant, register: &mut dyn FnMut(Site) -> u32) -> Result<Editor> {
+        let mut editor = self.without_copies()?;
         if editor.code().any(|inst| inst.op() == Op::Transpose) {
             editor.rewrite(spell_out_transpose);
         }

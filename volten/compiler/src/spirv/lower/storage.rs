@@ -43,6 +43,8 @@ enum Defence {
     Divert(u32),
     /// The access is skipped.
     Guard,
+    /// The same, but [`addresses`](super::addresses) keeps a load inside the array, so that may run.
+    GuardWrites,
 }
 
 /// Returns the clamps that it has added.
@@ -103,8 +105,9 @@ fn open_array(editor: &Editor, variable: Word, variant: Variant) -> Option<OpenA
     let binding = editor.decoration(variable, Decoration::Binding)?;
     let is_in = |set: u64| set.checked_shr(binding).is_some_and(|bits| bits & 1 == 1);
     let last = (MAX_END.saturating_sub(start) / stride).saturating_sub(1);
-    let is_unchecked = variant.guard_storage || is_in(variant.addressed);
-    let defence = if is_unchecked || last == 0 || start + last * stride < MAX_BINDING_BYTES {
+    let defence = if is_in(variant.addressed) {
+        Defence::GuardWrites
+    } else if variant.guard_storage || last == 0 || start + last * stride < MAX_BINDING_BYTES {
         Defence::Guard
     } else if (start | stride) % 4 == 0 {
         Defence::Clamp(last as u32)
@@ -147,7 +150,7 @@ fn move_index(
             let last = code.constant(ty, last.into());
             code.emit(Op::Select, ty, &[in_range, index, last])
         }
-        Defence::Guard => index,
+        Defence::Guard | Defence::GuardWrites => index,
     };
     chain.operands[position] = Operand::IdRef(moved);
     chain.set_op(Op::AccessChain);
@@ -178,9 +181,12 @@ fn guard(
     }
     let paths = inst.ids().filter(|&id| code.class_of(id).is_some()).map(|id| code.path(id));
     let elements = paths.filter_map(|path| element(code, arrays, path.root, &path.indices));
-    let must_skip = |array: &OpenArray| matches!(array.defence, Defence::Guard);
+    let must_skip = |array: &OpenArray| match array.defence {
+        Defence::GuardWrites => inst.op() != Op::Load,
+        defence => matches!(defence, Defence::Guard),
+    };
     let may_be_garbage = |array: &OpenArray| match inst.op() {
-        Op::Load => array.is_stored_to,
+        Op::Load => array.is_stored_to || matches!(array.defence, Defence::GuardWrites),
         op => is_atomic(op) && is_used,
     };
     let guarded: Vec<_> =

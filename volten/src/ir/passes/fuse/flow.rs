@@ -1,9 +1,12 @@
 //! What fusion asks of a graph: which dispatches are functions, and who uses each piece of memory.
 
+use std::cell::OnceCell;
+
 use smallvec::SmallVec;
 use volten_compiler::Type;
 use volten_compiler::interface::{Access, Role, Source};
 
+use super::super::levels;
 use crate::ir::call::Call;
 use crate::ir::graph::Graph;
 use crate::ir::operation::Operation;
@@ -14,6 +17,9 @@ use crate::kernel::Kernel;
 /// The most bindings and members: what a `u64` can hold a set of.
 pub(super) const MAX_SET: usize = 64;
 
+/// A barrier takes about as long as moving so many bytes.
+pub(super) const BARRIER_BYTES: u64 = 2 << 20;
+
 pub(super) struct Flow<'a> {
     pub graph: &'a Graph,
     /// For each operation.
@@ -23,6 +29,7 @@ pub(super) struct Flow<'a> {
     /// Whether some dispatches will need a binding for the gate of a loop.
     pub has_gates: bool,
     boundaries: Vec<usize>,
+    levels: OnceCell<Vec<usize>>,
 }
 
 /// A dispatch of a value kernel whose function can be linked elsewhere.
@@ -64,7 +71,13 @@ impl<'a> Flow<'a> {
             users,
             has_gates: graph.loops.iter().any(|it| it.gate.is_some()),
             boundaries: graph.boundaries(),
+            levels: OnceCell::new(),
         }
+    }
+
+    /// The first level in which each operation could be, with none fused.
+    pub(super) fn levels(&self) -> &[usize] {
+        self.levels.get_or_init(|| levels::earliest(self.graph))
     }
 
     /// Whether a loop starts or ends between two positions, the earlier first.

@@ -4,12 +4,10 @@
 //! input. A group runs where its last kernel stood, so all that a joining kernel conflicts with on the way
 //! there must be in the group, and touch the same element in each thread.
 
-use std::cell::OnceCell;
-
 use volten_compiler::interface::{Access, Role};
 
-use super::super::{Target, levels};
-use super::flow::{Flow, MAX_SET, Node, Users, after};
+use super::super::Target;
+use super::flow::{BARRIER_BYTES, Flow, MAX_SET, Node, Users, after};
 use super::loads;
 use super::room::Room;
 use crate::ir::region::View;
@@ -24,8 +22,7 @@ const MAX_DATA_BYTES: u64 = 4096;
 /// Room for the members that volten supplies, beyond those of the nodes.
 const SUPPLIED: usize = 4;
 
-/// A barrier takes about as long as moving so many bytes, and one more pipeline must save so many.
-const BARRIER_BYTES: u64 = 2 << 20;
+/// One more pipeline must save moving so many bytes.
 const PIPELINE_BYTES: u64 = 64 << 10;
 
 /// Dispatches that will be one.
@@ -61,7 +58,6 @@ struct Grouper<'a> {
     group_of: Vec<Option<usize>>,
     /// Whether a hook may take it, with a group that stores nothing else.
     is_hooked: Vec<bool>,
-    levels: OnceCell<Vec<usize>>,
 }
 
 pub(super) fn group<'a>(flow: &'a Flow<'a>, room: &'a mut Room, target: Target<'a>) -> Grouping {
@@ -74,7 +70,6 @@ pub(super) fn group<'a>(flow: &'a Flow<'a>, room: &'a mut Room, target: Target<'
         groups: Vec::new(),
         group_of,
         is_hooked,
-        levels: OnceCell::new(),
     };
     let (mut is_hidden, mut obstacles) = (vec![false; count], vec![None; count]);
     for (position, node) in flow.nodes.iter().enumerate().rev() {
@@ -126,16 +121,13 @@ impl Grouper<'_> {
         self.join(position, node, index, hidden, saved).map(|()| (index, hidden))
     }
 
-    /// A group that reads one of the node's inputs next.
+    /// A group that uses one of the node's inputs next. If that changes it, the two cannot overlap anyway.
     fn join_sibling(&mut self, position: usize, node: &Node<'_>) -> Option<usize> {
-        let mut inputs = node
-            .inputs()
-            .filter(|(view, role)| *role == Role::Each && view.region.bytes >= PIPELINE_BYTES);
-        inputs.find_map(|(view, _)| {
-            let &next =
-                after(&self.flow.users[view.region.memory.index()].readers, position).first()?;
-            let index =
-                self.group_of[next].filter(|&it| self.groups[it].bound.contains(&(view, false)))?;
+        node.inputs().filter(|(_, role)| *role == Role::Each).find_map(|(view, _)| {
+            let [writer, reader] = self.flow.users[view.region.memory.index()].lists().map(|it| after(it, position).first());
+            let &next = writer.into_iter().chain(reader).min()?;
+            let pays = writer == Some(&next) || view.region.bytes >= PIPELINE_BYTES;
+            let index = self.group_of[next].filter(|&it| pays && self.groups[it].bound.contains(&(view, false)))?;
             self.join(position, node, index, None, view.region.bytes).ok().map(|()| index)
         })
     }
@@ -155,15 +147,17 @@ impl Grouper<'_> {
         let stores = node
             .views()
             .filter(|&(view, _, access)| access == Access::Write && Some(view) != hidden);
-        if stores.count() > 0 {
+        let stores: Vec<_> = stores.map(|(view, ..)| &self.flow.users[view.region.memory.index()]).collect();
+        if !stores.is_empty() {
             if self.is_hooked[to] || self.is_hooked[position] {
                 return Err(Obstacle::Shared);
             }
             // Those who wait for either now wait for what both need.
-            let levels = self.levels.get_or_init(|| levels::earliest(self.flow.graph));
+            let levels = self.flow.levels();
             let (own, theirs) = (levels[position], levels[to]);
-            let added =
-                theirs.saturating_sub(own + group.positions.len()).max(own.saturating_sub(theirs));
+            let waiting = stores.iter().flat_map(|it| it.lists()).filter_map(|it| after(it, to).first());
+            let first = waiting.map(|&it| levels[it]).min().unwrap_or(usize::MAX).max(own + 1);
+            let added = (theirs + 1).saturating_sub(first.saturating_add(group.positions.len())).max(own.saturating_sub(theirs));
             if added as u64 * BARRIER_BYTES > saved {
                 return Err(Obstacle::Barriers);
             }

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use volten_compiler::Wire;
 use volten_compiler::interface::{BlockKind, Role, Source};
+use volten_compiler::{Hook, Wire};
 
 use super::super::Target;
 use super::flow::{Flow, MAX_SET, Node};
@@ -28,8 +28,14 @@ pub(super) fn join(
     consumer.inspect(|consumer| call.buffers.clone_from(&consumer.call.buffers));
     let wires = wire(&nodes, |index| is_hidden[positions[index]], &mut call.buffers);
     let hooks = consumer.iter().flat_map(|consumer| &consumer.hooks);
-    let hooks: Vec<_> =
-        hooks.map(|&(hook, at)| (hook, positions.partition_point(|&it| it < at))).collect();
+    let first = consumer.map_or(0, |it| it.call.buffers.len());
+    let source = |&(hook, at): &(Hook, usize)| {
+        let loaded = call.buffers[hook.buffer()]?.region;
+        let stored = call.buffers[first..].iter().position(|it| it.is_some_and(|it| it.region == loaded));
+        let node = Wire::Node(positions.partition_point(|&it| it < at));
+        Some((hook, stored.map_or(node, |index| Wire::Buffer(first + index))))
+    };
+    let hooks = hooks.map(source).collect::<Option<Vec<_>>>()?;
     let parts: Vec<_> =
         nodes.iter().zip(&wires).map(|(node, wires)| (node.kernel, &wires[..])).collect();
     let kernel = link(consumer.map(|consumer| (consumer.kernel, &hooks[..])), &parts);

@@ -117,7 +117,7 @@ fn producer(
 }
 
 /// About how many operations a node takes, if it has no loop, and a narrow element for each thread.
-fn work(node: Node<'_>) -> Option<usize> {
+pub(super) fn work(node: Node<'_>) -> Option<usize> {
     let threads = node.call.launch.shape().count();
     let is_light = matches!(node.kernel.interface().grid, Grid::Linear { batch: 2.., .. })
         && node.inputs().all(|(view, role)| role == Role::Whole || view.shape.count() >= threads);

@@ -6,6 +6,7 @@ mod group;
 mod join;
 mod loads;
 mod room;
+mod stores;
 
 use std::collections::BTreeMap;
 
@@ -36,6 +37,9 @@ pub(super) fn fuse(graph: &mut Graph, target: Target<'_>, limit: u64) -> Vec<Fat
     };
     let mut maps = BTreeMap::new();
     maps.extend(groups.into_iter().map(ascending));
+    // For each operation, where its group runs.
+    let mut ends = Vec::from_iter(0..graph.operations.len());
+    maps.iter().for_each(|(&last, all)| all.iter().for_each(|&it| ends[it] = last));
 
     // Each with the positions that it replaces, of which it takes the last.
     let mut fused = Vec::new();
@@ -47,12 +51,18 @@ pub(super) fn fuse(graph: &mut Graph, target: Target<'_>, limit: u64) -> Vec<Fat
             (&mut room, &mut obstacles),
             target.probes,
         );
+        for &(_, producer) in found.iter().flat_map(|(_, consumer)| &consumer.hooks) {
+            is_hidden[producer] = true;
+        }
+        let found = found.or_else(|| stores::find(&flow, (&maps, &ends), position, &mut room, target.probes));
         let Some((mut positions, consumer)) = found else { continue };
-        consumer.hooks.iter().for_each(|&(_, producer)| is_hidden[producer] = true);
         if let Some(operation) =
             join::join(&flow, (&positions, &is_hidden), Some(&consumer), target)
         {
-            positions.iter().for_each(|position| drop(maps.remove(position)));
+            for &moved in &positions {
+                maps.remove(&moved);
+                ends[moved] = position;
+            }
             positions.push(position);
             fused.push((positions, operation));
         } else {

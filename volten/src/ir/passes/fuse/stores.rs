@@ -1,0 +1,90 @@
+//! Finds a group of maps that can run in the loads of a later kernel although it stores what it computes.
+//!
+//! That kernel must load every element, and only once if the maps change any in place.
+
+use std::collections::BTreeMap;
+
+use volten_compiler::interface::{Access, Probes, Role};
+use volten_compiler::{Coverage, Hook};
+
+use super::flow::{BARRIER_BYTES, Flow, Node, Users, after};
+use super::loads::{self, Consumer};
+use super::room::Room;
+use crate::ir::operation::Operation;
+use crate::kernel::Kernel;
+
+/// The most operations for one element, as in [`loads`]. A stencil fits.
+const MAX_WORK: usize = 128;
+
+/// The positions, ascending, of the nodes that can move into the operation at `position`. `maps` holds those
+/// of each group by the last, and `ends` where each operation now runs.
+pub(super) fn find<'a>(
+    flow: &Flow<'a>,
+    (maps, ends): (&BTreeMap<usize, Vec<usize>>, &[usize]),
+    position: usize,
+    room: &mut Room,
+    probes: Probes,
+) -> Option<(Vec<usize>, Consumer<'a>)> {
+    let Operation::Dispatch { kernel, call } = &flow.graph.operations[position] else { return None };
+    let is_probed = |kernel: &Kernel| kernel.probes().and(probes).any();
+    if call.stays_apart || !call.is_direct() || !call.redirects.is_empty() || is_probed(kernel) {
+        return None;
+    }
+    kernel.hooks().iter().filter(|it| it.coverage() >= Coverage::All).find_map(|&hook| {
+        let loaded = call.buffers[hook.buffer()]?.region;
+        let writers = &flow.users[loaded.memory.index()].writers;
+        let &producer = writers[..writers.partition_point(|&it| it < position)].last()?;
+        let (last, consumer) = (ends[producer], Consumer { kernel, call, hooks: vec![(hook, producer)] });
+        let positions = maps.get(&last).filter(|_| last < position)?;
+        let nodes = || positions.iter().filter_map(|&at| flow.nodes[at]);
+        let work = nodes().try_fold(0usize, |sum, node| sum.checked_add(loads::work(node)?))?;
+        // Those who wait for what the maps store now wait for all that the kernel needs.
+        let added = flow.levels()[position].saturating_sub(flow.levels()[last] + 1);
+        let can_move = work <= MAX_WORK
+            && added as u64 * BARRIER_BYTES <= loaded.bytes
+            && !flow.is_parted(last, position)
+            && fills(flow.nodes[producer]?, hook, &consumer)
+            && nodes().all(|node| !is_probed(node.kernel) && suits(node, hook, &consumer))
+            && positions.iter().all(|&at| can_wait(flow, ends, at, position));
+        (can_move && room.delay(flow, positions, None, position)).then(|| (positions.clone(), consumer))
+    })
+}
+
+/// Whether the node writes just what the hook loads.
+fn fills(node: Node<'_>, hook: Hook, consumer: &Consumer<'_>) -> bool {
+    let loaded = consumer.call.buffers[hook.buffer()].map(|it| it.region);
+    let mut buffers = node.views().zip(&node.kernel.interface().buffers);
+    buffers.any(|((view, _, access), storage)| {
+        access == Access::Write
+            && Some(view.region) == loaded
+            && view.region.bytes.is_multiple_of(4)
+            && hook.accepts(&storage.ty)
+    })
+}
+
+/// Whether the node's writes can be made in the hook, unseen by the rest of the consumer.
+fn suits(node: Node<'_>, hook: Hook, consumer: &Consumer<'_>) -> bool {
+    let can_write = node.views().all(|(view, role, access)| {
+        access != Access::Write
+            || view.shape == node.call.launch.shape()
+                && (role == Role::Result || role == Role::Each && hook.coverage() == Coverage::Once)
+    });
+    let (loaded, mut conflicts) = (consumer.call.buffers[hook.buffer()].map(|it| it.region), 0);
+    consumer.call.accesses(consumer.kernel, |region, access| {
+        let mut own = node.bindings().filter(|it| it.writes || access == Access::Write);
+        conflicts += usize::from(Some(region) == loaded || own.any(|it| it.view.region.overlaps(region)));
+    });
+    can_write && conflicts == 1
+}
+
+/// Whether the node at `at` can run at `to`: nothing that conflicts with it would then come first.
+fn can_wait(flow: &Flow<'_>, ends: &[usize], at: usize, to: usize) -> bool {
+    flow.nodes[at].is_some_and(|node| {
+        node.bindings().all(|own| {
+            let Users { writers, readers, .. } = &flow.users[own.view.region.memory.index()];
+            let readers = if own.writes { after(readers, at) } else { &[] };
+            let mut on_the_way = [readers, after(writers, at)].into_iter().flat_map(|it| it.iter().take_while(|&&it| it < to));
+            on_the_way.all(|&other| ends[other] == ends[at])
+        })
+    })
+}
