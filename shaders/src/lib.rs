@@ -1,9 +1,15 @@
 //! The built-in kernels of volten, as the bytes that `volten::Kernel::from_bytes` loads.
 //!
-//! The sources are in `glsl/`. Their compiled form is committed in `compiled/`, so that using them
+//! The sources are in `glsl/`, or are templates in volten. Their compiled form is committed in `compiled/`, so that using them
 //! takes no shader compiler. `cargo xtask shaders` brings it up to date.
 
 #![no_std]
+
+#[doc(hidden)]
+pub mod instances;
+mod released;
+
+pub use released::*;
 
 /// Turns counts that are on the device into the sizes of a dispatch, and clamps them. Run it with
 /// one thread. volten itself uses [`SIZE_DISPATCH`], which leaves no thread out.
@@ -44,50 +50,6 @@ kernels! {
     }
     "size_dispatch.comp" {
         SIZE_DISPATCH = "../compiled/size_dispatch.kernel",
-    }
-    "sum.comp" {
-        SUM_DOT_F32 = "../compiled/sum_dot_f32.kernel",
-        SUM_DOT_F32_PORTABLE = "../compiled/sum_dot_f32_portable.kernel",
-        SUM_DOT_F64 = "../compiled/sum_dot_f64.kernel",
-        SUM_DOT_F64_PORTABLE = "../compiled/sum_dot_f64_portable.kernel",
-        SUM_DOT_U32 = "../compiled/sum_dot_u32.kernel",
-        SUM_DOT_U32_PORTABLE = "../compiled/sum_dot_u32_portable.kernel",
-        SUM_DOT_U64 = "../compiled/sum_dot_u64.kernel",
-        SUM_DOT_U64_PORTABLE = "../compiled/sum_dot_u64_portable.kernel",
-        SUM_F32 = "../compiled/sum_f32.kernel",
-        SUM_F32_PORTABLE = "../compiled/sum_f32_portable.kernel",
-        SUM_F64 = "../compiled/sum_f64.kernel",
-        SUM_F64_PORTABLE = "../compiled/sum_f64_portable.kernel",
-        SUM_U32 = "../compiled/sum_u32.kernel",
-        SUM_U32_PORTABLE = "../compiled/sum_u32_portable.kernel",
-        SUM_U64 = "../compiled/sum_u64.kernel",
-        SUM_U64_PORTABLE = "../compiled/sum_u64_portable.kernel",
-    }
-    "extreme.comp" {
-        EXTREME_32 = "../compiled/extreme_32.kernel",
-        EXTREME_32_PORTABLE = "../compiled/extreme_32_portable.kernel",
-        EXTREME_64 = "../compiled/extreme_64.kernel",
-        EXTREME_64_PORTABLE = "../compiled/extreme_64_portable.kernel",
-    }
-    "scan.comp" {
-        SCAN_F32 = "../compiled/scan_f32.kernel",
-        SCAN_F32_PORTABLE = "../compiled/scan_f32_portable.kernel",
-        SCAN_F64 = "../compiled/scan_f64.kernel",
-        SCAN_F64_PORTABLE = "../compiled/scan_f64_portable.kernel",
-        SCAN_U32 = "../compiled/scan_u32.kernel",
-        SCAN_U32_PORTABLE = "../compiled/scan_u32_portable.kernel",
-        SCAN_U64 = "../compiled/scan_u64.kernel",
-        SCAN_U64_PORTABLE = "../compiled/scan_u64_portable.kernel",
-    }
-    "select.comp" {
-        SELECT_U32 = "../compiled/select_u32.kernel",
-        SELECT_U32_PORTABLE = "../compiled/select_u32_portable.kernel",
-        SELECT_U8 = "../compiled/select_u8.kernel",
-        SELECT_U8_PORTABLE = "../compiled/select_u8_portable.kernel",
-    }
-    "histogram.comp" {
-        HISTOGRAM_LARGE = "../compiled/histogram_large.kernel",
-        HISTOGRAM_PORTABLE = "../compiled/histogram_portable.kernel",
     }
     "sort/count.comp" {
         SORT_COUNT_32 = "../compiled/sort_count_32.kernel",

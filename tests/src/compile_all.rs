@@ -29,17 +29,19 @@ fn main() -> Result<()> {
     let gpu = Gpu::builder().validation(true).build()?;
     println!("{}", gpu.device());
 
-    let entries = fs::read_dir(&compiled)?.map(|entry| Ok(entry?.file_name()));
+    let entries = fs::read_dir(&compiled)?.chain(fs::read_dir(compiled.join("instances"))?);
+    let entries = entries.map(|entry| Ok(entry?.path()));
     let mut files = entries.collect::<Result<Vec<_>>>()?;
     files.sort();
     let (mut accepted, mut failed) = (0, Vec::new());
-    for name in files.iter().filter_map(|file| file.to_str()?.strip_suffix(".kernel")) {
+    for (file, name) in
+        files.iter().filter_map(|it| Some((it, it.file_name()?.to_str()?.strip_suffix(".kernel")?)))
+    {
         if skip.as_ref().is_some_and(|skip| name.starts_with(skip)) {
             continue;
         }
         // SAFETY: volten's own shader build saved these bytes.
-        let kernel =
-            unsafe { Kernel::from_bytes(&fs::read(compiled.join(format!("{name}.kernel")))?) }?;
+        let kernel = unsafe { Kernel::from_bytes(&fs::read(file)?) }?;
         let complaints = gpu.stats().validation_errors;
         match gpu.compile(&kernel) {
             Ok(()) if gpu.stats().validation_errors == complaints => accepted += 1,

@@ -3,8 +3,8 @@
 use std::any::Any;
 use std::ffi::CStr;
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ash::{ext, khr, vk};
 use parking_lot::{Mutex, MutexGuard};

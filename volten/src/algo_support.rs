@@ -3,4 +3,4 @@
 pub use volten_compiler::Coverage;
 
 pub use crate::resource::length::Length;
-pub use crate::resource::source::{Source, SourceMut};
+pub use crate::resource::source::{Source, SourceMut, is_same_slice};

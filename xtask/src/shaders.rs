@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail};
 
 pub(crate) use self::compare::Mode;
 use self::compare::{Files, changes};
-use crate::setup::RecentShaderc;
+use crate::setup::{Need, RecentShaderc};
 use crate::workspace::{Run, TESTED, Workspace, programs};
 
 const BUILT_IN: &[&str] = &["--no-rust", "--allow-unchecked"];
@@ -41,8 +41,22 @@ pub(crate) fn run(mode: Mode) -> Result<()> {
     if let Some(output) = missing_outputs(&workspace)?.first() {
         bail!("shaders/src/lib.rs embeds {}, which no shader makes", output.display());
     }
+    if mode != Mode::Check {
+        write_instances()?;
+    }
     eprintln!("{} compiled files are up to date", fresh.len());
     Ok(())
+}
+
+/// Has the unit test that compares the instances of the Rust templates write them instead.
+fn write_instances() -> Result<()> {
+    let workspace = Workspace::prepare(&[Need::Loader, Need::Driver, Need::Shaderc])?;
+    eprintln!("Compiling the instances of volten/src/algo/general");
+    let mut test = workspace.cargo("test");
+    test.args(TESTED).args(["--lib", "general::instances"]);
+    test.env("VOLTEN_WRITE_INSTANCES", workspace.root.join("shaders/compiled/instances"))
+        .read()
+        .map(drop)
 }
 
 /// Compiles everything into a new folder that is laid out as the checkout is, and returns that.

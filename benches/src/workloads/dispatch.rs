@@ -82,5 +82,5 @@ pub(crate) fn round_trip(bench: &Bench) -> Result<Race<'_>> {
         one.wgpu(bench, "wgpu", Until::Done, Block)?,
         one.wgpu(bench, "wgpu, spinning", Until::Done, Spin)?,
     ];
-    Ok(Race::new("one dispatch, then wait", contenders, [Time("ash, spinning", AtMost(1.15))]))
+    Ok(Race::new("one dispatch, then wait", contenders, [Speed(&["ash, spinning"], AtLeast(1.0))]))
 }

@@ -10,17 +10,42 @@ use super::SMALL;
 use super::chains::{Chains, Until};
 use super::fresh::value_kernel;
 use crate::peers::Wait::{Block, Spin};
+use crate::peers::cuda::Cuda;
+use crate::peers::launcher::Launcher;
 use crate::stopwatch::Stopwatch;
 use crate::target::Bound::{AtLeast, AtMost, Exactly};
 use crate::target::Target::{Count, Speed, Time};
 use crate::{Bench, Contender, Race};
 
+const GRAPH: &str = "CUDA graph";
+
 pub(super) fn replay(bench: &Bench) -> Result<Race<'_>> {
     let chain = Chains::new(1, 1000, SMALL);
     let (volten, _) = in_place(bench, "volten", &chain, Until::Done)?;
     let work = "one of 1,000 dependent dispatches on 4 KiB, recorded once and run again";
-    let contenders = [volten, ash_replay(bench, "ash", &chain, Until::Done)?];
-    Ok(Race::new(work, contenders, [Time("ash", AtMost(1.05))]).per(1000))
+    let mut contenders = vec![volten, ash_replay(bench, "ash", &chain, Until::Done)?];
+    let (mut work, mut targets) = (work.to_owned(), vec![Time("ash", AtMost(1.05))]);
+    match Cuda::open("chain", &bench.gpu) {
+        Ok(cuda) => {
+            contenders.push(graph(&cuda, &chain)?);
+            targets.push(Speed(&[GRAPH], AtLeast(1.0)));
+        }
+        Err(reason) => work += &format!("; a {GRAPH} not measured: {reason:#}"),
+    }
+    Ok(Race::new(work, contenders, targets).per(1000))
+}
+
+fn graph<'a>(cuda: &Cuda, chain: &Chains) -> Result<Contender<'a>> {
+    let inputs = [&chain.a, &chain.b, &chain.a].into_iter().map(|it| cuda.upload(it));
+    let (inputs, output) = (inputs.collect::<Result<_>>()?, cuda.buffer(4 * chain.a.len())?);
+    // SAFETY: all four buffers have that length, and the contender keeps the output.
+    let graph = unsafe {
+        Launcher::new(cuda, "peer_chain", &[chain.a.len(), chain.depth], inputs, &output)
+    }?;
+    Ok(Contender::new(GRAPH, &chain.expected, output, move |_| {
+        let watch = Stopwatch::start();
+        graph.run(1).map(|()| watch.sample())
+    }))
 }
 
 pub(super) fn replay_host(bench: &Bench) -> Result<Race<'_>> {
@@ -72,7 +97,14 @@ pub(super) fn temporaries(bench: &Bench) -> Result<Race<'_>> {
     let contenders = [volten, chain.wgpu(bench, "wgpu, two buffers", Until::Done, Block)?];
     let worth = explanation.temporary_bytes() as f64 / size.bytes as f64;
     let work = format!("32 unfusable steps on {size}, each into a new zeroed temporary");
-    Ok(Race::new(work, contenders, [Count("temporaries' worth", worth, AtMost(2.0))]))
+    Ok(Race::new(
+        work,
+        contenders,
+        [
+            Count("temporaries' worth", worth, AtMost(2.0)),
+            Speed(&["wgpu, two buffers"], AtLeast(0.97)),
+        ],
+    ))
 }
 
 pub(super) fn compile(bench: &Bench) -> Result<Race<'_>> {

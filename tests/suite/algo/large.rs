@@ -59,7 +59,6 @@ fn without_addresses_they_run_in_parts_and_the_others_name_the_limit() -> Result
     let mut long = gpu.zeros::<u32>(over_the_range(gpu, 4))?;
     for result in [
         algo::argmax(gpu, &long).map(drop),
-        algo::exclusive_scan(gpu, &long).map(drop),
         algo::select(gpu, &long, &long).map(drop),
         algo::filter(gpu, &long, closure!(|it| it > 0)).map(drop),
         algo::sort(gpu, &mut long, Order::Ascending),

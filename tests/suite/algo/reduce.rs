@@ -7,8 +7,8 @@ use volten_tests::gpu;
 
 use super::numbers::{Sample, assert_same, fractions, lengths, patterns, random};
 
-/// The steps of a workgroup, and its shortest span.
-const EDGES: [usize; 3] = [2048, 4096, 8192];
+/// The shortest spans, and the longest rows for one workgroup.
+const EDGES: [usize; 4] = [512, 1024, 2048, 4096];
 
 fn check_sums<T: Sample>(gpu: &Gpu) {
     for len in lengths(&EDGES) {
@@ -16,9 +16,11 @@ fn check_sums<T: Sample>(gpu: &Gpu) {
         let [left, right] = [&a, &b].map(|values| gpu.upload(values).unwrap());
         let sum = a.iter().fold(T::zeroed(), |sum, &x| sum.plus(x));
         let dot = a.iter().zip(&b).fold(T::zeroed(), |sum, (&x, &y)| sum.plus(x.times(y)));
-        let got = [algo::sum(gpu, &left), algo::dot(gpu, &left, &right)];
+        let square = a.iter().fold(T::zeroed(), |sum, &x| sum.plus(x.times(x)));
+        let got =
+            [algo::sum(gpu, &left), algo::dot(gpu, &left, &right), algo::dot(gpu, &left, &left)];
         let got = got.map(|result| result.unwrap().read().unwrap()).concat();
-        assert_same(&got, &[sum, dot], &format!("the sum and dot product of {len}"));
+        assert_same(&got, &[sum, dot, square], &format!("the sum and dot products of {len}"));
     }
 }
 
@@ -39,7 +41,11 @@ fn check_extremes<T: Sample>(gpu: &Gpu) {
             let (indices, elements): (Vec<_>, Vec<_>) =
                 at.iter().map(|&i| (i as u32, values[i])).unzip();
             assert_same(&index.unwrap().read().unwrap(), &indices, &case);
-            assert_same(&value.unwrap().read().unwrap(), &elements, &case);
+            let value = value.unwrap().read().unwrap();
+            match elements[..] {
+                [nan] if !nan.is_number() => assert!(!value[0].is_number(), "{case}"),
+                _ => assert_same(&value, &elements, &case),
+            }
         }
     }
 }

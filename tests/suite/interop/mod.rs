@@ -122,6 +122,27 @@ fn buffers_change_hands_both_ways_with_no_wait() {
 }
 
 #[test]
+fn a_chain_of_small_steps_on_a_wrapped_buffer_needs_no_address() {
+    let features = [Feature::DeviceAddress, Feature::Int64, Feature::MemoryModel];
+    let gpu = gpu();
+    let (add, mut ours) = (add_in_place(), gpu.zeros::<u32>(4).unwrap());
+    let plan = volten::Plan::new(move |p, mut data: volten::Handle<u32>| {
+        (0..10u32).try_for_each(|k| volten::Recorder::run(p, &add, args! { data: &mut data, k }))
+    });
+    let mut job = plan.job(&gpu);
+    // SAFETY: the buffer is reclaimed after the last use of its wrapper.
+    let mut wrapped = unsafe {
+        interop::wrap_buffer::<u32>(&gpu, interop::lend_buffer(&mut ours).unwrap(), 4).unwrap()
+    };
+    assert!(!gpu.supports(&features) || job.explain(&mut wrapped).unwrap().barriers() == 0);
+    job.run(&mut wrapped).unwrap();
+    assert_eq!(wrapped.read().unwrap(), [45; 4]);
+    drop(wrapped);
+    // SAFETY: the read has waited for all work.
+    unsafe { interop::reclaim_buffer(&mut ours) };
+}
+
+#[test]
 fn a_wrapped_buffer_is_never_asked_for_its_address() {
     with_client(|client, gpu| {
         let len = super::runtime::large::over_the_range(gpu, 4);

@@ -10,8 +10,11 @@ use volten::{
 };
 use volten_tests::gpu;
 
-/// Long enough for siblings to fuse.
-const LEN: usize = 16_400;
+use super::sequences::{NEEDED, has_sequence};
+
+/// Long enough for siblings to fuse, and short enough for one workgroup.
+const LONG: usize = 16_400;
+const SHORT: usize = 70;
 const VARIABLES: usize = 5;
 
 /// Arithmetic that Vulkan and Rust both round correctly. No expression has a product inside a sum,
@@ -183,11 +186,23 @@ fn config(seed: u64) -> Config {
     }
 }
 
-fn check<T: Number>(seed: u64) {
+fn check<T: Number>(seed: u64, len: usize) {
     let (gpu, kernels) = (gpu(), Arc::new(Kernels::new::<T>().unwrap()));
-    let fused = std::cell::Cell::new(0);
+    let [fused, sequences] = [0; 2].map(std::cell::Cell::new);
     let config = config(seed);
-    let outcome = TestRunner::new(config).run(&prop::collection::vec(step(), 5..40), |steps| {
+    let programs = prop::collection::vec(step(), 5..40).prop_map(move |mut steps| {
+        // A sequence needs many levels in a row, and no transfer among them.
+        if len == SHORT {
+            steps.retain(|it| {
+                !matches!(it.action, Action::Upload(_) | Action::Copy(_) | Action::Fill(..))
+            });
+            steps.truncate(10);
+            steps.push(Step { action: Action::Reverse, to: 0, a: 0, b: 0 });
+            steps = steps.repeat(10);
+        }
+        steps
+    });
+    let outcome = TestRunner::new(config).run(&programs, |steps| {
         let (shared, program) = (kernels.clone(), steps.clone());
         let plan = Plan::new(move |p, (mut variables, parameter): (Vec<Handle<T>>, Param<T>)| {
             shared.perform(p, &program, &mut variables, parameter.as_slice())?;
@@ -197,7 +212,7 @@ fn check<T: Number>(seed: u64) {
         let mut job = plan.job(&gpu);
         for round in 1..=2 {
             let (mut model, parameter): (Vec<_>, _) = (
-                (0..VARIABLES as u32).map(|i| numbers::<T>((round * 8 + i) << 8, LEN)).collect(),
+                (0..VARIABLES as u32).map(|i| numbers::<T>((round * 8 + i) << 8, len)).collect(),
                 T::from_seed(round),
             );
             let upload = || model.iter().map(|data| gpu.upload(data)).collect::<Result<Vec<_>>>();
@@ -206,7 +221,10 @@ fn check<T: Number>(seed: u64) {
             let planned = job.run((inputs.iter_mut().collect::<Vec<_>>(), parameter))?;
             let middle = gpu.stats().dispatches;
             kernels.perform(&*gpu, &steps, &mut eager, gpu.upload(&[parameter])?.as_slice())?;
-            prop_assert!(middle - start <= gpu.stats().dispatches - middle);
+            // A plan may give a copy or a fill to a kernel.
+            let moves =
+                steps.iter().filter(|it| matches!(it.action, Action::Copy(_) | Action::Fill(..)));
+            prop_assert!(middle - start <= gpu.stats().dispatches - middle + moves.count() as u64);
             on_the_cpu(&steps, &mut model, parameter);
             prop_assert!(gpu.read(&eager)? == model, "eager calls differ from the CPU");
             let explanation =
@@ -217,21 +235,30 @@ fn check<T: Number>(seed: u64) {
                 explanation
             );
             fused.set(fused.get() + usize::from(!explanation.contains("fused: 0")));
+            sequences.set(sequences.get() + usize::from(has_sequence(&explanation)));
         }
         Ok(())
     });
     outcome.unwrap();
     assert!(fused.get() >= 16, "only {} runs had a fusion to test", fused.get());
+    if len == SHORT && gpu.supports(&NEEDED) {
+        assert!(sequences.get() >= 16, "only {} runs had a sequence to test", sequences.get());
+    }
 }
 
 #[test]
 fn on_integers() {
-    check::<u32>(3);
+    check::<u32>(3, LONG);
 }
 
 #[test]
 fn on_floats() {
-    check::<f32>(4);
+    check::<f32>(4, LONG);
+}
+
+#[test]
+fn in_one_workgroup() {
+    check::<u32>(6, SHORT);
 }
 
 /// The steps are repeated often enough to become a loop, or until a count runs out.
@@ -269,7 +296,7 @@ fn in_loops() {
                     Ok(variables)
                 });
             let mut model =
-                Vec::from_iter((0..VARIABLES as u32).map(|i| numbers::<u32>(i << 8, 70)));
+                Vec::from_iter((0..VARIABLES as u32).map(|i| numbers::<u32>(i << 8, SHORT)));
             let mut inputs =
                 model.iter().map(|data| gpu.upload(data)).collect::<Result<Vec<_>>>()?;
             (0..times).for_each(|_| on_the_cpu(&steps, &mut model, 3));

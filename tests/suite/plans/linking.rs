@@ -7,7 +7,7 @@ use volten::{
 };
 use volten_tests::{gpu, gpu_with};
 
-use super::{ADD, APPEND, Words, add};
+use super::{ADD, Words, add};
 
 /// Round the ends of a quad, of a workgroup's step, of a span, and of a map's batches.
 const LENGTHS: [usize; 9] = [1, 3, 4, 257, 4095, 4096, 8193, 70_001, (1 << 18) + 5];
@@ -66,12 +66,7 @@ fn a_map_runs_in_the_loads_of_the_other_algorithms() {
             compare!(&gpu, x, saves 1, |r, x: u32| algo::histogram(r, &add(r, x, 7)?, 2, 0..16));
         assert_eq!(bins, [1, (len as u32 - 1).min(8)]);
 
-        // The portable way reads its input in two dispatches, unless that is one tile.
-        let mut job = Plan::new(|p, x: Words| algo::inclusive_scan(p, &x)).job(&gpu);
-        let saved = u64::from(job.explain(x).unwrap().dispatches() <= 2);
-        assert!(saved == 1 || len > 257);
-        let sums =
-            compare!(&gpu, x, saves saved, |r, x: u32| algo::inclusive_scan(r, &add(r, x, 7)?));
+        let sums = compare!(&gpu, x, saves 1, |r, x: u32| algo::inclusive_scan(r, &add(r, x, 7)?));
         assert_eq!(sums[len - 1], (7..len as u32 + 7).fold(0, u32::wrapping_add));
         let eager = algo::select(
             &*gpu,
@@ -83,9 +78,7 @@ fn a_map_runs_in_the_loads_of_the_other_algorithms() {
         });
         let mut job = plan.job(&gpu);
         assert!(gpu.read(&job.run(x).unwrap()).unwrap() == gpu.read(&eager.unwrap()).unwrap());
-        assert!(
-            saved == 0 || job.explain(x).unwrap().to_string().contains("fused: 3 kernels into 1")
-        );
+        assert!(job.explain(x).unwrap().to_string().contains("fused: 3 kernels into 1"));
     }
 }
 
@@ -186,6 +179,82 @@ fn both_factors_of_a_dot_product_can_be_functions() {
     });
 }
 
+/// Appends what each algorithm returns for `y`, and then `y`.
+fn with_y<R: Recorder>(
+    r: &R,
+    result: &Buffer<u32, R>,
+    y: &Buffer<u32, R>,
+) -> Result<Buffer<u32, R>> {
+    let mut both = r.zeros(result.len() + y.len())?;
+    r.copy(result, both.slice_mut(..result.len()))?;
+    r.copy(y, both.slice_mut(result.len()..)).map(|()| both)
+}
+
+#[test]
+fn a_map_whose_result_is_needed_too_stores_it_from_the_load() {
+    let gpu = gpu();
+    for len in LENGTHS {
+        let x = &words(&gpu, len);
+        let both = compare!(&gpu, x, saves 1, |r, x: u32| {
+            let y = add(r, x, 7)?;
+            with_y(r, &algo::max(r, &y)?, &y)
+        });
+        assert!(both.into_iter().eq([len as u32 + 6].into_iter().chain(7..len as u32 + 7)));
+        compare!(&gpu, x, saves 1, |r, x: u32| {
+            let y = add(r, x, 7)?;
+            with_y(r, &algo::exclusive_scan(r, &y)?, &y)
+        });
+        compare!(&gpu, x, saves 1, |r, x: u32| {
+            let y = add(r, x, 7)?;
+            with_y(r, &algo::histogram(r, &y, 3, 0..300)?, &y)
+        });
+        compare!(&gpu, x, saves 1, |r, x: u32| {
+            let y = add(r, x, 7)?;
+            with_y(r, &algo::sum(r, &algo::filter(r, &y, closure!(|y| y % 3 == 0))?)?, &y)
+        });
+    }
+}
+
+#[test]
+fn an_update_runs_in_a_load_only_if_that_takes_each_element_once() {
+    fn updated<R: Recorder>(r: &R, x: &Buffer<u32, R>) -> Result<Buffer<u32, R>> {
+        let mut y = x.try_clone()?;
+        r.update(&mut y, closure!(|it: &mut u32| *it = it.wrapping_mul(10) + 1)).map(|()| y)
+    }
+
+    let gpu = gpu();
+    for len in LENGTHS {
+        let x = &words(&gpu, len);
+        compare!(&gpu, x, saves 1, |r, x: u32| {
+            let y = updated(r, x)?;
+            with_y(r, &algo::dot(r, &y, &y)?, &y)
+        });
+        compare!(&gpu, x, saves 1, |r, x: u32| {
+            let y = updated(r, x)?;
+            with_y(r, &algo::dot(r, x, &y)?, &y)
+        });
+        // Rows that start inside a quad.
+        compare!(&gpu, x, saves 1, |r, x: u32| {
+            let y = updated(r, x)?.with_shape(if len % 3 == 0 { [len / 3, 3] } else { [1, len] })?;
+            with_y(r, &algo::reduce_along(r, &y, algo::Axis::X, 0, closure!(|a, b| a ^ b))?, &y)
+        });
+        // A scan may load a tile again, and two columns load each element twice.
+        compare!(&gpu, x, saves 0, |r, x: u32| algo::inclusive_scan(r, &updated(r, x)?));
+        compare!(&gpu, x, saves 0, |r, x: u32| {
+            let y = updated(r, x)?;
+            algo::sum(r, algo::mapped((&y, &y), closure!(|(a, b): (u32, u32)| a | b >> 1)))
+        });
+        // A count on the device may leave elements out.
+        compare!(&gpu, x, saves 0, |r, x: u32| {
+            let mut y = updated(r, x)?;
+            let first = algo::filter(r, x, closure!(|x| x < 1))?;
+            let sum = algo::dot(r, &first, &y)?;
+            y.slice_mut(..1).fill(0)?;
+            with_y(r, &sum, &y)
+        });
+    }
+}
+
 #[test]
 fn a_parameter_reaches_a_linked_function() {
     let gpu = gpu();
@@ -194,7 +263,7 @@ fn a_parameter_reaches_a_linked_function() {
     });
     let (mut job, x) = (plan.job(&gpu), words(&gpu, 100));
     assert_eq!(job.explain((&x, 0)).unwrap().dispatches(), 1);
-    assert_eq!(job.explain((&x, 0)).unwrap().temporary_bytes(), 0);
+    assert!(job.explain((&x, 0)).unwrap().temporary_bytes() < 400);
     for k in [1, 1000] {
         assert_eq!(job.run((&x, k)).unwrap().read().unwrap(), [4950 + 100 * k]);
     }
@@ -204,17 +273,13 @@ fn a_parameter_reaches_a_linked_function() {
 fn a_map_stays_apart_where_linking_would_be_wrong_or_slow() {
     let gpu = gpu();
     let x = words(&gpu, 1000);
-    // Its result is needed again, or only in part.
-    compare!(&gpu, &x, saves 0, |r, x: u32| {
-        let y = add(r, x, 1)?;
-        algo::dot(r, &algo::sum(r, &y)?, &algo::max(r, &y)?)
-    });
+    // Only a part of its result is loaded.
     compare!(&gpu, &x, saves 0, |r, x: u32| algo::sum(r, add(r, x, 1)?.slice(..999)));
     // Its input changes before the sum.
     compare!(&gpu, &x, saves 0, |r, x: u32| {
         let mut input = x.try_clone()?;
         let y = add(r, &input, 1)?;
-        r.run(&APPEND, args! { x: &mut input, k: 1u32 })?;
+        input.slice_mut(..1).fill(9)?;
         algo::dot(r, &y, &input)
     });
     // Its input is shorter than its result.

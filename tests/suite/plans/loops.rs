@@ -5,16 +5,7 @@ use std::sync::Arc;
 use volten::{Buffer, Error, Format, Gpu, Plan, Planner, Recorder, Result, algo, args, closure};
 use volten_tests::{gpu, gpu_with};
 
-use super::{ADD, APPEND, Words, add};
-
-/// Each element from its neighbour, so that no two steps fuse.
-fn shift<R: Recorder>(r: &R, x: &Buffer<u32, R>, k: u32) -> Result<Buffer<u32, R>> {
-    r.generate(x.len(), closure!(|at| x[(at + 1) % x.len()].wrapping_mul(3).wrapping_add(k)))
-}
-
-fn shift_on_cpu(x: Vec<u32>, k: u32) -> Vec<u32> {
-    (0..x.len()).map(|at| x[(at + 1) % x.len()].wrapping_mul(3).wrapping_add(k)).collect()
-}
+use super::{ADD, APPEND, Words, add, shift, shift_on_cpu};
 
 /// How many operations a plan keeps.
 fn kept(explanation: &volten::Explanation) -> usize {

@@ -9,11 +9,12 @@ mod loops;
 mod memory;
 mod mistakes;
 mod replay;
+mod sequences;
 mod structure;
 
 use std::sync::LazyLock;
 
-use volten::{Buffer, Handle, Kernel, Recorder, Result, args};
+use volten::{Buffer, Handle, Kernel, Recorder, Result, args, closure};
 
 type Words = Handle<u32>;
 
@@ -32,4 +33,13 @@ static APPEND: LazyLock<Kernel> = LazyLock::new(|| {
 /// One function for eager use and for plans.
 fn add<R: Recorder>(r: &R, x: &Buffer<u32, R>, k: u32) -> Result<Buffer<u32, R>> {
     r.call(&ADD, args! { x: x, k: k })
+}
+
+/// Each element from its neighbour, so that no two steps fuse.
+fn shift<R: Recorder>(r: &R, x: &Buffer<u32, R>, k: u32) -> Result<Buffer<u32, R>> {
+    r.generate(x.len(), closure!(|at| x[(at + 1) % x.len()].wrapping_mul(3).wrapping_add(k)))
+}
+
+fn shift_on_cpu(x: Vec<u32>, k: u32) -> Vec<u32> {
+    (0..x.len()).map(|at| x[(at + 1) % x.len()].wrapping_mul(3).wrapping_add(k)).collect()
 }

@@ -169,6 +169,29 @@ fn a_fill_takes_any_pattern_at_any_place() {
     check(&gpu, [1u32, 2, 3]);
 }
 
+/// Some devices give these to a kernel.
+#[test]
+fn long_copies_and_fills_write_their_range_and_no_more() -> volten::Result<()> {
+    const LEN: usize = 300_000;
+    let (gpu, first) = (gpu(), Vec::from_iter(0..2 * LEN as u32));
+    for (from, to, len) in [(0, 0, 1 << 18), (1, 0, 270_001), (64, 3, 299_002), (6, 70, 262_147)] {
+        let (source, mut right) = (gpu.upload(&first)?, first.clone());
+        let mut buffer = gpu.upload(&first)?;
+        buffer.slice_mut(LEN + to..LEN + to + len).fill(7)?;
+        right[LEN + to..][..len].fill(7);
+        gpu.copy(source.slice(LEN + from..LEN + from + len), buffer.slice_mut(to..to + len))?;
+        right[to..][..len].copy_from_slice(&first[LEN + from..][..len]);
+        assert!(buffer.read()? == right, "{from} {to} {len}");
+
+        // Between neighbours in one buffer.
+        let (front, mut back) = buffer.split_at_mut(from + len);
+        gpu.copy(front.slice(from..), back.slice_mut(..len))?;
+        right.copy_within(from..from + len, from + len);
+        assert!(buffer.read()? == right, "{from} {len}");
+    }
+    Ok(())
+}
+
 #[test]
 fn copies_and_clones_are_independent_of_their_source() {
     let gpu = gpu();

@@ -115,7 +115,7 @@ fn maps_take_any_length_and_a_plan_still_fuses_them() -> Result<()> {
     let plan = Plan::new(|p, x: Handle<u32>| algo::sum(p, &twice_plus_one(p, &x)?));
     let before = gpu.stats().dispatches;
     assert_eq!(plan.job(&gpu).run(&x)?.read()?, [square]);
-    assert_eq!(gpu.stats().dispatches - before, 2);
+    assert_eq!(gpu.stats().dispatches - before, 1);
     Ok(())
 }
 

@@ -154,6 +154,25 @@ fn a_workgroup_reduces_tuples_and_options() -> Result<()> {
 }
 
 #[test]
+fn a_subgroups_barrier_shows_its_lanes_each_others_writes() -> Result<()> {
+    #[volten::kernel(workgroup_size = [64, 1, 1])]
+    fn both_ways(#[each] x: u32, #[shared] all: &mut [u32; 64]) -> [u32; 2] {
+        let own = (subgroup::id() * subgroup::size() + subgroup::lane()) as usize;
+        all[own] = x;
+        subgroup::barrier();
+        [all[own ^ 1], subgroup::shuffle_xor(x, 1)]
+    }
+
+    let gpu = gpu();
+    validate(both_ways::kernel());
+    if gpu.supports(&[Feature::SubgroupShuffle]) {
+        let found = both_ways::call(&*gpu, &gpu.upload(&Vec::from_iter(1..=64))?)?.read()?;
+        assert!(found.iter().all(|&[shared, shuffled]| shared == shuffled), "{found:?}");
+    }
+    Ok(())
+}
+
+#[test]
 fn subgroups_work_together() -> Result<()> {
     #[volten::kernel(workgroup_size = [64, 1, 1])]
     fn together(#[each] x: i32) -> [i32; 24] {

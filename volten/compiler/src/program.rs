@@ -23,6 +23,12 @@ impl Program {
         &self.name
     }
 
+    /// The same under another name.
+    #[must_use]
+    pub fn renamed(&self, name: &str) -> Self {
+        Self { name: name.to_owned(), ..self.clone() }
+    }
+
     /// What it binds, touches and needs.
     #[inline]
     pub fn interface(&self) -> &Interface {

@@ -174,7 +174,8 @@ impl Input {
         let (reference, item) =
             if is_written { (quote!(&mut), quote!(Written)) } else { (quote!(&), quote!(Read)) };
         let item = quote!(<#target as #support::Passed>::#item);
-        let coverage = coverage.map_or_else(|| quote!(None), |it| quote!(Some(#support::Coverage::#it)));
+        let coverage =
+            coverage.map_or_else(|| quote!(None), |it| quote!(Some(#support::Coverage::#it)));
         Self {
             parameter: quote!(#support::items_parameter(#text, #name, ::core::option::Option::#coverage)),
             argument: Some((name, quote!(::volten::rust::Elements<#recorder, Item = #item>))),

@@ -18,12 +18,6 @@ pub(super) fn countable([operation, name]: [&str; 2], len: usize) -> Result<u32>
     Err(Error::limit(what, "32-bit indices", len as u64, MAX_LEN as u64, advice))
 }
 
-/// Checks that [`parts`] can cover a length, which it cannot cut if that is on the device.
-#[cfg(feature = "rust")]
-pub(super) fn divisible(names: [&str; 2], length: &Length<impl Recorder>) -> Result<()> {
-    length.count().map_or(Ok(()), |_| countable(names, length.capacity()).map(drop))
-}
-
 /// Whether kernels can reach a buffer that is over the storage range.
 fn has_addresses(r: &impl Recorder) -> bool {
     r.device().has(Feature::DeviceAddress) && r.device().has(Feature::Int64)
@@ -49,13 +43,6 @@ pub(super) fn parts<R: Recorder>(
     let part =
         |start: usize| (start..len.min(start + step), Length::new(step.min(len - start), None));
     (0..len).step_by(step).map(part).collect()
-}
-
-/// The [`parts`] of so many `T`s, each of which [`checked_len`] lets through.
-pub(super) fn parts_of<T>(r: &impl Recorder, len: usize) -> Vec<Range<usize>> {
-    let words = size_of::<T>() / 4;
-    let parts = parts(r, &Length::new(len * words, None), true, 4, 256 * words);
-    parts.into_iter().map(|(part, _)| part.start / words..part.end / words).collect()
 }
 
 /// `len`, if one kernel can take that many `T`s, and count their words.

@@ -1,6 +1,6 @@
 //! Shares work out among workgroups that need no word with each other.
 
-use crate::{Args, DeviceInfo, Kernel, Recorder, Result};
+use crate::{Args, DeviceInfo, Recorder};
 
 /// The threads in a workgroup of the kernels that have no tiles.
 pub(super) const THREADS: usize = 128;
@@ -30,10 +30,6 @@ impl Spans {
 
     pub(super) fn count(self) -> u32 {
         self.len.div_ceil(self.span).max(1)
-    }
-
-    pub(super) fn run<R: Recorder>(self, r: &R, kernel: &Kernel, args: Args<'_, R>) -> Result<()> {
-        r.run(kernel, self.cover(args.set("len", self.len)).work(self.len.into()))
     }
 
     /// Completes arguments that have a `len`, which may be less than its own.

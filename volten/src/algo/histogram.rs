@@ -4,23 +4,19 @@ use std::fmt::Debug;
 use std::ops::{Bound, RangeBounds};
 
 use super::built_in::{Loaded, built_in, by_path};
-use super::check::{parts_of, wrong_size};
-use super::grid::Spans;
+use super::check::wrong_size;
+use super::counting::{Binning, SIZES, count_in_spans};
 use super::location::here;
-use super::number::Number;
+use super::number::{Number, ranking};
 use super::path::Path;
-use super::words::cleared;
-use crate::algo_support::Source;
+use crate::algo_support::{Length, Source};
 use crate::{Buffer, Recorder, Result, Slice, args};
-
-/// Each workgroup ends with an atomic for every bin, so there are not many more than run at once.
-const MOST_SPANS: u32 = 1024;
 
 /// A number that [`histogram`] can count: `u32`, `i32` or `f32`.
 #[expect(private_bounds, reason = "this seals the trait")]
 pub trait Binnable: Number + Divide {}
 
-/// A range and its bins, as `histogram.comp` takes them.
+/// The parts of a [`Binning`] that depend on the range.
 struct Bins {
     first: u32,
     last: u32,
@@ -68,27 +64,27 @@ pub fn histogram<'a, T: Binnable, R: Recorder>(
         let Bins { first, last, scale } = T::divide(start, end, bins).ok_or_else(|| {
             mistake("range", format!("expected {}, got one from {start:?} to {end:?}", T::EXPECTED))
         })?;
+        let binning: Binning = [first, last, bins, scale[0], scale[1], scale[2]];
+        let ranking = ranking::<T>(false);
         let count_slice = |input: Slice<'a, T, R>| {
-            by_path! { kernel: HISTOGRAM_LARGE, HISTOGRAM_PORTABLE, "items"; }
-            let (items, mut counts) = (input.cast::<u32>()?, cleared(r, bins as usize)?);
-            for part in parts_of::<T>(r, items.len()) {
-                let (spans, items) = (Spans::new(part.len() as u32, MOST_SPANS), items.slice(part));
-                let args = args! { items, counts: &mut counts, kind: T::KIND as u32, bins, first, last, scale };
-                spans.run(r, kernel(Path::of(r.device()))?, args)?;
-            }
-            Ok(counts)
+            by_path! { kernel: HISTOGRAM, HISTOGRAM_PORTABLE, Once: "input"; }
+            let (items, path) = (input.cast::<u32>()?, Path::of(r.device()));
+            let (len, sizes) = (
+                Length::new(items.len(), None),
+                [bins as usize, path.pick(SIZES[0].0, SIZES[1].0)],
+            );
+            count_in_spans(r, (&len, 4), sizes, &mut |part, _, [threads, span], counts| {
+                let (len, span, input) = (part.len() as u32, span as u32, items.slice(part));
+                r.run(
+                    kernel(path)?,
+                    args! { input, binning, ranking, len, span, counts }.threads(threads),
+                )
+            })
         };
         input.either(
             count_slice,
             #[cfg(feature = "rust")]
-            |input| {
-                super::general::bins::histogram(
-                    r,
-                    input,
-                    bins,
-                    ([first, last].map(bytemuck::cast), scale),
-                )
-            },
+            |input| super::general::bins::histogram(r, input, binning, ranking),
         )
     })
 }

@@ -13,7 +13,10 @@
 //! [`Error::Limit`](crate::Error::Limit).
 
 mod built_in;
+mod chain;
 mod check;
+mod counting;
+mod fit;
 #[cfg(feature = "rust")]
 mod general;
 mod grid;
@@ -26,9 +29,11 @@ mod number;
 mod path;
 mod random;
 mod reduce;
+mod running;
 mod scan;
 mod select;
 mod sort;
+mod spans;
 mod tiles;
 mod transpose;
 mod tuning;

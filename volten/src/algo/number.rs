@@ -19,8 +19,21 @@ pub(super) enum Kind {
     Floating,
 }
 
+/// What turns the bits of a number into an unsigned key that rises in some order: the bits that its sign turns
+/// round, those that are always turned round in its top word and in any other, and the top word of its largest
+/// magnitude that is no NaN.
+pub(super) type Ranking = [u32; 4];
+
+pub(super) const fn ranking<T: Ordered>(is_descending: bool) -> Ranking {
+    let flip = if is_descending { !0 } else { 0 };
+    match T::KIND {
+        Kind::Unsigned => [0, flip, flip, !0],
+        Kind::Signed => [0, 1 << 31 ^ flip, flip, !0],
+        Kind::Floating => [!0, 1 << 31 ^ flip, flip, T::INFINITY],
+    }
+}
+
 /// How a number is compared.
-#[cfg_attr(not(feature = "rust"), expect(dead_code, reason = "only templates need the rest"))]
 pub(super) trait Ordered: Element {
     const KIND: Kind;
     /// What no other loses to in an ascending order, and in a descending one.
@@ -48,12 +61,14 @@ pub(super) trait Encoding: Ordered {
 
 pub(super) trait Summand: Element {
     fn sum(path: Path) -> Loaded;
+    fn squares(path: Path) -> Loaded;
     fn dot(path: Path) -> Loaded;
     fn scan(path: Path) -> Loaded;
 }
 
-pub(super) trait Bits: Element {
+pub(super) trait Bits: Ordered {
     fn extreme(path: Path) -> Loaded;
+    fn place_of_extreme(path: Path) -> Loaded;
     fn sort_count() -> Loaded;
     /// The kernel for a pass over keys alone, and the keys in its tile.
     fn sweep(width: Width) -> (Loaded, u32);
@@ -123,38 +138,45 @@ macro_rules! by_width {
 
 impl Summand for u32 {
     by_path! {
-        sum: SUM_U32, SUM_U32_PORTABLE, "items";
-        dot: SUM_DOT_U32, SUM_DOT_U32_PORTABLE, "items", "factors";
-        scan: SCAN_U32, SCAN_U32_PORTABLE, "items";
+        sum: SUM_U32, SUM_U32_PORTABLE, Once: "input";
+        squares: SUM_SQUARES_U32, SUM_SQUARES_U32_PORTABLE, Once: "input";
+        dot: DOT_U32, DOT_U32_PORTABLE, Once: "first", "second";
+        scan: SCAN_U32, SCAN_U32_PORTABLE, All: "input";
     }
 }
 
 impl Summand for f32 {
     by_path! {
-        sum: SUM_F32, SUM_F32_PORTABLE, "items";
-        dot: SUM_DOT_F32, SUM_DOT_F32_PORTABLE, "items", "factors";
-        scan: SCAN_F32, SCAN_F32_PORTABLE, "items";
+        sum: SUM_F32, SUM_F32_PORTABLE, Once: "input";
+        squares: SUM_SQUARES_F32, SUM_SQUARES_F32_PORTABLE, Once: "input";
+        dot: DOT_F32, DOT_F32_PORTABLE, Once: "first", "second";
+        scan: SCAN_F32, SCAN_F32_PORTABLE, All: "input";
     }
 }
 
 impl Summand for u64 {
     by_path! {
-        sum: SUM_U64, SUM_U64_PORTABLE, "items";
-        dot: SUM_DOT_U64, SUM_DOT_U64_PORTABLE, "items", "factors";
-        scan: SCAN_U64, SCAN_U64_PORTABLE, "items";
+        sum: SUM_U64, SUM_U64_PORTABLE, Once: "input";
+        squares: SUM_SQUARES_U64, SUM_SQUARES_U64_PORTABLE, Once: "input";
+        dot: DOT_U64, DOT_U64_PORTABLE, Once: "first", "second";
+        scan: SCAN_U64, SCAN_U64_PORTABLE, All: "input";
     }
 }
 
 impl Summand for f64 {
     by_path! {
-        sum: SUM_F64, SUM_F64_PORTABLE, "items";
-        dot: SUM_DOT_F64, SUM_DOT_F64_PORTABLE, "items", "factors";
-        scan: SCAN_F64, SCAN_F64_PORTABLE, "items";
+        sum: SUM_F64, SUM_F64_PORTABLE, Once: "input";
+        squares: SUM_SQUARES_F64, SUM_SQUARES_F64_PORTABLE, Once: "input";
+        dot: DOT_F64, DOT_F64_PORTABLE, Once: "first", "second";
+        scan: SCAN_F64, SCAN_F64_PORTABLE, All: "input";
     }
 }
 
 impl Bits for u32 {
-    by_path! { extreme: EXTREME_32, EXTREME_32_PORTABLE, "items"; }
+    by_path! {
+        extreme: EXTREME_U32, EXTREME_U32_PORTABLE, Once: "input";
+        place_of_extreme: ARG_EXTREME_U32, ARG_EXTREME_U32_PORTABLE, Once: "first";
+    }
 
     fn sort_count() -> Loaded {
         built_in!(SORT_COUNT_32)
@@ -167,7 +189,10 @@ impl Bits for u32 {
 }
 
 impl Bits for u64 {
-    by_path! { extreme: EXTREME_64, EXTREME_64_PORTABLE, "items"; }
+    by_path! {
+        extreme: EXTREME_U64, EXTREME_U64_PORTABLE, Once: "input";
+        place_of_extreme: ARG_EXTREME_U64, ARG_EXTREME_U64_PORTABLE, Once: "first";
+    }
 
     fn sort_count() -> Loaded {
         built_in!(SORT_COUNT_64)

@@ -1,23 +1,18 @@
-//! Sums, dot products and extremes.
-//!
-//! Workgroups reduce spans, and one more reduces their results. The spans depend on the length
-//! alone, so floats are added in the same order in every run.
+//! Sums, dot products and extremes. A slice runs on a precompiled instance of the template for `reduce`.
 
 use std::ops::Range;
 
-use super::check::{checked_len, parts_of, same_len};
+use super::check::{checked_len, same_len};
+use super::fit::Fit;
 #[cfg(feature = "rust")]
 use super::general::numbers;
-use super::grid::Spans;
 use super::location::here;
-use super::number::{Bits, Kind, Lanes, Number, Summand};
+use super::number::{Bits, Lanes, Number, Ordered, Summand, ranking};
 use super::path::Path;
 use super::sort::Order;
-use crate::algo_support::Source;
-use crate::{Buffer, Element, Recorder, Result, Slice, SliceMut, args};
-
-/// Enough workgroups to keep a large device evenly busy, and few enough for one to finish.
-const MOST_SPANS: u32 = 1024;
+use super::spans::{Launch, Rows};
+use crate::algo_support::{Length, Source, is_same_slice};
+use crate::{Args, Buffer, Element, Kernel, Recorder, Result, Slice, args};
 
 /// What [`sum`], [`min`] and [`max`] take: a [`Number`], and with the feature `rust` also `half::f16`, and
 /// a [`Vector`](crate::Vector) or one of glam's vectors, lane by lane.
@@ -45,20 +40,23 @@ impl<T: Number> Reduces for T {
 
     fn extreme<R: Recorder>(
         r: &R,
-        operation: &str,
+        _: &str,
         input: Slice<'_, T, R>,
         order: Order,
     ) -> Result<Buffer<T, R>> {
-        let parts = parts_of::<T>(r, input.len());
-        if parts.len() == 1 {
-            return Ok(winner(r, operation, input, order)?.0);
+        if input.is_empty() {
+            return r.zeros(0);
         }
-        let mut best = r.zeros(parts.len())?;
-        for (index, part) in parts.into_iter().enumerate() {
-            let (found, _) = winner(r, operation, input.slice(part), order)?;
-            r.copy(&found, best.slice_mut(index..=index))?;
-        }
-        Ok(winner(r, operation, best.as_slice(), order)?.0)
+        let (items, ranking) = (input.cast::<T::Bits>()?, ranking::<T>(order == Order::Descending));
+        let best = reduce::<T::Bits, T::Bits, T::Bits, R>(
+            r,
+            T::Bits::extreme(Path::of(r.device()))?,
+            items.len(),
+            &|part| {
+                args! { input: items.slice(part), ranking, ranking_: ranking, identity: T::Bits::LAST[0] }
+            },
+        );
+        Ok(best?.cast())
     }
 }
 
@@ -122,36 +120,53 @@ fn dot_slices<T: Summand, R: Recorder>(
     b: Slice<'_, T, R>,
 ) -> Result<Buffer<T, R>> {
     same_len("dot", ("a", a.len()), ("b", b.len()))?;
-    let kernel = T::dot(Path::of(r.device()))?;
-    sum_parts(r, a.len(), |part, spans, sums| {
-        spans.run(r, kernel, args! { items: a.slice(part.clone()), factors: b.slice(part), sums })
+    let (path, identity) = (Path::of(r.device()), T::zeroed());
+    // With one load an element, a plan can change the slice in place on its way in.
+    if is_same_slice(a, b) {
+        return reduce::<T, T, T, R>(
+            r,
+            T::squares(path)?,
+            a.len(),
+            &|part| args! { input: a.slice(part), identity },
+        );
+    }
+    reduce::<T, T, T, R>(r, T::dot(path)?, a.len(), &|part| {
+        args! { first: a.slice(part.clone()), second: b.slice(part), identity }
     })
 }
 
 fn add_up<T: Summand, R: Recorder>(r: &R, items: Slice<'_, T, R>) -> Result<Buffer<T, R>> {
-    let kernel = T::sum(Path::of(r.device()))?;
-    sum_parts(r, items.len(), |part, spans, sums| {
-        spans.run(r, kernel, args! { items: items.slice(part), sums })
-    })
+    let (kernel, identity) = (T::sum(Path::of(r.device()))?, T::zeroed());
+    reduce::<T, T, T, R>(
+        r,
+        kernel,
+        items.len(),
+        &|part| args! { input: items.slice(part), identity },
+    )
 }
 
-/// Has `sum_spans` write the sums of the spans of each part of `len` elements, and adds those up.
-fn sum_parts<T: Summand, R: Recorder>(
+/// Runs an instance that joins `len` items of type `I` as `T`s, and returns a `U`. `own` has its own arguments
+/// for a part of the items.
+fn reduce<'a, I, T, U: Element, R: Recorder>(
     r: &R,
+    kernel: &Kernel,
     len: usize,
-    sum_spans: impl Fn(Range<usize>, Spans, SliceMut<'_, T, R>) -> Result<()>,
-) -> Result<Buffer<T, R>> {
-    let (parts, spans) = (parts_of::<T>(r, len), |len| Spans::new(len as u32, MOST_SPANS));
-    // SAFETY: each workgroup writes its sum.
-    let mut sums =
-        unsafe { r.uninit(parts.iter().map(|it| spans(it.len()).count() as usize).sum()) }?;
-    let mut first = 0;
-    for part in parts {
-        let spans = spans(part.len());
-        let end = first + spans.count() as usize;
-        sum_spans(part, spans, sums.slice_mut(std::mem::replace(&mut first, end)..end))?;
-    }
-    if sums.len() == 1 { Ok(sums) } else { add_up(r, sums.as_slice()) }
+    own: &dyn Fn(Range<usize>) -> Args<'a, R>,
+) -> Result<Buffer<U, R>> {
+    // SAFETY: a thread writes it.
+    let mut result = unsafe { r.uninit(1) }?;
+    let (len, sizes) = (Length::new(len, None), [size_of::<T>() / 4, size_of::<I>()]);
+    Rows::one(&len).reduce(
+        r,
+        Fit::of::<T>(r),
+        sizes,
+        &mut |Launch { part, groups, layout, state, .. }| {
+            let len = part.len() as u32;
+            let args = own(part).set("len", len).set("layout", layout).set("state", state);
+            r.run(kernel, args.set("results", &mut result).groups(groups).work(u64::from(len) + 1))
+        },
+    )?;
+    Ok(result)
 }
 
 /// The least element of `input`, as a buffer of one element, or of none if `input` is empty.
@@ -237,55 +252,25 @@ fn place_of_extreme<'a, T: Number, R: Recorder>(
     order: Order,
 ) -> Result<Buffer<u32, R>> {
     input.either(
-        |input| Ok(winner(r, operation, input, order)?.1),
+        |input| place_in_slice(r, operation, input, order),
         #[cfg(feature = "rust")]
         |input| numbers::place_of_extreme(r, operation, input, order),
     )
 }
 
-/// Elements, and their indices in the input.
-type Winners<T, R> = (Buffer<T, R>, Buffer<u32, R>);
-
-/// The element that comes first in `order`.
-fn winner<T: Number, R: Recorder>(
+fn place_in_slice<T: Number, R: Recorder>(
     r: &R,
     operation: &str,
     input: Slice<'_, T, R>,
     order: Order,
-) -> Result<Winners<T, R>> {
+) -> Result<Buffer<u32, R>> {
     if checked_len::<T>(r, operation, "input", input.len())? == 0 {
-        return Ok((r.zeros(0)?, r.zeros(0)?));
+        return r.zeros(0);
     }
-    let mut best = knock_out::<T::Bits, R>(r, input.cast()?, None, T::KIND, order)?;
-    while best.0.len() > 1 {
-        best = knock_out(r, best.0.as_slice(), Some(best.1.as_slice()), T::KIND, order)?;
-    }
-    Ok((best.0.cast(), best.1))
-}
-
-/// The winner of each span. `origins` has the index of each item, unless they are the input.
-fn knock_out<B: Bits, R: Recorder>(
-    r: &R,
-    items: Slice<'_, B, R>,
-    origins: Option<Slice<'_, u32, R>>,
-    kind: Kind,
-    order: Order,
-) -> Result<Winners<B, R>> {
-    let spans = Spans::new(items.len() as u32, MOST_SPANS);
-    let count = spans.count() as usize;
-    // SAFETY: each workgroup writes its winner and its index.
-    let (mut winners, mut indices) = unsafe { (r.uninit(count)?, r.uninit(count)?) };
-    // SAFETY: it is not read.
-    let none = unsafe { r.uninit(1) }?;
-    let args = args! {
-        items: items,
-        origins: origins.unwrap_or(none.as_slice()),
-        renumber: u32::from(origins.is_some()),
-        kind: kind as u32,
-        descending: u32::from(order == Order::Descending),
-        winners: &mut winners,
-        indices: &mut indices,
-    };
-    spans.run(r, B::extreme(Path::of(r.device()))?, args)?;
-    Ok((winners, indices))
+    let (items, ranking) = (input.cast::<T::Bits>()?, ranking::<T>(order == Order::Descending));
+    let kernel = T::Bits::place_of_extreme(Path::of(r.device()))?;
+    reduce::<T::Bits, (T::Bits, u32), u32, R>(r, kernel, items.len(), &|part| {
+        let (identity, second) = (T::Bits::LAST[0], part.start as u32);
+        args! { first: items.slice(part), second, ranking, identity, identity_: u32::MAX }
+    })
 }

@@ -1,33 +1,44 @@
-//! Keeps the flagged elements of a buffer.
+//! Keeps the flagged elements of a buffer, with precompiled instances of the template for `filter`.
 
 use bytemuck::Pod;
 
 use super::built_in::{Loaded, built_in, by_path};
+use super::chain::Chain;
 use super::check::{checked_len, same_len, width_of};
+use super::fit::Fit;
 use super::location::here;
 use super::path::Path;
-use super::tiles::Tiles;
-use super::words::cleared;
+use super::words::{Words, cleared};
 use crate::{Buffer, Element, Recorder, Result, Slice, SliceMut, args};
+
+/// The quads of flags that a thread takes, if an element is several words.
+pub(super) const WIDE_ROWS: usize = 4;
 
 /// A flag for [`select`], which is set unless it is zero: `u32` or `u8`.
 #[expect(private_bounds, reason = "this seals the trait")]
 pub trait Flag: Element + Selects {}
 
 trait Selects {
-    fn kernel(path: Path) -> Loaded;
+    fn of_words(path: Path) -> Loaded;
+    fn of_wide(path: Path) -> Loaded;
 }
 
 impl Flag for u32 {}
 
 impl Selects for u32 {
-    by_path! { kernel: SELECT_U32, SELECT_U32_PORTABLE, "items", "flags"; }
+    by_path! {
+        of_words: SELECT_U32, SELECT_U32_PORTABLE, All: "input", "flags";
+        of_wide: SELECT_WIDE_U32, SELECT_WIDE_U32_PORTABLE, All: "flags";
+    }
 }
 
 impl Flag for u8 {}
 
 impl Selects for u8 {
-    by_path! { kernel: SELECT_U8, SELECT_U8_PORTABLE, "items"; }
+    by_path! {
+        of_words: SELECT_U8, SELECT_U8_PORTABLE, All: "input";
+        of_wide: SELECT_WIDE_U8, SELECT_WIDE_U8_PORTABLE, Any: "input";
+    }
 }
 
 /// The elements of `input` whose flags are set, in their order, and how many there are.
@@ -121,20 +132,21 @@ impl<'a, F: Flag, R: Recorder> Selection<'a, F, R> {
         }
         // SAFETY: the last tile writes it.
         let mut count = unsafe { r.uninit(1) }?;
-        let path = Path::of(r.device());
-        let tile = path.pick(256 * 8, 128 * 4) * 4;
-        Tiles { r, path, kernel: F::kernel(path)?, len, tile, counts: None }.with_prefixes::<u32>(
-            |launch| {
-                launch.run(args! {
-                    items: items,
-                    flags: flags,
-                    kept: &mut kept,
-                    count: &mut count,
-                    width: width,
-                    zero_rest: u32::from(rest == Rest::Zeroed),
-                })
-            },
-        )?;
+        let (path, mut fit) = (Path::of(r.device()), Fit::of::<u32>(r));
+        let kernel = if width == 1 { F::of_words(path) } else { F::of_wide(path) }?;
+        if width > 1 {
+            fit.items = 4 * WIDE_ROWS;
+        }
+        let (tiles, zeroes_rest) =
+            ((len as usize).div_ceil(fit.tile()), u32::from(rest == Rest::Zeroed));
+        let whole = flags.len() - flags.len() % (4 / size_of::<F>());
+        let (last, flags) =
+            (Words::of(r, flags.slice(whole..))?, flags.slice(..whole).cast::<u32>()?);
+        Chain::new(r, tiles, 1)?.run(0..tiles, &mut |groups, state, settings| {
+            let args = args! { input: items, flags, len, width, zeroes_rest, kept: &mut kept, count: &mut count, state, settings };
+            let args = if last.get().is_empty() { args.set("last_flags", 0u32) } else { args.set("last_flags", last.get()) };
+            r.run(kernel, args.groups(groups))
+        })?;
         Ok(count)
     }
 }

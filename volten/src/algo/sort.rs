@@ -102,7 +102,7 @@ pub fn sort_pairs<'a, 'b, K: Number, V: Pod, R: Recorder>(
         width_of::<V>("sort_pairs", "values")?;
         checked_len::<V>(r, "sort_pairs", "values", values.len())?;
         checked_len::<K>(r, "sort_pairs", "keys", keys.len())?;
-        Sort::of::<K>(r, &len, order).pairs::<K::Bits>(keys.cast()?, values.cast()?)
+        Sort::of::<K>(r, &len, order).pairs::<K::Bits>(keys.cast()?, values.cast()?, None)
     })
 }
 
@@ -135,13 +135,21 @@ impl<'a, R: Recorder> Sort<'a, R> {
         })
     }
 
+    /// Whether it takes an odd number of passes, so that values should start in a copy.
+    #[cfg(feature = "rust")]
+    pub(super) fn is_odd<B>(&self) -> bool {
+        self.bits.div_ceil(self.path::<B>().pick(8, 4)) % 2 == 1
+    }
+
+    /// There is a `copy` of the values just if it [is odd](Self::is_odd).
     pub(super) fn pairs<B: Bits>(
         self,
         mut keys: SliceMut<'_, u32, R>,
         mut values: SliceMut<'_, u32, R>,
+        copy: Option<Buffer<u8, R>>,
     ) -> Result<()> {
         let (path, keys, values) = (self.path::<B>(), keys.as_mut_slice(), values.as_mut_slice());
-        Sorter::new(&self, keys, Some(values))?.map_or(Ok(()), |sorter| match path {
+        Sorter::new(&self, keys, Some((values, copy)))?.map_or(Ok(()), |sorter| match path {
             Path::Tuned(tuning) => sorter.by_bytes::<B>(tuning, B::sweep_pairs(tuning.width)),
             Path::Portable => sorter.by_nibbles(built_in!(SORT_PORTABLE_PAIRS)?),
         })
@@ -187,13 +195,19 @@ impl<'a, R: Recorder> Sort<'a, R> {
 /// The caller's buffer and its spare, as words.
 struct Sides<'a, R: Recorder> {
     own: SliceMut<'a, u32, R>,
-    spare: Buffer<u32, R>,
+    spare: Buffer<u8, R>,
+    starts_in_spare: bool,
 }
 
+/// The caller's values, and perhaps a copy of them.
+type Values<'a, R> = (SliceMut<'a, u32, R>, Option<Buffer<u8, R>>);
+
 impl<'a, R: Recorder> Sides<'a, R> {
-    fn new(r: &R, own: SliceMut<'a, u32, R>) -> Result<Self> {
+    fn new(r: &R, (own, copy): Values<'a, R>) -> Result<Self> {
+        let starts_in_spare = copy.is_some();
         // SAFETY: the first pass writes all of it that counts.
-        Ok(Self { spare: unsafe { r.uninit(own.len()) }?, own })
+        let spare = copy.map_or_else(|| unsafe { r.uninit(4 * own.len()) }, Ok)?;
+        Ok(Self { own, spare, starts_in_spare })
     }
 
     /// Adds the side that `pass` reads and the one that it writes, as `T`s.
@@ -205,7 +219,11 @@ impl<'a, R: Recorder> Sides<'a, R> {
     ) -> Result<Args<'b, R>> {
         let (own, spare) =
             (self.own.as_mut_slice().cast::<T>()?, self.spare.as_mut_slice().cast()?);
-        let (source, target) = if pass.is_multiple_of(2) { (own, spare) } else { (spare, own) };
+        let (source, target) = if pass.is_multiple_of(2) != self.starts_in_spare {
+            (own, spare)
+        } else {
+            (spare, own)
+        };
         Ok(args.set(from, Slice::from(source)).set(to, target))
     }
 }
@@ -222,13 +240,14 @@ impl<'a, R: Recorder> Sorter<'a, R> {
     fn new(
         sort: &'a Sort<'a, R>,
         keys: SliceMut<'a, u32, R>,
-        values: Option<SliceMut<'a, u32, R>>,
+        values: Option<Values<'a, R>>,
     ) -> Result<Option<Self>> {
         let len = sort.length.capacity() as u32;
         if len < 2 || sort.bits == 0 {
             return Ok(None);
         }
-        let (keys, values) = (Sides::new(sort.r, keys)?, values.map(|it| Sides::new(sort.r, it)));
+        let (keys, values) =
+            (Sides::new(sort.r, (keys, None))?, values.map(|it| Sides::new(sort.r, it)));
         Ok(Some(Self { sort, len, keys, values: values.transpose()? }))
     }
 
@@ -261,26 +280,19 @@ impl<'a, R: Recorder> Sorter<'a, R> {
         let tiles = self.sort.tiles((Path::Portable, kernel, TILE), count.as_ref());
         let key_width = self.keys.own.len() as u32 / self.len;
         self.run_passes(4, |sorter, pass| {
-            tiles.count_then_run::<u32>(16, |launch| {
+            tiles.count_then_run(16, |launch| {
                 launch.run(sorter.pass::<u32>(pass)?.set("key_width", key_width))
             })
         })
     }
 
-    /// Runs a pass for each digit of so many bits, and leaves the values in the caller's buffer.
+    /// Runs a pass for each digit of so many bits.
     fn run_passes(
         &mut self,
         bits: u32,
         mut run: impl FnMut(&mut Self, u32) -> Result<()>,
     ) -> Result<()> {
-        let passes = self.sort.bits.div_ceil(bits);
-        (0..passes).try_for_each(|pass| run(self, pass))?;
-        match &mut self.values {
-            Some(Sides { own, spare }) if passes % 2 == 1 => {
-                self.sort.r.copy(&*spare, own.as_mut_slice())
-            }
-            _ => Ok(()),
-        }
+        (0..self.sort.bits.div_ceil(bits)).try_for_each(|pass| run(self, pass))
     }
 
     fn ordering<'b>(&self) -> Args<'b, R> {

@@ -1,8 +1,7 @@
-//! Runs the kernels whose workgroups each take a tile and need to know about the tiles before it.
-
-use bytemuck::Pod;
+//! Runs the kernels of a sort, whose workgroups each take a tile and need to know about the tiles before it.
 
 use super::path::Path;
+use super::running::scan;
 use crate::{Args, Buffer, Kernel, Recorder, Result, Slice, SliceMut};
 
 /// One tile for each workgroup, as `tiles.glsl` hands them out.
@@ -45,9 +44,9 @@ impl<R: Recorder> Tiles<'_, R> {
     }
 
     /// Runs every tile once, in as many dispatches as the device needs.
-    pub(super) fn run<T: Pod>(
+    pub(super) fn run(
         &self,
-        state: &mut Buffer<T, R>,
+        state: &mut Buffer<u32, R>,
         counting: bool,
         launcher: &mut impl FnMut(Launch<'_, R>) -> Result<()>,
     ) -> Result<()> {
@@ -60,7 +59,7 @@ impl<R: Recorder> Tiles<'_, R> {
             Path::Portable => &[("counting", counting.into())],
         };
         let mut launch = |first_tile, groups| {
-            let state = state.as_mut_slice().cast()?;
+            let state = state.as_mut_slice();
             launcher(Launch { tiles: self, state, settings, first_tile, groups })
         };
         if self.counts.is_some() {
@@ -73,5 +72,17 @@ impl<R: Recorder> Tiles<'_, R> {
         let most = self.r.device().limits.max_groups[0];
         let mut firsts = (0..count).step_by(most as usize);
         firsts.try_for_each(|first| launch(first, most.min(count - first)))
+    }
+
+    /// Runs a portable kernel twice: to leave `totals` counts a tile, and with those scanned.
+    pub(super) fn count_then_run(
+        &self,
+        totals: u32,
+        mut launcher: impl FnMut(Launch<'_, R>) -> Result<()>,
+    ) -> Result<()> {
+        // SAFETY: each tile writes its counts before the scan reads them.
+        let mut state = unsafe { self.r.uninit::<u32>((self.count() * totals) as usize) }?;
+        self.run(&mut state, true, &mut launcher)?;
+        self.run(&mut scan(self.r, state.as_slice(), false)?, false, &mut launcher)
     }
 }

@@ -6,12 +6,18 @@ use volten_types::Format;
 use super::launch::{Groups, Launch, put_words};
 use super::origin::Origin;
 use super::region::{Region, View};
-use super::transfer::Transfer;
 use crate::device::{Limits, SamplerDesc};
 use crate::error::Result;
 use crate::kernel::{Extent, Kernel};
 use crate::recycled::{Recycle, Spares};
-use crate::report::Caller;
+use crate::report::{Activity, Caller};
+
+/// A transfer that a dispatch stands for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Transfer {
+    pub activity: Activity,
+    pub bytes: u64,
+}
 use crate::shape::Shape;
 
 /// An image in a call.

@@ -99,6 +99,11 @@ impl<'a> Operation<'a> {
         }
     }
 
+    /// Whether users see it as a dispatch.
+    pub(crate) fn is_a_call(&self) -> bool {
+        matches!(self, Self::Dispatch { call, .. } if call.transfer.is_none())
+    }
+
     /// Its call, if it owns one.
     pub(crate) fn call_mut(&mut self) -> Option<&mut Call> {
         if let Self::Dispatch { call: HeldCall::Owned(call), .. } = self {

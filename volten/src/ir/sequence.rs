@@ -29,7 +29,9 @@ impl Sequence {
         address: &dyn Fn(Region) -> Option<u64>,
     ) -> Option<Vec<u8>> {
         let (mut table, mut entries) = (vec![0; self.table_bytes()], Vec::new());
-        for ((operation, &index), row) in operations.zip(&self.parts).zip(table.chunks_mut(self.row_bytes)) {
+        for ((operation, &index), row) in
+            operations.zip(&self.parts).zip(table.chunks_mut(self.row_bytes))
+        {
             let Operation::Dispatch { kernel, call } = operation else { return None };
             let Groups::Direct(groups) = call.launch.groups else { return None };
             let buffers = call.buffers.iter().zip(&kernel.params().extents);

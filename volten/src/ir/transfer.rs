@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use super::call::Call;
+use super::call::{Call, Transfer};
 use super::launch::{Groups, Launch};
 use super::operation::{HeldCall, Operation};
 use super::region::{Region, View};
@@ -15,13 +15,6 @@ use crate::report::Activity;
 /// The threads of a workgroup of `words.comp`, and the words that it writes.
 const THREADS: u32 = 128;
 const WORDS: u32 = 8 * THREADS;
-
-/// A transfer that a dispatch stands for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Transfer {
-    pub activity: Activity,
-    pub bytes: u64,
-}
 
 /// The region from the last place before it at which a binding can start.
 fn covering(region: Region, limits: &Limits) -> Region {
@@ -38,7 +31,8 @@ impl Operation<'_> {
             Self::Fill { to, .. } => (None, to),
             _ => return false,
         };
-        let is_apart = |from: Region| !covering(from, &device.limits).overlaps(covering(to, &device.limits));
+        let is_apart =
+            |from: Region| !covering(from, &device.limits).overlaps(covering(to, &device.limits));
         device.vendor == Vendor::Nvidia
             && (to.offset | to.bytes).is_multiple_of(4)
             && from.is_none_or(|it| it.offset.is_multiple_of(4) && is_apart(it))
@@ -63,9 +57,17 @@ impl Operation<'_> {
             let groups = words[0].div_ceil(WORDS);
             let rows = groups.div_ceil(limits.max_groups[0]);
             let groups = [groups.div_ceil(rows), rows, 1];
-            call.launch = Launch { threads: [groups[0] * THREADS, rows, 1], groups: Groups::Direct(groups), batch: 1 };
-            (call.data, call.transfer) = (bytemuck::bytes_of(&words).into(), Some(Transfer { activity, bytes }));
-            Operation::Dispatch { kernel: Cow::Borrowed(kernel), call: HeldCall::Owned(call.into()) }
+            call.launch = Launch {
+                threads: [groups[0] * THREADS, rows, 1],
+                groups: Groups::Direct(groups),
+                batch: 1,
+            };
+            (call.data, call.transfer) =
+                (bytemuck::bytes_of(&words).into(), Some(Transfer { activity, bytes }));
+            Operation::Dispatch {
+                kernel: Cow::Borrowed(kernel),
+                call: HeldCall::Owned(call.into()),
+            }
         };
         Ok((0..to.bytes).step_by(most as usize).map(dispatch).collect())
     }

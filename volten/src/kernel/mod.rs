@@ -94,6 +94,17 @@ impl Kernel {
         self.0.program.name()
     }
 
+    /// The same kernel under another name, for the instances that `algo` precompiles.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn renamed(&self, name: &str) -> Self {
+        Self::with_settings(
+            self.program().renamed(name),
+            self.0.probes.checks,
+            self.0.hooks.clone(),
+        )
+    }
+
     /// The same kernel, which [checked mode](crate::GpuBuilder::checked) leaves alone. It is for
     /// code that counts on a read past the end being zero, and on such a write being dropped.
     ///
@@ -128,7 +139,8 @@ impl Kernel {
     #[track_caller]
     pub unsafe fn with_covering_hook(&self, buffer: &str, coverage: Coverage) -> Result<Self> {
         here(|| {
-            let hook = Hook::load(self.program(), buffer, coverage).map_err(Error::from_compiler)?;
+            let hook =
+                Hook::load(self.program(), buffer, coverage).map_err(Error::from_compiler)?;
             let others = self.0.hooks.iter().copied().filter(|it| it.buffer() != hook.buffer());
             Ok(Self::with_settings(
                 self.program().clone(),

@@ -112,3 +112,21 @@ pub fn scratch<'a, T: 'a>(_len: usize) -> &'a mut [T] {
 pub fn scratch<'a, T: 'a>(len: usize) -> &'a mut [T] {
     intrinsic!(Scratch, len)
 }
+
+/// Makes each float operation of the kernel round by itself, so that two copies of its code agree.
+pub fn round_exactly() {}
+
+#[twin]
+pub fn round_exactly() {
+    let () = intrinsic!(Exact);
+}
+
+/// The upper half of a product, on a device that may have no `u64`.
+pub fn high_half(a: u32, b: u32) -> u32 {
+    ((u64::from(a) * u64::from(b)) >> 32) as u32
+}
+
+#[twin]
+pub fn high_half(a: u32, b: u32) -> u32 {
+    intrinsic!(Math(Math::MulHigh), a, b)
+}

@@ -1,17 +1,9 @@
 //! Philox4x32-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3"
 //! (SC 2011).
 
-use volten_macros::{function, twin};
+use volten_macros::function;
 
-fn high_word(a: u32, b: u32) -> u32 {
-    ((u64::from(a) * u64::from(b)) >> 32) as u32
-}
-
-/// It needs no 64-bit integers.
-#[twin]
-fn high_word(a: u32, b: u32) -> u32 {
-    intrinsic!(Math(Math::MulHigh), a, b)
-}
+use super::items::high_half;
 
 /// Four random words for each counter and key, the same on the CPU and on every device. Those for the
 /// counter `[i, 0, 0, 0]` are the elements from `4 * i` of [`random_bits`](crate::algo::random_bits),
@@ -24,9 +16,9 @@ pub fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
     let _ = [(); 10].map(|()| {
         let [a, b, c, d] = counter;
         counter = [
-            high_word(FACTORS[1], c) ^ b ^ key[0],
+            high_half(FACTORS[1], c) ^ b ^ key[0],
             FACTORS[1].wrapping_mul(c),
-            high_word(FACTORS[0], a) ^ d ^ key[1],
+            high_half(FACTORS[0], a) ^ d ^ key[1],
             FACTORS[0].wrapping_mul(a),
         ];
         key = [key[0].wrapping_add(0x9e37_79b9), key[1].wrapping_add(0xbb67_ae85)];

@@ -23,9 +23,7 @@ impl Explanation {
     /// The dispatches in one run, a fused one counting once. Here and below, a loop counts as often as it
     /// can run.
     pub fn dispatches(&self) -> usize {
-        self.total(|level| {
-            level.operations.iter().filter(|it| matches!(it, Operation::Dispatch { call, .. } if call.transfer.is_none())).count()
-        })
+        self.total(|level| level.operations.iter().filter(|it| it.is_a_call()).count())
     }
 
     /// The levels: groups of operations that do not depend on each other.
@@ -112,7 +110,9 @@ impl Explanation {
         let mut writers = vec![None; self.script.slots.len()];
         for step in &self.script.steps {
             let operation = self.script.plain(step);
-            let name = if let Operation::Dispatch { kernel, call } = operation && call.transfer.is_none() {
+            let name = if let Operation::Dispatch { kernel, call } = operation
+                && call.transfer.is_none()
+            {
                 Some(one_line(kernel.name()))
             } else {
                 None
@@ -239,7 +239,11 @@ impl fmt::Display for Explanation {
                 writeln!(f, "barrier {:?} -> {:?}", level.barrier.before, level.barrier.after)?;
             }
             if let Some(sequence) = &level.sequence {
-                writeln!(f, "levels {index} to {} run in one workgroup", index + sequence.levels - 1)?;
+                writeln!(
+                    f,
+                    "levels {index} to {} run in one workgroup",
+                    index + sequence.levels - 1
+                )?;
             }
             writeln!(f, "level {index}")?;
             for operation in &level.operations {

@@ -130,7 +130,14 @@ impl Planner {
         let cover =
             Region { offset: start, bytes: to.range().end.next_multiple_of(4) - start, ..to };
         let (from, _staged) = match operation {
-            Operation::Copy { from, .. } if cover == to && from.offset.is_multiple_of(4) && from.memory != to.memory && !is_image(from)? => (from, None),
+            Operation::Copy { from, .. }
+                if cover == to
+                    && from.offset.is_multiple_of(4)
+                    && from.memory != to.memory
+                    && !is_image(from)? =>
+            {
+                (from, None)
+            }
             _ => {
                 let staged = Memory::copy_of(self, cover)?;
                 let place = |it| {
@@ -140,6 +147,9 @@ impl Planner {
                 (staged.region(), Some(staged))
             }
         };
-        Operation::Copy { from, to: cover }.by_kernel(limits)?.into_iter().try_for_each(|it| self.perform(it))
+        Operation::Copy { from, to: cover }
+            .by_kernel(limits)?
+            .into_iter()
+            .try_for_each(|it| self.perform(it))
     }
 }

@@ -101,6 +101,11 @@ elements! {
     [] std::ops::Range<u32> => u32,
 }
 
+/// Whether both are the same elements of the same buffer.
+pub fn is_same_slice<T, R: Recorder>(a: Slice<'_, T, R>, b: Slice<'_, T, R>) -> bool {
+    (a.recorder().id(), a.region()) == (b.recorder().id(), b.region())
+}
+
 /// Elements to reorder in place: `&mut buffer` or a [`SliceMut`], and with the feature `rust` a
 /// `&mut Counted`.
 ///

@@ -239,7 +239,8 @@ impl<'a> Dispatch<'a> {
             }
             _ => self.add_piece((&self.call.data, groups), batch, places, target, supplies),
         }
-        let (dispatches, weight) = (self.call.transfer.is_none().into(), 1 + self.threads / THREADS_PER_WEIGHT);
+        let (dispatches, weight) =
+            (self.call.transfer.is_none().into(), 1 + self.threads / THREADS_PER_WEIGHT);
         batch.tally += Tally { dispatches, weight, work: self.call.work, ..Tally::default() };
     }
 
@@ -247,7 +248,8 @@ impl<'a> Dispatch<'a> {
     fn announce_transfer(&self, batch: &mut Batch, places: &dyn Places) {
         let mut regions = self.call.buffers.iter().flatten().map(|view| view.region);
         if let (Some(transfer), Some(to)) = (self.call.transfer, regions.next()) {
-            let note = Note { activity: Some(transfer.activity), ..places.note(regions.next(), to) };
+            let note =
+                Note { activity: Some(transfer.activity), ..places.note(regions.next(), to) };
             batch.transfer(Transfer::ByNextDispatch { bytes: transfer.bytes }, note);
         }
     }

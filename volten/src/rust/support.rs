@@ -23,7 +23,10 @@ pub use crate::resource::typed::parameters::{
 
 /// What the templates of `algo` are made with.
 pub mod templates {
-    pub use crate::language::items::{Items, add, convert, fence, multiply, scratch, zip_lanes, zip_words};
+    pub use crate::language::items::{
+        Items, add, convert, fence, high_half, multiply, round_exactly, scratch, zip_lanes,
+        zip_words,
+    };
     pub use crate::resource::typed::adapters::{Borrowed, Mapped, borrowed, borrowed_mut, mapped};
     pub use crate::resource::typed::elements::widest_of;
     pub use crate::resource::typed::row::{widest_in, words_in};

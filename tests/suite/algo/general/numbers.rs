@@ -28,8 +28,21 @@ fn check<T: Sample>(gpu: &Gpu) -> Result<()> {
         &algo::sum(gpu, &x)?.read()?,
         "sum",
     );
+    let sums = [algo::inclusive_scan(gpu, algo::mapped(&x, same))?, algo::inclusive_scan(gpu, &x)?];
+    assert_same(&sums[0].read()?, &sums[1].read()?, "inclusive");
+    let sums = [algo::exclusive_scan(gpu, algo::mapped(&x, same))?, algo::exclusive_scan(gpu, &x)?];
+    assert_same(&sums[0].read()?, &sums[1].read()?, "exclusive");
     let dot = algo::dot(gpu, &x, algo::mapped(&x, same))?;
     assert_same(&dot.read()?, &algo::dot(gpu, &x, &x)?.read()?, "dot");
+    Ok(())
+}
+
+#[test]
+fn running_sums_of_a_counted_point_to_scan() -> Result<()> {
+    let gpu = gpu();
+    let kept = algo::filter(&*gpu, &gpu.upload(&[1u32, 2])?, closure!(|it| it > 1))?;
+    let error = algo::inclusive_scan(&*gpu, &kept).unwrap_err().to_string();
+    assert!(error.contains("inclusive_scan") && error.contains("use `scan`"), "{error}");
     Ok(())
 }
 

@@ -59,9 +59,8 @@ fn wrong_offsets_do_no_harm() -> Result<()> {
     assert!(matches!(sums(&[]), Err(Error::Argument { argument, .. }) if &*argument == "offsets"));
     for offsets in [vec![9000, 5000, 0], random(3000, 1, |bits| bits as u32 % 10_000)] {
         drop(gpu.upload(&vec![u32::MAX; offsets.len() - 1])?);
-        let sums = sums(&offsets)?;
-        assert_eq!(sums.len(), offsets.len() - 1);
-        assert!(sums.iter().map(|&it| u64::from(it)).sum::<u64>() <= 9000, "{sums:?}");
+        let lens = offsets.windows(2).map(|it| it[1].min(9000).saturating_sub(it[0]));
+        assert_eq!(sums(&offsets)?, Vec::from_iter(lens));
     }
     Ok(())
 }

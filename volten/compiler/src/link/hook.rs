@@ -79,6 +79,29 @@ impl Hook {
             if scalar.size() == self.bytes && stride == self.bytes)
     }
 
+    /// How many of its numbers a `ty` has, and their type. It is one, a vector, or a struct of vectors in a row.
+    pub(super) fn lanes(self, editor: &Editor, ty: Word) -> Option<(u32, Word)> {
+        let of = |ty| {
+            let fits =
+                editor.def(ty).op() != Op::TypeMatrix && editor.width(ty) == Some(8 * self.bytes);
+            fits.then(|| (editor.len(ty).unwrap_or(1) as u32, editor.scalar_type(ty)))
+        };
+        if editor.def(ty).op() != Op::TypeStruct {
+            return of(ty);
+        }
+        let (first @ (lanes @ 1..=4, number), len) =
+            (of(editor.parts(ty).next()?)?, editor.len(ty)? as u32)
+        else {
+            return None;
+        };
+        let is_in_row = |(index, part)| {
+            of(part) == Some(first)
+                && editor.member_decoration(ty, index, Decoration::Offset)
+                    == Some(index * lanes * self.bytes)
+        };
+        (0..).zip(editor.parts(ty)).all(is_in_row).then_some((lanes * len, number))
+    }
+
     /// The variables of its buffer in the kernel's code, each with the type of its elements.
     pub(super) fn views(self, editor: &Editor) -> Result<Vec<(Word, Word)>, &'static str> {
         if !editor.has_plain_memory_model() {
@@ -88,12 +111,12 @@ impl Hook {
             let block = editor.pointee(variable);
             let array = editor.def(block).word(0);
             let element = editor.def(array).word(0);
-            let bytes = self.bytes * editor.len(element).unwrap_or(1) as u32;
             let is_packed = editor.def(array).op() == Op::TypeRuntimeArray
                 && editor.member_decoration(block, 0, Decoration::Offset) == Some(0)
-                && editor.decoration(array, Decoration::ArrayStride) == Some(bytes)
-                && editor.def(element).op() != Op::TypeMatrix
-                && editor.width(element) == Some(8 * self.bytes);
+                && self.lanes(editor, element).is_some_and(|(lanes, _)| {
+                    editor.decoration(array, Decoration::ArrayStride)
+                        == lanes.checked_mul(self.bytes)
+                });
             is_packed.then_some((variable, element))
         };
         let views: Option<Vec<_>> =
@@ -104,7 +127,13 @@ impl Hook {
         let is_hooked = |id| views.iter().any(|&(variable, _)| editor.path(id).root == variable);
         let is_plain = |inst: &Instruction| match inst.op() {
             Op::Load => match editor.path(inst.word(0)).indices[..] {
-                [_, index, ..] => editor.width(editor.type_of(index)) == Some(32),
+                [_, index, ref lane @ ..] => {
+                    let root = editor.path(inst.word(0)).root;
+                    let is_vector =
+                        |it: &(Word, Word)| it.0 == root && editor.def(it.1).op() == Op::TypeVector;
+                    editor.width(editor.type_of(index)) == Some(32)
+                        && (lane.is_empty() || views.iter().any(is_vector))
+                }
                 _ => false,
             },
             op => is_access_chain(op) || matches!(op, Op::CopyObject | Op::ArrayLength),

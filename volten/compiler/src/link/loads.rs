@@ -44,22 +44,26 @@ pub(super) fn link(
     };
     let mut written = signature.buffers[own..].iter().filter(|it| it.access == Access::Write);
     if all > MAX_BUFFERS || !written.all(|it| may_write(it.role)) {
-        return Err(editor.invalid("the functions in its hooks write what they may not, or read too much"));
+        return Err(
+            editor.invalid("the functions in its hooks write what they may not, or read too much")
+        );
     }
     let mut views = Vec::new();
     for &(hook, wire) in hooks {
         let result = match wire {
             Wire::Node(node) => nodes.get(node).and_then(Node::internal_result),
-            Wire::Buffer(index) if index >= own => {
-                signature.buffers.get(index).filter(|it| it.access == Access::Write).map(|it| &it.ty)
-            }
+            Wire::Buffer(index) if index >= own => signature
+                .buffers
+                .get(index)
+                .filter(|it| it.access == Access::Write)
+                .map(|it| &it.ty),
             _ => None,
         };
         if hook.buffer() >= own || !result.is_some_and(|result| hook.accepts(result)) {
             return Err(editor.invalid("a hook needs a result of its own type"));
         }
         let found = hook.views(&editor).map_err(|reason| editor.invalid(reason))?;
-        views.extend(found.into_iter().map(|view| (view, wire)));
+        views.extend(found.into_iter().map(|view| (view, hook, wire)));
     }
 
     // The new buffers and the new block come before these in the order of bindings.
@@ -85,8 +89,8 @@ pub(super) fn link(
         in_range: None,
     };
     let (uint, mut stand_ins) = (editor.uint_type(32), FxHashMap::default());
-    for ((variable, element), wire) in views {
-        let lanes = editor.len(element).unwrap_or(1) as u32;
+    for ((variable, element), hook, wire) in views {
+        let (lanes, scalar) = hook.lanes(&editor, element).unwrap_or((1, element));
         let len = editor.define(uint, &[], |code, _| {
             let (call, lanes) = (chain(code).call_size(code), code.uint(lanes));
             let total = threads::total(code, call);
@@ -94,7 +98,7 @@ pub(super) fn link(
         });
         let load = editor.define(element, &[uint], |code, index| {
             let (chain, len) = (chain(code), code.emit(Op::FunctionCall, uint, &[len]));
-            compute(code, &chain, wire, element, [index[0], len])
+            compute(code, &chain, wire, (element, lanes, scalar), [index[0], len])
         });
         stand_ins.insert(variable, StandIn { load, len, element });
     }
@@ -120,15 +124,15 @@ fn compute(
     code: &mut Code<'_>,
     chain: &Chain<'_>,
     wire: Wire,
-    ty: Word,
+    (ty, lanes, scalar): (Word, u32, Word),
     [index, len]: [Word; 2],
 ) -> Option<Word> {
-    let lanes = code.len(ty).unwrap_or(1) as u32;
     // The loads are as wide as the kernel's own was, and come before the branch, so that those of
     // several calls can be in flight together.
     let (mut inputs, mut views) = (vec![Elements::new(); lanes as usize], FxHashMap::default());
     let mut group = |code: &mut Code<'_>, buffer: usize| {
-        let declare = || memory::declare_buffer(code, buffer, &chain.signature.buffers[buffer], lanes);
+        let declare =
+            || memory::declare_buffer(code, buffer, &chain.signature.buffers[buffer], lanes);
         let (view, member) = (*views.entry(buffer).or_insert_with(declare), code.uint(0));
         pointer(code, view, &[member, index])
     };
@@ -145,7 +149,7 @@ fn compute(
 
     let inside = threads::test(code, Op::ULessThan, index, len);
     code.when(inside, |code| {
-        let (step, scalar) = (code.uint(lanes), code.scalar_type(ty));
+        let step = code.uint(lanes);
         let first = threads::uint(code, Op::IMul, index, step);
         let mut stored = Elements::new();
         let lane = |(lane, inputs): (u32, &Elements)| {
@@ -161,7 +165,9 @@ fn compute(
                 }),
                 Wire::Internal => None,
             };
-            outputs.into_iter().for_each(|(buffer, numbers)| stored.entry(buffer).or_default().extend(numbers));
+            outputs
+                .into_iter()
+                .for_each(|(buffer, numbers)| stored.entry(buffer).or_default().extend(numbers));
             // A function that never sets its result returns zero.
             match result {
                 Some(result) => code.emit(Op::Bitcast, scalar, &[result]),

@@ -248,6 +248,8 @@ pub enum Intrinsic {
     Thread(Coordinates),
     /// Whether the thread is no surplus one.
     InRange,
+    /// Keeps a driver from merging or regrouping any of the kernel's float operations.
+    Exact,
     /// Orders threads or their accesses to memory.
     Barrier(Barrier),
     /// A reference to a new array in shared memory, with this constant number of elements.

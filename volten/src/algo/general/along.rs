@@ -2,6 +2,7 @@
 
 use super::super::check::wrong_size;
 use super::super::location::here;
+use super::super::spans::Rows;
 use super::columns::{Extent, reduce_columns, scan_columns};
 use super::fit::length_of;
 use super::keys::scan_equal;
@@ -64,8 +65,9 @@ impl Lines {
         op: &impl Closure<'a, (T, T), T, R>,
     ) -> Result<T::Buffers<R>> {
         match self.extent {
-            [1, width, _] => {
-                reduce_rows(r, input, (&Length::new(width, None), self.rest), identity, op)
+            [1, width, count] => {
+                let rows = Rows { len: &Length::new(self.shape, None), width, count };
+                reduce_rows(r, input, (rows, self.rest), identity, op)
             }
             extent => reduce_columns(r, input, (extent, self.rest), identity, op),
         }

@@ -1,13 +1,12 @@
 //! Keeps some of the elements, in their order and in one pass.
-//!
-//! A team takes its run of a tile one item a lane at a time, so those that it keeps leave side by side.
 
 use std::sync::Arc;
 
 use super::super::location::here;
+use super::compact::{Place, as_bits, compact};
 use super::fit::{Fit, fitted, length_of, threads};
-use super::look_back::{Chain, Settings, Tile};
-use super::quads::each;
+use super::look_back::{Settings, Tile, cover};
+use super::quads::load;
 use super::rank::is_same;
 use crate::algo_support::Length;
 use crate::rust::support::templates::Items;
@@ -138,7 +137,7 @@ fn count_kept<R: Recorder>(
 ) -> Result<Buffer<u32, R>> {
     // SAFETY: the tile that has the end writes it.
     let mut count = unsafe { r.uninit(1) }?;
-    Chain::cover::<u32>(r, fit, len.capacity().max(1), &mut |threads, state, settings| {
+    cover::<u32, R>(r, fit, len.capacity().max(1), &mut |threads, state, settings| {
         launch(threads, &mut count, state, settings)
     })?;
     Ok(count)
@@ -149,54 +148,9 @@ fn count_rest(#[each] kept: u32, len: usize) -> u32 {
     len as u32 - kept
 }
 
-/// Tells `place` each item's index, how many are kept before it, whether it is, and the item.
 #[crate::function]
-fn compact<T: Copy, const ROWS: usize>(
-    tile: Tile<'_>,
-    (items, len): (&Items<T>, usize),
-    keep: impl Fn(usize, T) -> bool,
-    mut place: impl FnMut(usize, usize, bool, T),
-    count: &mut [u32],
-) {
-    let (team, size) = (tile.team, 4 * ROWS * tile.team.threads);
-    if len == 0 && tile.index == 0 && team.thread() == 0 {
-        count[0] = 0;
-    }
-    if tile.index * size >= len {
-        return;
-    }
-    let add = |a: u32, b: u32| a + b;
-    let position = |index: usize, row: usize, at: usize| {
-        index * size + (4 * (team.index * ROWS + row) + at) * team.lanes + team.lane
-    };
-    let (prefix, (rows, chosen, before, total)) = tile.look_back(0, add, |index| {
-        let rows: [[T; 4]; ROWS] = std::array::from_fn(|row| {
-            std::array::from_fn(|at| items.get(position(index, row, at).min(len - 1)))
-        });
-        let mut chosen = 0u32;
-        each(rows, |row, four| {
-            each(four, |at, item| {
-                let position = position(index, row, at);
-                let is_kept = (position < len) & keep(position.min(len - 1), item);
-                chosen |= (is_kept as u32) << (4 * row + at);
-            });
-        });
-        let (before, total) = team.across(team.sum(chosen.count_ones()), team.threads, 0, add);
-        (total, (rows, chosen, before, total))
-    });
-
-    let mut kept = prefix + before;
-    each(rows, |row, four| {
-        each(four, |at, item| {
-            let is_kept = chosen >> (4 * row + at) & 1 == 1;
-            let (earlier, all) = team.count(is_kept);
-            place(position(tile.index, row, at), (kept + earlier) as usize, is_kept, item);
-            kept += all;
-        });
-    });
-    if team.thread() == 0 && (tile.index + 1) * size >= len {
-        count[0] = prefix + total;
-    }
+fn judge<T: Copy>(four: [T; 4], keep: impl Fn(T) -> bool) -> ([T; 4], u32) {
+    (four, as_bits(four.map(keep)))
 }
 
 #[crate::kernel(workgroup_size = [threads::<T>(TUNED), 1, 1])]
@@ -211,13 +165,19 @@ fn filter_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
     state: &[Atomic<u32>],
     settings: Settings,
 ) {
-    let place = |_, rank, is_kept, item| {
+    let place = |Place { rank, is_kept, .. }, item| {
         if is_kept {
             kept.set(rank, item);
         }
     };
     let tile = Tile::take(thread, TUNED, state, settings);
-    compact::<T, ROWS>(tile, (input, len), |_, item| keep(item), place, count);
+    compact::<T, ROWS>(
+        tile,
+        len,
+        |quad, is_whole| judge(load(input, quad, is_whole, len), &keep),
+        place,
+        count,
+    );
 }
 
 #[crate::kernel(workgroup_size = [threads::<T>(TUNED), 1, 1])]
@@ -233,15 +193,21 @@ fn partition_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
     state: &[Atomic<u32>],
     settings: Settings,
 ) {
-    let place = |index: usize, rank: usize, is_kept, item| {
+    let place = |Place { rank, is_kept, is_real }, item| {
         if is_kept {
             kept.set(rank, item);
-        } else if index < len {
-            rest.set(index - rank, item);
+        } else if is_real {
+            rest.set(rank, item);
         }
     };
     let tile = Tile::take(thread, TUNED, state, settings);
-    compact::<T, ROWS>(tile, (input, len), |_, item| keep(item), place, count);
+    compact::<T, ROWS>(
+        tile,
+        len,
+        |quad, is_whole| judge(load(input, quad, is_whole, len), &keep),
+        place,
+        count,
+    );
 }
 
 #[crate::kernel(workgroup_size = [threads::<T>(TUNED), 1, 1])]
@@ -254,17 +220,18 @@ fn unique_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
     state: &[Atomic<u32>],
     settings: Settings,
 ) {
-    let keep = |index: usize, item| (index == 0) | !is_same(input.get(index.max(1) - 1), item);
-    let place = |_, rank, is_kept, item| {
+    let fetch = |quad: usize, is_whole| {
+        let (four, before) =
+            (load(input, quad, is_whole, len), input.get((4 * quad).clamp(1, len) - 1));
+        let is_new = std::array::from_fn(|at| {
+            !is_same(if at == 0 { before } else { four[at - 1] }, four[at])
+        });
+        (four, as_bits(is_new) | (quad == 0) as u32)
+    };
+    let place = |Place { rank, is_kept, .. }, item| {
         if is_kept {
             kept.set(rank, item);
         }
     };
-    compact::<T, ROWS>(
-        Tile::take(thread, TUNED, state, settings),
-        (input, len),
-        keep,
-        place,
-        count,
-    );
+    compact::<T, ROWS>(Tile::take(thread, TUNED, state, settings), len, fetch, place, count);
 }

@@ -3,10 +3,15 @@
 use std::ops::Range;
 
 use super::super::location::here;
+use super::quads::each;
 use crate::algo_support::Length;
 use crate::rust::support::templates::{Items, borrowed};
 use crate::rust::{Elements, Row, Thread};
 use crate::{Buffer, Recorder, Result, closure};
+
+const THREADS: usize = 128;
+/// The elements that a thread moves.
+const BATCH: usize = 4;
 
 /// A buffer of the numbers in `range`. An algorithm or a map can take the range itself, which needs no
 /// memory.
@@ -78,7 +83,7 @@ pub fn scatter<T: Row, R: Recorder>(
         let both = (borrowed(&values, None), borrowed(&indices, None));
         let count = Length::of(r, ["scatter", "values and indices"], &both)?;
         let len = Length::of(r, ["scatter", "target"], &target)?;
-        scatter_items::<T>::run(r, count.threads(), &values, &indices, &len, &mut target)
+        scatter_items::<T>::run(r, threads(&count), &values, &indices, &count, &len, &mut target)
     })
 }
 
@@ -91,10 +96,11 @@ pub(super) fn gathered<T: Row, R: Recorder>(
     let mut all = unsafe { T::uninit(r, count.shape()) }?;
     gather_items::run(
         r,
-        count.threads(),
+        threads(count),
         source,
         len,
         indices,
+        count,
         T::zero(),
         &mut T::writer(&mut all),
     )?;
@@ -109,42 +115,85 @@ pub(super) fn stored<T: Row, R: Recorder>(
 ) -> Result<T::Buffers<R>> {
     // SAFETY: a thread writes each element that counts.
     let mut all = unsafe { T::uninit(r, len.shape()) }?;
-    copy_items::<T>::run(r, len.threads(), input, &mut T::writer(&mut all))?;
+    copy_items::<T>::run(r, threads(len), input, len, &mut T::writer(&mut all))?;
     Ok(all)
 }
 
-#[crate::kernel]
+/// The threads that [`moves`] needs.
+pub(super) fn threads(len: &Length<impl Recorder>) -> usize {
+    len.capacity().div_ceil(BATCH * THREADS) * THREADS
+}
+
+/// Tells `store` what `load` returns for each of the thread's indices below `len`. A whole batch is in flight at once.
+#[crate::function]
+fn moves<T: Copy>(
+    thread: Thread,
+    len: usize,
+    load: impl Fn(usize) -> T,
+    mut store: impl FnMut(usize, T),
+) {
+    let first = thread.workgroup_id()[0] * (BATCH * THREADS);
+    let (left, own) = (len.saturating_sub(first), thread.local_index());
+    if own < left {
+        let offsets: [usize; BATCH] = std::array::from_fn(|at| own + at * THREADS);
+        each(offsets.map(|it| load(first + it.min(left - 1))), |at, value| {
+            if offsets[at] < left {
+                store(first + offsets[at], value);
+            }
+        });
+    }
+}
+
+#[crate::kernel(workgroup_size = [THREADS as u32, 1, 1])]
 pub(super) fn copy_items<T: Row>(
     thread: Thread,
     #[items(All)] input: &Items<T>,
+    len: usize,
     #[items] copy: &mut Items<T>,
 ) {
-    copy.set(thread.index(), input.get(thread.index()));
+    moves(thread, len, |at| input.get(at), |at, item| copy.set(at, item));
 }
 
-#[crate::kernel]
+#[crate::kernel(workgroup_size = [THREADS as u32, 1, 1])]
 fn gather_items<T: Row>(
     thread: Thread,
     #[items] source: &Items<T>,
     len: usize,
     #[items] indices: &Items<u32>,
+    count: usize,
     zero: T,
     #[items] gathered: &mut Items<T>,
 ) {
-    let index = indices.get(thread.index()) as usize;
-    gathered.set(thread.index(), if index < len { source.get(index) } else { zero });
+    if len == 0 {
+        return moves(thread, count, |_| zero, |at, item| gathered.set(at, item));
+    }
+    // A branch round a load would keep the next from starting.
+    let load = |at: usize| {
+        let index = indices.get(at) as usize;
+        (source.get(index.min(len - 1)), index < len)
+    };
+    moves(thread, count, load, |at, (item, is_found)| {
+        gathered.set(at, if is_found { item } else { zero })
+    });
 }
 
-#[crate::kernel]
+#[crate::kernel(workgroup_size = [THREADS as u32, 1, 1])]
 fn scatter_items<T: Row>(
     thread: Thread,
     #[items] values: &Items<T>,
     #[items] indices: &Items<u32>,
+    count: usize,
     len: usize,
     #[items] target: &mut Items<T>,
 ) {
-    let (index, value) = (indices.get(thread.index()) as usize, values.get(thread.index()));
-    if index < len {
-        target.set(index, value);
-    }
+    moves(
+        thread,
+        count,
+        |at| (indices.get(at) as usize, values.get(at)),
+        |_, (index, value)| {
+            if index < len {
+                target.set(index, value);
+            }
+        },
+    );
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::super::location::here;
 use super::fit::{Fit, fitted, length_of, threads};
-use super::look_back::{Chain, Settings, Tile};
+use super::look_back::{Settings, Tile, cover};
 use super::quads::load;
 use super::rank::is_same;
 use super::runs::{Run, reduce_runs, scan_runs};
@@ -44,7 +44,7 @@ pub fn reduce_by_key<'a, K: Row, T: Row, R: Recorder>(
         let shape = len.capacity().into();
         // SAFETY: the kernel writes the count, and all that it lets anyone see.
         let (mut runs, mut count) = unsafe { (<(K, T)>::uninit(r, shape)?, r.uninit(1)?) };
-        Chain::cover::<Run<T>>(r, fit, len.capacity() + 1, &mut |threads, state, settings| {
+        cover::<Run<T>, R>(r, fit, len.capacity() + 1, &mut |threads, state, settings| {
             let (firsts, totals) = (&mut K::writer(&mut runs.0), &mut T::writer(&mut runs.1));
             fitted!(
                 fit::<Run<T>>,
@@ -111,7 +111,7 @@ pub(super) fn scan_equal<'a, K: Row, T: Row, R: Recorder>(
     let (fit, is_inclusive) = (Fit::of::<Run<T>>(r), kind == Scan::Inclusive);
     // SAFETY: each tile writes all its totals.
     let mut all = unsafe { T::uninit(r, len.shape()) }?;
-    Chain::cover::<Run<T>>(r, fit, len.capacity(), &mut |threads, state, settings| {
+    cover::<Run<T>, R>(r, fit, len.capacity(), &mut |threads, state, settings| {
         let totals = &mut T::writer(&mut all);
         fitted!(
             fit::<Run<T>>,

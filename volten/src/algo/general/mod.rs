@@ -6,13 +6,17 @@
 mod along;
 pub(super) mod bins;
 mod columns;
+mod compact;
 mod filter;
 mod fit;
 mod gather;
+#[cfg(test)]
+mod instances;
 mod keys;
 mod look_back;
 pub(super) mod numbers;
 mod quads;
+mod ranges;
 mod rank;
 mod reduce;
 mod rows;
@@ -20,6 +24,8 @@ mod runs;
 mod scan;
 mod search;
 mod segments;
+#[cfg(test)]
+mod select;
 mod sort;
 mod team;
 mod tile;

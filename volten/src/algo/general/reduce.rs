@@ -1,8 +1,9 @@
 //! Reduces all the elements.
 
 use super::super::location::here;
+use super::super::spans::Rows;
+use super::fit::divisible_length;
 use super::rows::reduce_rows;
-use crate::algo_support::Length;
 use crate::rust::{Closure, Elements, Row};
 use crate::{Recorder, Result};
 
@@ -32,17 +33,8 @@ pub fn reduce<'a, T: Row, R: Recorder>(
     identity: T,
     op: impl Closure<'a, (T, T), T, R>,
 ) -> Result<T::Buffers<R>> {
-    here(|| reduce_all(r, ["reduce", "input"], &input, identity, &op))
-}
-
-pub(super) fn reduce_all<'a, T: Row, R: Recorder>(
-    r: &R,
-    names: [&str; 2],
-    input: &impl Elements<R, Item = T>,
-    identity: T,
-    op: &impl Closure<'a, (T, T), T, R>,
-) -> Result<T::Buffers<R>> {
-    let length = Length::of(r, names, input)?;
-    super::super::check::divisible(names, &length)?;
-    reduce_rows(r, input, (&length, 1.into()), identity, op)
+    here(|| {
+        let len = divisible_length(r, ["reduce", "input"], &input)?;
+        reduce_rows(r, &input, (Rows::one(&len), 1.into()), identity, &op)
+    })
 }

@@ -1,16 +1,17 @@
 //! Scans all the elements, in one pass.
 
-use super::super::check::{divisible, parts};
+use super::super::chain::Chain;
+use super::super::check::parts;
 use super::super::location::here;
-use super::fit::{Fit, fitted, threads};
-use super::look_back::{Chain, Settings, Tile};
+use super::fit::{Fit, divisible_length, fitted, threads};
+use super::look_back::{Settings, Tile};
 use super::quads::{load, store};
 use super::tile::scan_tile;
 use crate::algo_support::Length;
 use crate::rust::support::templates::{
     Items, borrowed, borrowed_mut, widest_in, widest_of, words_in,
 };
-use crate::rust::{Atomic, Closure, Elements, Row, Thread};
+use crate::rust::{Atomic, Closure, Elements, Row, Thread, Threads};
 use crate::{Recorder, Result};
 
 /// Whether the total for an element has that element in it.
@@ -74,17 +75,28 @@ fn scan_all<'a, I: Elements<R, Item = T>, T: Row, R: Recorder>(
     identity: T,
     op: &impl Closure<'a, (T, T), T, R>,
 ) -> Result<I::Output<T>> {
-    let (length, fit) = (Length::of(r, [operation, "input"], input)?, Fit::of::<T>(r));
-    divisible([operation, "input"], &length)?;
-    let (tile, is_inclusive) = (fit.tile(), kind == Scan::Inclusive);
+    let length = divisible_length(r, [operation, "input"], input)?;
+    let totals = scan_into_buffers(r, (input, &length), kind == Scan::Inclusive, identity, op)?;
+    Ok(input.output::<T>(totals, &length))
+}
+
+pub(super) fn scan_into_buffers<'a, I: Elements<R, Item = T>, T: Row, R: Recorder>(
+    r: &R,
+    (input, length): (&I, &Length<R>),
+    is_inclusive: bool,
+    identity: T,
+    op: &impl Closure<'a, (T, T), T, R>,
+) -> Result<T::Buffers<R>> {
+    let (fit, tile) = (Fit::of::<T>(r), Fit::of::<T>(r).tile());
     // SAFETY: each tile writes all its totals.
     let mut totals = unsafe { T::uninit(r, length.shape()) }?;
     let mut chain = Chain::new(r, length.capacity().div_ceil(tile), words_in::<T>())?;
-    for (part, len) in parts(r, &length, true, widest_of::<I, R>().max(widest_in::<T>()), tile) {
+    for (part, len) in parts(r, length, true, widest_of::<I, R>().max(widest_in::<T>()), tile) {
         let (tiles, mut all) = (part.start / tile..part.end.div_ceil(tile), T::writer(&mut totals));
         let (items, totals) =
             (&borrowed(input, Some(part.clone())), &mut borrowed_mut(&mut all, Some(part)));
-        chain.run(tiles, &mut |threads, state, settings| {
+        chain.run(tiles, &mut |groups, state, settings| {
+            let threads = Threads::groups(groups);
             fitted!(
                 fit::<T>,
                 scan_tiles::<T>::run(
@@ -102,12 +114,12 @@ fn scan_all<'a, I: Elements<R, Item = T>, T: Row, R: Recorder>(
             )
         })?;
     }
-    Ok(input.output::<T>(totals, &length))
+    Ok(totals)
 }
 
 #[crate::kernel(workgroup_size = [threads::<T>(TUNED), 1, 1])]
 #[expect(clippy::too_many_arguments, reason = "a kernel takes each buffer and closure by itself")]
-fn scan_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
+pub(super) fn scan_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
     thread: Thread,
     #[items(All)] input: &Items<T>,
     len: usize,
@@ -118,15 +130,14 @@ fn scan_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
     state: &[Atomic<u32>],
     settings: Settings,
 ) {
-    scan_tile::<[T; 4], T, ROWS>(
+    scan_tile::<[T; 4], T, [T; 4], ROWS>(
         Tile::take(thread, TUNED, state, settings),
         [len, len],
-        (identity, op),
-        |quad, is_whole| load(input, quad, is_whole, len),
-        |_, four| four,
-        |quad, is_whole, _, sums| {
-            let four = std::array::from_fn(|at| if is_inclusive { sums[at + 1] } else { sums[at] });
-            store(totals, (quad, is_whole, len), four);
+        (identity, &op),
+        (|quad, is_whole| load(input, quad, is_whole, len), |_, four| four),
+        |_, sums| std::array::from_fn(|at| if is_inclusive { sums[at + 1] } else { sums[at] }),
+        |quad, is_whole, prefix, four| {
+            store(totals, (quad, is_whole, len), four.map(|it| op(prefix, it)))
         },
     );
 }

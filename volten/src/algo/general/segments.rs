@@ -1,13 +1,14 @@
 //! Reduces and scans the segments between offsets.
 //!
-//! An index tells where in the offsets each block of items starts, so a thread searches only its block's.
+//! For a scan, an index tells where in the offsets each block of items starts, so a thread searches only its block's.
 //! No search leaves the offsets, whatever they hold.
 
 use super::super::check::{countable, wrong_size};
 use super::super::location::here;
 use super::fit::{Fit, fitted, length_of, threads};
-use super::look_back::{Chain, Settings, Tile};
-use super::runs::{Run, reduce_runs, scan_runs};
+use super::look_back::{Settings, Tile, cover};
+use super::ranges::reduce_ranges;
+use super::runs::{Run, scan_runs};
 use super::scan::Scan;
 use super::search::partition_point;
 use crate::algo_support::Length;
@@ -22,7 +23,7 @@ const BLOCK: usize = 1024;
 ///
 /// Segment `i` has the elements from `offsets[i]` to before `offsets[i + 1]`, so there is one result fewer
 /// than there are offsets. That of an empty segment is `identity`. An offset past the end stands for the
-/// end. If offsets decrease, each result is `identity` or the total of some other elements.
+/// end. A segment whose offsets decrease is empty.
 ///
 /// ```
 /// use volten::{algo, closure};
@@ -48,22 +49,8 @@ pub fn reduce_segments<'a, 'b, T: Row, R: Recorder>(
 ) -> Result<T::Buffers<R>> {
     here(|| {
         let (len, offsets) = (length_of(r, ["reduce_segments", "input"], &input)?, offsets.into());
-        let (index, fit) = (index(r, "reduce_segments", offsets, &len)?, Fit::of::<Run<T>>(r));
-        let segments = offsets.len() - 1;
-        // SAFETY: it is filled next.
-        let mut all = unsafe { T::uninit(r, segments.into()) }?;
-        fill::run(r, segments, identity, &mut T::writer(&mut all))?;
-        Chain::cover::<Run<T>>(r, fit, len.capacity() + 1, &mut |threads, state, settings| {
-            let totals = &mut T::writer(&mut all);
-            fitted!(
-                fit::<Run<T>>,
-                reduce_segmented::<T>::run(
-                    r, threads, &input, &len, offsets, &index, identity, &op, totals, state,
-                    settings
-                )
-            )
-        })?;
-        Ok(all)
+        check_offsets("reduce_segments", offsets)?;
+        reduce_ranges(r, (&input, &len), offsets, identity, &op)
     })
 }
 
@@ -101,7 +88,7 @@ pub fn scan_segments<'a, 'b, I: Elements<R, Item = T>, T: Row, R: Recorder>(
         let is_inclusive = kind == Scan::Inclusive;
         // SAFETY: each tile writes all its totals.
         let mut all = unsafe { T::uninit(r, len.shape()) }?;
-        Chain::cover::<Run<T>>(r, fit, len.capacity(), &mut |threads, state, settings| {
+        cover::<Run<T>, R>(r, fit, len.capacity(), &mut |threads, state, settings| {
             let totals = &mut T::writer(&mut all);
             fitted!(
                 fit::<Run<T>>,
@@ -153,11 +140,6 @@ fn index_blocks(thread: Thread, offsets: &[u32], len: usize) -> u32 {
     partition_point(0, offsets.len(), is_before) as u32
 }
 
-#[crate::kernel]
-fn fill<T: Row>(thread: Thread, value: T, #[items] items: &mut Items<T>) {
-    items.set(thread.x(), value);
-}
-
 /// Where the offsets of a quad's block start and end.
 #[crate::function]
 fn fetch(index: &[u32], quad: usize, len: usize) -> [usize; 2] {
@@ -184,33 +166,6 @@ fn heads(offsets: &[u32], quad: usize, [start, end]: [usize; 2], len: usize) -> 
             std::array::from_fn(|at| heads[at] + if position == 4 * quad + at { count } else { 0 });
     }
     heads
-}
-
-#[crate::kernel(workgroup_size = [threads::<Run<T>>(TUNED), 1, 1])]
-#[expect(clippy::too_many_arguments, reason = "a kernel takes each buffer and closure by itself")]
-fn reduce_segmented<T: Row, const TUNED: bool, const ROWS: usize>(
-    thread: Thread,
-    #[items(All)] input: &Items<T>,
-    len: usize,
-    offsets: &[u32],
-    index: &[u32],
-    identity: T,
-    op: impl Fn(T, T) -> T,
-    #[items] totals: &mut Items<T>,
-    state: &[Atomic<u32>],
-    settings: Settings,
-) {
-    reduce_runs::<[usize; 2], T, ROWS>(
-        Tile::take(thread, TUNED, state, settings),
-        (input, len),
-        (identity, op),
-        (|quad, _| fetch(index, quad, len), |quad, it| heads(offsets, quad, it, len)),
-        |_, runs, total| {
-            if runs > 0 && runs < offsets.len() {
-                totals.set(runs - 1, total);
-            }
-        },
-    );
 }
 
 #[crate::kernel(workgroup_size = [threads::<Run<T>>(TUNED), 1, 1])]

@@ -9,7 +9,7 @@ use super::super::location::here;
 use super::super::number::Number;
 use super::super::sort::{Order, Sort};
 use super::fit::length_of;
-use super::gather::{copy_items, gathered, stored};
+use super::gather::{copy_items, gathered, stored, threads};
 use super::rank::{Rank, flip_for, rank};
 use super::search::partition_point;
 use super::segments::check_offsets;
@@ -106,13 +106,18 @@ pub fn sort_by_key<'a, 'b, 'c, T: Element, K: Number, R: Recorder>(
         let ((mut items, len), order) = (unsafe { items.with_length() }, order.into());
         let bits = order.check::<K>("sort_by_key")?;
         countable(["sort_by_key", "items"], items.len() * size_of::<T>().div_ceil(4))?;
-        let keys = Keys::of(r, (&mapped(items.as_slice(), &key), &len), order.order, bits)?;
+        let cut = Cut::of::<K>(order.order, bits);
         if order.offsets.is_none() && width_of::<T>("sort_by_key", "items").is_ok() {
-            return keys.sort(r, &len, items.cast()?);
+            let all = items.as_slice();
+            return cut.keyed::<K, T, R>(r, (&mapped(all, &key), &all), &len)?.sort(
+                r,
+                &len,
+                items.cast()?,
+            );
         }
-        let indices = keys.into_order(r, &len, order.offsets)?;
+        let indices = cut.order(r, &mapped(items.as_slice(), &key), &len, order.offsets)?;
         let sorted = gathered(r, (&items.as_slice(), &len), (&&indices, &len))?;
-        copy_items::<T>::run(r, len.threads(), &&sorted, &mut items)
+        copy_items::<T>::run(r, threads(&len), &&sorted, &len, &mut items)
     })
 }
 
@@ -140,66 +145,108 @@ pub fn argsort<'a, I: Elements<R, Item = K>, K: Number, R: Recorder>(
 ) -> Result<I::Output<u32>> {
     here(|| {
         let (len, order) = (length_of(r, ["argsort", "keys"], &keys)?, order.into());
-        let ranks = Keys::of(r, (&keys, &len), order.order, order.check::<K>("argsort")?)?;
-        Ok(keys.output::<u32>(ranks.into_order(r, &len, order.offsets)?, &len))
+        let cut = Cut::of::<K>(order.order, order.check::<K>("argsort")?);
+        Ok(keys.output::<u32>(cut.order(r, &keys, &len, order.offsets)?, &len))
     })
+}
+
+/// The bits of a rank that count.
+#[derive(Clone, Copy)]
+struct Cut {
+    flip: u32,
+    shift: u32,
+    bits: u32,
 }
 
 /// Unsigned numbers to sort by, of one word each or of two if they have over 32 bits.
 struct Keys<R: Recorder> {
     words: Buffer<u32, R>,
     bits: u32,
+    /// Of the values, if the sort takes an odd number of passes.
+    copy: Option<Buffer<u8, R>>,
+}
+
+impl Cut {
+    fn of<K>(order: Order, range: Range<u32>) -> Self {
+        Self {
+            flip: flip_for(order),
+            shift: range.start + 64 - 8 * size_of::<K>() as u32,
+            bits: range.len() as u32,
+        }
+    }
+
+    /// Stores the keys, and in the same pass any copy of the values that their sort needs.
+    fn keyed<K: Number, T: Element, R: Recorder>(
+        self,
+        r: &R,
+        (keys, values): (&impl Elements<R, Item = K>, &impl Elements<R, Item = T>),
+        len: &Length<R>,
+    ) -> Result<Keys<R>> {
+        fn store<W: Element, T: Element, R: Recorder>(
+            r: &R,
+            (words, values): (impl Elements<R, Item = W>, &impl Elements<R, Item = T>),
+            len: &Length<R>,
+            (bits, is_odd): (u32, bool),
+        ) -> Result<Keys<R>> {
+            if !is_odd {
+                return Ok(Keys { words: stored(r, &words, len)?.cast(), bits, copy: None });
+            }
+            let (words, copy) = stored(r, &(words, borrowed(values, None)), len)?;
+            Ok(Keys { words: words.cast(), bits, copy: Some(copy.cast()) })
+        }
+        let (Self { flip, shift, bits }, sort) = (self, Sort::of_low_bits(r, len, self.bits));
+        let mask = u64::MAX.checked_shr(64 - bits).unwrap_or(0);
+        let (mask, keys) = ([mask as u32, (mask >> 32) as u32], borrowed(keys, None));
+        if const { size_of::<K>() > 4 } && bits > 32 {
+            countable(["a sort", "keys"], 2 * len.capacity())?;
+            let long = closure!(|key: K| extract(rank(key, flip), shift, mask));
+            store::<[u32; 2], T, R>(
+                r,
+                (mapped(keys, long), values),
+                len,
+                (bits, sort.is_odd::<u64>()),
+            )
+        } else {
+            let short = closure!(|key: K| extract(rank(key, flip), shift, mask)[0]);
+            store::<u32, T, R>(r, (mapped(keys, short), values), len, (bits, sort.is_odd::<u32>()))
+        }
+    }
+
+    /// The indices of `keys` in their order, within each segment if there are `offsets`.
+    fn order<K: Number, R: Recorder>(
+        self,
+        r: &R,
+        keys: &impl Elements<R, Item = K>,
+        len: &Length<R>,
+        offsets: Option<Slice<'_, u32, R>>,
+    ) -> Result<Buffer<u32, R>> {
+        let all = 0..len.capacity() as u32;
+        let mut indices = stored(r, &all, len)?;
+        self.keyed(r, (keys, &all), len)?.sort(r, len, indices.as_mut_slice())?;
+        if let Some(offsets) = offsets {
+            let segment =
+                closure!(|index: u32| partition_point(0, offsets.len(), |at| offsets[at] <= index)
+                    as u32);
+            let cut = Self::of::<u32>(Order::Ascending, 0..offsets.len().ilog2() + 1);
+            cut.keyed(r, (&mapped(&indices, segment), &&indices), len)?.sort(
+                r,
+                len,
+                indices.as_mut_slice(),
+            )?;
+        }
+        Ok(indices)
+    }
 }
 
 impl<R: Recorder> Keys<R> {
-    fn of<K: Number>(
-        r: &R,
-        (keys, len): (&impl Elements<R, Item = K>, &Length<R>),
-        order: Order,
-        range: Range<u32>,
-    ) -> Result<Self> {
-        let (flip, bits) = (flip_for(order), range.len() as u32);
-        let shift = range.start + 64 - 8 * size_of::<K>() as u32;
-        let mask = u64::MAX.checked_shr(64 - bits).unwrap_or(0);
-        let (mask, keys) = ([mask as u32, (mask >> 32) as u32], borrowed(keys, None));
-        let words = if const { size_of::<K>() > 4 } && bits > 32 {
-            countable(["a sort", "keys"], 2 * len.capacity())?;
-            let long = closure!(|key: K| extract(rank(key, flip), shift, mask));
-            stored::<[u32; 2], R>(r, &mapped(keys, long), len)?.cast()
-        } else {
-            let short = closure!(|key: K| extract(rank(key, flip), shift, mask)[0]);
-            stored::<u32, R>(r, &mapped(keys, short), len)?
-        };
-        Ok(Self { words, bits })
-    }
-
     /// Moves `values`, which are words, into their order.
     fn sort(mut self, r: &R, len: &Length<R>, values: SliceMut<'_, u32, R>) -> Result<()> {
         let (sort, keys) = (Sort::of_low_bits(r, len, self.bits), self.words.as_mut_slice());
         if self.bits > 32 {
-            sort.pairs::<u64>(keys, values)
+            sort.pairs::<u64>(keys, values, self.copy)
         } else {
-            sort.pairs::<u32>(keys, values)
+            sort.pairs::<u32>(keys, values, self.copy)
         }
-    }
-
-    /// Their indices in their order, within each segment if there are `offsets`.
-    fn into_order(
-        self,
-        r: &R,
-        len: &Length<R>,
-        offsets: Option<Slice<'_, u32, R>>,
-    ) -> Result<Buffer<u32, R>> {
-        let mut indices = stored(r, &(0..len.capacity() as u32), len)?;
-        self.sort(r, len, indices.as_mut_slice())?;
-        if let Some(offsets) = offsets {
-            let segment = closure!(|index: u32| {
-                partition_point(0, offsets.len(), |at| offsets[at] <= index) as u32
-            });
-            let words = stored(r, &mapped(&indices, segment), len)?;
-            Self { words, bits: offsets.len().ilog2() + 1 }.sort(r, len, indices.as_mut_slice())?;
-        }
-        Ok(indices)
     }
 }
 

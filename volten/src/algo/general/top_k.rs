@@ -8,18 +8,22 @@ use std::sync::Arc;
 use super::super::location::here;
 use super::super::number::Number;
 use super::super::sort::{Order, Sort};
-use super::bins::{self, ROOM};
+use super::bins;
+use super::compact::as_bits;
 use super::fit::{Fit, fitted, length_of, threads};
-use super::look_back::{Chain, Settings, Tile};
+use super::look_back::{Settings, Tile, cover};
 use super::quads::{each, load};
-use super::rank::{Rank, flip_for, rank};
-use super::tile::scan_tile;
+use super::rank::{Rank, flip_for, is_before, is_same, rank};
 use crate::algo_support::Length;
 use crate::rust::support::templates::{Items, borrowed, mapped};
 use crate::rust::{Atomic, Elements, Row, Thread, workgroup};
 use crate::{Buffer, Recorder, Result, closure};
 
 const THREADS: usize = 128;
+/// The bins of a digit.
+const ROOM: usize = 2048;
+/// So many are sorted sooner by comparing each with all than by a pass for each byte.
+const FEW: usize = 1024;
 
 /// The bits of the last wanted rank that are known, high word first, and how many of the elements that
 /// have those are wanted.
@@ -61,18 +65,31 @@ pub fn top_k<I: Elements<R, Item = K>, K: Number, R: Recorder>(
         let mut best = unsafe { <(K, u32)>::uninit(r, wanted.shape()) }?;
         if most > 0 {
             let boundary = find_boundary(r, &input, [&len, &wanted], flip)?;
-            let fit = Fit::of::<Tally>(r);
-            Chain::cover::<Tally>(r, fit, len.capacity(), &mut |threads, state, settings| {
+            let fit = Fit::of::<K>(r);
+            cover::<Tally, R>(r, fit, len.capacity(), &mut |threads, state, settings| {
                 let best = &mut <(K, u32)>::writer(&mut best);
                 fitted!(
-                    fit::<Tally>,
+                    fit::<K>,
                     take_best::<K>::run(
                         r, threads, &input, &len, flip, &boundary, best, state, settings
                     )
                 )
             })?;
+            if wanted.capacity() <= FEW {
+                // SAFETY: each that is wanted has a place of its own.
+                let mut sorted = unsafe { <(K, u32)>::uninit(r, wanted.shape()) }?;
+                sort_few::run(
+                    r,
+                    wanted.capacity(),
+                    &<(K, u32)>::reader(&best),
+                    &wanted,
+                    flip,
+                    &mut <(K, u32)>::writer(&mut sorted),
+                )?;
+                return Ok(input.output::<(K, u32)>(sorted, &wanted));
+            }
             let (keys, indices) = (best.0.as_mut_slice().cast()?, best.1.as_mut_slice());
-            Sort::of::<K>(r, &wanted, order).pairs::<K::Bits>(keys, indices)?;
+            Sort::of::<K>(r, &wanted, order).pairs::<K::Bits>(keys, indices, None)?;
         }
         Ok(input.output::<(K, u32)>(best, &wanted))
     })
@@ -90,7 +107,12 @@ fn find_boundary<K: Number, R: Recorder>(
     {
         let so_far = &boundary;
         let digit = closure!(|key: K| digit_of(rank(key, flip), so_far[0], known, word, shift));
-        let counts = bins::count(r, &mapped(borrowed(input, None), digit), len, ROOM)?;
+        let counts = bins::count::<_, R, THREADS, ROOM>(
+            r,
+            &mapped(borrowed(input, None), digit),
+            len,
+            ROOM,
+        )?;
         let mut next = r.zeros(1)?;
         narrow::run(r, THREADS, &counts, &boundary, word, shift, &mut next)?;
         (boundary, known[word]) = (next, !0 << shift);
@@ -139,7 +161,7 @@ fn narrow(
     }
 }
 
-#[crate::kernel(workgroup_size = [threads::<Tally>(TUNED), 1, 1])]
+#[crate::kernel(workgroup_size = [threads::<K>(TUNED), 1, 1])]
 #[expect(clippy::too_many_arguments, reason = "a kernel takes each buffer and closure by itself")]
 fn take_best<K: Number, const TUNED: bool, const ROWS: usize>(
     thread: Thread,
@@ -151,21 +173,73 @@ fn take_best<K: Number, const TUNED: bool, const ROWS: usize>(
     state: &[Atomic<u32>],
     settings: Settings,
 ) {
-    let (last, ties) = ((boundary[0], boundary[1]), boundary[2]);
-    let tally = |key: K| ((rank(key, flip) < last) as u32, (rank(key, flip) == last) as u32);
-    scan_tile::<[K; 4], Tally, ROWS>(
-        Tile::take(thread, TUNED, state, settings),
-        [len, len],
-        ((0, 0), |a: Tally, b: Tally| (a.0 + b.0, a.1 + b.1)),
-        |quad, is_whole| load(input, quad, is_whole, len),
-        |_, four| four.map(tally),
-        |quad, _, tallies, sums| {
-            each(tallies, |at, (is_before, is_tie)| {
-                let (index, (before, tied)) = (4 * quad + at, sums[at]);
-                if (index < len) & ((is_before > 0) | (is_tie > 0) & (tied < ties)) {
-                    best.set((before + tied.min(ties)) as usize, (input.get(index), index as u32));
-                }
-            });
-        },
-    );
+    let (tile, last, ties) =
+        (Tile::take(thread, TUNED, state, settings), (boundary[0], boundary[1]), boundary[2]);
+    let (team, size, add) =
+        (tile.team, 4 * ROWS * tile.team.threads, |a: Tally, b: Tally| (a.0 + b.0, a.1 + b.1));
+    if tile.index * size >= len {
+        return;
+    }
+    // Four bits for the elements of a quad that rank before the boundary, and four for those at it.
+    let judge = |quad: usize, is_whole: bool| {
+        let ranks = load(input, quad, is_whole, len).map(|key| rank(key, flip));
+        let real = if is_whole { 15 } else { (1 << len.saturating_sub(4 * quad).min(4)) - 1 };
+        [
+            as_bits(ranks.map(|it| is_before(it, last))) & real,
+            as_bits(ranks.map(|it| is_same(it, last))) & real,
+        ]
+    };
+    let tally = |[before, at]: [u32; 2]| (before.count_ones(), at.count_ones());
+    let of_team = |own: Tally| (team.sum(own.0), team.sum(own.1));
+    let quad = |row: usize| tile.quad::<ROWS>(tile.index, row);
+    let rows: [[u32; 2]; ROWS] = if (tile.index + 1) * size <= len {
+        std::array::from_fn(|row| judge(quad(row), true))
+    } else {
+        std::array::from_fn(|row| judge(quad(row), false))
+    };
+    let mut bits = [0; 2];
+    each(rows, |row, [before, at]| {
+        bits = [bits[0] | before << (4 * row), bits[1] | at << (4 * row)]
+    });
+    let own = of_team(tally(bits));
+    let (earlier, total) = team.across(own, team.threads, (0, 0), add);
+    tile.post_total(total, (0, 0));
+    let prefix = tile.prefix((0, 0), add, |late| {
+        let rows =
+            (0..tile.rolled(ROWS)).map(|row| tally(judge(tile.quad::<ROWS>(late, row), true)));
+        team.across(of_team(rows.fold((0, 0), add)), team.threads, (0, 0), add).1
+    });
+
+    let mut earlier = add(prefix, earlier);
+    for row in 0..if own == (0, 0) { 0 } else { ROWS } {
+        let bits = bits.map(|it| it >> (4 * row) & 15);
+        let [(lanes, all)] = team.scan_lanes([tally(bits)], (0, 0), add);
+        let (mut before, mut tied) = add(earlier, lanes);
+        for at in 0..4 {
+            let ([is_early, is_tie], index) = (bits.map(|it| it >> at & 1), 4 * quad(row) + at);
+            if (is_early > 0) | (is_tie > 0) & (tied < ties) {
+                best.set((before + tied.min(ties)) as usize, (input.get(index), index as u32));
+            }
+            (before, tied) = (before + is_early, tied + is_tie);
+        }
+        earlier = add(earlier, all);
+    }
+}
+
+#[crate::kernel(workgroup_size = [32, 1, 1])]
+fn sort_few<K: Number>(
+    thread: Thread,
+    #[items] best: &Items<(K, u32)>,
+    len: usize,
+    flip: u32,
+    #[items] sorted: &mut Items<(K, u32)>,
+) {
+    if thread.x() < len {
+        let own = rank(best.get(thread.x()).0, flip);
+        let is_ahead = |at: usize| {
+            let other = rank(best.get(at).0, flip);
+            (is_before(other, own) | is_same(other, own) & (at < thread.x())) as usize
+        };
+        sorted.set((0..len).map(is_ahead).sum(), best.get(thread.x()));
+    }
 }

@@ -150,7 +150,9 @@ impl Script {
         // A second pass finds what a loop's levels need after its own.
         let groups = |stretch: &Stretch| {
             let lens = Level::groups(&self.levels[stretch.levels.clone()]).map(<[_]>::len);
-            let once = lens.scan(stretch.levels.start, |end, len| Some(std::mem::replace(end, *end + len)..*end));
+            let once = lens.scan(stretch.levels.start, |end, len| {
+                Some(std::mem::replace(end, *end + len)..*end)
+            });
             std::iter::repeat_n(once, stretch.times.min(2)).flatten()
         };
         for Range { start: index, end } in Vec::from_iter(self.stretches.iter().flat_map(groups)) {

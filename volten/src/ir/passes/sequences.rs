@@ -63,7 +63,10 @@ struct Run<'a> {
 }
 
 pub(super) fn find(levels: &mut [Level], stretches: &[Stretch], target: Target<'_>) {
-    if target.probes.any() || !NEEDED.iter().all(|&it| target.device.has(it)) || std::env::var_os("NOSEQ").is_some() {
+    if target.probes.any()
+        || !NEEDED.iter().all(|&it| target.device.has(it))
+        || std::env::var_os("NOSEQ").is_some()
+    {
         return;
     }
     for stretch in stretches {
@@ -71,7 +74,10 @@ pub(super) fn find(levels: &mut [Level], stretches: &[Stretch], target: Target<'
         while first < stretch.levels.end {
             let (rest, mut run) = (&levels[first..stretch.levels.end], Run::default());
             _ = rest.iter().try_for_each(|level| run.with(level, target.device).map(|it| run = it));
-            let (len, pays) = (run.levels, run.levels > 1 && run.levels.saturating_mul(stretch.times) >= LEAST_LEVELS);
+            let (len, pays) = (
+                run.levels,
+                run.levels > 1 && run.levels.saturating_mul(stretch.times) >= LEAST_LEVELS,
+            );
             levels[first].sequence = pays.then(|| run.link(&rest[..len], target.device)).flatten();
             first += len.max(1);
         }
@@ -89,13 +95,16 @@ impl<'a> Step<'a> {
             && call.is_direct()
             && !call.stays_apart
             && (call.empty, call.addressed, call.uniforms.len()) == (0, 0, 0)
-            && buffers.all(|(view, it)| view.is_none_or(|view| view.region.bytes >= it.fixed + it.stride));
+            && buffers.all(|(view, it)| {
+                view.is_none_or(|view| view.region.bytes >= it.fixed + it.stride)
+            });
         let traits = is_plain.then(|| kernel.traits())??;
         // One workgroup loses no other cores, however long it takes.
         let is_quick = match threads == size {
             true => !traits.has_loops || call.work > 0 || device.kind != DeviceKind::Software,
             false => {
-                !(traits.has_loops || traits.is_collective) && threads * traits.instructions as u64 <= MAX_INSTRUCTIONS
+                !(traits.has_loops || traits.is_collective)
+                    && threads * traits.instructions as u64 <= MAX_INSTRUCTIONS
             }
         };
         is_quick.then_some(Self { kernel, call, traits, threads })
@@ -113,21 +122,26 @@ impl<'a> Step<'a> {
 impl<'a> Run<'a> {
     /// The same with one more level, if that can be and pays.
     fn with(&self, level: &'a Level, device: &DeviceInfo) -> Option<Self> {
-        let rounds = BARRIER_ROUNDS.checked_sub(STEP_ROUNDS * level.operations.len() as u64).filter(|&it| it > 0)?;
+        let rounds = BARRIER_ROUNDS
+            .checked_sub(STEP_ROUNDS * level.operations.len() as u64)
+            .filter(|&it| it > 0)?;
         let (mut run, mut threads, mut looping) = (self.clone(), 0, 0);
         for operation in &level.operations {
             let step = Step::of(operation, device)?;
             if run.parts.first().is_some_and(|first| first.call.gate != step.call.gate)
-                || step.traits.is_collective && *run.invocations.get_or_insert(step.threads as u32) != step.threads as u32
+                || step.traits.is_collective
+                    && *run.invocations.get_or_insert(step.threads as u32) != step.threads as u32
             {
                 return None;
             }
             if !run.parts.iter().any(|it| it.is_like(&step)) {
                 run.parts.push(step);
-                run.least_invocations = run.least_invocations.max(step.part().least_invocations().into());
+                run.least_invocations =
+                    run.least_invocations.max(step.part().least_invocations().into());
             }
             if step.traits.has_loops {
-                (looping, run.looping_work) = (looping + 1, run.looping_work.saturating_add(step.call.work));
+                (looping, run.looping_work) =
+                    (looping + 1, run.looping_work.saturating_add(step.call.work));
             }
             (threads, run.work) = (threads + step.threads, run.work.saturating_add(step.call.work));
         }
@@ -152,26 +166,38 @@ impl<'a> Run<'a> {
         let parts = Vec::from_iter(self.parts.iter().map(|it| (it.kernel, it.call.redirected())));
         let invocations = self.invocations(device);
         let kernel = link_sequence(&parts, invocations);
-        let kernel = kernel.inspect_err(|error| tracing::warn!("left dispatches apart: {error}")).ok()?;
+        let kernel =
+            kernel.inspect_err(|error| tracing::warn!("left dispatches apart: {error}")).ok()?;
         let (interface, limits) = (kernel.interface(), &device.limits);
-        if interface.shared_bytes > limits.max_shared_bytes.into() || !interface.features.iter().all(|it| device.has(it)) {
+        if interface.shared_bytes > limits.max_shared_bytes.into()
+            || !interface.features.iter().all(|it| device.has(it))
+        {
             return None;
         }
         let index = |operation| {
             let step = Step::of(operation, device)?;
             self.parts.iter().position(|it| it.is_like(&step)).map(|it| it as u8)
         };
-        let parts = levels.iter().flat_map(|it| &it.operations).map(index).collect::<Option<Vec<_>>>()?;
-        let (first, row_bytes) = (self.parts[0].call, self.parts.iter().map(|it| it.part().row_bytes()).max()?);
+        let parts =
+            levels.iter().flat_map(|it| &it.operations).map(index).collect::<Option<Vec<_>>>()?;
+        let (first, row_bytes) =
+            (self.parts[0].call, self.parts.iter().map(|it| it.part().row_bytes()).max()?);
         let call = Call {
             data: bytemuck::cast_slice(&[0, 0, row_bytes, parts.len() as u32]).into(),
-            launch: Launch { threads: [invocations, 1, 1], groups: Groups::Direct([1; 3]), batch: 1 },
+            launch: Launch {
+                threads: [invocations, 1, 1],
+                groups: Groups::Direct([1; 3]),
+                batch: 1,
+            },
             gate: first.gate,
             work: self.work,
             at: first.at,
             ..Call::default()
         };
-        let dispatch = Operation::Dispatch { kernel: Cow::Owned(kernel), call: HeldCall::Owned(call.into()) };
-        Some(Sequence { levels: self.levels, dispatch, parts, row_bytes: row_bytes as usize }.into())
+        let dispatch =
+            Operation::Dispatch { kernel: Cow::Owned(kernel), call: HeldCall::Owned(call.into()) };
+        Some(
+            Sequence { levels: self.levels, dispatch, parts, row_bytes: row_bytes as usize }.into(),
+        )
     }
 }

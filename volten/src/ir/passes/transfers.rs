@@ -12,7 +12,9 @@ pub(super) fn use_kernels(Graph { operations, slots, .. }: &mut Graph, device: &
             let slot = &slots[region.memory.index()];
             suits &= slot.desc.image().is_none() && !matches!(slot.kind, Kind::Constant(_));
         });
-        if suits && let Ok(Ok([dispatch])) = operation.by_kernel(&device.limits).map(<[_; 1]>::try_from) {
+        if suits
+            && let Ok(Ok([dispatch])) = operation.by_kernel(&device.limits).map(<[_; 1]>::try_from)
+        {
             *operation = dispatch;
         }
     }

@@ -50,9 +50,10 @@ pub(crate) fn link(
     };
     recipe.kernel(&|| {
         let nodes = nodes.iter().map(|(kernel, wires)| Ok(Node::new(kernel.function()?, wires)));
-        let template =
-            template.map_or(Template::Map, |(kernel, hooks)| Template::Kernel(kernel.program(), hooks));
-        volten_compiler::link(template, &nodes.collect::<Result<Vec<_>>>()?).map_err(Error::from_compiler)
+        let template = template
+            .map_or(Template::Map, |(kernel, hooks)| Template::Kernel(kernel.program(), hooks));
+        volten_compiler::link(template, &nodes.collect::<Result<Vec<_>>>()?)
+            .map_err(Error::from_compiler)
     })
 }
 
@@ -60,7 +61,8 @@ pub(crate) fn link(
 pub(crate) fn link_sequence(parts: &[(&Kernel, u64)], invocations: u32) -> Result<Kernel> {
     let digests = parts.iter().map(|&(kernel, redirected)| (kernel.digest(), redirected)).collect();
     Recipe::Sequence { parts: digests, invocations }.kernel(&|| {
-        let parts = parts.iter().map(|&(kernel, redirected)| Part::new(kernel.program(), redirected));
+        let parts =
+            parts.iter().map(|&(kernel, redirected)| Part::new(kernel.program(), redirected));
         sequence::link(&Vec::from_iter(parts), invocations).map_err(Error::from_compiler)
     })
 }

@@ -191,7 +191,11 @@ impl<T: Row> Passed for Items<T> {
 }
 
 /// What the compiler is told of an `#[items]` parameter.
-pub fn items_parameter<R: Recorder>(name: &'static str, elements: &impl Elements<R>, coverage: Option<Coverage>) -> Parameter {
+pub fn items_parameter<R: Recorder>(
+    name: &'static str,
+    elements: &impl Elements<R>,
+    coverage: Option<Coverage>,
+) -> Parameter {
     Parameter::Items(elements.parameter(name).into(), coverage)
 }
 

@@ -134,7 +134,9 @@ impl<'a> Rest<'a> {
                         match &mut timer {
                             Some(timer) => timer.time(
                                 &mut encoder,
-                                self.shown_as.take().unwrap_or_else(|| super::timer::dispatch(pipeline)),
+                                self.shown_as
+                                    .take()
+                                    .unwrap_or_else(|| super::timer::dispatch(pipeline)),
                                 self.plan,
                                 encode,
                             ),

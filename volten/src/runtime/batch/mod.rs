@@ -131,11 +131,22 @@ pub(crate) enum Command {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Transfer {
-    Copy { from: Part, to: Part },
-    Fill { to: Span, word: u32 },
-    Clear { to: Rows, colour: [f32; 4] },
+    Copy {
+        from: Part,
+        to: Part,
+    },
+    Fill {
+        to: Span,
+        word: u32,
+    },
+    Clear {
+        to: Rows,
+        colour: [f32; 4],
+    },
     /// It does nothing, but a profile shows the next dispatch as this.
-    ByNextDispatch { bytes: u64 },
+    ByNextDispatch {
+        bytes: u64,
+    },
     FullBarrier(Option<(Rows, [vk::ImageLayout; 2])>),
 }
 

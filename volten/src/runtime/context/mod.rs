@@ -131,7 +131,11 @@ impl Context {
     #[inline]
     pub(crate) fn perform(&self, operation: &Operation<'_>) -> Result<()> {
         match *operation {
-            Operation::Fill { .. } | Operation::Copy { .. } if self.transfer_by_kernel(operation)? => Ok(()),
+            Operation::Fill { .. } | Operation::Copy { .. }
+                if self.transfer_by_kernel(operation)? =>
+            {
+                Ok(())
+            }
             Operation::Write { to, ref bytes } => self.write(to, bytes),
             Operation::Fill { to, word } => self.fill(to, word),
             Operation::Copy { from, to } => self.copy(from, to),

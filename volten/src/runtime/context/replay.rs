@@ -168,16 +168,24 @@ impl Context {
                 let operations = group.iter().flat_map(|level| &level.operations);
                 let table = sequence.table(operations, &|region| places.address(region))?;
                 let constants = supplies.constants.as_mut()?;
-                let address = constants.next_address().filter(|it| it.is_multiple_of(ADDRESS_ALIGNMENT))?;
+                let address =
+                    constants.next_address().filter(|it| it.is_multiple_of(ADDRESS_ALIGNMENT))?;
                 constants.put(&table);
                 Some(sequence.dispatch_at(address))
             });
             // Without addresses, the levels of a sequence run as any others.
             let levels = if sequence.is_some() { &group[..1] } else { group };
             let operations = levels.iter().enumerate().flat_map(|(index, level)| {
-                let barrier = if index == 0 { level.barrier } else { Barrier { before: Stage::Compute.into(), after: Stage::Compute.into() } };
-                let operations = sequence.as_ref().map_or(&level.operations[..], std::slice::from_ref);
-                operations.iter().zip([barrier].into_iter().chain(std::iter::repeat(Barrier::default())))
+                let barrier = if index == 0 {
+                    level.barrier
+                } else {
+                    Barrier { before: Stage::Compute.into(), after: Stage::Compute.into() }
+                };
+                let operations =
+                    sequence.as_ref().map_or(&level.operations[..], std::slice::from_ref);
+                operations
+                    .iter()
+                    .zip([barrier].into_iter().chain(std::iter::repeat(Barrier::default())))
             });
             for (operation, barrier) in operations {
                 batch.barrier(barrier);
@@ -202,6 +210,12 @@ impl Context {
                     });
                 }
                 lowering.add_to(&mut batch, places, &self.target, &mut supplies);
+            }
+            if sequence.is_some() {
+                let steps = group.iter().flat_map(|level| &level.operations);
+                batch.tally.weight += steps.clone().count() as u64;
+                batch.tally.dispatches += steps.filter(|it| it.is_a_call()).count() as u64;
+                batch.tally.dispatches -= 1;
             }
         }
 

@@ -5,7 +5,8 @@
 
 use rspirv::dr::Operand;
 use rspirv::spirv::{
-    Capability, Decoration, MemoryAccess, MemoryModel, MemorySemantics, Op, Scope, StorageClass, Word,
+    Capability, Decoration, MemoryAccess, MemoryModel, MemorySemantics, Op, Scope, StorageClass,
+    Word,
 };
 
 use crate::spirv::{Editor, InstructionExt};
@@ -49,7 +50,8 @@ pub(super) fn order_by_barriers(editor: &mut Editor) {
                     use MemorySemantics as M;
                     let order = M::ACQUIRE_RELEASE | M::MAKE_AVAILABLE | M::MAKE_VISIBLE;
                     let asked = M::from_bits_truncate(code.value(*id).unwrap_or(0) as u32);
-                    *id = code.uint((order | M::WORKGROUP_MEMORY | asked & M::UNIFORM_MEMORY).bits());
+                    *id =
+                        code.uint((order | M::WORKGROUP_MEMORY | asked & M::UNIFORM_MEMORY).bits());
                 }
                 _ => {}
             }

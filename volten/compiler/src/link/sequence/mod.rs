@@ -8,7 +8,8 @@ mod part;
 
 use rspirv::dr::{Module, Operand};
 use rspirv::spirv::{
-    BuiltIn, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, MemorySemantics, Op, Scope, StorageClass, Word,
+    BuiltIn, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, MemorySemantics, Op, Scope,
+    StorageClass, Word,
 };
 use volten_types::Scalar;
 
@@ -53,27 +54,39 @@ pub fn link(parts: &[Part<'_>], invocations: u32) -> Result<Program> {
     let buffers = Vec::from_iter(imported.iter().flat_map(|it| &it.buffers).map(|it| it.0));
     memory::forget_promises(&mut editor, &buffers);
     let mode = std::env::var("SEQ").unwrap_or_default();
-    if mode == "coherent" { for it in imported.iter().flat_map(|it| &it.buffers) { if let Place::Entry(_) = it.1 { editor.decorate(it.0, Decoration::Coherent, None); } } }
+    if mode == "coherent" {
+        for it in imported.iter().flat_map(|it| &it.buffers) {
+            if let Place::Entry(_) = it.1 {
+                editor.decorate(it.0, Decoration::Coherent, None);
+            }
+        }
+    }
     let views = addresses::reach(&mut editor, &buffers)?;
 
     let word = Type::Scalar(Scalar::U32);
-    let wanted = ["low", "high", "stride", "rows"].map(|it| (it.into(), word.clone(), Source::Argument));
+    let wanted =
+        ["low", "high", "stride", "rows"].map(|it| (it.into(), word.clone(), Source::Argument));
     let (push, members) = declare_block(&mut editor, StorageClass::PushConstant, wanted.into());
-    let (void, word, len) = (editor.intern(Op::TypeVoid, None, []), editor.uint_type(32), editor.uint(2 * invocations));
+    let (void, word, len) =
+        (editor.intern(Op::TypeVoid, None, []), editor.uint_type(32), editor.uint(2 * invocations));
     let rows = editor.declare(Op::TypeArray, None, spirv::id_operands(&[word, len]));
     let rows = editor.add_variable(StorageClass::Workgroup, rows);
     let main = editor.define(void, &[], |code, _| {
         let arguments = chain::read_block(code, push, &members);
         let [low, high, stride, len] = [0, 1, 2, 3].map(|index| arguments[index].1[0]);
         let own = code.load_built_in(BuiltIn::LocalInvocationIndex, word);
-        Entry { table: [low, high], stride, rows, own, invocations, views: &views }.write(code, &imported, len);
+        Entry { table: [low, high], stride, rows, own, invocations, views: &views }
+            .write(code, &imported, len);
         None
     });
-    if mode.is_empty() { memory::order_by_barriers(&mut editor); }
+    if mode.is_empty() {
+        memory::order_by_barriers(&mut editor);
+    }
 
     let entry = [ExecutionModel::GLCompute.into(), Operand::IdRef(main), "main".into()];
     editor.module.entry_points.push(instruction(Op::EntryPoint, entry));
-    let (workgroup_size, mut size) = ([invocations, 1, 1], vec![Operand::IdRef(main), ExecutionMode::LocalSize.into()]);
+    let (workgroup_size, mut size) =
+        ([invocations, 1, 1], vec![Operand::IdRef(main), ExecutionMode::LocalSize.into()]);
     size.extend(workgroup_size.map(Operand::LiteralBit32));
     editor.module.execution_modes.push(instruction(Op::ExecutionMode, size));
     editor.prune();
@@ -166,19 +179,31 @@ impl Entry<'_> {
     fn address(&self, code: &mut Code<'_>, row: Word, offset: Word) -> Word {
         let (word, long) = (code.uint_type(32), code.uint_type(64));
         let (pair, start) = (code.vector_type(word, 2), uint(code, Op::IMul, row, self.stride));
-        let (table, offset) = (code.emit(Op::CompositeConstruct, pair, &self.table), uint(code, Op::IAdd, start, offset));
-        let terms = [code.emit(Op::Bitcast, long, &[table]), code.emit(Op::UConvert, long, &[offset])];
+        let (table, offset) = (
+            code.emit(Op::CompositeConstruct, pair, &self.table),
+            uint(code, Op::IAdd, start, offset),
+        );
+        let terms =
+            [code.emit(Op::Bitcast, long, &[table]), code.emit(Op::UConvert, long, &[offset])];
         code.emit(Op::IAdd, long, &terms)
     }
 
     /// The invocation's own word of a row, or the last.
     fn fetch(&self, code: &mut Code<'_>, row: Word) -> Word {
         let (word, four) = (code.uint_type(32), code.uint(4));
-        let (offset, last) = (uint(code, Op::IMul, self.own, four), uint(code, Op::ISub, self.stride, four));
+        let (offset, last) =
+            (uint(code, Op::IMul, self.own, four), uint(code, Op::ISub, self.stride, four));
         let offset = least(code, offset, last);
-        let (address, ty) = (self.address(code, row, offset), code.pointer_type(StorageClass::PhysicalStorageBuffer, word));
+        let (address, ty) = (
+            self.address(code, row, offset),
+            code.pointer_type(StorageClass::PhysicalStorageBuffer, word),
+        );
         let pointer = Operand::IdRef(code.emit(Op::ConvertUToPtr, ty, &[address]));
-        code.emit_with(Op::Load, word, [pointer, rspirv::spirv::MemoryAccess::ALIGNED.into(), Operand::LiteralBit32(4)])
+        code.emit_with(
+            Op::Load,
+            word,
+            [pointer, rspirv::spirv::MemoryAccess::ALIGNED.into(), Operand::LiteralBit32(4)],
+        )
     }
 
     /// A pointer to the word `index` of a row in shared memory.
@@ -202,8 +227,12 @@ impl Entry<'_> {
         let pointer = self.slot(code, next, self.own);
         code.effect(Op::Store, &[pointer, fetched]);
         let scope = Operand::IdScope(code.uint(Scope::Workgroup as u32));
-        let semantics = code.uint((M::ACQUIRE_RELEASE | M::WORKGROUP_MEMORY | M::UNIFORM_MEMORY).bits());
-        code.push(instruction(Op::ControlBarrier, [scope.clone(), scope, Operand::IdMemorySemantics(semantics)]));
+        let semantics =
+            code.uint((M::ACQUIRE_RELEASE | M::WORKGROUP_MEMORY | M::UNIFORM_MEMORY).bits());
+        code.push(instruction(
+            Op::ControlBarrier,
+            [scope.clone(), scope, Operand::IdMemorySemantics(semantics)],
+        ));
     }
 
     /// Runs all the threads of a row's dispatch.
@@ -213,7 +242,9 @@ impl Entry<'_> {
             Some((self.views.iter().find(|view| view.variable == id)?, place))
         }) {
             let words = match place {
-                Place::Entry(offset) => [0, 1, 2, 3].map(|at| self.word(code, row, offset / 4 + at)),
+                Place::Entry(offset) => {
+                    [0, 1, 2, 3].map(|at| self.word(code, row, offset / 4 + at))
+                }
                 Place::Block(offset) => {
                     let (offset, pair) = (code.uint(offset), code.vector_type(word, 2));
                     let address = self.address(code, row, offset);
@@ -224,11 +255,13 @@ impl Entry<'_> {
             };
             view.locate(code, words);
         }
-        let groups = Call { threads: [1, 2, 3].map(|at| self.word(code, row, at)), first_group: [zero; 3] };
+        let groups =
+            Call { threads: [1, 2, 3].map(|at| self.word(code, row, at)), first_group: [zero; 3] };
         if part.is_collective {
             return part.call(code, groups.threads, [zero; 3], self.own);
         }
-        let (size, count) = (code.uint(part.workgroup_size.iter().product()), threads::total(code, groups));
+        let (size, count) =
+            (code.uint(part.workgroup_size.iter().product()), threads::total(code, groups));
         let range = [self.own, uint(code, Op::IMul, count, size), code.uint(self.invocations)];
         code.repeat(range, |code, index| {
             let [group, index] = [Op::UDiv, Op::UMod].map(|op| uint(code, op, index, size));
@@ -253,7 +286,11 @@ impl Imported {
                 BuiltIn::NumWorkgroups => code.emit(Op::CompositeConstruct, triple, &groups),
                 _ => code.load_built_in(which, ty),
             };
-            let value = if code.type_of(value) == ty { value } else { code.emit(Op::Bitcast, ty, &[value]) };
+            let value = if code.type_of(value) == ty {
+                value
+            } else {
+                code.emit(Op::Bitcast, ty, &[value])
+            };
             code.effect(Op::Store, &[variable, value]);
         }
         chain::call(code, self.main, &[]);

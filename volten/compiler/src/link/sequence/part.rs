@@ -86,7 +86,9 @@ impl<'a> Part<'a> {
         let interface = self.program.interface();
         let entries = 1 + interface.buffers.len() as u32 + self.redirected.count_ones();
         let sizes = interface.blocks.iter().map(|it| it.size.next_multiple_of(ENTRY_BYTES));
-        sizes.chain([0]).scan(ENTRY_BYTES * entries, |end, size| Some(std::mem::replace(end, *end + size)))
+        sizes
+            .chain([0])
+            .scan(ENTRY_BYTES * entries, |end, size| Some(std::mem::replace(end, *end + size)))
     }
 
     /// The place of each binding of [`Program::for_addresses`].

@@ -21,7 +21,7 @@ use crate::builder::Declaration;
 use crate::error::Result;
 use crate::link::{Hook, declare_handle};
 use crate::program::{Port, Program};
-use crate::spirv::{Editor, instruction};
+use crate::spirv::{Editor, InstructionExt, instruction};
 use crate::types::Type;
 
 /// The largest struct that is loaded whole, whichever fields are used.
@@ -51,7 +51,7 @@ pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>,
     editor.enable(Capability::Shader);
     let tree = if let Parameter::Closure(it, _) = &function { it.tree } else { &NO_FUNCTION };
     let void = editor.intern(Op::TypeVoid, None, []);
-    let mut outcome = Ok(Vec::new());
+    let (mut outcome, mut is_exact) = (Ok(Vec::new()), false);
     let main = editor.define(void, &[], |code, _| {
         let mut lowerer = Lowerer {
             code,
@@ -77,16 +77,22 @@ pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>,
             given: Vec::new(),
             workgroup_size: declaration.workgroup_size(),
             is_fenced: false,
+            is_exact: false,
         };
         let mut entry =
             Entry { lowerer: &mut lowerer, declaration: &declaration, used: Used::default() };
-        outcome = reached(entry.run(function, parameters, returns)).and_then(|_| lowerer.finish());
+        let ran = reached(entry.run(function, parameters, returns));
+        is_exact = lowerer.is_exact;
+        outcome = ran.and_then(|_| lowerer.finish());
         None
     });
     let ports = match outcome {
         Err(Stop::Failed(error)) => return Err(*error),
         ports => ports.unwrap_or_default(),
     };
+    if is_exact {
+        forbid_contraction(&mut editor);
+    }
     if has_linked {
         editor.reindex();
     }
@@ -94,8 +100,32 @@ pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>,
     editor.module.entry_points.push(instruction(Op::EntryPoint, entry));
     let program = declaration.link_rust(editor, ports)?;
     // Only a buffer of numbers can have one.
-    let hooks = streamed.iter().filter_map(|(name, it)| Hook::load(&program, name, *it).ok()).collect();
+    let hooks =
+        streamed.iter().filter_map(|(name, it)| Hook::load(&program, name, *it).ok()).collect();
     Ok((program, names, hooks))
+}
+
+fn forbid_contraction(editor: &mut Editor) {
+    use Op::{
+        Dot, FAdd, FDiv, FMul, FSub, MatrixTimesMatrix, MatrixTimesScalar, MatrixTimesVector,
+        VectorTimesMatrix, VectorTimesScalar,
+    };
+    let ops = [
+        FAdd,
+        FSub,
+        FMul,
+        FDiv,
+        Dot,
+        VectorTimesScalar,
+        VectorTimesMatrix,
+        MatrixTimesScalar,
+        MatrixTimesVector,
+        MatrixTimesMatrix,
+    ];
+    let results = editor.code().filter(|inst| ops.contains(&inst.op())).map(InstructionExt::id);
+    for id in results.collect::<Vec<_>>() {
+        editor.decorate(id, Decoration::NoContraction, None);
+    }
 }
 
 fn is_struct_of_numbers(form: &Form) -> bool {

@@ -33,6 +33,10 @@ impl Lowerer<'_, '_> {
             Intrinsic::Math(function) => {
                 self.numbers(arguments).map(|it| self.math(function, &it))?.into()
             }
+            Intrinsic::Exact => {
+                self.is_exact = true;
+                Value::unit()
+            }
             Intrinsic::Len => {
                 self.adjust(Place::Value(first), 0).and_then(|it| self.len(&it))?.into()
             }

@@ -84,6 +84,8 @@ struct Lowerer<'a, 'b> {
     workgroup_size: [u32; 3],
     /// Whether threads pass values to each other through buffers or images.
     is_fenced: bool,
+    /// Whether each float operation must round by itself.
+    is_exact: bool,
 }
 
 /// One call of a function or a closure.

@@ -87,7 +87,12 @@ pub(crate) fn initialised_state(editor: &Editor) -> Vec<(Word, Word)> {
 }
 
 /// The local index, the local id and the global id of the thread `index` in the workgroup `group`, of `size`.
-pub(crate) fn thread_ids(code: &mut Code<'_>, group: [Word; 3], index: Word, size: [u32; 3]) -> [Word; 3] {
+pub(crate) fn thread_ids(
+    code: &mut Code<'_>,
+    group: [Word; 3],
+    index: Word,
+    size: [u32; 3],
+) -> [Word; 3] {
     let uint = code.uint_type(32);
     let (size, mut rest) = (size.map(|len| code.uint(len)), index);
     let local = size.map(|len| {

@@ -128,7 +128,8 @@ impl View {
             && code.value(*member) == Some(array.member.into())
         {
             let (uint, one, len) = (code.uint_type(32), code.uint(1), load(code, self.len));
-            let (short, last) = (at_most(code, *index, u32::MAX), code.emit(Op::ISub, uint, &[len, one]));
+            let (short, last) =
+                (at_most(code, *index, u32::MAX), code.emit(Op::ISub, uint, &[len, one]));
             let short = code.glsl(GlslStd450Op::UMin, uint, &[short, last]);
             let stride = code.constant(long, array.stride);
             let wide = code.emit(Op::UConvert, long, &[short]);

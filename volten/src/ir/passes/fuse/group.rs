@@ -63,14 +63,7 @@ struct Grouper<'a> {
 pub(super) fn group<'a>(flow: &'a Flow<'a>, room: &'a mut Room, target: Target<'a>) -> Grouping {
     let count = flow.nodes.len();
     let (group_of, is_hooked) = (vec![None; count], loads::candidates(flow));
-    let mut grouper = Grouper {
-        flow,
-        room,
-        target,
-        groups: Vec::new(),
-        group_of,
-        is_hooked,
-    };
+    let mut grouper = Grouper { flow, room, target, groups: Vec::new(), group_of, is_hooked };
     let (mut is_hidden, mut obstacles) = (vec![false; count], vec![None; count]);
     for (position, node) in flow.nodes.iter().enumerate().rev() {
         let Some(node) = node else {
@@ -124,10 +117,13 @@ impl Grouper<'_> {
     /// A group that uses one of the node's inputs next. If that changes it, the two cannot overlap anyway.
     fn join_sibling(&mut self, position: usize, node: &Node<'_>) -> Option<usize> {
         node.inputs().filter(|(_, role)| *role == Role::Each).find_map(|(view, _)| {
-            let [writer, reader] = self.flow.users[view.region.memory.index()].lists().map(|it| after(it, position).first());
+            let [writer, reader] = self.flow.users[view.region.memory.index()]
+                .lists()
+                .map(|it| after(it, position).first());
             let &next = writer.into_iter().chain(reader).min()?;
             let pays = writer == Some(&next) || view.region.bytes >= PIPELINE_BYTES;
-            let index = self.group_of[next].filter(|&it| pays && self.groups[it].bound.contains(&(view, false)))?;
+            let index = self.group_of[next]
+                .filter(|&it| pays && self.groups[it].bound.contains(&(view, false)))?;
             self.join(position, node, index, None, view.region.bytes).ok().map(|()| index)
         })
     }
@@ -147,7 +143,8 @@ impl Grouper<'_> {
         let stores = node
             .views()
             .filter(|&(view, _, access)| access == Access::Write && Some(view) != hidden);
-        let stores: Vec<_> = stores.map(|(view, ..)| &self.flow.users[view.region.memory.index()]).collect();
+        let stores: Vec<_> =
+            stores.map(|(view, ..)| &self.flow.users[view.region.memory.index()]).collect();
         if !stores.is_empty() {
             if self.is_hooked[to] || self.is_hooked[position] {
                 return Err(Obstacle::Shared);
@@ -155,9 +152,12 @@ impl Grouper<'_> {
             // Those who wait for either now wait for what both need.
             let levels = self.flow.levels();
             let (own, theirs) = (levels[position], levels[to]);
-            let waiting = stores.iter().flat_map(|it| it.lists()).filter_map(|it| after(it, to).first());
+            let waiting =
+                stores.iter().flat_map(|it| it.lists()).filter_map(|it| after(it, to).first());
             let first = waiting.map(|&it| levels[it]).min().unwrap_or(usize::MAX).max(own + 1);
-            let added = (theirs + 1).saturating_sub(first.saturating_add(group.positions.len())).max(own.saturating_sub(theirs));
+            let added = (theirs + 1)
+                .saturating_sub(first.saturating_add(group.positions.len()))
+                .max(own.saturating_sub(theirs));
             if added as u64 * BARRIER_BYTES > saved {
                 return Err(Obstacle::Barriers);
             }

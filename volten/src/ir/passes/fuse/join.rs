@@ -31,7 +31,8 @@ pub(super) fn join(
     let first = consumer.map_or(0, |it| it.call.buffers.len());
     let source = |&(hook, at): &(Hook, usize)| {
         let loaded = call.buffers[hook.buffer()]?.region;
-        let stored = call.buffers[first..].iter().position(|it| it.is_some_and(|it| it.region == loaded));
+        let stored =
+            call.buffers[first..].iter().position(|it| it.is_some_and(|it| it.region == loaded));
         let node = Wire::Node(positions.partition_point(|&it| it < at));
         Some((hook, stored.map_or(node, |index| Wire::Buffer(first + index))))
     };

@@ -54,7 +54,8 @@ pub(super) fn fuse(graph: &mut Graph, target: Target<'_>, limit: u64) -> Vec<Fat
         for &(_, producer) in found.iter().flat_map(|(_, consumer)| &consumer.hooks) {
             is_hidden[producer] = true;
         }
-        let found = found.or_else(|| stores::find(&flow, (&maps, &ends), position, &mut room, target.probes));
+        let found = found
+            .or_else(|| stores::find(&flow, (&maps, &ends), position, &mut room, target.probes));
         let Some((mut positions, consumer)) = found else { continue };
         if let Some(operation) =
             join::join(&flow, (&positions, &is_hidden), Some(&consumer), target)

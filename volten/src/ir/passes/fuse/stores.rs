@@ -25,7 +25,9 @@ pub(super) fn find<'a>(
     room: &mut Room,
     probes: Probes,
 ) -> Option<(Vec<usize>, Consumer<'a>)> {
-    let Operation::Dispatch { kernel, call } = &flow.graph.operations[position] else { return None };
+    let Operation::Dispatch { kernel, call } = &flow.graph.operations[position] else {
+        return None;
+    };
     let is_probed = |kernel: &Kernel| kernel.probes().and(probes).any();
     if call.stays_apart || !call.is_direct() || !call.redirects.is_empty() || is_probed(kernel) {
         return None;
@@ -34,7 +36,8 @@ pub(super) fn find<'a>(
         let loaded = call.buffers[hook.buffer()]?.region;
         let writers = &flow.users[loaded.memory.index()].writers;
         let &producer = writers[..writers.partition_point(|&it| it < position)].last()?;
-        let (last, consumer) = (ends[producer], Consumer { kernel, call, hooks: vec![(hook, producer)] });
+        let (last, consumer) =
+            (ends[producer], Consumer { kernel, call, hooks: vec![(hook, producer)] });
         let positions = maps.get(&last).filter(|_| last < position)?;
         let nodes = || positions.iter().filter_map(|&at| flow.nodes[at]);
         let work = nodes().try_fold(0usize, |sum, node| sum.checked_add(loads::work(node)?))?;
@@ -46,7 +49,8 @@ pub(super) fn find<'a>(
             && fills(flow.nodes[producer]?, hook, &consumer)
             && nodes().all(|node| !is_probed(node.kernel) && suits(node, hook, &consumer))
             && positions.iter().all(|&at| can_wait(flow, ends, at, position));
-        (can_move && room.delay(flow, positions, None, position)).then(|| (positions.clone(), consumer))
+        (can_move && room.delay(flow, positions, None, position))
+            .then(|| (positions.clone(), consumer))
     })
 }
 
@@ -72,7 +76,8 @@ fn suits(node: Node<'_>, hook: Hook, consumer: &Consumer<'_>) -> bool {
     let (loaded, mut conflicts) = (consumer.call.buffers[hook.buffer()].map(|it| it.region), 0);
     consumer.call.accesses(consumer.kernel, |region, access| {
         let mut own = node.bindings().filter(|it| it.writes || access == Access::Write);
-        conflicts += usize::from(Some(region) == loaded || own.any(|it| it.view.region.overlaps(region)));
+        conflicts +=
+            usize::from(Some(region) == loaded || own.any(|it| it.view.region.overlaps(region)));
     });
     can_write && conflicts == 1
 }
@@ -83,7 +88,9 @@ fn can_wait(flow: &Flow<'_>, ends: &[usize], at: usize, to: usize) -> bool {
         node.bindings().all(|own| {
             let Users { writers, readers, .. } = &flow.users[own.view.region.memory.index()];
             let readers = if own.writes { after(readers, at) } else { &[] };
-            let mut on_the_way = [readers, after(writers, at)].into_iter().flat_map(|it| it.iter().take_while(|&&it| it < to));
+            let mut on_the_way = [readers, after(writers, at)]
+                .into_iter()
+                .flat_map(|it| it.iter().take_while(|&&it| it < to));
             on_the_way.all(|&other| ends[other] == ends[at])
         })
     })
