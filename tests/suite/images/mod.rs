@@ -2,6 +2,7 @@
 
 mod contents;
 mod frames;
+mod fusion;
 mod mistakes;
 mod plans;
 

@@ -13,7 +13,7 @@ fn a_chain_replays_in_one_temporary_and_keeps_earlier_results() -> Result<()> {
         let _unused = step(p, &image, 9.0)?;
         p.repeat(5, image, |image| p.call_image(&STEP, args! { p: image, k: &k }))
     });
-    let mut job = plan.job(&gpu);
+    let mut job = plan.without_fusion().job(&gpu);
     let mut image = gpu.upload_image(Format::R32F, [1, 3], &[0.0f32, 1.0, 2.0])?;
     let explanation = job.explain((&image, 0.0))?;
     assert_eq!((explanation.pruned(), explanation.temporary_bytes()), (1, 12), "{explanation}");

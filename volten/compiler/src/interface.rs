@@ -66,7 +66,7 @@ impl Interface {
             .map_or(0, |block| block.size)
     }
 
-    fn first_image_binding(&self) -> usize {
+    pub(crate) fn first_image_binding(&self) -> usize {
         let uniforms = self.blocks.iter().filter(|block| block.kind == BlockKind::Uniform);
         self.buffers.len() + uniforms.count()
     }

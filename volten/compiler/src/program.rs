@@ -40,11 +40,12 @@ impl Program {
         self.linkage.is_some()
     }
 
-    /// Whether it [has a function](Self::has_function) that asks for neither its thread's place nor a
-    /// shape, so that a thread's work depends on its arguments alone.
+    /// Whether it [has a function](Self::has_function) that asks for no image, no shape and not its
+    /// thread's place, so that a thread's work depends on its arguments alone.
     pub fn is_element_wise(&self) -> bool {
         let is_argument = |&(_, port): &(_, _)| matches!(port, Port::Buffer(_) | Port::Argument(_));
-        self.linkage.as_ref().is_some_and(|linkage| linkage.ports.iter().all(is_argument))
+        !self.interface.has_images()
+            && self.linkage.as_ref().is_some_and(|linkage| linkage.ports.iter().all(is_argument))
     }
 }
 

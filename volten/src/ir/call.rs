@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::kernel::{Extent, Kernel};
 use crate::recycled::{Recycle, Spares};
 use crate::report::{Activity, Caller};
+use crate::shape::Shape;
 
 /// A transfer that a dispatch stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,7 +19,6 @@ pub(crate) struct Transfer {
     pub activity: Activity,
     pub bytes: u64,
 }
-use crate::shape::Shape;
 
 /// An image in a call.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,7 +1,7 @@
 //! Takes any bytes through all that the host does with a kernel. None reaches a driver.
 
 use volten_compiler::interface::{Probes, Variant};
-use volten_compiler::{Code, Program, Shader, Trust, Wire};
+use volten_compiler::{Code, Program, Shader, Trust};
 
 use super::Kernel;
 use super::link::link;
@@ -21,9 +21,10 @@ pub fn saved(bytes: &[u8]) -> bool {
     let Ok(kernel) = Program::from_bytes(&bytes).map(Kernel::new) else { return false };
     assert!(kernel.to_bytes() == bytes, "it saves to other bytes");
     lower(&kernel, bytes.len());
-    if kernel.can_be_linked() {
-        let wires: Vec<_> = (0..kernel.interface().buffers.len()).map(Wire::Buffer).collect();
-        drop(link(None, &[(&kernel, &wires)]));
+    if kernel.can_be_linked()
+        && let Ok(function) = kernel.function()
+    {
+        drop(link(None, &[(&kernel, &function.own_wires())]));
     }
     for buffer in &kernel.interface().buffers {
         drop(kernel.with_load_hook(&buffer.names[0]));
@@ -102,8 +103,9 @@ mod tests {
             let at = bytes.windows(label.len()).position(|it| it == label.as_bytes()).unwrap();
             bytes[at + label.len() - 1] = b'9';
             let kernel = Kernel::new(Program::from_bytes(&sealed(&bytes)).unwrap());
-            let error =
-                link(None, &[(&kernel, &[0, 1].map(Wire::Buffer))]).unwrap_err().to_string();
+            let error = link(None, &[(&kernel, &[0, 1].map(volten_compiler::Wire::Buffer))])
+                .unwrap_err()
+                .to_string();
             assert!(error.contains("does not match its interface"), "{label}: {error}");
         }
     }

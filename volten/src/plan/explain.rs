@@ -167,7 +167,7 @@ impl Explanation {
 fn reason(obstacle: Obstacle) -> &'static str {
     match obstacle {
         Obstacle::SwitchedOff => "fusion is switched off",
-        Obstacle::Writer => "the first is no value kernel on buffers with a known thread count",
+        Obstacle::Writer => "the first is no value kernel with a known thread count",
         Obstacle::Reader => "the second is no value kernel, and has no load hook for the result",
         Obstacle::Stored => "the first writes other than one element a thread",
         Obstacle::Shared => "several dispatches read the result",

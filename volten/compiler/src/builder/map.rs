@@ -4,7 +4,7 @@ use rspirv::spirv::{StorageClass, Word};
 
 use super::declaration::Declaration;
 use crate::error::Result;
-use crate::link::{Function, Node, Signature, Template, Wire, link};
+use crate::link::{Function, Node, Signature, Template, link};
 use crate::program::{Port, Program};
 use crate::spirv::Editor;
 
@@ -19,11 +19,11 @@ impl Declaration {
         let (buffers, threads) = (self.storage(), self.threads()?);
         let (images, samplers) = (self.image_slots(), self.sampler_slots());
         let workgroup_size = self.workgroup_size();
-        let is_linear =
-            !is_short && images.is_empty() && samplers.is_empty() && workgroup_size[1..] == [1, 1];
+        let is_movable = !is_short
+            && (!images.is_empty() || samplers.is_empty() && workgroup_size[1..] == [1, 1]);
         let arguments = self.scalars().map(|it| (it.name.clone(), it.data.ty.clone())).collect();
         let signature =
-            Signature { buffers, images, samplers, arguments, threads, workgroup_size, is_linear };
+            Signature { buffers, images, samplers, arguments, threads, workgroup_size, is_movable };
         Ok(Function::new(editor, ports, signature))
     }
 
@@ -44,8 +44,7 @@ impl Declaration {
 
 /// The kernel that runs `function` once for each thread.
 pub(super) fn map(function: &Function) -> Result<Program> {
-    let wires: Vec<_> = (0..function.signature.buffers.len()).map(Wire::Buffer).collect();
-    link(Template::Map, &[Node::new(function, &wires)])
+    link(Template::Map, &[Node::new(function, &function.own_wires())])
 }
 
 /// What pruned code does that only threads in a workgroup can.

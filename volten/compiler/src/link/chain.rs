@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use rspirv::spirv::{Op, Word};
+use rustc_hash::FxHashMap;
 use volten_types::Scalar;
 use volten_types::sort::distinct;
 
@@ -80,7 +81,7 @@ pub(super) fn members(
         }
     }
     let member = |source| {
-        let ty = match (source, signature.is_linear) {
+        let ty = match (source, signature.is_linear()) {
             (Source::Batch, _) | (Source::FirstGroup, true) => Type::Scalar(Scalar::U32),
             _ => Type::Vector { scalar: Scalar::U32, len: 3 },
         };
@@ -96,7 +97,7 @@ fn source_of(node: &Imported<'_>, port: Port) -> Option<Source> {
     match port {
         Port::Shape(index) => Some(match node.wires[index] {
             Wire::Buffer(buffer) => Source::Shape(buffer),
-            Wire::Node(_) | Wire::Internal => Source::Threads,
+            _ => Source::Threads,
         }),
         Port::Threads => Some(Source::Threads),
         Port::Nwg => Some(Source::Groups),
@@ -157,7 +158,9 @@ impl Chain<'_> {
     ) -> (Elements, Elements) {
         let (mut results, mut outputs, mut current) =
             (Elements::new(), Elements::new(), inputs.clone());
-        match (self.signature.is_linear, self.supplied(Source::Threads), thread.gid) {
+        // What later nodes find at a wire.
+        let mut pixels = FxHashMap::default();
+        match (self.signature.is_linear(), self.supplied(Source::Threads), thread.gid) {
             (true, &[width, height, _], _) => {
                 code.call_mark(Mark::Row, &[thread.index, width, height])
             }
@@ -170,13 +173,28 @@ impl Chain<'_> {
                         _ if node.buffers[index].role == Role::Result => None,
                         Wire::Buffer(buffer) => current.get(&buffer).map(Vec::as_slice),
                         Wire::Node(earlier) => results.get(&earlier).map(Vec::as_slice),
-                        Wire::Internal => None,
+                        Wire::Internal | Wire::Image(_) => None,
                     },
                     Port::Argument(index) => Some(&self.members[node.first_argument + index].1[..]),
-                    Port::Image(_) | Port::ImageShape(_) | Port::Sampler(_) => {
-                        self.fill_from_image(code, thread, variable, port);
+                    Port::Image(index) if node.images[index].role == Role::Each => {
+                        let wire = node.image_wire(index);
+                        match (pixels.get(&wire), wire) {
+                            (None, Wire::Image(image)) => self.fetch(code, thread, variable, image),
+                            (pixel, _) => {
+                                pixel.into_iter().for_each(|it: &Vec<_>| store(code, variable, it))
+                            }
+                        }
                         None
                     }
+                    Port::ImageShape(index) => match node.image_wire(index) {
+                        Wire::Image(image) => {
+                            let numbers = images::shape(code, self.handles[image]);
+                            store(code, variable, &numbers);
+                            None
+                        }
+                        _ => Some(self.supplied(Source::Threads)),
+                    },
+                    Port::Image(_) | Port::Sampler(_) => None,
                     Port::Gid => Some(&thread.gid[..]),
                     Port::Lid => Some(&thread.lid[..]),
                     Port::Wid => Some(&thread.wid[..]),
@@ -193,10 +211,20 @@ impl Chain<'_> {
             call(code, node.step, if self.is_batched { &node.state } else { &[] });
             for &(variable, port) in &node.ports {
                 if let Port::Image(index) = port
-                    && self.signature.images[index].role == Role::Result
+                    && node.images[index].role == Role::Result
                 {
-                    let pixel = load(code, variable);
-                    images::write(code, self.handles[index], thread, pixel);
+                    let (pixel, mut wire) = (load(code, variable), Wire::Node(place));
+                    if let Wire::Image(image) = node.image_wire(index) {
+                        images::write(code, self.handles[image], thread, pixel);
+                        wire = Wire::Image(image);
+                    }
+                    if self.nodes[place + 1..].iter().any(|later| later.wires.contains(&wire)) {
+                        let zero = self.unknown_zero(code);
+                        pixels.insert(
+                            wire,
+                            images::as_stored(code, pixel, node.images[index].kind, zero),
+                        );
+                    }
                 }
             }
             for (variable, wire, access) in node.wires() {
@@ -209,30 +237,21 @@ impl Chain<'_> {
                         }
                     }
                     Wire::Internal => drop(results.insert(place, self.hand_on(code, variable))),
-                    Wire::Buffer(_) | Wire::Node(_) => {}
+                    _ => {}
                 }
             }
         }
         (results, outputs)
     }
 
-    /// Sets `variable` to an image's shape, or to the thread's pixel, which is zero in a surplus one.
-    fn fill_from_image(&self, code: &mut Code<'_>, thread: &Thread, variable: Word, port: Port) {
-        match port {
-            Port::ImageShape(index) => {
-                let numbers = images::shape(code, self.handles[index]);
-                store(code, variable, &numbers);
-            }
-            Port::Image(index) if self.signature.images[index].role == Role::Each => {
-                let fill = |code: &mut Code<'_>| {
-                    let ty = code.pointee(variable);
-                    let pixel = images::fetch(code, self.handles[index], thread, ty);
-                    code.effect(Op::Store, &[variable, pixel]);
-                };
-                if self.in_range.is_some() { when(code, thread.in_range, fill) } else { fill(code) }
-            }
-            _ => {}
-        }
+    /// Sets `variable` to the thread's pixel of an image, which is zero in a surplus one.
+    fn fetch(&self, code: &mut Code<'_>, thread: &Thread, variable: Word, image: usize) {
+        let fill = |code: &mut Code<'_>| {
+            let ty = code.pointee(variable);
+            let pixel = images::fetch(code, self.handles[image], thread, ty);
+            code.effect(Op::Store, &[variable, pixel]);
+        };
+        if self.in_range.is_some() { when(code, thread.in_range, fill) } else { fill(code) }
     }
 
     /// The numbers of a result that later nodes read.

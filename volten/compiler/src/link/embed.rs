@@ -5,7 +5,7 @@ use rspirv::spirv::Word;
 use super::chain;
 use super::function::Function;
 use super::import::import;
-use super::wires::{Node, Wire};
+use super::wires::Node;
 use crate::program::Port;
 use crate::spirv::{Code, Editor};
 
@@ -19,7 +19,7 @@ pub(crate) struct Embedded {
 
 impl Embedded {
     pub(crate) fn new(editor: &mut Editor, function: &Function) -> Self {
-        let wires: Vec<_> = (0..function.signature.buffers.len()).map(Wire::Buffer).collect();
+        let wires = function.own_wires();
         let mut copy = import(editor, &[Node::new(function, &wires)]).remove(0);
         copy.ports.extend(copy.bindings.iter().map(|&(id, index)| (id, Port::Buffer(index))));
         Self { step: copy.step, state: copy.state, ports: copy.ports }

@@ -6,8 +6,11 @@
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, ExecutionMode, Op, StorageClass, Word};
 
+use super::wires::Wire;
 use crate::error::{Error, Result};
-use crate::interface::{ImageSlot, Interface, Role, SamplerSlot, Shaped, Source, Storage};
+use crate::interface::{
+    ImageKind, ImageSlot, Interface, Role, SamplerSlot, Shaped, Source, Storage,
+};
 use crate::program::{Port, Program};
 use crate::spirv::marks::Mark;
 use crate::spirv::{self, Editor, InstructionExt};
@@ -32,8 +35,19 @@ pub(crate) struct Signature {
     pub arguments: Vec<(String, Type)>,
     pub threads: Option<Shaped>,
     pub workgroup_size: [u32; 3],
-    /// Whether its threads may be laid in one row, and not in tiles.
-    pub is_linear: bool,
+    /// Whether its threads may be laid in other workgroups.
+    pub is_movable: bool,
+}
+
+impl Signature {
+    pub(super) fn has_images(&self) -> bool {
+        !self.images.is_empty() || !self.samplers.is_empty()
+    }
+
+    /// Whether its threads are laid in one row, and not in tiles.
+    pub(super) fn is_linear(&self) -> bool {
+        self.is_movable && !self.has_images()
+    }
 }
 
 /// The code for one thread with a typed signature, which [`link`](crate::link()) puts in a
@@ -59,7 +73,7 @@ impl Function {
         Self { signature, editor, ports }
     }
 
-    /// The function of a value kernel. It takes the kernel's buffers and scalars, in their order.
+    /// The function of a value kernel. It takes all that the kernel does, in the same order.
     ///
     /// # Errors
     ///
@@ -83,7 +97,17 @@ impl Function {
         let private = editor.variables(StorageClass::Private).into_iter();
         let private = private.filter_map(|id| Some((id, linkage.port(id)?)));
         let bound = editor.variables(StorageClass::StorageBuffer).into_iter().filter_map(whole);
-        let ports: Vec<_> = private.chain(bound).collect();
+        let handle = |id| {
+            let binding = editor.decoration(id, Decoration::Binding)? as usize;
+            let index = binding.checked_sub(interface.first_image_binding())?;
+            match interface.images.get(index) {
+                Some(image) => (image.role == Role::Whole).then_some((id, Port::Image(index))),
+                None => Some((id, Port::Sampler(index - interface.images.len()))),
+            }
+        };
+        let handles =
+            editor.variables(StorageClass::UniformConstant).into_iter().filter_map(handle);
+        let ports: Vec<_> = private.chain(bound).chain(handles).collect();
         if editor.def(linkage.step).op() != Op::Function || !fits(&editor, &ports, interface) {
             return Err(invalid("its code does not match its interface"));
         }
@@ -102,14 +126,20 @@ impl Function {
         let arguments = interface.members().filter(|member| member.source == Source::Argument);
         let signature = Signature {
             buffers: interface.buffers.clone(),
-            images: Vec::new(),
-            samplers: Vec::new(),
+            images: interface.images.clone(),
+            samplers: interface.samplers.clone(),
             arguments: arguments.map(|member| (member.name.clone(), member.ty.clone())).collect(),
             threads: interface.threads,
             workgroup_size: interface.workgroup_size,
-            is_linear: true,
+            is_movable: true,
         };
         Ok(Self::new(editor, ports, signature))
+    }
+
+    /// The wires that give it a kernel of its own.
+    pub fn own_wires(&self) -> Vec<Wire> {
+        let Signature { buffers, images, .. } = &self.signature;
+        (0..buffers.len()).map(Wire::Buffer).chain((0..images.len()).map(Wire::Image)).collect()
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -118,7 +148,8 @@ impl Function {
 
     /// Whether it can share a kernel with other code.
     pub(super) fn can_be_shared(&self) -> bool {
-        self.signature.is_linear
+        self.signature.is_movable
+            && self.signature.images.iter().all(is_read_or_returned)
             && self.editor.has_plain_memory_model()
             && self.modes().next().is_none()
             && self.array_numbers() <= MAX_FUSED_NUMBERS
@@ -163,9 +194,18 @@ impl Function {
     }
 }
 
+/// A function that writes to an image by itself stays alone.
+fn is_read_or_returned(image: &ImageSlot) -> bool {
+    match image.role {
+        Role::Result => matches!(image.kind, ImageKind::Storage(Some(_))),
+        _ => image.kind == ImageKind::Sampled,
+    }
+}
+
 /// Whether linking can connect `ports` to `interface`, which may both have come as bytes.
 fn fits(editor: &Editor, ports: &[(Word, Port)], interface: &Interface) -> bool {
     let arguments = interface.members().filter(|member| member.source == Source::Argument).count();
+    let is_pixel = |ty| editor.def(ty).op() == Op::TypeVector && editor.len(ty) == Some(4);
     let is_known = |&(variable, port): &(Word, Port)| {
         let is_bound = editor.class_of(variable) == Some(StorageClass::StorageBuffer);
         let exists = match port {
@@ -174,6 +214,16 @@ fn fits(editor: &Editor, ports: &[(Word, Port)], interface: &Interface) -> bool 
             }
             Port::Shape(index) => index < interface.buffers.len(),
             Port::Argument(index) => index < arguments,
+            Port::Image(index) => interface.images.get(index).is_some_and(|it| {
+                let is_handle = editor.class_of(variable) == Some(StorageClass::UniformConstant);
+                if it.role == Role::Whole {
+                    is_handle
+                } else {
+                    !is_handle && is_pixel(editor.pointee(variable))
+                }
+            }),
+            Port::ImageShape(index) => index < interface.images.len(),
+            Port::Sampler(index) => index < interface.samplers.len(),
             _ => true,
         };
         exists
@@ -182,6 +232,7 @@ fn fits(editor: &Editor, ports: &[(Word, Port)], interface: &Interface) -> bool 
     };
     let mut elements = interface.buffers.iter().filter(|buffer| buffer.role != Role::Whole);
     ports.iter().all(is_known)
+        && interface.images.iter().all(is_read_or_returned)
         && elements
             .all(|it| it.ty.open_array().is_some_and(|(_, stride)| stride <= MAX_VALUE_BYTES))
         && interface.members().all(|member| member.ty.size() <= MAX_VALUE_BYTES)

@@ -9,7 +9,7 @@ use volten_types::{Format, Scalar};
 
 use super::function::Signature;
 use super::import::Imported;
-use super::memory::{scalar_type, take_apart};
+use super::memory::{conceal, scalar_type, take_apart};
 use super::threads::Thread;
 use crate::interface::{ImageKind, ImageSlot, Role};
 use crate::program::Port;
@@ -75,6 +75,37 @@ pub(super) fn write(code: &mut Code<'_>, variable: Word, thread: &Thread, pixel:
     code.effect(Op::ImageWrite, &operands);
 }
 
+/// The channels that a read would give, once `pixel` has been written to an image of this kind. `zero` is as
+/// for [`conceal`].
+pub(super) fn as_stored(
+    code: &mut Code<'_>,
+    pixel: Word,
+    kind: ImageKind,
+    zero: Word,
+) -> Vec<Word> {
+    let (ty, channels) = (code.type_of(pixel), take_apart(code, pixel));
+    let channels: Vec<_> = channels.into_iter().map(|it| conceal(code, it, zero)).collect();
+    let pixel = code.emit(Op::CompositeConstruct, ty, &channels);
+    let (mut colours, ImageKind::Storage(Some(format))) = (Colours { code, ty }, kind) else {
+        return channels;
+    };
+    let read = match format {
+        Format::Rgba8 | Format::R8 => colours.in_bytes(pixel),
+        Format::Srgba8 => {
+            let encoded = colours.encode(pixel);
+            let stored = colours.in_bytes(encoded);
+            colours.decode(stored)
+        }
+        Format::Rgba16F => colours.in_halves(&channels),
+        _ => pixel,
+    };
+    let (mut channels, float) = (take_apart(code, read), scalar_type(code, Scalar::F32));
+    if matches!(format, Format::R8 | Format::R32F) {
+        channels.splice(1.., [0.0, 0.0, 1f32].map(|it| code.constant(float, it.to_bits().into())));
+    }
+    channels.into_iter().map(|it| conceal(code, it, zero)).collect()
+}
+
 fn place(code: &mut Code<'_>, thread: &Thread) -> Word {
     let uint = code.uint_type(32);
     let pair = code.vector_type(uint, 2);
@@ -133,6 +164,25 @@ impl Colours<'_, '_> {
         let nearest = self.function(GlslStd450Op::RoundEven, byte, &[]);
         let stored = self.with(Op::FMul, nearest, 1.0 / 255.0);
         self.with_alpha(stored, pixel)
+    }
+
+    fn in_bytes(&mut self, pixel: Word) -> Word {
+        let (clamped, word) =
+            (self.function(GlslStd450Op::NClamp, pixel, &[0.0, 1.0]), self.code.uint_type(32));
+        let bytes = self.code.glsl(GlslStd450Op::PackUnorm4x8, word, &[clamped]);
+        self.function(GlslStd450Op::UnpackUnorm4x8, bytes, &[])
+    }
+
+    fn in_halves(&mut self, channels: &[Word]) -> Word {
+        let (word, float) = (self.code.uint_type(32), scalar_type(self.code, Scalar::F32));
+        let ty = self.code.vector_type(float, 2);
+        let round = |pair| {
+            let pair = self.code.emit(Op::CompositeConstruct, ty, pair);
+            let halves = self.code.glsl(GlslStd450Op::PackHalf2x16, word, &[pair]);
+            self.code.glsl(GlslStd450Op::UnpackHalf2x16, ty, &[halves])
+        };
+        let pairs: Vec<_> = channels.chunks(2).map(round).collect();
+        self.code.emit(Op::CompositeConstruct, self.ty, &pairs)
     }
 
     fn constant(&mut self, value: f32) -> Word {

@@ -8,7 +8,7 @@ use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 use rustc_hash::FxHashMap;
 
 use super::wires::{Node, Wire};
-use crate::interface::Storage;
+use crate::interface::{ImageSlot, Storage};
 use crate::program::Port;
 use crate::spirv::marks::Mark;
 use crate::spirv::{Editor, InstructionExt};
@@ -17,8 +17,9 @@ use crate::spirv::{Editor, InstructionExt};
 #[derive(Debug)]
 pub(super) struct Imported<'a> {
     pub wires: &'a [Wire],
-    /// Its own view of the buffer at each wire.
+    /// Its own view of the buffer or the image at each wire.
     pub buffers: &'a [Storage],
+    pub images: &'a [ImageSlot],
     /// The index of its first scalar among those of all nodes.
     pub first_argument: usize,
     /// The function that runs one thread.
@@ -29,8 +30,14 @@ pub(super) struct Imported<'a> {
     pub state: Vec<Word>,
     /// The variable for each whole buffer, and that buffer's index in the linked kernel.
     pub bindings: Vec<(Word, usize)>,
-    /// The variables of images and samplers.
+    /// The variables of images and samplers, with their ports in the linked kernel.
     pub handles: Vec<(Word, Port)>,
+}
+
+impl Imported<'_> {
+    pub(super) fn image_wire(&self, index: usize) -> Wire {
+        self.wires[self.buffers.len() + index]
+    }
 }
 
 /// The new id of each old one.
@@ -65,10 +72,11 @@ impl Ids {
 
 /// Adds the functions to `editor`, whose index lacks their code until it is built anew.
 pub(super) fn import<'a>(editor: &mut Editor, nodes: &[Node<'a>]) -> Vec<Imported<'a>> {
-    let mut arguments = 0;
+    let (mut arguments, mut samplers) = (0, 0);
     let import = |node: &Node<'a>| {
-        let imported = import_one(editor, *node, arguments);
+        let imported = import_one(editor, *node, [arguments, samplers]);
         arguments += node.function.signature.arguments.len();
+        samplers += node.function.signature.samplers.len();
         imported
     };
     nodes.iter().map(import).collect()
@@ -100,13 +108,14 @@ pub(super) fn copy_module(editor: &mut Editor, from: &Editor) -> Ids {
 fn import_one<'a>(
     editor: &mut Editor,
     Node { function, wires }: Node<'a>,
-    first_argument: usize,
+    [first_argument, first_sampler]: [usize; 2],
 ) -> Imported<'a> {
     let from = &function.editor;
     let mut ids = copy_module(editor, from);
     let step = ids.get(editor, from.main());
     let mut node = Imported {
         buffers: &function.signature.buffers,
+        images: &function.signature.images,
         wires,
         first_argument,
         step,
@@ -131,7 +140,15 @@ fn import_one<'a>(
         }
     }
     for old in from.variables(StorageClass::UniformConstant) {
-        node.handles.extend(ports.get(&old).map(|&port| (ids.get(editor, old), port)));
+        let port = match ports.get(&old) {
+            Some(&Port::Sampler(index)) => Port::Sampler(first_sampler + index),
+            Some(&Port::Image(index)) => match node.image_wire(index) {
+                Wire::Image(image) => Port::Image(image),
+                _ => continue,
+            },
+            _ => continue,
+        };
+        node.handles.push((ids.get(editor, old), port));
     }
     node
 }

@@ -43,7 +43,10 @@ pub(super) fn link(
         _ => false,
     };
     let mut written = signature.buffers[own..].iter().filter(|it| it.access == Access::Write);
-    if all > MAX_BUFFERS || !written.all(|it| may_write(it.role)) {
+    if all > MAX_BUFFERS
+        || nodes.iter().any(|it| it.function.signature.has_images())
+        || !written.all(|it| may_write(it.role))
+    {
         return Err(
             editor.invalid("the functions in its hooks write what they may not, or read too much")
         );
@@ -163,7 +166,7 @@ fn compute(
                     let zero = chain.unknown_zero(code);
                     conceal(code, it[0], zero)
                 }),
-                Wire::Internal => None,
+                Wire::Internal | Wire::Image(_) => None,
             };
             outputs
                 .into_iter()

@@ -96,7 +96,7 @@ fn grid(signature: &Signature, nodes: &[Node<'_>]) -> Grid {
         buffer.role != Role::Whole && matches!(buffer.ty, Type::Array { stride: WIDE_BYTES.., .. })
     };
     match nodes.iter().try_fold(0usize, |sum, node| sum.checked_add(node.function.work()?)) {
-        _ if !signature.is_linear => Grid::Tiled,
+        _ if !signature.is_linear() => Grid::Tiled,
         Some(..=MAX_BATCHED_WORK) if !signature.buffers.iter().any(is_wide) => {
             Grid::Linear { batch: BATCH }
         }

@@ -42,12 +42,12 @@ use crate::program::Program;
 pub enum Template<'a> {
     /// Runs the nodes once for each thread. Any may write to its thread's elements, and the last to any.
     ///
-    /// The kernel's buffers are those that the wires name, and its arguments those of the nodes, in
+    /// The kernel's buffers and images are those that the wires name, and its arguments and samplers those of the nodes, in
     /// order. The shape of a buffer that is wired to a node is the thread count.
     Map,
     /// A kernel, with each of these hooks filled by a node's internal result, or by what the nodes
     /// leave in a buffer. They run at each load, so they may write only if there is one hook, only to
-    /// their thread's elements, and as its [`Coverage`] allows.
+    /// their thread's elements, and as its [`Coverage`] allows. They have no images.
     ///
     /// The linked kernel has this one's buffers, of which the hooked ones are no longer used, and
     /// then those that the wires name. Before this one's blocks it has a uniform block, with what a

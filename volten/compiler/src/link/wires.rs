@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::function::{Function, Signature};
-use crate::interface::{Access, Role, Shaped, Storage};
+use crate::interface::{Access, ImageSlot, Role, SamplerSlot, Shaped, Storage};
 use crate::types::Type;
 
 /// Names that go in the name of a linked kernel, at most.
@@ -19,7 +19,7 @@ pub(super) fn name_of(names: &[&str], separator: &str) -> String {
     }
 }
 
-/// What one buffer of a function is connected to.
+/// What one buffer or image of a function is connected to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Wire {
@@ -27,9 +27,12 @@ pub enum Wire {
     /// Nodes share one only as the same type, and only if all of them read it whole, or all take their
     /// thread's element. Each then sees what the one before it left there.
     Buffer(usize),
-    /// For a read-only [`Role::Each`] buffer: the result of this earlier node, of the same type.
+    /// The linked kernel's image of this index. Indices are dense, in the order of first use. Later nodes
+    /// share one only to read their thread's pixel, unless the first reads it whole.
+    Image(usize),
+    /// For a read-only [`Role::Each`]: the result of this earlier node, of the same type.
     Node(usize),
-    /// For a [`Role::Result`] buffer: only later nodes and hooks see it.
+    /// For a [`Role::Result`]: only later nodes and hooks see it.
     Internal,
 }
 
@@ -41,9 +44,14 @@ pub struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    /// `wires` has one for each of the function's buffers.
+    /// `wires` has one for each of the function's buffers, and then for each of its images.
     pub fn new(function: &'a Function, wires: &'a [Wire]) -> Self {
         Self { function, wires }
+    }
+
+    pub(super) fn images(&self) -> impl Iterator<Item = (&'a ImageSlot, Wire)> + use<'a> {
+        let Signature { buffers, images, .. } = &self.function.signature;
+        images.iter().zip(self.wires.iter().copied().skip(buffers.len()))
     }
 
     /// The type of the array that its result would fill, if that is [`Wire::Internal`].
@@ -63,22 +71,56 @@ pub(super) fn join(nodes: &[Node<'_>], before: &[Storage]) -> Result<Signature, 
         |name: &str, index| if is_alone { name.to_owned() } else { format!("{name}#{index}") };
     let buffers = [before, &buffers(nodes, before.len(), name)?].concat();
     let arguments = nodes.iter().flat_map(|node| &node.function.signature.arguments).enumerate();
-    let threads = nodes.iter().find_map(|node| match node.function.signature.threads? {
-        Shaped::Buffer(index) => match node.wires[index] {
+    let signatures = || nodes.iter().map(|node| &node.function.signature);
+    let threads = nodes.iter().find_map(|node| {
+        let own = &node.function.signature;
+        match node.wires[match own.threads? {
+            Shaped::Buffer(index) => index,
+            Shaped::Image(index) => own.buffers.len() + index,
+        }] {
             Wire::Buffer(buffer) => Some(Shaped::Buffer(buffer)),
+            Wire::Image(image) => Some(Shaped::Image(image)),
             Wire::Node(_) | Wire::Internal => None,
-        },
-        image @ Shaped::Image(_) => Some(image),
+        }
     });
+    let sampler = |(index, own): (_, &SamplerSlot)| SamplerSlot {
+        names: vec![name(&own.names[0], index)],
+        ..*own
+    };
+    let tiled = signatures().rfind(|it| it.has_images());
     Ok(Signature {
         buffers,
-        // A function with images is never one of several.
-        images: last.images.clone(),
-        samplers: last.samplers.clone(),
+        images: images(nodes, name)?,
+        samplers: signatures().flat_map(|it| &it.samplers).enumerate().map(sampler).collect(),
         arguments: arguments.map(|(index, (own, ty))| (name(own, index), ty.clone())).collect(),
         threads,
-        ..*last
+        ..*tiled.unwrap_or(last)
     })
+}
+
+/// The images that the wires name.
+fn images(
+    nodes: &[Node<'_>],
+    name: impl Fn(&str, usize) -> String,
+) -> Result<Vec<ImageSlot>, &'static str> {
+    let mut images = Vec::<ImageSlot>::new();
+    for (place, node) in nodes.iter().enumerate() {
+        for (image, wire) in node.images() {
+            match (wire, image.role) {
+                (Wire::Internal, Role::Result) => {}
+                (Wire::Node(earlier), Role::Each)
+                    if earlier < place
+                        && nodes[earlier].images().any(|it| it.1 == Wire::Internal) => {}
+                (Wire::Image(index), _) if index == images.len() => {
+                    images.push(ImageSlot { names: vec![name(&image.names[0], index)], ..*image });
+                }
+                (Wire::Image(index), Role::Each)
+                    if images.get(index).is_some_and(|it| it.role != Role::Whole) => {}
+                _ => return Err("an image is wired to neither a new one nor a pixel"),
+            }
+        }
+    }
+    Ok(images)
 }
 
 /// The buffers that the wires name, whose indices start at `first`.
@@ -90,8 +132,8 @@ fn buffers(
     let mut buffers = FxHashMap::<usize, Storage>::default();
     for (place, Node { function, wires }) in nodes.iter().enumerate() {
         let own = &function.signature.buffers;
-        if own.len() != wires.len() {
-            return Err("a node needs one wire for each buffer");
+        if own.len() + function.signature.images.len() != wires.len() {
+            return Err("a node needs one wire for each buffer and image");
         }
         for (buffer, &wire) in own.iter().zip(*wires) {
             let writes = buffer.access == Access::Write;
@@ -101,7 +143,7 @@ fn buffers(
                     if (buffer.role, writes) == (Role::Each, false)
                         && earlier < place
                         && nodes[earlier].internal_result() == Some(&buffer.ty) => {}
-                Wire::Internal | Wire::Node(_) => {
+                Wire::Internal | Wire::Node(_) | Wire::Image(_) => {
                     return Err("a wire must lead from a result to a later `each` of its type");
                 }
                 Wire::Buffer(_)

@@ -24,7 +24,10 @@ pub(crate) fn write(editor: &mut Editor, linkage: &Linkage) {
 
 /// What [`write`](write()) left in a kernel's code.
 pub(super) fn read(words: &[u32], interface: &Interface) -> Option<Linkage> {
-    if !matches!(interface.grid, Grid::Linear { .. }) || interface.has_images() {
+    if !matches!(
+        (interface.grid, interface.has_images()),
+        (Grid::Linear { .. }, false) | (Grid::Tiled, true)
+    ) {
         return None;
     }
     let (mut step, mut ports) = (None, Vec::new());
@@ -44,6 +47,8 @@ fn label(port: Port) -> Option<String> {
         Port::Buffer(index) => format!("volten.element.{index}"),
         Port::Argument(index) => format!("volten.argument.{index}"),
         Port::Shape(index) => format!("volten.shape.{index}"),
+        Port::Image(index) => format!("volten.pixel.{index}"),
+        Port::ImageShape(index) => format!("volten.size.{index}"),
         Port::Threads => "volten.threads".to_owned(),
         Port::Gid => "volten.gid".to_owned(),
         // A kernel that has any other keeps no linkage.
@@ -53,7 +58,15 @@ fn label(port: Port) -> Option<String> {
 
 fn port(name: &str) -> Option<Port> {
     let index = name.strip_prefix("volten.")?.rsplit('.').next()?.parse().unwrap_or(0);
-    [Port::Buffer(index), Port::Argument(index), Port::Shape(index), Port::Threads, Port::Gid]
-        .into_iter()
-        .find(|&port| label(port).as_deref() == Some(name))
+    [
+        Port::Buffer(index),
+        Port::Argument(index),
+        Port::Shape(index),
+        Port::Image(index),
+        Port::ImageShape(index),
+        Port::Threads,
+        Port::Gid,
+    ]
+    .into_iter()
+    .find(|&port| label(port).as_deref() == Some(name))
 }

@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 
 use smallvec::SmallVec;
 use volten_compiler::Type;
-use volten_compiler::interface::{Access, Role, Source};
+use volten_compiler::interface::{Access, ImageKind, ImageSlot, Role, Source};
 
 use super::super::levels;
-use crate::ir::call::Call;
+use crate::ir::call::{BoundImage, Call};
 use crate::ir::graph::Graph;
 use crate::ir::operation::Operation;
 use crate::ir::region::View;
@@ -112,8 +112,16 @@ pub(super) fn after(positions: &[usize], position: usize) -> &[usize] {
 impl<'a> Node<'a> {
     fn of(operation: &'a Operation<'_>) -> Option<Self> {
         let Operation::Dispatch { kernel, call } = operation else { return None };
-        let is_plain =
-            call.is_direct() && call.empty == 0 && call.buffers.iter().all(Option::is_some);
+        // An image of another format than was declared would be read as other values than were written.
+        let is_as_declared = |(image, slot): (&Option<BoundImage>, &ImageSlot)| {
+            image.is_some_and(|it| {
+                slot.role != Role::Result || slot.kind == ImageKind::Storage(Some(it.format))
+            })
+        };
+        let is_plain = call.is_direct()
+            && call.empty == 0
+            && call.buffers.iter().all(Option::is_some)
+            && call.images.iter().zip(&kernel.interface().images).all(is_as_declared);
         (is_plain && !call.stays_apart && kernel.can_be_linked()).then_some(Self { kernel, call })
     }
 
@@ -122,9 +130,15 @@ impl<'a> Node<'a> {
         self.kernel.params().result.map(|index| &self.kernel.interface().buffers[index].ty)
     }
 
+    /// Its buffers, and then its images.
     pub(super) fn views(&self) -> impl Iterator<Item = (View, Role, Access)> + use<'a> {
         let buffers = self.call.buffers.iter().flatten().zip(&self.kernel.interface().buffers);
-        buffers.map(|(view, storage)| (*view, storage.role, storage.access))
+        let images = self.images().map(|(image, slot)| (image.view, slot.role, slot.access));
+        buffers.map(|(view, storage)| (*view, storage.role, storage.access)).chain(images)
+    }
+
+    pub(super) fn images(&self) -> impl Iterator<Item = (&'a BoundImage, &'a ImageSlot)> + use<'a> {
+        self.call.images.iter().flatten().zip(&self.kernel.interface().images)
     }
 
     pub(super) fn inputs(&self) -> impl Iterator<Item = (View, Role)> + use<'a> {
@@ -149,7 +163,7 @@ impl<'a> Node<'a> {
 
     /// Its result, if that is a whole temporary with an element a thread.
     pub(super) fn own_result(&self, graph: &Graph) -> Option<View> {
-        let result = self.call.buffers[self.kernel.params().result?]?;
+        let (result, ..) = self.views().find(|it| it.1 == Role::Result)?;
         let is_own = graph.is_temporary(result.region.memory) && graph.is_whole(result.region);
         (is_own && result.shape == self.call.launch.shape()).then_some(result)
     }
@@ -160,35 +174,56 @@ impl<'a> Node<'a> {
         self.own_result(graph).filter(|_| writes == 1)
     }
 
-    /// Its buffers, and those that its scalars are read from.
+    /// Its buffers and images, and the buffers that its scalars are read from.
     pub(super) fn bindings(&self) -> impl Iterator<Item = Binding<'a>> + use<'a> {
         let buffers = self.call.buffers.iter().flatten().zip(&self.kernel.interface().buffers);
         let buffers = buffers.map(|(&view, storage)| Binding {
             view,
-            by_element: (storage.role != Role::Whole).then_some(&storage.ty),
+            share: if storage.role == Role::Whole {
+                Share::All
+            } else {
+                Share::Element(&storage.ty)
+            },
             writes: storage.access == Access::Write,
         });
+        let images = self.images().map(|(image, slot)| Binding {
+            view: image.view,
+            share: if slot.role == Role::Whole { Share::All } else { Share::Pixel },
+            writes: slot.access == Access::Write,
+        });
         let scalars = self.call.redirects.iter().chain(&self.call.uniforms);
-        buffers.chain(scalars.map(|&(_, view)| Binding { view, by_element: None, writes: false }))
+        buffers.chain(images).chain(scalars.map(|&(_, view)| Binding {
+            view,
+            share: Share::All,
+            writes: false,
+        }))
     }
 }
 
 /// How a node uses some memory.
 pub(super) struct Binding<'a> {
     pub view: View,
-    /// The buffer's type, if each thread takes just its own element.
-    by_element: Option<&'a Type>,
+    share: Share<'a>,
     pub writes: bool,
+}
+
+/// What one thread may touch.
+#[derive(PartialEq)]
+enum Share<'a> {
+    All,
+    /// Its own, of a buffer of this type.
+    Element(&'a Type),
+    Pixel,
 }
 
 impl Binding<'_> {
     /// Whether one dispatch can have both, so that no thread sees what another writes.
-    pub(super) fn agrees_with(&self, other: &Self) -> bool {
-        !(self.writes || other.writes)
-            || !self.view.region.overlaps(other.view.region)
-            || self.view == other.view
-                && self.by_element.is_some()
-                && self.by_element == other.by_element
+    pub(super) fn agrees_with(&self, later: &Self) -> bool {
+        // An image has one binding, which cannot be both read and written.
+        let can_share = self.share != Share::All && !(self.share == Share::Pixel && later.writes);
+        !(self.writes || later.writes)
+            || !self.view.region.overlaps(later.view.region)
+            || (self.view, &self.share) == (later.view, &later.share) && can_share
     }
 }
 

@@ -30,8 +30,10 @@ const PIPELINE_BYTES: u64 = 64 << 10;
 pub(super) struct Group {
     /// Their positions, last first.
     pub positions: Vec<usize>,
-    /// The buffers that it binds, each with whether it is indexed.
+    /// The buffers and images that it binds, each with whether it is indexed.
     bound: Vec<(View, bool)>,
+    /// At least its sampled images, its storage images and its samplers.
+    handles: [usize; 3],
     redirects: usize,
     members: usize,
     /// At least the size of its scalars.
@@ -222,14 +224,33 @@ impl Group {
             + usize::from(target.probes.any())
             + usize::from(is_gated);
         let bindings = buffers + self.redirects + node.call.redirects.len() + tables;
+        let most = [limits.max_sampled_images, limits.max_storage_images, limits.max_samplers];
         self.positions.len() < MAX_NODES
+            && self
+                .handles_with(node, hidden)
+                .iter()
+                .zip(most)
+                .all(|(&count, most)| count <= most as usize)
             && bindings <= MAX_SET.min(limits.max_storage_buffers as usize)
             && self.members + node.members() + SUPPLIED <= MAX_SET
             && self.data_bytes + node.data_bytes() <= MAX_DATA_BYTES
             && self.work.saturating_add(node.call.work) <= limits.max_submission_work
     }
 
+    fn handles_with(&self, node: &Node<'_>, hidden: Option<View>) -> [usize; 3] {
+        let [mut sampled, mut storage, samplers] = self.handles;
+        for (image, slot) in node.images() {
+            match slot.role {
+                Role::Result if Some(image.view) == hidden => sampled = sampled.saturating_sub(1),
+                Role::Result => storage += 1,
+                _ => sampled += 1,
+            }
+        }
+        [sampled, storage, samplers + node.call.samplers.len()]
+    }
+
     fn add(&mut self, position: usize, node: &Node<'_>, hidden: Option<View>) {
+        self.handles = self.handles_with(node, hidden);
         self.positions.push(position);
         for (view, role, _) in node.views() {
             if !self.bound.contains(&(view, role == Role::Whole)) {

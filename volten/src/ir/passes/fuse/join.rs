@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use volten_compiler::interface::{BlockKind, Role, Source};
-use volten_compiler::{Hook, Wire};
+use volten_compiler::{Hook, Type, Wire};
 
 use super::super::Target;
 use super::flow::{Flow, MAX_SET, Node};
@@ -26,7 +26,7 @@ pub(super) fn join(
     let nodes: Vec<_> = positions.iter().filter_map(|&position| flow.nodes[position]).collect();
     let mut call = Call::default();
     consumer.inspect(|consumer| call.buffers.clone_from(&consumer.call.buffers));
-    let wires = wire(&nodes, |index| is_hidden[positions[index]], &mut call.buffers);
+    let wires = wire(&nodes, |index| is_hidden[positions[index]], &mut call);
     let hooks = consumer.iter().flat_map(|consumer| &consumer.hooks);
     let first = consumer.map_or(0, |it| it.call.buffers.len());
     let source = |&(hook, at): &(Hook, usize)| {
@@ -73,37 +73,43 @@ pub(super) fn join(
     })
 }
 
-/// The wires of each node. It adds what they bind to `buffers`.
-fn wire(
-    nodes: &[Node<'_>],
+/// The wires of each node. It adds what they bind to `call`.
+fn wire<'a>(
+    nodes: &[Node<'a>],
     is_hidden: impl Fn(usize) -> bool,
-    buffers: &mut Vec<Option<View>>,
+    call: &mut Call,
 ) -> Vec<Vec<Wire>> {
-    let (first, mut bound, mut results) = (buffers.len(), Vec::new(), Vec::new());
-    let mut wires_of = |(index, node): (usize, &Node<'_>)| {
-        let views = node.call.buffers.iter().flatten().zip(&node.kernel.interface().buffers);
-        let wires = views.map(|(&view, storage)| {
-            let binding = (view, storage.role == Role::Whole, storage.ty.clone());
-            if storage.role == Role::Result && is_hidden(index) {
-                results.push((view, index));
-                Wire::Internal
-            } else if let Some(&(_, node)) = results.iter().find(|result| result.0 == view) {
-                Wire::Node(node)
-            } else {
-                let known = bound.iter().position(|other| *other == binding);
-                Wire::Buffer(
-                    first
-                        + known.unwrap_or_else(|| {
-                            buffers.push(Some(view));
-                            bound.push(binding);
-                            bound.len() - 1
-                        }),
-                )
+    // What later nodes can share: a view, whether it is indexed, a buffer's type, and its wire.
+    let mut known: Vec<((View, bool, Option<&Type>), Wire)> = Vec::new();
+    let wires_of = |(index, node): (usize, &Node<'a>)| {
+        call.samplers.extend(&node.call.samplers);
+        let types = &node.kernel.interface().buffers;
+        let wires = node.views().enumerate().map(|(at, (view, role, _))| {
+            let key = (view, role == Role::Whole, types.get(at).map(|it| &it.ty));
+            if role == Role::Result && is_hidden(index) {
+                known.push((key, Wire::Node(index)));
+                return Wire::Internal;
             }
+            let image = at.checked_sub(types.len()).map(|at| node.call.images[at]);
+            let shared = known
+                .iter()
+                .rfind(|it| it.0 == key)
+                .filter(|_| image.is_none() || role == Role::Each);
+            shared.map(|it| it.1).unwrap_or_else(|| {
+                let wire = if let Some(image) = image {
+                    call.images.push(image);
+                    Wire::Image(call.images.len() - 1)
+                } else {
+                    call.buffers.push(Some(view));
+                    Wire::Buffer(call.buffers.len() - 1)
+                };
+                known.push((key, wire));
+                wire
+            })
         });
         wires.collect()
     };
-    nodes.iter().enumerate().map(&mut wires_of).collect()
+    nodes.iter().enumerate().map(wires_of).collect()
 }
 
 /// Completes the call of `kernel` with all that the consumer's own had. Its blocks follow the nodes'.
