@@ -124,7 +124,7 @@ fn an_explanation_shows_levels_barriers_fusions_and_memory() {
   temporaries: 32 bytes, constants: 0 bytes
 `add` is fused with `add`
 `add` is not fused with `append`: the second is no value kernel, and has no load hook for the result
-`append` is not fused with `add`: the first is no value kernel on buffers with a known thread count
+`append` is not fused with `add`: the first is no value kernel with a known thread count
 level 0
   add + add on 8 threads: [input 0] -> [block 0]
 barrier {Compute} -> {Compute}

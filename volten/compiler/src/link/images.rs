@@ -90,13 +90,13 @@ pub(super) fn as_stored(
         return channels;
     };
     let read = match format {
-        Format::Rgba8 | Format::R8 => colours.in_bytes(pixel),
+        Format::Rgba8 | Format::R8 => colours.in_bytes(pixel, zero),
         Format::Srgba8 => {
             let encoded = colours.encode(pixel);
-            let stored = colours.in_bytes(encoded);
+            let stored = colours.in_bytes(encoded, zero);
             colours.decode(stored)
         }
-        Format::Rgba16F => colours.in_halves(&channels),
+        Format::Rgba16F => colours.in_halves(&channels, zero),
         _ => pixel,
     };
     let (mut channels, float) = (take_apart(code, read), scalar_type(code, Scalar::F32));
@@ -166,19 +166,22 @@ impl Colours<'_, '_> {
         self.with_alpha(stored, pixel)
     }
 
-    fn in_bytes(&mut self, pixel: Word) -> Word {
+    fn in_bytes(&mut self, pixel: Word, zero: Word) -> Word {
         let (clamped, word) =
             (self.function(GlslStd450Op::NClamp, pixel, &[0.0, 1.0]), self.code.uint_type(32));
         let bytes = self.code.glsl(GlslStd450Op::PackUnorm4x8, word, &[clamped]);
+        let bytes = self.code.emit(Op::BitwiseOr, word, &[bytes, zero]);
         self.function(GlslStd450Op::UnpackUnorm4x8, bytes, &[])
     }
 
-    fn in_halves(&mut self, channels: &[Word]) -> Word {
+    /// `zero` keeps NVIDIA's compiler from dropping the round trip.
+    fn in_halves(&mut self, channels: &[Word], zero: Word) -> Word {
         let (word, float) = (self.code.uint_type(32), scalar_type(self.code, Scalar::F32));
         let ty = self.code.vector_type(float, 2);
         let round = |pair| {
             let pair = self.code.emit(Op::CompositeConstruct, ty, pair);
             let halves = self.code.glsl(GlslStd450Op::PackHalf2x16, word, &[pair]);
+            let halves = self.code.emit(Op::BitwiseOr, word, &[halves, zero]);
             self.code.glsl(GlslStd450Op::UnpackHalf2x16, ty, &[halves])
         };
         let pairs: Vec<_> = channels.chunks(2).map(round).collect();

@@ -238,7 +238,8 @@ pub(super) fn conceal(code: &mut Code<'_>, number: Word, zero: Word) -> Word {
     };
     let float = code.type_of(value);
     let value = code.emit(Op::Bitcast, bits, &[value]);
-    let value = code.emit(Op::BitwiseXor, bits, &[value, zero]);
+    // Two exclusive ors would cancel, where a function only passes a number on.
+    let value = code.emit(Op::BitwiseOr, bits, &[value, zero]);
     let value = code.emit(Op::Bitcast, float, &[value]);
     take_apart(code, value)[0]
 }
