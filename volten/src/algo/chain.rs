@@ -6,13 +6,16 @@ use super::path::Path;
 use super::words::cleared;
 use crate::{Buffer, Recorder, Result};
 
-/// The state has the count of tickets, and from this word on each tile's total and prefix.
-pub(super) const FIRST_SLOT: usize = 8;
+/// The state has the count of tickets, and from this word on a slot for each tile's total and one for its prefix.
+pub(super) const FIRST_SLOT: usize = 32;
+/// The words in a slot of a large tile, at least. Polls of one cache line hold each other up.
+const WIDE_SLOT: usize = 16;
+const LARGE_TILE: usize = 8192;
 /// How often a thread asks in vain, on a device that volten does not know.
 const PATIENCE: u32 = 256;
 
 /// What a dispatch is told: the tiles before its items, its first among those, whether tiles go by
-/// ticket, its patience, and the words in a total.
+/// ticket, its patience, and the words in a slot.
 pub(super) type Settings = [u32; 5];
 
 /// Queues a kernel with its workgroups, the chain's state and its settings.
@@ -21,16 +24,21 @@ type Launch<'a, R> = dyn FnMut([u32; 3], &mut Buffer<u32, R>, Settings) -> Resul
 /// The tiles of one call.
 pub(super) struct Chain<R: Recorder> {
     state: Buffer<u32, R>,
-    words: u32,
+    slot: u32,
     patience: u32,
     /// Whether workgroups take tiles in the order in which they start.
     is_ticketed: bool,
 }
 
 impl<R: Recorder> Chain<R> {
-    /// For so many tiles, whose totals have so many words.
-    pub(super) fn new(r: &R, tiles: usize, words: usize) -> Result<Self> {
-        let len = FIRST_SLOT + 4 * words * tiles;
+    /// For so many tiles of so many items, whose totals have so many words.
+    pub(super) fn new(r: &R, [tiles, tile]: [usize; 2], words: usize) -> Result<Self> {
+        let slot = (2 * words).max(if tile >= LARGE_TILE {
+            std::env::var("FAR").map_or(WIDE_SLOT, |it| it.parse().unwrap())
+        } else {
+            0
+        });
+        let len = FIRST_SLOT + 2 * slot * tiles;
         let state = match tiles {
             // SAFETY: a lone tile takes no ticket and looks back at nothing.
             ..=1 => unsafe { r.uninit(len) }?,
@@ -40,19 +48,14 @@ impl<R: Recorder> Chain<R> {
             Path::Tuned(tuning) => (tuning.starts_in_order, tuning.patience),
             Path::Portable => (false, PATIENCE),
         };
-        Ok(Self {
-            state,
-            words: words as u32,
-            patience,
-            is_ticketed: tiles > 1 && !starts_in_order,
-        })
+        Ok(Self { state, slot: slot as u32, patience, is_ticketed: tiles > 1 && !starts_in_order })
     }
 
     /// Runs the next tiles. `launch` gives the kernel their items alone.
     pub(super) fn run(&mut self, tiles: Range<usize>, launch: &mut Launch<'_, R>) -> Result<()> {
         let (base, count) = (tiles.start as u32, tiles.len() as u32);
         let mut run = |first, groups, is_ticketed: bool| {
-            let settings = [base, first, is_ticketed.into(), self.patience, self.words];
+            let settings = [base, first, is_ticketed.into(), self.patience, self.slot];
             launch([groups, 1, 1], &mut self.state, settings)
         };
         #[cfg(feature = "faults")]

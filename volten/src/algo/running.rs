@@ -19,7 +19,7 @@ pub(super) fn scan<T: Summand, R: Recorder>(
         return Ok(sums);
     }
     let (kernel, tile) = (T::scan(Path::of(r.device()))?, Fit::of::<T>(r).tile());
-    let mut chain = Chain::new(r, items.len().div_ceil(tile), size_of::<T>() / 4)?;
+    let mut chain = Chain::new(r, [items.len().div_ceil(tile), tile], size_of::<T>() / 4)?;
     for (part, _) in parts(r, &Length::new(items.len(), None), true, size_of::<T>(), tile) {
         let (len, is_inclusive, identity) =
             (part.len() as u32, u32::from(is_inclusive), T::zeroed());

@@ -142,7 +142,7 @@ impl<'a, F: Flag, R: Recorder> Selection<'a, F, R> {
         let whole = flags.len() - flags.len() % (4 / size_of::<F>());
         let (last, flags) =
             (Words::of(r, flags.slice(whole..))?, flags.slice(..whole).cast::<u32>()?);
-        Chain::new(r, tiles, 1)?.run(0..tiles, &mut |groups, state, settings| {
+        Chain::new(r, [tiles, fit.tile()], 1)?.run(0..tiles, &mut |groups, state, settings| {
             let args = args! { input: items, flags, len, width, zeroes_rest, kept: &mut kept, count: &mut count, state, settings };
             let args = if last.get().is_empty() { args.set("last_flags", 0u32) } else { args.set("last_flags", last.get()) };
             r.run(kernel, args.groups(groups))

@@ -1,11 +1,11 @@
 //! Parts a tile into the items that are kept and the rest, both in their order.
 //!
-//! A team sorts one row at a time in shared memory, so that items leave side by side. Sorting the whole tile
-//! would leave room for only one workgroup on an NVIDIA core.
+//! A team takes rows of four items a lane. Neighbouring lanes have neighbouring items, so those also leave side
+//! by side, with no shared memory.
 
 use super::look_back::Tile;
-use super::quads::each;
-use crate::rust::support::templates::scratch;
+use super::quads::{as_bits, each};
+use super::team::Team;
 
 /// Where an item goes.
 #[derive(Clone, Copy)]
@@ -17,14 +17,38 @@ pub(super) struct Place {
     pub is_real: bool,
 }
 
-/// `fetch` returns a quad with four bits that say which of it to keep, and is told whether the whole tile has
-/// items. All the lanes of a team call `place` together. For items of up to 8 bytes, those that are kept are
-/// then in the first lanes, and have ranks in a row.
+/// A thread's share of a row.
+#[derive(Clone, Copy)]
+pub(super) struct Stripe {
+    pub team: Team,
+    /// The position of the row.
+    pub start: usize,
+    /// Whether the whole tile has items.
+    pub is_whole: bool,
+    len: usize,
+}
+
+#[crate::function]
+impl Stripe {
+    fn position(self, at: usize) -> usize {
+        self.start + at * self.team.lanes + self.team.lane
+    }
+
+    /// The indices of its items. The last item stands for those past it.
+    pub(super) fn indices(self) -> [usize; 4] {
+        std::array::from_fn(|at| {
+            if self.is_whole { self.position(at) } else { self.position(at).min(self.len - 1) }
+        })
+    }
+}
+
+/// Tells `place` where each of the tile's items goes, all lanes at once, and writes how many of all `len` are
+/// kept. `fetch` gives a stripe's items, and which to keep.
 #[crate::function]
 pub(super) fn compact<T: Copy, const ROWS: usize>(
     tile: Tile<'_>,
     len: usize,
-    fetch: impl Fn(usize, bool) -> ([T; 4], u32),
+    fetch: impl Fn(Stripe) -> [(T, bool); 4],
     mut place: impl FnMut(Place, T),
     count: &mut [u32],
 ) {
@@ -35,64 +59,52 @@ pub(super) fn compact<T: Copy, const ROWS: usize>(
     if tile.index * size >= len {
         return;
     }
-    let quad = |row: usize| tile.quad::<ROWS>(tile.index, row);
-    let rows: [([T; 4], u32); ROWS] = if (tile.index + 1) * size <= len {
-        std::array::from_fn(|row| fetch(quad(row), true))
-    } else {
-        std::array::from_fn(|row| {
-            let (four, bits) = fetch(quad(row), false);
-            (four, bits & ((1 << len.saturating_sub(4 * quad(row)).min(4)) - 1))
-        })
+    let stripe = |index: usize, row: usize, is_whole| Stripe {
+        team,
+        start: 4 * (tile.quad::<ROWS>(index, row) - team.lane),
+        is_whole,
+        len,
     };
-    let mut chosen = 0;
-    each(rows, |row, (_, bits)| chosen |= bits << (4 * row));
+    let load = |is_whole: bool| {
+        let mut chosen = 0;
+        let rows: [[T; 4]; ROWS] = std::array::from_fn(|row| {
+            let stripe = stripe(tile.index, row, is_whole);
+            let four = fetch(stripe);
+            let is_kept =
+                std::array::from_fn(|at| four[at].1 & (is_whole | (stripe.position(at) < len)));
+            chosen |= as_bits(is_kept) << (4 * row);
+            four.map(|it| it.0)
+        });
+        (rows, chosen)
+    };
+    let (rows, chosen) = if (tile.index + 1) * size <= len { load(true) } else { load(false) };
     let (before, total) = team.across(team.sum(chosen.count_ones()), team.threads, 0, add);
     tile.post_total(total, 0);
 
-    let is_staged = team.is_tuned && const { size_of::<T>() <= 8 };
-    let staged: &mut [T] = scratch(if is_staged { 4 * team.threads } else { 1 });
-    let start = 4 * team.index * team.lanes;
-    // Each row's items, with their places in the row once it is parted, and how many of it are kept.
-    let rows: [([(T, u32); 4], u32); ROWS] = std::array::from_fn(|row| {
-        let bits = chosen >> (4 * row) & 15;
-        let [(mut earlier, kept)] = team.scan_lanes([bits.count_ones()], 0, add);
-        let mut four = std::array::from_fn(|at| {
-            let (is_kept, rest) = (bits >> at & 1, kept + (4 * team.lane + at) as u32 - earlier);
-            earlier += is_kept;
-            (rows[row].0[at], if is_kept == 1 { earlier - 1 } else { rest })
-        });
-        if is_staged {
-            team.barrier();
-            each(four, |_, (item, to)| staged[start + to as usize] = item);
-            team.barrier();
-            four = std::array::from_fn(|at| at * team.lanes + team.lane)
-                .map(|at| (staged[start + at], at as u32));
-        }
-        (four, kept)
-    });
-
     let prefix = tile.prefix(0, add, |late| {
         let kept = (0..tile.rolled(ROWS))
-            .map(|row| fetch(tile.quad::<ROWS>(late, row), true).1.count_ones());
+            .map(|row| as_bits(fetch(stripe(late, row, true)).map(|it| it.1)).count_ones());
         team.across(team.sum(kept.sum()), team.threads, 0, add).1
     });
-    let mut earlier = (prefix + before) as usize;
-    each(rows, |row, (four, kept)| {
-        let (first, kept) = (4 * (quad(row) - team.lane), kept as usize);
-        each(four, |_, (item, at)| {
-            let (at, is_kept) = (at as usize, (at as usize) < kept);
-            let rank = if is_kept { earlier + at } else { first - earlier + at - kept };
-            place(Place { rank, is_kept, is_real: first + at < len }, item);
+    let mut next = prefix + before;
+    each(rows, |row, four| {
+        each(four, |at, item| {
+            let (is_kept, position) =
+                (chosen >> (4 * row + at) & 1 == 1, stripe(tile.index, row, true).position(at));
+            let (earlier, all) = team.count(is_kept);
+            let kept = (next + earlier) as usize;
+            place(
+                Place {
+                    rank: if is_kept { kept } else { position - kept },
+                    is_kept,
+                    is_real: position < len,
+                },
+                item,
+            );
+            next += all;
         });
-        earlier += kept;
     });
     if team.thread() == 0 && (tile.index + 1) * size >= len {
         count[0] = prefix + total;
     }
-}
-
-/// Four bits, of which the lowest is the first.
-#[crate::function]
-pub(super) fn as_bits([a, b, c, d]: [bool; 4]) -> u32 {
-    a as u32 | (b as u32) << 1 | (c as u32) << 2 | (d as u32) << 3
 }

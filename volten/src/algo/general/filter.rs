@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use super::super::location::here;
-use super::compact::{Place, as_bits, compact};
+use super::compact::{Place, Stripe, compact};
 use super::fit::{Fit, fitted, length_of, threads};
 use super::look_back::{Settings, Tile, cover};
-use super::quads::load;
 use super::rank::is_same;
 use crate::algo_support::Length;
 use crate::rust::support::templates::Items;
@@ -149,8 +148,8 @@ fn count_rest(#[each] kept: u32, len: usize) -> u32 {
 }
 
 #[crate::function]
-fn judge<T: Copy>(four: [T; 4], keep: impl Fn(T) -> bool) -> ([T; 4], u32) {
-    (four, as_bits(four.map(keep)))
+fn judge<T: Copy>(input: &Items<T>, stripe: Stripe, keep: impl Fn(T) -> bool) -> [(T, bool); 4] {
+    stripe.indices().map(|index| input.get(index)).map(|item| (item, keep(item)))
 }
 
 #[crate::kernel(workgroup_size = [threads::<T>(TUNED), 1, 1])]
@@ -171,13 +170,7 @@ fn filter_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
         }
     };
     let tile = Tile::take(thread, TUNED, state, settings);
-    compact::<T, ROWS>(
-        tile,
-        len,
-        |quad, is_whole| judge(load(input, quad, is_whole, len), &keep),
-        place,
-        count,
-    );
+    compact::<T, ROWS>(tile, len, |stripe| judge(input, stripe, &keep), place, count);
 }
 
 #[crate::kernel(workgroup_size = [threads::<T>(TUNED), 1, 1])]
@@ -201,13 +194,7 @@ fn partition_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
         }
     };
     let tile = Tile::take(thread, TUNED, state, settings);
-    compact::<T, ROWS>(
-        tile,
-        len,
-        |quad, is_whole| judge(load(input, quad, is_whole, len), &keep),
-        place,
-        count,
-    );
+    compact::<T, ROWS>(tile, len, |stripe| judge(input, stripe, &keep), place, count);
 }
 
 #[crate::kernel(workgroup_size = [threads::<T>(TUNED), 1, 1])]
@@ -220,13 +207,11 @@ fn unique_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
     state: &[Atomic<u32>],
     settings: Settings,
 ) {
-    let fetch = |quad: usize, is_whole| {
-        let (four, before) =
-            (load(input, quad, is_whole, len), input.get((4 * quad).clamp(1, len) - 1));
-        let is_new = std::array::from_fn(|at| {
-            !is_same(if at == 0 { before } else { four[at - 1] }, four[at])
-        });
-        (four, as_bits(is_new) | (quad == 0) as u32)
+    let fetch = |stripe: Stripe| {
+        stripe.indices().map(|index| {
+            let item = input.get(index);
+            (item, (index == 0) | !is_same(input.get(index.max(1) - 1), item))
+        })
     };
     let place = |Place { rank, is_kept, .. }, item| {
         if is_kept {

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::super::location::here;
-use super::fit::{Fit, fitted, length_of, threads};
+use super::fit::{fitted, length_of, threads};
 use super::look_back::{Settings, Tile, cover};
-use super::quads::load;
+use super::quads::{as_bits, load};
 use super::rank::is_same;
-use super::runs::{Run, reduce_runs, scan_runs};
+use super::runs::{Run, fit_runs, reduce_runs, scan_runs};
 use super::scan::Scan;
 use crate::algo_support::Length;
 use crate::rust::support::templates::{Items, borrowed};
@@ -40,14 +40,14 @@ pub fn reduce_by_key<'a, K: Row, T: Row, R: Recorder>(
     op: impl Closure<'a, (T, T), T, R>,
 ) -> Result<(K::Counted<R>, T::Counted<R>)> {
     here(|| {
-        let (len, fit) = (shared_length(r, "reduce_by_key", &keys, &input)?, Fit::of::<Run<T>>(r));
+        let (len, fit) = (shared_length(r, "reduce_by_key", &keys, &input)?, fit_runs::<T>(r));
         let shape = len.capacity().into();
         // SAFETY: the kernel writes the count, and all that it lets anyone see.
         let (mut runs, mut count) = unsafe { (<(K, T)>::uninit(r, shape)?, r.uninit(1)?) };
         cover::<Run<T>, R>(r, fit, len.capacity() + 1, &mut |threads, state, settings| {
             let (firsts, totals) = (&mut K::writer(&mut runs.0), &mut T::writer(&mut runs.1));
             fitted!(
-                fit::<Run<T>>,
+                fit::<T>,
                 reduce_keyed::<K, T>::run(
                     r, threads, &keys, &input, &len, identity, &op, firsts, totals, &mut count,
                     state, settings
@@ -108,13 +108,13 @@ pub(super) fn scan_equal<'a, K: Row, T: Row, R: Recorder>(
     identity: T,
     op: &impl Closure<'a, (T, T), T, R>,
 ) -> Result<T::Buffers<R>> {
-    let (fit, is_inclusive) = (Fit::of::<Run<T>>(r), kind == Scan::Inclusive);
+    let (fit, is_inclusive) = (fit_runs::<T>(r), kind == Scan::Inclusive);
     // SAFETY: each tile writes all its totals.
     let mut all = unsafe { T::uninit(r, len.shape()) }?;
     cover::<Run<T>, R>(r, fit, len.capacity(), &mut |threads, state, settings| {
         let totals = &mut T::writer(&mut all);
         fitted!(
-            fit::<Run<T>>,
+            fit::<T>,
             scan_keyed::<K, T>::run(
                 r,
                 threads,
@@ -141,11 +141,17 @@ fn fetch<K: Copy>(keys: &Items<K>, quad: usize, is_whole: bool, len: usize) -> (
 
 /// Past the end the last key repeats, so nothing starts after `len`.
 #[crate::function]
-fn heads<K: Copy>(quad: usize, (previous, four): (K, [K; 4]), len: usize) -> [u32; 4] {
-    std::array::from_fn(|at| {
+fn heads<K: Copy>(
+    quad: usize,
+    (previous, four): (K, [K; 4]),
+    before: Option<(K, [K; 4])>,
+    len: usize,
+) -> u32 {
+    let previous = if let Some((_, before)) = before { before[3] } else { previous };
+    as_bits(std::array::from_fn(|at| {
         let (index, previous) = (4 * quad + at, if at == 0 { previous } else { four[at - 1] });
-        ((index == 0) | (index == len) | !is_same(previous, four[at])) as u32
-    })
+        (index == 0) | (index == len) | !is_same(previous, four[at])
+    }))
 }
 
 #[crate::kernel(workgroup_size = [threads::<Run<T>>(TUNED), 1, 1])]
@@ -170,13 +176,16 @@ fn reduce_keyed<K: Row, T: Row, const TUNED: bool, const ROWS: usize>(
         Tile::take(thread, TUNED, state, settings),
         (input, len),
         (identity, op),
-        (|quad, is_whole| fetch(keys, quad, is_whole, len), |quad, it| heads(quad, it, len)),
-        |index, runs, total| {
+        (
+            |quad, is_whole| fetch(keys, quad, is_whole, len),
+            |quad, it, before| heads(quad, it, before, len),
+        ),
+        |[quad, at]: [usize; 2], (_, four): (K, [K; 4]), runs, total| {
             if runs > 0 {
                 totals.set(runs - 1, total);
             }
-            if index < len {
-                firsts.set(runs, keys.get(index));
+            if 4 * quad + at < len {
+                firsts.set(runs, four[at]);
             } else {
                 count[0] = runs as u32;
             }
@@ -202,7 +211,10 @@ fn scan_keyed<K: Row, T: Row, const TUNED: bool, const ROWS: usize>(
         Tile::take(thread, TUNED, state, settings),
         (input, len, is_inclusive),
         (identity, op),
-        (|quad, is_whole| fetch(keys, quad, is_whole, len), |quad, it| heads(quad, it, len)),
+        (
+            |quad, is_whole| fetch(keys, quad, is_whole, len),
+            |quad, it, before| heads(quad, it, before, len),
+        ),
         totals,
     );
 }

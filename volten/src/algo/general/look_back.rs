@@ -27,9 +27,10 @@ pub(super) fn cover<T: Row, R: Recorder>(
     launch: &mut Launch<'_, R>,
 ) -> Result<()> {
     let tiles = positions.div_ceil(fit.tile());
-    Chain::new(r, tiles, words_in::<T>())?.run(0..tiles, &mut |groups, state, settings| {
-        launch(Threads::groups(groups), state, settings)
-    })
+    Chain::new(r, [tiles, fit.tile()], words_in::<T>())?
+        .run(0..tiles, &mut |groups, state, settings| {
+            launch(Threads::groups(groups), state, settings)
+        })
 }
 
 /// A workgroup's tile.
@@ -41,6 +42,7 @@ pub(super) struct Tile<'a> {
     /// How many tiles came before those.
     base: usize,
     patience: u32,
+    /// The words in a slot.
     words: usize,
     state: &'a [Atomic<u32>],
 }
@@ -64,7 +66,7 @@ impl<'a> Tile<'a> {
     }
 
     fn slot(self, tile: usize, is_prefix: bool) -> usize {
-        FIRST_SLOT + (2 * tile + is_prefix as usize) * 2 * self.words
+        FIRST_SLOT + (2 * tile + is_prefix as usize) * self.words
     }
 
     /// `identity` gives the words their order.
@@ -96,7 +98,7 @@ impl<'a> Tile<'a> {
         index * ROWS * threads + (self.team.index * ROWS + row) * lanes + lane
     }
 
-    /// `count`, which a driver cannot know. So it leaves a loop rolled, and spends no registers on it.
+    /// `count`, which a driver cannot know. So it leaves a loop rolled, or a load repeated, and saves registers.
     pub(super) fn rolled(self, count: usize) -> usize {
         count * self.words.min(1)
     }

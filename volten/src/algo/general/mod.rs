@@ -28,7 +28,6 @@ mod segments;
 mod select;
 mod sort;
 mod team;
-mod tile;
 mod top_k;
 
 pub use along::{Axis, normalize_along, reduce_along, scan_along};

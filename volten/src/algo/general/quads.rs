@@ -40,3 +40,9 @@ pub(super) fn store<T: Copy>(
         });
     }
 }
+
+/// A bit for each, the first lowest.
+#[crate::function]
+pub(super) fn as_bits([a, b, c, d]: [bool; 4]) -> u32 {
+    a as u32 | (b as u32) << 1 | (c as u32) << 2 | (d as u32) << 3
+}

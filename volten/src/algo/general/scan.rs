@@ -5,11 +5,10 @@ use super::super::check::parts;
 use super::super::location::here;
 use super::fit::{Fit, divisible_length, fitted, threads};
 use super::look_back::{Settings, Tile};
-use super::quads::{load, store};
-use super::tile::scan_tile;
+use super::quads::{each, join, load, store};
 use crate::algo_support::Length;
 use crate::rust::support::templates::{
-    Items, borrowed, borrowed_mut, widest_in, widest_of, words_in,
+    Items, borrowed, borrowed_mut, round_exactly, widest_in, widest_of, words_in,
 };
 use crate::rust::{Atomic, Closure, Elements, Row, Thread, Threads};
 use crate::{Recorder, Result};
@@ -90,7 +89,7 @@ pub(super) fn scan_into_buffers<'a, I: Elements<R, Item = T>, T: Row, R: Recorde
     let (fit, tile) = (Fit::of::<T>(r), Fit::of::<T>(r).tile());
     // SAFETY: each tile writes all its totals.
     let mut totals = unsafe { T::uninit(r, length.shape()) }?;
-    let mut chain = Chain::new(r, length.capacity().div_ceil(tile), words_in::<T>())?;
+    let mut chain = Chain::new(r, [length.capacity().div_ceil(tile), tile], words_in::<T>())?;
     for (part, len) in parts(r, length, true, widest_of::<I, R>().max(widest_in::<T>()), tile) {
         let (tiles, mut all) = (part.start / tile..part.end.div_ceil(tile), T::writer(&mut totals));
         let (items, totals) =
@@ -130,14 +129,50 @@ pub(super) fn scan_tiles<T: Row, const TUNED: bool, const ROWS: usize>(
     state: &[Atomic<u32>],
     settings: Settings,
 ) {
-    scan_tile::<[T; 4], T, [T; 4], ROWS>(
-        Tile::take(thread, TUNED, state, settings),
-        [len, len],
-        (identity, &op),
-        (|quad, is_whole| load(input, quad, is_whole, len), |_, four| four),
-        |_, sums| std::array::from_fn(|at| if is_inclusive { sums[at + 1] } else { sums[at] }),
-        |quad, is_whole, prefix, four| {
-            store(totals, (quad, is_whole, len), four.map(|it| op(prefix, it)))
-        },
-    );
+    // A late tile's total comes from a second copy of the code.
+    round_exactly();
+    let tile = Tile::take(thread, TUNED, state, settings);
+    let (team, size) = (tile.team, 4 * ROWS * tile.team.threads);
+    if tile.index * size >= len {
+        return;
+    }
+    let (is_whole, quad) =
+        ((tile.index + 1) * size <= len, |row: usize| tile.quad::<ROWS>(tile.index, row));
+    let rows: [[T; 4]; ROWS] = if is_whole {
+        std::array::from_fn(|row| load(input, quad(row), true, len))
+    } else {
+        std::array::from_fn(|row| load(input, quad(row), false, len))
+    };
+    let mut total = identity;
+    let starts =
+        team.scan_lanes(rows.map(|row| join(row, &op)), identity, &op).map(|(earlier, all)| {
+            let start = op(total, earlier);
+            total = op(total, all);
+            start
+        });
+    let (before, total) = team.across(total, team.threads, identity, &op);
+    tile.post_total(total, identity);
+
+    // This needs no prefix, so it is done while earlier tiles catch up.
+    let rows: [[T; 4]; ROWS] = std::array::from_fn(|row| {
+        let mut total = op(before, starts[row]);
+        rows[row].map(|item| {
+            let earlier = total;
+            total = op(total, item);
+            if is_inclusive { total } else { earlier }
+        })
+    });
+    let prefix = tile.prefix(identity, &op, |late| {
+        let total = (0..tile.rolled(ROWS)).fold(identity, |total, row| {
+            let sum = join(input.quad(tile.quad::<ROWS>(late, row)), &op);
+            op(total, team.scan_lanes([sum], identity, &op)[0].1)
+        });
+        team.across(total, team.threads, identity, &op).1
+    });
+    let rows = rows.map(|row| row.map(|total| op(prefix, total)));
+    if is_whole {
+        each(rows, |row, four| store(totals, (quad(row), true, len), four));
+    } else {
+        each(rows, |row, four| store(totals, (quad(row), false, len), four));
+    }
 }

@@ -5,10 +5,10 @@
 
 use super::super::check::{countable, wrong_size};
 use super::super::location::here;
-use super::fit::{Fit, fitted, length_of, threads};
+use super::fit::{fitted, length_of, threads};
 use super::look_back::{Settings, Tile, cover};
 use super::ranges::reduce_ranges;
-use super::runs::{Run, scan_runs};
+use super::runs::{Run, fit_runs, scan_runs};
 use super::scan::Scan;
 use super::search::partition_point;
 use crate::algo_support::Length;
@@ -84,14 +84,14 @@ pub fn scan_segments<'a, 'b, I: Elements<R, Item = T>, T: Row, R: Recorder>(
 ) -> Result<I::Output<T>> {
     here(|| {
         let (len, offsets) = (length_of(r, ["scan_segments", "input"], &input)?, offsets.into());
-        let (index, fit) = (index(r, "scan_segments", offsets, &len)?, Fit::of::<Run<T>>(r));
+        let (index, fit) = (index(r, "scan_segments", offsets, &len)?, fit_runs::<T>(r));
         let is_inclusive = kind == Scan::Inclusive;
         // SAFETY: each tile writes all its totals.
         let mut all = unsafe { T::uninit(r, len.shape()) }?;
         cover::<Run<T>, R>(r, fit, len.capacity(), &mut |threads, state, settings| {
             let totals = &mut T::writer(&mut all);
             fitted!(
-                fit::<Run<T>>,
+                fit::<T>,
                 scan_segmented::<T>::run(
                     r,
                     threads,
@@ -148,22 +148,20 @@ fn fetch(index: &[u32], quad: usize, len: usize) -> [usize; 2] {
 }
 
 #[crate::function]
-fn heads(offsets: &[u32], quad: usize, [start, end]: [usize; 2], len: usize) -> [u32; 4] {
+fn heads(offsets: &[u32], quad: usize, [start, end]: [usize; 2], len: usize) -> u32 {
     let is_before = |at: usize, position: usize| (offsets[at] as usize).min(len) < position;
     let mut next = partition_point(start, end, |at| is_before(at, 4 * quad));
-    let mut heads = [0; 4];
+    let mut heads = 0;
     for _ in 0..4 {
         if next >= end || !is_before(next, 4 * quad + 4) {
             break;
         }
-        let (first, position) = (next, (offsets[next] as usize).min(len));
+        let position = (offsets[next] as usize).min(len);
         next += 1;
         if next < end && is_before(next, position + 1) {
             next = partition_point(next + 1, end, |at| is_before(at, position + 1));
         }
-        let count = (next - first) as u32;
-        heads =
-            std::array::from_fn(|at| heads[at] + if position == 4 * quad + at { count } else { 0 });
+        heads |= ((position / 4 == quad) as u32) << (position % 4);
     }
     heads
 }
@@ -187,7 +185,7 @@ fn scan_segmented<T: Row, const TUNED: bool, const ROWS: usize>(
         Tile::take(thread, TUNED, state, settings),
         (input, len, is_inclusive),
         (identity, op),
-        (|quad, _| fetch(index, quad, len), |quad, it| heads(offsets, quad, it, len)),
+        (|quad, _| fetch(index, quad, len), |quad, it, _| heads(offsets, quad, it, len)),
         totals,
     );
 }

@@ -1,9 +1,8 @@
 //! The kernels of `select`, which only run precompiled.
 
-use super::compact::{Place, as_bits, compact};
+use super::compact::{Place, Stripe, compact};
 use super::fit::threads;
 use super::look_back::{Settings, Tile};
-use super::quads::load;
 use crate::rust::support::templates::{Items, high_half};
 use crate::rust::{Atomic, Thread};
 
@@ -30,25 +29,28 @@ pub(super) fn select_tiles<
     settings: Settings,
 ) {
     let tile = Tile::take(thread, TUNED, state, settings);
-    let fetch = |quad: usize, is_whole: bool| {
-        let bits = if BYTES {
-            let bytes = if is_whole || quad < len / 4 { flags.get(quad) } else { last_flags };
-            let tops = (((bytes & 0x7f7f_7f7f) + 0x7f7f_7f7f) | bytes) & 0x8080_8080;
-            // The product has the four top bits side by side at its own top.
-            tops.wrapping_mul(0x0020_4081) >> 28
-        } else {
-            as_bits(load(flags, quad, is_whole, len).map(|flag| flag != 0))
-        };
-        (
-            if WIDE {
-                std::array::from_fn(|at| (4 * quad + at) as u32)
-            } else {
-                load(input, quad, is_whole, len)
-            },
-            bits,
-        )
-    };
     let (team, inverse) = (tile.team, (u32::MAX / width as u32).wrapping_add(1));
+    let fetch = |stripe: Stripe| {
+        // Each lane loads one word of a row's bytes.
+        let own = stripe.start / 4 + team.lane;
+        let bytes = if !BYTES {
+            0
+        } else if stripe.is_whole || own < len / 4 {
+            flags.get(own)
+        } else {
+            last_flags
+        };
+        let indices = stripe.indices();
+        std::array::from_fn(|at| {
+            let (index, byte) = (indices[at], at * team.lanes + team.lane);
+            let flag = if BYTES {
+                team.take_from(byte / 4, bytes) & 0xff << (8 * (byte % 4))
+            } else {
+                flags.get(index)
+            };
+            (if WIDE { index as u32 } else { input.get(index) }, flag != 0)
+        })
+    };
     let place = |Place { rank, is_kept, is_real }, item: u32| {
         let to = if is_kept {
             rank

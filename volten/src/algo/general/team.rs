@@ -3,7 +3,6 @@
 //! A workgroup is split into teams: full subgroups of 4 to 64 lanes in a tuned kernel, and single threads
 //! in a portable one. All its threads must make each of these calls.
 
-use super::quads::each;
 use crate::rust::support::templates::scratch;
 use crate::rust::{Thread, subgroup, workgroup};
 
@@ -57,6 +56,17 @@ impl Team {
         slot[0]
     }
 
+    /// In how many earlier lanes `condition` holds, and in how many in all.
+    pub(super) fn count(self, condition: bool) -> (u32, u32) {
+        if !self.is_tuned {
+            return (0, condition as u32);
+        }
+        let ([low, high, ..], earlier) = (subgroup::ballot(condition), (1 << (self.lane % 32)) - 1);
+        let (high, is_high) = if self.lanes > 32 { (high, self.lane >= 32) } else { (0, false) };
+        let (skipped, word) = if is_high { (low.count_ones(), high) } else { (0, low) };
+        (skipped + (word & earlier).count_ones(), low.count_ones() + high.count_ones())
+    }
+
     /// Joins each of `values` over each `width` neighbouring lanes, a power of two. All get the result.
     pub(super) fn join_lanes<T: Copy, const N: usize>(
         self,
@@ -69,66 +79,18 @@ impl Team {
             if reach >= width {
                 break;
             }
-            values = values.map(|own| self.join_pair([own, own], reach, &op));
+            values = values.map(|own| {
+                let other = subgroup::shuffle(own, (self.lane ^ reach) as u32);
+                let (a, b) = if self.lane & reach == 0 { (own, other) } else { (other, own) };
+                op(a, b)
+            });
         }
         values
-    }
-
-    /// Joins the values of two lanes that are `reach` apart. Each keeps the first of its own, and gives the other
-    /// the second.
-    fn join_pair<T: Copy>(self, [kept, given]: [T; 2], reach: usize, op: impl Fn(T, T) -> T) -> T {
-        let other = subgroup::shuffle(given, (self.lane ^ reach) as u32);
-        let (a, b) = if self.lane & reach == 0 { (kept, other) } else { (other, kept) };
-        op(a, b)
-    }
-
-    /// The total of `rows`, each of one value a lane. All lanes get it.
-    pub(super) fn join_rows<T: Copy, const N: usize>(
-        self,
-        mut rows: [T; N],
-        op: impl Fn(T, T) -> T,
-    ) -> T {
-        if !self.is_tuned || N < 4 {
-            let totals = self.join_lanes(rows, self.lanes, &op);
-            let mut total = totals[0];
-            each(totals, |at, row| total = if at == 0 { row } else { op(total, row) });
-            return total;
-        }
-        // Twice, a lane takes half of the rows from its neighbour, which saves most of the shuffles.
-        each([1usize, 2], |_, reach| {
-            let half = N / (2 * reach);
-            rows = std::array::from_fn(|at| {
-                let (low, high) = (rows[at], rows[(at + half) % N]);
-                let pair = if self.lane & reach == 0 { [low, high] } else { [high, low] };
-                if at < half { self.join_pair(pair, reach, &op) } else { low }
-            });
-        });
-        let mut total = rows[0];
-        each(rows, |at, mut row| {
-            if at < N / 4 {
-                for step in 2..6 {
-                    if 1 << step >= self.lanes {
-                        break;
-                    }
-                    row = self.join_pair([row, row], 1 << step, &op);
-                }
-                total = if at == 0 { row } else { op(total, row) };
-            }
-        });
-        each([2usize, 1], |_, reach| total = self.join_pair([total, total], reach, &op));
-        total
     }
 
     /// The `value` of another lane.
     pub(super) fn take_from(self, lane: usize, value: u32) -> u32 {
         if self.is_tuned { subgroup::shuffle(value, lane as u32) } else { value }
-    }
-
-    /// Lets its lanes see what the others have written to shared memory.
-    pub(super) fn barrier(self) {
-        if self.is_tuned {
-            subgroup::barrier();
-        }
     }
 
     /// Each of `values` joined over the earlier lanes, and over all.
