@@ -43,6 +43,16 @@ fn long_numbers_are_scanned() {
 }
 
 #[test]
+fn a_total_may_be_the_word_that_needs_an_escape() {
+    let gpu = gpu();
+    // The first tile's total, and every prefix.
+    let mut values = vec![0u32; 300_000];
+    values[0] = 0xffc5_a396;
+    let sums = algo::inclusive_scan(&*gpu, &gpu.upload(&values).unwrap()).unwrap();
+    assert!(sums.read().unwrap().iter().all(|&it| it == values[0]));
+}
+
+#[test]
 fn an_infinity_or_a_nan_reaches_only_later_sums() {
     let gpu = gpu();
     let mut values = vec![1.0f32; 40_000];

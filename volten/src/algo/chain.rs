@@ -33,11 +33,7 @@ pub(super) struct Chain<R: Recorder> {
 impl<R: Recorder> Chain<R> {
     /// For so many tiles of so many items, whose totals have so many words.
     pub(super) fn new(r: &R, [tiles, tile]: [usize; 2], words: usize) -> Result<Self> {
-        let slot = (2 * words).max(if tile >= LARGE_TILE {
-            std::env::var("FAR").map_or(WIDE_SLOT, |it| it.parse().unwrap())
-        } else {
-            0
-        });
+        let slot = (2 * words).max(if tile >= LARGE_TILE { WIDE_SLOT } else { 0 });
         let len = FIRST_SLOT + 2 * slot * tiles;
         let state = match tiles {
             // SAFETY: a lone tile takes no ticket and looks back at nothing.

@@ -13,8 +13,9 @@ use crate::{Buffer, Recorder, Result};
 
 /// Enough workgroups to keep a large device evenly busy.
 pub(super) const WANTED_SPANS: usize = 2048;
-/// So many have a short span each, since a workgroup on each core starts its loads at once.
+/// There are only so many until each thread has so many quads, since each span ends in a ticket.
 const SHORT_SPANS: usize = 256;
+const SHORT_QUADS: usize = 16;
 /// The items in a span, at least, so that the totals take under 1% of the memory.
 const MIN_SPAN: usize = 256;
 /// A row of so many quads for each thread is done sooner by one workgroup than by several that must meet.
@@ -78,12 +79,11 @@ impl<'a, R: Recorder> Rows<'a, R> {
     ) -> Result<()> {
         let Self { len, width, count } = self;
         let (all, quad) = (len.capacity(), (4 * fit.threads).max(MIN_SPAN));
-        let knob = |n, d| std::env::var(n).map_or(d, |it| it.parse().unwrap_or(d));
         let span = match width <= LONE_QUADS * quad {
             true => LONE_QUADS * quad,
-            false => (all / knob("SHORT", SHORT_SPANS))
-                .min(knob("MID", 4) * quad)
-                .max(all / knob("WANTED", WANTED_SPANS))
+            false => (all / SHORT_SPANS)
+                .min(SHORT_QUADS * quad)
+                .max(all / WANTED_SPANS)
                 .min(MAX_ITEMS * fit.threads)
                 .max(quad),
         };

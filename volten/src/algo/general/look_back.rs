@@ -13,8 +13,12 @@ use crate::rust::support::templates::{words_in, zip_words};
 use crate::rust::{Atomic, Row, Thread, Threads};
 use crate::{Buffer, Recorder, Result};
 
-/// A word of the state holds 16 bits of a value and this mark, so no access needs ordering with another.
-const READY: u32 = 1 << 16;
+/// The state starts as zero, and has two words for each of a value's. The first gets that word's difference
+/// from this rare one, or if there is none the second gets a 1. So one load a word tells whether a value is ready,
+/// and no access needs ordering with another.
+const RARE: u32 = 0xffc5_a396;
+/// One poll in so many also looks at the second words.
+const THOROUGH_POLLS: u32 = 8;
 
 /// Queues a kernel with its threads, the chain's state and its settings.
 type Launch<'a, R> = dyn FnMut(Threads<'_, R>, &mut Buffer<u32, R>, Settings) -> Result<()> + 'a;
@@ -73,8 +77,7 @@ impl<'a> Tile<'a> {
     fn post<T: Copy>(self, mut at: usize, value: T, identity: T) {
         if self.team.thread() == 0 {
             zip_words(identity, value, |_, word| {
-                self.state[at].store(word & 0xffff | READY);
-                self.state[at + 1].store(word >> 16 | READY);
+                self.state[at + (word == RARE) as usize].store((word ^ RARE).max(1));
                 at += 2;
                 word
             });
@@ -82,14 +85,15 @@ impl<'a> Tile<'a> {
     }
 
     /// The value in a slot and true, or else `identity`.
-    fn peek<T: Copy>(self, mut at: usize, identity: T) -> (T, bool) {
-        let mut marks = READY;
+    fn peek<T: Copy>(self, mut at: usize, identity: T, is_thorough: bool) -> (T, bool) {
+        let mut is_ready = true;
         let value = zip_words(identity, identity, |_, _| {
-            let (low, high) = (self.state[at].load(), self.state[at + 1].load());
-            (at, marks) = (at + 2, marks & low & high);
-            low & 0xffff | high << 16
+            let word = self.state[at].load();
+            is_ready &= (word | if is_thorough { self.state[at + 1].load() } else { 0 }) != 0;
+            at += 2;
+            word ^ RARE
         });
-        if marks == 0 { (identity, false) } else { (value, true) }
+        if is_ready { (value, true) } else { (identity, false) }
     }
 
     /// The index of the thread's quad in a row of the tile `index`, of whose rows each team has `ROWS`.
@@ -119,11 +123,18 @@ impl<'a> Tile<'a> {
         // The first thread fetches the prefix, and the next ones the totals.
         let (back, is_first) =
             ((team.threads / 2).max(2).saturating_sub(team.thread().max(1)), team.thread() == 0);
-        let (mut tile, mut polls) = (own, self.patience);
+        let (mut tile, mut polls) = (own, self.patience.saturating_sub(1));
         loop {
             let (mut value, mut is_ready) = (identity, (back > tile) | (back == 0));
             while !is_ready {
-                (value, is_ready) = self.peek(self.slot(tile - back, is_first), identity);
+                (value, is_ready) = {
+                    let slot = self.slot(tile - back, is_first);
+                    if polls % THOROUGH_POLLS == 0 {
+                        self.peek(slot, identity, true)
+                    } else {
+                        self.peek(slot, identity, false)
+                    }
+                };
                 if polls == 0 {
                     break;
                 }

@@ -63,10 +63,7 @@ struct Run<'a> {
 }
 
 pub(super) fn find(levels: &mut [Level], stretches: &[Stretch], target: Target<'_>) {
-    if target.probes.any()
-        || !NEEDED.iter().all(|&it| target.device.has(it))
-        || std::env::var_os("NOSEQ").is_some()
-    {
+    if target.probes.any() || !NEEDED.iter().all(|&it| target.device.has(it)) {
         return;
     }
     for stretch in stretches {

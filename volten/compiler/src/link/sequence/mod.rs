@@ -53,14 +53,6 @@ pub fn link(parts: &[Part<'_>], invocations: u32) -> Result<Program> {
     editor.reindex();
     let buffers = Vec::from_iter(imported.iter().flat_map(|it| &it.buffers).map(|it| it.0));
     memory::forget_promises(&mut editor, &buffers);
-    let mode = std::env::var("SEQ").unwrap_or_default();
-    if mode == "coherent" {
-        for it in imported.iter().flat_map(|it| &it.buffers) {
-            if let Place::Entry(_) = it.1 {
-                editor.decorate(it.0, Decoration::Coherent, None);
-            }
-        }
-    }
     let views = addresses::reach(&mut editor, &buffers)?;
 
     let word = Type::Scalar(Scalar::U32);
@@ -79,9 +71,7 @@ pub fn link(parts: &[Part<'_>], invocations: u32) -> Result<Program> {
             .write(code, &imported, len);
         None
     });
-    if mode.is_empty() {
-        memory::order_by_barriers(&mut editor);
-    }
+    memory::order_by_barriers(&mut editor);
 
     let entry = [ExecutionModel::GLCompute.into(), Operand::IdRef(main), "main".into()];
     editor.module.entry_points.push(instruction(Op::EntryPoint, entry));
