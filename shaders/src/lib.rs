@@ -1,7 +1,7 @@
 //! The built-in kernels of volten, as the bytes that `volten::Kernel::from_bytes` loads.
 //!
-//! The sources are in `glsl/`, or are templates in volten. Their compiled form is committed in `compiled/`, so that using them
-//! takes no shader compiler. `cargo xtask shaders` brings it up to date.
+//! The sources are in `glsl/`, or are templates in volten. Their compiled form is committed in
+//! `compiled/`, so that using them takes no shader compiler. `cargo xtask shaders` updates it.
 
 #![no_std]
 

@@ -6,7 +6,7 @@
 //!
 //! # Limits
 //!
-//! Sums, extremes, histograms, `reduce` and `scan` take a buffer of any length. The others count in 32
+//! Sums, extremes, histograms, `reduce` and plain scans take any length. The others count in 32
 //! bits, and take up to 2³² − 2²³ elements, or that many 4-byte words where they only move elements. On a
 //! device that lacks [`Feature::DeviceAddress`](crate::Feature::DeviceAddress) or 64-bit integers they
 //! take only its storage range, as matrix products and transposes do on any. More gives
