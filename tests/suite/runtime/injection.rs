@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use volten::{
-    DeviceKind, Error, Fallback, Format, Gpu, Handle, Kernel, Plan, Recorder, Result, args,
+    DeviceKind, Error, Fallback, Format, Gpu, Handle, Kernel, Plan, Recorder, Result, Vendor, args,
 };
 use volten_sys::{Fault, Faults};
 use volten_tests::{Messages, TestGpu, gpu, gpu_with};
@@ -119,10 +119,9 @@ fn survive(fault: Fault, timeout: Duration, is_expected: fn(&Error) -> bool) -> 
     settle();
     gpu.trim().unwrap();
     let stats = gpu.stats();
-    assert_eq!(
-        [stats.bytes_reserved, stats.bytes_staging, stats.bytes_pinned, stats.pipelines],
-        [0; 4]
-    );
+    assert_eq!([stats.bytes_reserved, stats.bytes_staging, stats.bytes_pinned], [0; 3]);
+    // volten's own kernels for copies and fills live on.
+    assert_eq!(stats.pipelines, if gpu.device().vendor == Vendor::Nvidia { 2 } else { 0 });
     seen
 }
 

@@ -20,7 +20,7 @@ pub(crate) use backend::{Backend, BackendId, FirstWriter, Memory, bytes_of};
 pub(crate) use call::{BoundImage, Call};
 pub(crate) use graph::{Form, Graph, Kind, Loop, Slot};
 pub(crate) use launch::{Groups, Launch, Unit, put_words};
-pub(crate) use operation::Operation;
+pub(crate) use operation::{Operation, WORK_PER_WEIGHT};
 pub(crate) use origin::Origin;
 pub(crate) use range_map::RangeMap;
 pub(crate) use region::{COPY_ALIGNMENT, ImageDesc, MemoryId, Region, ResourceDesc, View};

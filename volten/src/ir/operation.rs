@@ -13,6 +13,10 @@ use crate::device::Stage;
 use crate::kernel::Kernel;
 use crate::report::Caller;
 
+/// A unit of a batch's weight, which is the least that an operation has, takes about as long as so many
+/// arithmetic operations.
+pub(crate) const WORK_PER_WEIGHT: u64 = 1 << 20;
+
 /// Something to do to memory. None of its regions is empty. An eager call borrows its parts, so it
 /// allocates nothing, and a plan owns them.
 #[derive(Clone, Debug)]

@@ -6,7 +6,6 @@
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, ExecutionMode, Op, StorageClass, Word};
 
-use super::wires::Wire;
 use crate::error::{Error, Result};
 use crate::interface::{
     ImageKind, ImageSlot, Interface, Role, SamplerSlot, Shaped, Source, Storage,
@@ -134,12 +133,6 @@ impl Function {
             is_movable: true,
         };
         Ok(Self::new(editor, ports, signature))
-    }
-
-    /// The wires that give it a kernel of its own.
-    pub fn own_wires(&self) -> Vec<Wire> {
-        let Signature { buffers, images, .. } = &self.signature;
-        (0..buffers.len()).map(Wire::Buffer).chain((0..images.len()).map(Wire::Image)).collect()
     }
 
     pub(crate) fn name(&self) -> &str {

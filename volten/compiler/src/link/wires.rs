@@ -36,6 +36,14 @@ pub enum Wire {
     Internal,
 }
 
+impl Function {
+    /// The wires that give it a kernel of its own.
+    pub fn own_wires(&self) -> Vec<Wire> {
+        let Signature { buffers, images, .. } = &self.signature;
+        (0..buffers.len()).map(Wire::Buffer).chain((0..images.len()).map(Wire::Image)).collect()
+    }
+}
+
 /// One call of a function in a linked kernel.
 #[derive(Clone, Copy, Debug)]
 pub struct Node<'a> {

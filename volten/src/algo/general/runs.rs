@@ -67,11 +67,11 @@ fn scan_heads<F: Copy, T: Copy, const QUADS: usize>(
 
     // Takes in a quad. After a pair it returns the team's total before that, and else no matter what.
     let add = |[own, total]: &mut [Run<T>; 2], at: usize, heads: u32, four: [T; 4]| {
-        *own = pass(if at % pair == 0 { none } else { *own }, heads, four);
+        *own = pass(if at.is_multiple_of(pair) { none } else { *own }, heads, four);
         if at % pair < pair - 1 {
             return none;
         }
-        let [(earlier, all)] = team.scan_lanes([*own], none, &join);
+        let [(earlier, all)] = team.scan_lanes([*own], none, join);
         let start = join(*total, earlier);
         *total = join(*total, all);
         start
@@ -79,16 +79,16 @@ fn scan_heads<F: Copy, T: Copy, const QUADS: usize>(
     let mut totals = [none; 2];
     let starts: [Run<T>; QUADS] =
         std::array::from_fn(|at| add(&mut totals, at, heads(at), fetched[at].1));
-    let (before, total) = team.across(totals[1], team.threads, none, &join);
+    let (before, total) = team.across(totals[1], team.threads, none, join);
     tile.post_total(total, none);
 
-    let prefix = tile.prefix(none, &join, |late| {
+    let prefix = tile.prefix(none, join, |late| {
         let mut totals = [none; 2];
         for at in 0..tile.rolled(QUADS) {
             let quad = quad_of(late, at);
             add(&mut totals, at, find(quad, fetch(quad, true), None), items.quad(quad));
         }
-        team.across(totals[1], team.threads, none, &join).1
+        team.across(totals[1], team.threads, none, join).1
     });
     let (before, mut run) = (join(prefix, before), none);
     each(fetched, |at, (_, four)| {

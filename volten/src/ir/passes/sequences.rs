@@ -10,7 +10,7 @@ use super::Target;
 use crate::device::{DeviceInfo, DeviceKind};
 use crate::ir::call::Call;
 use crate::ir::launch::{Groups, Launch};
-use crate::ir::operation::{HeldCall, Operation};
+use crate::ir::operation::{HeldCall, Operation, WORK_PER_WEIGHT};
 use crate::ir::script::{Level, Stretch};
 use crate::ir::sequence::Sequence;
 use crate::kernel::Kernel;
@@ -149,7 +149,8 @@ impl<'a> Run<'a> {
             && run.parts.len() <= MAX_PARTS
             && run.steps <= MAX_STEPS
             && run.least_invocations <= run.invocations(device).into()
-            && run.work <= device.limits.max_submission_work
+            && run.work.max(run.steps as u64 * WORK_PER_WEIGHT)
+                <= device.limits.max_submission_work
             && (device.kind != DeviceKind::Software || run.looping_work <= SOFTWARE_ITERATIONS);
         fits.then_some(run)
     }

@@ -153,15 +153,18 @@ fn siblings_fuse_where_that_saves_more_than_it_holds_back() {
     let siblings = |len| graph_of(len, |p, x| Ok((map(p, &x)?, map(p, &x)?, zip(p, &x, &x)?)));
     assert_fuses(siblings(1 << 16), &[3], &["fused/4"]);
     assert_fuses(siblings(LEN), &[], &["map/2", "map/2", "zip/3"]);
-    let late = |len| {
-        graph_of(len, |p, x| {
+    let late = |len, waiting| {
+        graph_of(len, move |p, x| {
             let mut slow = x.try_clone()?;
             (0..3).try_for_each(|_| p.run(&BUMP, args! { x: &mut slow }))?;
-            Ok((map(p, &x)?, zip(p, &x, &slow)?))
+            let (first, second) = (map(p, &x)?, zip(p, &x, &slow)?);
+            let next = (0..waiting).map(|_| gather(p, &first)).collect::<Result<Vec<_>>>()?;
+            Ok((first, second, next))
         })
     };
-    let sizes = |len| fused_sizes(&mut late(len), target(&DEVICE), u64::MAX);
-    assert_eq!([sizes(1 << 16), sizes(1 << 22)], [vec![], vec![2]]);
+    let sizes = |len, waiting| fused_sizes(&mut late(len, waiting), target(&DEVICE), u64::MAX);
+    assert_eq!([sizes(1 << 16, 1), sizes(1 << 22, 1)], [vec![], vec![2]]);
+    assert_eq!(sizes(1 << 16, 0), [2], "nothing waits for the first");
 }
 
 #[test]

@@ -16,15 +16,14 @@ use super::read::Snapshot;
 use crate::device::Stage;
 use crate::error::{Error, Result};
 use crate::ir::hazard::{Barrier, Use};
-use crate::ir::{Footprint, Level, MemoryId, Region, ResourceDesc, Script, Stretch};
+use crate::ir::{
+    Footprint, Level, MemoryId, Region, ResourceDesc, Script, Stretch, WORK_PER_WEIGHT,
+};
 use crate::runtime::batch::{Batch, Recording, Tally};
 use crate::runtime::lower::{Lowering, Places, Supplies};
 use crate::runtime::memory::Constants;
 use crate::runtime::resource::Part;
 use crate::runtime::stream::Stream;
-
-/// A unit of a batch's weight takes about as long as so many arithmetic operations.
-const WORK_PER_WEIGHT: u64 = 1 << 20;
 
 /// The host looks at a loop's gate about once in so many operations. It looks while the next so many run.
 const OPERATIONS_PER_LOOK: usize = 64;

@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 
 use volten_compiler::interface::{BlockKind, Role, Source};
-use volten_compiler::{Hook, Type, Wire};
+use volten_compiler::{Hook, Wire};
 
 use super::super::Target;
 use super::flow::{Flow, MAX_SET, Node};
 use super::loads::Consumer;
 use crate::ir::call::Call;
 use crate::ir::operation::{HeldCall, Operation};
-use crate::ir::region::View;
 use crate::kernel::Kernel;
 use crate::kernel::link::link;
 
@@ -80,7 +79,7 @@ fn wire<'a>(
     call: &mut Call,
 ) -> Vec<Vec<Wire>> {
     // What later nodes can share: a view, whether it is indexed, a buffer's type, and its wire.
-    let mut known: Vec<((View, bool, Option<&Type>), Wire)> = Vec::new();
+    let mut known = Vec::<(_, Wire)>::new();
     let wires_of = |(index, node): (usize, &Node<'a>)| {
         call.samplers.extend(&node.call.samplers);
         let types = &node.kernel.interface().buffers;
