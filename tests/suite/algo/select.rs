@@ -10,7 +10,7 @@ use volten_tests::gpu;
 use super::numbers::{assert_same, lengths, random};
 
 /// Of the portable kernel and of the tuned one.
-const TILES: [usize; 2] = [2048, 8192];
+const TILES: [usize; 2] = [512, 8192];
 
 /// Both functions, on elements of `N` words. The flags are a slice with set flags after it.
 fn check<const N: usize, F: Flag + PartialEq + Debug>(gpu: &Gpu, flags: &[F])

@@ -29,7 +29,6 @@ pub(super) const fn rows<T>(is_tuned: bool) -> usize {
 /// The sizes of a template's kernel.
 #[derive(Clone, Copy)]
 pub(super) struct Fit {
-    #[cfg_attr(not(feature = "rust"), expect(dead_code, reason = "it picks among templates"))]
     pub is_tuned: bool,
     pub threads: usize,
     /// The items that a thread holds at once.

@@ -11,8 +11,15 @@ use super::path::Path;
 use super::words::{Words, cleared};
 use crate::{Buffer, Element, Recorder, Result, Slice, SliceMut, args};
 
-/// The quads of flags that a thread takes, if an element is several words.
-pub(super) const WIDE_ROWS: usize = 4;
+/// The quads of flags that a thread takes. The portable kernel stays short, since the Raspberry
+/// Pi's compiler is slow on it.
+pub(super) const fn rows(is_tuned: bool, is_wide: bool) -> usize {
+    match (is_tuned, is_wide) {
+        (true, false) => 8,
+        (true, true) => 4,
+        (false, _) => 1,
+    }
+}
 
 /// A flag for [`select`], which is set unless it is zero: `u32` or `u8`.
 #[expect(private_bounds, reason = "this seals the trait")]
@@ -134,9 +141,7 @@ impl<'a, F: Flag, R: Recorder> Selection<'a, F, R> {
         let mut count = unsafe { r.uninit(1) }?;
         let (path, mut fit) = (Path::of(r.device()), Fit::of::<u32>(r));
         let kernel = if width == 1 { F::of_words(path) } else { F::of_wide(path) }?;
-        if width > 1 {
-            fit.items = 4 * WIDE_ROWS;
-        }
+        fit.items = 4 * rows(fit.is_tuned, width > 1);
         let (tiles, zeroes_rest) =
             ((len as usize).div_ceil(fit.tile()), u32::from(rest == Rest::Zeroed));
         let whole = flags.len() - flags.len() % (4 / size_of::<F>());

@@ -5,9 +5,9 @@ use std::{env, fs};
 
 use super::super::counting::SIZES;
 use super::super::number::Ordered;
-use super::super::select::WIDE_ROWS;
+use super::super::select::rows;
 use super::bins::{bin_of, count_spans};
-use super::fit::{Fit, fitted, rows};
+use super::fit::{Fit, fitted};
 use super::rank::{bits, from_key, is_before, key, lesser};
 use super::rows::reduce_spans;
 use super::scan::scan_tiles;
@@ -72,12 +72,12 @@ fn extremes<B: Ordered>(gpu: &Gpu, ty: &str, fit: Fit) -> Result<Named> {
 fn picks<const BYTES: bool>(gpu: &Gpu, ty: &str, fit: Fit) -> Result<Named> {
     let (x, mut y) = (&gpu.zeros::<u32>(1)?, gpu.zeros::<u32>(1)?);
     let wide = match fit.is_tuned {
-        true => select_tiles::<BYTES, true, true, WIDE_ROWS>::kernel(x, x, &mut y),
-        false => select_tiles::<BYTES, true, false, WIDE_ROWS>::kernel(x, x, &mut y),
+        true => select_tiles::<BYTES, true, true, { rows(true, true) }>::kernel(x, x, &mut y),
+        false => select_tiles::<BYTES, true, false, { rows(false, true) }>::kernel(x, x, &mut y),
     };
     let words = match fit.is_tuned {
-        true => select_tiles::<BYTES, false, true, { rows::<u32>(true) }>::kernel(x, x, &mut y),
-        false => select_tiles::<BYTES, false, false, { rows::<u32>(false) }>::kernel(x, x, &mut y),
+        true => select_tiles::<BYTES, false, true, { rows(true, false) }>::kernel(x, x, &mut y),
+        false => select_tiles::<BYTES, false, false, { rows(false, false) }>::kernel(x, x, &mut y),
     };
     Ok(vec![(format!("select_{ty}"), words?), (format!("select_wide_{ty}"), wide?)])
 }
