@@ -46,8 +46,12 @@ impl Bench {
 
     /// `full` in a full run on a real GPU, and otherwise `small`.
     pub(crate) fn choose(&self, small: usize, full: usize) -> usize {
-        let is_software = self.gpu.device().kind == DeviceKind::Software;
-        if self.effort == Effort::Quick || is_software { small } else { full }
+        if self.is_small() { small } else { full }
+    }
+
+    /// Whether it is no full run on a real GPU.
+    pub(crate) fn is_small(&self) -> bool {
+        self.effort == Effort::Quick || self.gpu.device().kind == DeviceKind::Software
     }
 
     /// The size of a large buffer: `mebibytes`, or less where the device or the effort demands.

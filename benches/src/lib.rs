@@ -14,6 +14,7 @@ mod peers;
 mod race;
 mod report;
 mod stopwatch;
+mod sweep;
 mod target;
 mod workloads;
 

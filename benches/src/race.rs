@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::stopwatch::Sample;
+use crate::sweep::{Case, Sweep, Worst};
 use crate::target::{Bound, Target, Verdict};
 use crate::{Contender, Effort};
 
@@ -30,6 +31,9 @@ pub struct Race<'a> {
     bytes: Option<u64>,
     slow: bool,
     checks_twice: bool,
+    /// Whether it is one case of many.
+    is_brief: bool,
+    sweep: Option<Sweep<'a>>,
 }
 
 /// How one contender did.
@@ -56,6 +60,8 @@ pub(crate) struct Outcome {
     pub timings: Vec<Timing>,
     pub control: Verdict,
     pub verdicts: Vec<Verdict>,
+    /// Those of a sweep.
+    pub cases: Vec<Self>,
 }
 
 struct Pace {
@@ -83,7 +89,29 @@ impl<'a> Race<'a> {
             bytes: None,
             slow: false,
             checks_twice: true,
+            is_brief: false,
+            sweep: None,
         }
+    }
+
+    /// Cases that have the same contenders. `targets` are for the geometric means of their times.
+    pub(crate) fn sweep(
+        work: impl Into<String>,
+        cases: impl IntoIterator<Item = Case<'a>>,
+        targets: impl Into<Vec<Target>>,
+        worst: Worst,
+    ) -> Self {
+        let sweep = Sweep { cases: cases.into_iter().collect(), worst, without: Vec::new() };
+        Self { sweep: Some(sweep), ..Self::new(work, [], targets) }
+    }
+
+    /// It takes a few short rounds. If it is slow too, it takes one, and its contenders must check themselves.
+    pub(crate) fn brief(self) -> Self {
+        Self { is_brief: true, checks_twice: false, ..self }
+    }
+
+    pub(crate) fn work(&self) -> &str {
+        &self.work
     }
 
     /// A run is this many operations, and times are given for one.
@@ -108,6 +136,7 @@ impl<'a> Race<'a> {
 
     /// Drops the peers whose names start with one of `prefixes`, and the targets that need them.
     pub(crate) fn without(mut self, prefixes: &[String]) -> Self {
+        self.sweep.iter_mut().for_each(|sweep| sweep.without = prefixes.to_vec());
         let own = self.contenders.first().map(Contender::name);
         let keeps = |name: &'static str| {
             Some(name) == own || !prefixes.iter().any(|it| name.starts_with(it))
@@ -125,10 +154,12 @@ impl<'a> Race<'a> {
     fn pace(&self, effort: Effort) -> Pace {
         let (warm_up, rounds, turn, budget) = match effort {
             Effort::Quick => (Duration::ZERO, 1..=5, 2, 1),
+            Effort::Full if self.is_brief => (WARM_UP / 25, 5..=5, 2, 1),
             Effort::Full => (WARM_UP, 3..=21, 8, 5),
         };
         let (turn, budget) = (Duration::from_millis(turn), Duration::from_secs(budget));
         if self.slow {
+            let rounds = if self.is_brief { 1..=1 } else { rounds };
             Pace { warm_up: None, rounds, turn: Duration::ZERO, budget: Duration::ZERO }
         } else {
             Pace { warm_up: Some(warm_up), rounds, turn, budget }
@@ -136,8 +167,31 @@ impl<'a> Race<'a> {
     }
 
     pub(crate) fn run(mut self, effort: Effort) -> Result<Outcome> {
+        let (timings, more, cases, rounds) = match self.sweep.take() {
+            Some(sweep) => sweep.run(effort).map(|(means, more, cases)| {
+                let rounds = cases[0].rounds;
+                (means, more, cases, rounds)
+            })?,
+            None => self.time(effort).map(|(timings, rounds)| (timings, Vec::new(), Vec::new(), rounds))?,
+        };
+        let verdicts = self.targets.iter().map(|it| it.judge(&timings));
+        Ok(Outcome {
+            control: Target::Speed(&[CONTROL], Bound::Between(0.9, 1.1)).judge(&timings)?,
+            verdicts: verdicts.chain(more.into_iter().map(Ok)).collect::<Result<_>>()?,
+            work: self.work,
+            bytes: self.bytes,
+            rounds,
+            timings,
+            cases,
+        })
+    }
+
+    /// The timing of each contender and of the control, and the rounds.
+    fn time(&mut self, effort: Effort) -> Result<(Vec<Timing>, usize)> {
         let pace = self.pace(effort);
-        self.contenders.iter_mut().try_for_each(Contender::check)?;
+        if !(self.slow && self.is_brief) {
+            self.contenders.iter_mut().try_for_each(Contender::check)?;
+        }
         if let Some(warm_up) = pace.warm_up {
             let mut round =
                 || self.contenders.iter_mut().try_for_each(|it| take_turn(it, &pace).map(drop));
@@ -173,14 +227,7 @@ impl<'a> Race<'a> {
             .zip(&lanes)
             .map(|(name, turns)| summarise(name, turns, self.operations))
             .collect();
-        Ok(Outcome {
-            control: Target::Speed(&[CONTROL], Bound::Between(0.9, 1.1)).judge(&timings)?,
-            verdicts: self.targets.iter().map(|it| it.judge(&timings)).collect::<Result<_>>()?,
-            work: self.work,
-            bytes: self.bytes,
-            rounds: lanes[0].len(),
-            timings,
-        })
+        Ok((timings, lanes[0].len()))
     }
 }
 

@@ -72,6 +72,7 @@ impl Report {
                 "contenders": outcome.timings.iter().map(timing_json).collect::<Value>(),
                 "control": verdict_json(&outcome.control),
                 "targets": outcome.verdicts.iter().map(verdict_json).collect::<Value>(),
+                "cases": outcome.cases.iter().map(case_line).collect::<Value>(),
             }),
             Err(error) => json!({ "name": name, "error": format!("{error:#}") }),
         });
@@ -83,6 +84,13 @@ impl Report {
             "workloads": workloads.collect::<Value>(),
         })
     }
+}
+
+/// A case of a sweep, with each contender's time.
+fn case_line(case: &Outcome) -> String {
+    let timings = &case.timings[..case.timings.len() - 1];
+    let times: Vec<_> = timings.iter().map(|it| format!("{} {}", it.name, time(it.seconds))).collect();
+    format!("{}: {}", case.work, times.join(", "))
 }
 
 fn timing_json(timing: &Timing) -> Value {
@@ -153,6 +161,7 @@ fn lines(f: &mut fmt::Formatter<'_>, outcome: &Outcome) -> fmt::Result {
         let remarks = remarks.join(", ");
         line(f, [timing.name, &time(timing.seconds), &spread, &ratio, &target, &remarks])?;
     }
+    outcome.cases.iter().try_for_each(|case| writeln!(f, "    {}", case_line(case)))?;
     for verdict in &outcome.verdicts {
         let decimals = if verdict.value.fract() == 0.0 { 0 } else { 3 };
         let value = format!("{:.decimals$}", verdict.value);

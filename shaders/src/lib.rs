@@ -7,6 +7,8 @@
 
 #[doc(hidden)]
 pub mod instances;
+#[doc(hidden)]
+pub mod product;
 mod released;
 
 pub use released::*;
@@ -68,40 +70,6 @@ kernels! {
     "sort/portable.comp" {
         SORT_PORTABLE_KEYS = "../compiled/sort_portable_keys.kernel",
         SORT_PORTABLE_PAIRS = "../compiled/sort_portable_pairs.kernel",
-    }
-    "matmul/add.comp" {
-        MATMUL_ADD = "../compiled/matmul_add.kernel",
-    }
-    "matmul/direct.comp" {
-        MATMUL_DIRECT_F16 = "../compiled/matmul_direct_f16.kernel",
-        MATMUL_DIRECT_F32 = "../compiled/matmul_direct_f32.kernel",
-    }
-    "matmul/tiled.comp" {
-        MATMUL_TILED_LARGE_F16 = "../compiled/matmul_tiled_large_f16.kernel",
-        MATMUL_TILED_LARGE_F32 = "../compiled/matmul_tiled_large_f32.kernel",
-        MATMUL_TILED_SMALL_F16 = "../compiled/matmul_tiled_small_f16.kernel",
-        MATMUL_TILED_SMALL_F32 = "../compiled/matmul_tiled_small_f32.kernel",
-    }
-    "_cooperative/matmul_pipelined.comp" {
-        MATMUL_PIPELINED_16_NN = "../compiled/cooperative/matmul_pipelined_16_nn.kernel",
-        MATMUL_PIPELINED_16_NT = "../compiled/cooperative/matmul_pipelined_16_nt.kernel",
-        MATMUL_PIPELINED_16_TN = "../compiled/cooperative/matmul_pipelined_16_tn.kernel",
-        MATMUL_PIPELINED_16_TT = "../compiled/cooperative/matmul_pipelined_16_tt.kernel",
-        MATMUL_PIPELINED_8_NN = "../compiled/cooperative/matmul_pipelined_8_nn.kernel",
-        MATMUL_PIPELINED_8_NT = "../compiled/cooperative/matmul_pipelined_8_nt.kernel",
-        MATMUL_PIPELINED_8_TN = "../compiled/cooperative/matmul_pipelined_8_tn.kernel",
-        MATMUL_PIPELINED_8_TT = "../compiled/cooperative/matmul_pipelined_8_tt.kernel",
-    }
-    "_cooperative/matmul_subgroup.comp" {
-        MATMUL_SUBGROUP_16_BY_32 = "../compiled/cooperative/matmul_subgroup_16_by_32.kernel",
-        MATMUL_SUBGROUP_16_BY_64 = "../compiled/cooperative/matmul_subgroup_16_by_64.kernel",
-        MATMUL_SUBGROUP_8_BY_8 = "../compiled/cooperative/matmul_subgroup_8_by_8.kernel",
-    }
-    "_cooperative/matmul_workgroup.comp" {
-        MATMUL_WORKGROUP_NN = "../compiled/cooperative/matmul_workgroup_nn.kernel",
-        MATMUL_WORKGROUP_NT = "../compiled/cooperative/matmul_workgroup_nt.kernel",
-        MATMUL_WORKGROUP_TN = "../compiled/cooperative/matmul_workgroup_tn.kernel",
-        MATMUL_WORKGROUP_TT = "../compiled/cooperative/matmul_workgroup_tt.kernel",
     }
     "transpose.comp" {
         TRANSPOSE_GATHER = "../compiled/transpose_gather.kernel",

@@ -58,4 +58,31 @@ released! {
         HISTOGRAM_LARGE = "histogram_large",
         HISTOGRAM_PORTABLE = "histogram_portable",
     }
+    "Adds up `count` `parts` of `len` numbers into `c`, and to what that holds if it `resumes`." {
+        MATMUL_ADD = "matmul_add",
+    }
+    "Multiplies `a` and `b` into `slots` matrices in `c`. It also takes `m`, `n`, `k`, `batches`, \
+     `first_depth`, `part_depth`, and for each factor whether it is `transposed` and its `step`." {
+        MATMUL_DIRECT_F16 = "matmul_direct_f16",
+        MATMUL_DIRECT_F32 = "matmul_direct_f32",
+        MATMUL_TILED_LARGE_F16 = "matmul_tiled_large_f16",
+        MATMUL_TILED_LARGE_F32 = "matmul_tiled_large_f32",
+        MATMUL_TILED_SMALL_F16 = "matmul_tiled_small_f16",
+        MATMUL_TILED_SMALL_F32 = "matmul_tiled_small_f32",
+        MATMUL_PIPELINED_16_NN = "matmul_pipelined_16_nn",
+        MATMUL_PIPELINED_16_NT = "matmul_pipelined_16_nt",
+        MATMUL_PIPELINED_16_TN = "matmul_pipelined_16_tn",
+        MATMUL_PIPELINED_16_TT = "matmul_pipelined_16_tt",
+        MATMUL_PIPELINED_8_NN = "matmul_pipelined_8_nn",
+        MATMUL_PIPELINED_8_NT = "matmul_pipelined_8_nt",
+        MATMUL_PIPELINED_8_TN = "matmul_pipelined_8_tn",
+        MATMUL_PIPELINED_8_TT = "matmul_pipelined_8_tt",
+        MATMUL_SUBGROUP_16_BY_32 = "matmul_subgroup_16_by_32",
+        MATMUL_SUBGROUP_16_BY_64 = "matmul_subgroup_16_by_64",
+        MATMUL_SUBGROUP_8_BY_8 = "matmul_subgroup_8_by_8",
+        MATMUL_WORKGROUP_NN = "matmul_workgroup_nn",
+        MATMUL_WORKGROUP_NT = "matmul_workgroup_nt",
+        MATMUL_WORKGROUP_TN = "matmul_workgroup_tn",
+        MATMUL_WORKGROUP_TT = "matmul_workgroup_tt",
+    }
 }

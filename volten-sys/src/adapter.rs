@@ -45,6 +45,9 @@ struct Properties {
     maintenance3: vk::PhysicalDeviceMaintenance3Properties<'static>,
     maintenance4: vk::PhysicalDeviceMaintenance4Properties<'static>,
     push: vk::PhysicalDevicePushDescriptorPropertiesKHR<'static>,
+    nvidia_cores: vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV<'static>,
+    amd_cores: vk::PhysicalDeviceShaderCoreProperties2AMD<'static>,
+    arm_cores: vk::PhysicalDeviceShaderCoreBuiltinsPropertiesARM<'static>,
 }
 
 impl Adapter {
@@ -67,9 +70,7 @@ impl Adapter {
         let layer_version = instance.validation.as_ref().map_or(u32::MAX, |layer| layer.version);
         let extensions: Vec<_> = EXTENSIONS
             .iter()
-            .filter(|&&(_, patch)| {
-                patch == 0 || layer_version >= vk::make_api_version(0, 1, 3, patch)
-            })
+            .filter(|&&(_, patch)| vk::api_version_patch(layer_version) >= patch)
             .map(|&(name, _)| name)
             .filter(|name| lists(&offered, name))
             .collect();
@@ -78,7 +79,7 @@ impl Adapter {
         let mut features = Features::default();
         let mut max_sized_subgroups = 0;
         if core.api_version >= vk::API_VERSION_1_2 {
-            more.query(functions, raw, &extensions);
+            more.query(functions, raw, &offered);
             let mut chain = FeatureChain::query(functions, raw, &extensions);
             let stages = more.subgroup_sizes.required_subgroup_size_stages;
             // Older layers hold a cooperative matrix to the default size, whichever was chosen.
@@ -109,6 +110,13 @@ impl Adapter {
                 .join(" "),
             vulkan_version: (vk::api_version_major(version), vk::api_version_minor(version)),
             features,
+            cores: [
+                more.nvidia_cores.shader_sm_count,
+                more.amd_cores.active_compute_unit_count,
+                more.arm_cores.shader_core_count,
+            ]
+            .into_iter()
+            .find(|&count| count > 0),
             limits: limits(&core.limits, &more, &memory),
             matrix_shapes: matrix::subgroup_shapes(instance, raw, features, subgroup_size),
             workgroup_matrices: matrix::workgroup_matrices(instance, raw, features),
@@ -221,19 +229,22 @@ impl Properties {
         &mut self,
         instance: &ash::Instance,
         device: vk::PhysicalDevice,
-        extensions: &[&CStr],
+        offered: &[vk::ExtensionProperties],
     ) {
         let mut head = vk::PhysicalDeviceProperties2::default()
             .push_next(&mut self.driver)
             .push_next(&mut self.subgroup)
             .push_next(&mut self.maintenance3);
-        let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceProperties2); 3] = [
+        let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceProperties2); 6] = [
             (ext::subgroup_size_control::NAME, &mut self.subgroup_sizes),
             (khr::maintenance4::NAME, &mut self.maintenance4),
             (khr::push_descriptor::NAME, &mut self.push),
+            (ash::nv::shader_sm_builtins::NAME, &mut self.nvidia_cores),
+            (ash::amd::shader_core_properties2::NAME, &mut self.amd_cores),
+            (ash::arm::shader_core_builtins::NAME, &mut self.arm_cores),
         ];
         for (extension, structure) in optional {
-            if extensions.contains(&extension) {
+            if lists(offered, extension) {
                 head = head.push_next(structure);
             }
         }

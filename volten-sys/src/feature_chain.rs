@@ -8,8 +8,9 @@ use ash::{ext, khr, vk};
 use crate::{Feature, Features};
 
 const COOPERATIVE_MATRIX_2: &CStr = c"VK_NV_cooperative_matrix2";
+const BFLOAT16: &CStr = c"VK_KHR_shader_bfloat16";
 
-/// The extensions that are enabled where a device has them, each with the revision of Vulkan 1.3
+/// The extensions that are enabled where a device has them, each with the revision of Vulkan's headers
 /// that a validation layer needs in order to know it.
 pub(crate) const EXTENSIONS: &[(&CStr, u32)] = &[
     (ext::robustness2::NAME, 0),
@@ -24,23 +25,32 @@ pub(crate) const EXTENSIONS: &[(&CStr, u32)] = &[
     (khr::shader_non_semantic_info::NAME, 0),
     (khr::zero_initialize_workgroup_memory::NAME, 0),
     (COOPERATIVE_MATRIX_2, 300),
+    (BFLOAT16, 311),
 ];
 
-/// `VkPhysicalDeviceCooperativeMatrix2FeaturesNV`, which is newer than ash's headers.
+/// A feature structure that is newer than ash's headers, by its `sType` and its number of flags.
 #[repr(C)]
-struct CooperativeMatrix2 {
+struct Newer<const TYPE: i32, const FLAGS: usize> {
     s_type: vk::StructureType,
     p_next: *mut c_void,
-    flags: [vk::Bool32; 7],
+    flags: [vk::Bool32; FLAGS],
 }
 
-// SAFETY: it begins with `sType` and `pNext`, and the specification lets it extend this structure.
-unsafe impl vk::ExtendsPhysicalDeviceFeatures2 for CooperativeMatrix2 {}
+/// `VkPhysicalDeviceCooperativeMatrix2FeaturesNV`.
+type CooperativeMatrix2 = Newer<1_000_593_000, 7>;
+/// `VkPhysicalDeviceShaderBfloat16FeaturesKHR`: the type, dot products and cooperative matrices.
+type Bfloat16 = Newer<1_000_141_000, 3>;
 
-impl Default for CooperativeMatrix2 {
+// SAFETY: it begins with `sType` and `pNext`, and the specification lets both of those extend this structure.
+unsafe impl<const TYPE: i32, const FLAGS: usize> vk::ExtendsPhysicalDeviceFeatures2
+    for Newer<TYPE, FLAGS>
+{
+}
+
+impl<const TYPE: i32, const FLAGS: usize> Default for Newer<TYPE, FLAGS> {
     fn default() -> Self {
-        let s_type = vk::StructureType::from_raw(1_000_593_000);
-        Self { s_type, p_next: ptr::null_mut(), flags: [vk::FALSE; 7] }
+        let s_type = vk::StructureType::from_raw(TYPE);
+        Self { s_type, p_next: ptr::null_mut(), flags: [vk::FALSE; FLAGS] }
     }
 }
 
@@ -55,6 +65,7 @@ pub(crate) struct FeatureChain {
     float2: vk::PhysicalDeviceShaderAtomicFloat2FeaturesEXT<'static>,
     matrix: vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'static>,
     matrix2: CooperativeMatrix2,
+    bfloat16: Bfloat16,
     subgroups: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
     maintenance4: vk::PhysicalDeviceMaintenance4Features<'static>,
     dot: vk::PhysicalDeviceShaderIntegerDotProductFeatures<'static>,
@@ -83,6 +94,8 @@ impl FeatureChain {
             *flag = wanted.contains(feature).into();
         }
         chain.matrix2.flags.fill(wanted.contains(Feature::CooperativeMatrixNv2).into());
+        let has_bfloat16 = wanted.contains(Feature::CooperativeMatrixBf16).into();
+        chain.bfloat16.flags = [has_bfloat16, vk::FALSE, has_bfloat16];
         chain.core.robust_buffer_access = self.core.robust_buffer_access;
         chain.v12.uniform_buffer_standard_layout = self.v12.uniform_buffer_standard_layout;
         chain.v12.subgroup_broadcast_dynamic_id = self.v12.subgroup_broadcast_dynamic_id;
@@ -105,6 +118,9 @@ impl FeatureChain {
         if self.matrix2.flags == [vk::TRUE; 7] {
             features.insert(Feature::CooperativeMatrixNv2);
         }
+        if let [vk::TRUE, _, vk::TRUE] = self.bfloat16.flags {
+            features.insert(Feature::CooperativeMatrixBf16);
+        }
         // The memory model without device scope would outlaw ordinary atomics.
         if !features.contains(Feature::MemoryModelDeviceScope) {
             features.remove(Feature::MemoryModel);
@@ -118,13 +134,14 @@ impl FeatureChain {
             .features(self.core)
             .push_next(&mut self.v11)
             .push_next(&mut self.v12);
-        let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); 9] = [
+        let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); 10] = [
             (ext::subgroup_size_control::NAME, &mut self.subgroups),
             (ext::robustness2::NAME, &mut self.robustness2),
             (ext::shader_atomic_float::NAME, &mut self.float),
             (ext::shader_atomic_float2::NAME, &mut self.float2),
             (khr::cooperative_matrix::NAME, &mut self.matrix),
             (COOPERATIVE_MATRIX_2, &mut self.matrix2),
+            (BFLOAT16, &mut self.bfloat16),
             (khr::maintenance4::NAME, &mut self.maintenance4),
             (khr::shader_integer_dot_product::NAME, &mut self.dot),
             (khr::zero_initialize_workgroup_memory::NAME, &mut self.zero),

@@ -23,6 +23,8 @@ pub struct DeviceInfo {
     pub vulkan_version: (u32, u32),
     /// Its optional abilities.
     pub features: Features,
+    /// Its multiprocessors, compute units or shader cores, if its driver states them.
+    pub cores: Option<u32>,
     /// Its limits.
     pub limits: Limits,
     /// The cooperative matrices that a subgroup multiplies.

@@ -19,6 +19,7 @@ pub enum MatrixElement {
     I32,
     U8,
     U32,
+    Bf16,
 }
 
 /// A product of an M×K and a K×N matrix that the device can add to an M×N one.
@@ -150,6 +151,7 @@ fn shape(
         Type::SINT32 => Some(MatrixElement::I32),
         Type::UINT8 => Some(MatrixElement::U8),
         Type::UINT32 => Some(MatrixElement::U32),
+        _ if ty == Type::from_raw(1_000_141_000) => Some(MatrixElement::Bf16),
         _ => None,
     };
     let shape = MatrixShape { size, factors: element(a)?, sum: element(c)?, threads };

@@ -7,6 +7,8 @@ mod cg;
 mod chains;
 mod composite;
 pub(crate) mod dispatch;
+mod fft;
+mod first_call;
 mod fresh;
 mod group_by;
 mod lower;
@@ -24,7 +26,7 @@ use anyhow::Result;
 use crate::child::Child;
 use crate::{Bench, Race};
 
-pub(crate) const CHILDREN: [Child; 2] = [lower::CHILD, startup::CHILD];
+pub(crate) const CHILDREN: [Child; 3] = [first_call::CHILD, lower::CHILD, startup::CHILD];
 
 /// Every workload, in the order of the table.
 pub const WORKLOADS: &[Workload] = &[
@@ -87,7 +89,18 @@ pub const WORKLOADS: &[Workload] = &[
     Workload("copy", algorithms::copy),
     Workload("fill", algorithms::fill),
     Workload("sgemm", matmul::sgemm),
+    Workload("sgemm/shapes", matmul::sgemm_shapes),
+    Workload("sgemm/sweep", matmul::sgemm_sweep),
     Workload("hgemm", matmul::hgemm),
+    Workload("hgemm/shapes", matmul::hgemm_shapes),
+    Workload("hgemm/sweep", matmul::hgemm_sweep),
+    Workload("fft/1024", fft::listed::<1024, 1, 65_536, 95>),
+    Workload("fft/1000", fft::listed::<1000, 1, 65_536, 85>),
+    Workload("fft/1009", fft::listed::<1009, 1, 65_536, 60>),
+    Workload("fft/long", fft::listed::<{ 1 << 24 }, 1, 1, 70>),
+    Workload("fft/2d", fft::listed::<4096, 2, 1, 70>),
+    Workload("fft/3d", fft::listed::<256, 3, 1, 80>),
+    Workload("fft/sweep", fft::sweep),
     Workload("user/stencil", user::stencil),
     Workload("user/matmul", user::matmul),
     Workload("user/nbody", user::nbody),
@@ -95,6 +108,7 @@ pub const WORKLOADS: &[Workload] = &[
     Workload("composite", composite::composite),
     Workload("lower", lower::lower),
     Workload("startup", startup::startup),
+    Workload("first_call", first_call::first_call),
 ];
 
 /// A named piece of work to compare contenders on.
@@ -134,6 +148,16 @@ fn random(len: usize) -> Vec<u32> {
 fn random_floats(len: usize) -> Vec<f32> {
     let mut rng = fastrand::Rng::new();
     (0..len).map(|_| rng.f32() * 2.0 - 1.0).collect()
+}
+
+/// A number from 1 to `most`, whose logarithm is uniform.
+fn log_uniform(rng: &mut fastrand::Rng, most: usize) -> usize {
+    (most as f64).powf(rng.f64()).round() as usize
+}
+
+/// What to add to the description of some work if its peer in CUDA could not be opened.
+fn unless_measured<T>(peer: &str, cuda: &Result<T>) -> String {
+    cuda.as_ref().err().map(|reason| format!("; {peer} not measured: {reason:#}")).unwrap_or_default()
 }
 
 /// A peer's shader that sets `out[i] = value`, where `value` may use `a[i]`, `b[i]` and `params.k`.

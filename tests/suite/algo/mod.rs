@@ -3,6 +3,8 @@
 //! Most tests take the path that the device offers. The run with every fallback forced takes the
 //! portable one.
 
+mod fft;
+mod gemm;
 mod general;
 mod histogram;
 mod large;

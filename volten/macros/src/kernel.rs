@@ -31,6 +31,8 @@ struct Input {
 /// How a parameter's argument is passed. Only a plain one leaves the kernel's code as it is.
 enum Kind {
     Plain,
+    /// Its value is part of the code. It has its type in place of a trait.
+    Constant,
     /// With the type that stands for it.
     Closure(TokenStream),
     /// With the reference by which it is taken.
@@ -99,7 +101,7 @@ impl Input {
     /// Describes a parameter, and takes volten's attribute off it.
     fn take(typed: &mut PatType, index: usize) -> Result<Self> {
         let is_ours = |it: &syn::Attribute| {
-            ["each", "each_pixel", "shared", "format", "items"]
+            ["each", "each_pixel", "shared", "format", "items", "constant"]
                 .iter()
                 .any(|name| it.path().is_ident(name))
         };
@@ -129,6 +131,10 @@ impl Input {
                     return Self::closure(name, bounds.bounds.first(), ty.span());
                 }
                 quote!(Value)
+            }
+            (Some("constant"), _) => {
+                let parameter = quote_spanned!(ty.span()=> ::volten::__private::rust::constant_parameter(#name));
+                return Ok(Self { argument: Some((name, ty.to_token_stream())), parameter, kind: Kind::Constant });
             }
             (Some("items"), Some(is_written)) => {
                 let coverage = ours[0].parse_args::<Ident>().ok();
@@ -231,24 +237,38 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
     let [r, call, last] =
         ["recorder", "call", "result"].map(|it| Ident::new(it, Span::mixed_site()));
     let [mut arguments, mut passes, mut keys, mut lent]: [Vec<_>; 4] = Default::default();
-    let (mut closures, mut closure_traits) = (Vec::new(), Vec::new());
+    // What the code depends on: as `compiled_for_device` takes it, as `kernel` does, and as that passes it on.
+    let [mut needed, mut taken, mut handed]: [Vec<_>; 3] = Default::default();
     for Input { argument, kind, .. } in inputs {
         let Some((name, bound)) = argument else { continue };
-        let reference = if let Kind::Items(reference) = kind { Some(reference) } else { None };
-        arguments.push(quote!(#name: #reference impl #bound));
-        let (pass, key, lend) = match kind {
+        let (reference, pass, key, lend) = match kind {
             Kind::Plain => {
+                arguments.push(quote!(#name: impl #bound));
                 passes.push(quote!(#support::Argument::pass(&#name, &mut #call);));
                 continue;
             }
-            Kind::Closure(_) => (quote!(closure), quote!(#name), quote!(&#name)),
-            Kind::Items(_) => (quote!(items), quote!(#support::key_of(#name)), quote!(&*#name)),
+            Kind::Constant => {
+                for list in [&mut arguments, &mut needed, &mut taken] {
+                    list.push(quote!(#name: #bound));
+                }
+                lent.push(quote!(#name));
+                handed.push(quote!(#name));
+                continue;
+            }
+            Kind::Closure(_) => (None, quote!(closure), quote!(#name), quote!(&#name)),
+            Kind::Items(it) => (Some(it), quote!(items), quote!(#support::key_of(#name)), quote!(&*#name)),
         };
+        let on_gpu = bound.clone().into_iter().map(|token| match &token {
+            proc_macro2::TokenTree::Ident(it) if it == "Recorder_" => quote!(::volten::Gpu),
+            _ => token.into_token_stream(),
+        });
+        arguments.push(quote!(#name: #reference impl #bound));
         passes.push(quote!(#call = #call.#pass(#lend);));
         keys.push(key);
         lent.push(lend);
-        closures.push(name);
-        closure_traits.push(bound);
+        needed.push(quote!(#name: &impl #bound));
+        taken.push(quote!(#name: impl #(#on_gpu)*));
+        handed.push(quote!(&#name));
     }
     let lifetimes: Vec<_> = lifetimes.collect();
     let head = quote!(<#lifetime, #(#lifetimes,)* #recorder: ::volten::Recorder>);
@@ -310,17 +330,10 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
             )
         })
         .unzip();
-    let kernel_traits = closure_traits.iter().map(|bound| {
-        let on_gpu = |token: proc_macro2::TokenTree| match &token {
-            proc_macro2::TokenTree::Ident(it) if it == "Recorder_" => quote!(::volten::Gpu),
-            _ => token.into_token_stream(),
-        };
-        (*bound).clone().into_iter().map(on_gpu).collect::<TokenStream>()
-    });
     quote! {
         #[inline]
         #[track_caller]
-        fn compiled_for_device #head(#(#closures: &impl #closure_traits),*) -> ::volten::Result<#support::Compiled> #bounds {
+        fn compiled_for_device #head(#(#needed),*) -> ::volten::Result<#support::Compiled> #bounds {
             #support::compiled((#support::Slot::<Self>::new(), #(#keys),*), || {
                 let #call = #support::Slot::new();
                 if false {
@@ -338,8 +351,8 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
         ///
         /// If the function does what no device can.
         #[track_caller]
-        #vis fn kernel<#lifetime, #(#lifetimes),*>(#(#closures: impl #kernel_traits),*) -> ::volten::Result<::volten::Kernel> #bounds {
-            Self::compiled_for_device::<::volten::Gpu>(#(&#closures),*).map(#support::Compiled::kernel)
+        #vis fn kernel<#lifetime, #(#lifetimes),*>(#(#taken),*) -> ::volten::Result<::volten::Kernel> #bounds {
+            Self::compiled_for_device::<::volten::Gpu>(#(#handed),*).map(#support::Compiled::kernel)
         }
 
         #call_function

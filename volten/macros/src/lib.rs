@@ -44,6 +44,7 @@ pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
 /// | Parameter | Is | In `call` and `run` |
 /// |---|---|---|
 /// | `x: T` | One value for all threads | A `T`, a buffer of one `T`, or a plan's `Param<T>` |
+/// | `#[constant] x: T` | A value that it is compiled for, and that `workgroup_size` can name | A `T` |
 /// | `#[each] x: T` or `&T` | This thread's element | `&buffer` or a `Slice` |
 /// | `#[each] x: &mut T` | The same, to change | `&mut buffer` or a `SliceMut` |
 /// | `x: &[T]` or `&Grid<T>` | A buffer to read anywhere | `&buffer` or a `Slice` |

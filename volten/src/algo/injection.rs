@@ -1,10 +1,12 @@
-//! Forces the fallbacks inside the tuned primitives, for volten's own tests.
+//! Forces the fallbacks inside the tuned primitives, and a product's choice of kernel, for volten's own tests.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::fmt::Debug;
 
 use super::tuning::{Guess, Tuning};
 
 thread_local!(static FAULT: Cell<Option<InjectedFault>> = const { Cell::new(None) });
+thread_local!(static CHOICES: RefCell<Vec<(String, f64)>> = const { RefCell::new(Vec::new()) });
 
 /// What goes wrong for the tuned primitives. Not part of the stable API.
 #[doc(hidden)]
@@ -17,6 +19,8 @@ pub enum InjectedFault {
     ReversedGuess,
     /// A sort makes no guess, as on an unfamiliar device.
     NoGuess,
+    /// A product takes its choice of this index, or else its last.
+    ProductChoice(usize),
 }
 
 impl InjectedFault {
@@ -27,6 +31,12 @@ impl InjectedFault {
         FAULT.set(outer);
         result
     }
+
+    /// The choices of this thread's first product under [`Self::ProductChoice`] since this was last asked, each
+    /// with its likely time.
+    pub fn product_choices() -> Vec<(String, f64)> {
+        CHOICES.take()
+    }
 }
 
 pub(super) fn adjust(tuning: Tuning) -> Tuning {
@@ -36,7 +46,7 @@ pub(super) fn adjust(tuning: Tuning) -> Tuning {
         }
         Some(InjectedFault::ReversedGuess) => Tuning { guess: Guess::HighestLaneFirst, ..tuning },
         Some(InjectedFault::NoGuess) => Tuning { guess: Guess::None, ..tuning },
-        None => tuning,
+        Some(InjectedFault::ProductChoice(_)) | None => tuning,
     }
 }
 
@@ -46,4 +56,14 @@ pub(super) fn tile_order(tiles: u32) -> Option<Vec<u32>> {
     let mut order: Vec<_> = (0..tiles).collect();
     order.sort_by_key(|tile| late.contains(tile));
     Some(order)
+}
+
+/// The choice that a product must take among `all`, if any.
+pub(super) fn product<T: Copy + Debug>(all: impl FnOnce() -> Vec<(T, f64)>) -> Option<T> {
+    let Some(InjectedFault::ProductChoice(index)) = FAULT.get() else { return None };
+    let all = all();
+    if CHOICES.with_borrow(Vec::is_empty) {
+        CHOICES.set(all.iter().map(|(choice, time)| (format!("{choice:?}"), *time)).collect());
+    }
+    all.get(index).or(all.last()).map(|it| it.0)
 }

@@ -16,6 +16,8 @@ mod built_in;
 mod chain;
 mod check;
 mod counting;
+#[cfg(feature = "rust")]
+mod fft;
 mod fit;
 #[cfg(feature = "rust")]
 mod general;
@@ -42,6 +44,8 @@ mod vectors;
 mod words;
 
 #[cfg(feature = "rust")]
+pub use fft::{Complex, Fft, Sample, fft, fft_map};
+#[cfg(feature = "rust")]
 pub use general::{
     Axis, Scan, Sorting, argsort, filter, gather, iota, lower_bound, normalize_along, partition,
     reduce, reduce_along, reduce_by_key, reduce_segments, scan, scan_along, scan_by_key,
@@ -50,7 +54,9 @@ pub use general::{
 pub use histogram::{Binnable, histogram};
 #[cfg(feature = "faults")]
 pub use injection::InjectedFault;
-pub use matmul::{Factor, Transposed, matmul, matmul_transposed};
+pub use matmul::{Factor, MatrixView, Operand, Transposed, gemm, matmul, matmul_transposed, tune_gemm};
+#[cfg(feature = "rust")]
+pub use matmul::{gemm_map, gemm_update};
 pub use number::Number;
 pub use random::{PHILOX_GLSL, PHILOX_WGSL, Seed, random_bits, random_normal, random_uniform};
 pub use reduce::{Reducible, argmax, argmin, dot, max, min, sum};

@@ -2,6 +2,8 @@
 
 mod aliases;
 mod argument;
+#[cfg(feature = "rust")]
+mod epilogue;
 mod errors;
 mod images;
 mod indirect;
@@ -13,6 +15,8 @@ mod relocate;
 mod split;
 
 pub(crate) use argument::{Argument, Borrowed, RustType};
+#[cfg(feature = "rust")]
+pub(crate) use epilogue::{run_with_epilogue, unstored};
 pub(crate) use list::{List, Size};
 
 use self::errors::with_label;

@@ -29,6 +29,16 @@ pub(crate) fn with_cache<T>(compile: impl FnOnce(Option<&dyn Cache>) -> T) -> T 
     compile(OpenCache::open().as_ref().map(|cache| cache as _))
 }
 
+/// What [`remember`] has stored under this key, if the cache still has it.
+pub fn recall(key: &str) -> Option<Vec<u8>> {
+    OpenCache::open()?.load(digest(["finding", key]))
+}
+
+/// Stores what a measurement has found, if the cache is on.
+pub fn remember(key: &str, finding: &[u8]) {
+    OpenCache::open().inspect(|cache| cache.store(digest(["finding", key]), finding));
+}
+
 impl Cache for OpenCache {
     fn load(&self, key: Digest) -> Option<Vec<u8>> {
         self.0.load(in_this_release(key))

@@ -93,6 +93,20 @@ numbers!(u64 => U64, i64 => I64, f32 => F32, f64 => F64);
 #[cfg(feature = "half-2")]
 numbers!(half::f16 => F16);
 
+/// Shaders see its bits, as a `u16`. Rust kernels convert it with `from_f32` and `to_f32`, and have no arithmetic on it.
+#[cfg(feature = "half-2")]
+impl Element for half::bf16 {
+    const LAYOUT: &'static Layout = u16::LAYOUT;
+    const FORM: &'static Form = &Form::Wrapper("0", &Form::Number);
+}
+
+/// Shaders see a vector of the real part and the imaginary one.
+#[cfg(feature = "num-complex-0_4")]
+impl<T: Number> Element for num_complex::Complex<T> {
+    const LAYOUT: &'static Layout = &Layout::Vector(T::SCALAR, 2);
+    const FORM: &'static Form = &Form::Fields(&[("re", &Form::Number), ("im", &Form::Number)]);
+}
+
 impl<T: Element, const N: usize> Element for [T; N] {
     const LAYOUT: &'static Layout = {
         assert!(size_of::<Self>() <= u32::MAX as usize, "an element must be smaller than 4 GiB");

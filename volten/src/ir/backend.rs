@@ -6,6 +6,8 @@
 
 use std::sync::Arc;
 
+use volten_compiler::interface::Probes;
+
 use super::operation::Operation;
 use super::region::{ImageDesc, MemoryId, Region, ResourceDesc, View};
 use crate::device::DeviceInfo;
@@ -29,6 +31,9 @@ pub(crate) trait Backend: Clone {
     fn id(&self) -> BackendId;
 
     fn info(&self) -> &DeviceInfo;
+
+    /// What its kernels will record.
+    fn probes(&self) -> Probes;
 
     /// Memory that may hold anything. The caller overwrites all of it before a user can read it.
     fn allocate(&self, desc: ResourceDesc, writer: FirstWriter) -> Result<MemoryId>;

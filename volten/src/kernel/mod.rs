@@ -138,16 +138,29 @@ impl Kernel {
     #[doc(hidden)]
     #[track_caller]
     pub unsafe fn with_covering_hook(&self, buffer: &str, coverage: Coverage) -> Result<Self> {
-        here(|| {
-            let hook =
-                Hook::load(self.program(), buffer, coverage).map_err(Error::from_compiler)?;
-            let others = self.0.hooks.iter().copied().filter(|it| it.buffer() != hook.buffer());
-            Ok(Self::with_settings(
-                self.program().clone(),
-                self.0.probes.checks,
-                others.chain([hook]).collect(),
-            ))
-        })
+        here(|| self.with_hook(Hook::load(self.program(), buffer, coverage)))
+    }
+
+    /// Lets a map of what it stores to `buffer` run in place of those stores. Not part of the API.
+    ///
+    /// # Safety
+    ///
+    /// Every call must store each element of that buffer exactly once.
+    ///
+    /// # Errors
+    ///
+    /// Unless the code only stores to it, and it holds numbers or vectors.
+    #[doc(hidden)]
+    #[track_caller]
+    pub unsafe fn with_store_hook(&self, buffer: &str) -> Result<Self> {
+        here(|| self.with_hook(Hook::store(self.program(), buffer)))
+    }
+
+    fn with_hook(&self, hook: Result<Hook, volten_compiler::Error>) -> Result<Self> {
+        let hook = hook.map_err(Error::from_compiler)?;
+        let others = self.0.hooks.iter().copied().filter(|it| it.buffer() != hook.buffer());
+        let hooks = others.chain([hook]).collect();
+        Ok(Self::with_settings(self.program().clone(), self.0.probes.checks, hooks))
     }
 
     #[inline]
@@ -176,8 +189,12 @@ impl Kernel {
     }
 
     #[inline]
-    pub(crate) fn hooks(&self) -> &[Hook] {
-        &self.0.hooks
+    pub(crate) fn load_hooks(&self) -> impl Iterator<Item = Hook> {
+        self.0.hooks.iter().copied().filter(|hook| !hook.is_store())
+    }
+
+    pub(crate) fn store_hook(&self) -> Option<Hook> {
+        self.0.hooks.iter().copied().find(|hook| hook.is_store())
     }
 }
 

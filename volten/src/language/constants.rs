@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::hash::{Hash, Hasher};
 use std::ops::{Range, RangeInclusive};
 
-use volten_compiler::rust::{Constant, Site};
+use volten_compiler::rust::{Constant, Parameter, Site};
 use volten_types::Scalar;
 
 use super::slots::{Slot, conjure, never};
@@ -31,7 +31,16 @@ impl<const N: usize> Slot<Length<N>> {
     }
 }
 
+/// The parameter `#[constant] x: T`.
+pub fn constant_parameter<T: ToConstant<M>, M>(value: T) -> Parameter {
+    Parameter::Constant(value.to_constant())
+}
+
 /// A type whose values the compiler can be told. `M` keeps apart the `impl`s that Rust takes to overlap.
+#[diagnostic::on_unimplemented(
+    message = "a device cannot be told a constant `{Self}`",
+    note = "use an `Element`, a `usize` or a `bool`, or an array, a slice, a tuple or an `Option` of those"
+)]
 pub trait ToConstant<M> {
     /// The value.
     fn to_constant(&self) -> Constant;

@@ -113,6 +113,21 @@ pub fn scratch<'a, T: 'a>(len: usize) -> &'a mut [T] {
     intrinsic!(Scratch, len)
 }
 
+/// What `element` returns for each index below a constant `len`. At constant indices they stay in registers.
+///
+/// # Panics
+///
+/// On the CPU.
+pub fn list<'a, T: 'a>(_len: usize, _element: impl FnMut(usize) -> T) -> &'a [T] {
+    panic!("`list` runs only on a device")
+}
+
+#[twin]
+pub fn list<'a, T: 'a>(len: usize, element: impl FnMut(usize) -> T) -> &'a [T] {
+    let all: [T; 0] = intrinsic!(FromFn, len, element);
+    intrinsic!(Same, &all)
+}
+
 /// Makes each float operation of the kernel round by itself, so that two copies of its code agree.
 pub fn round_exactly() {}
 

@@ -15,4 +15,5 @@ pub(crate) mod slots;
 pub mod subgroup;
 pub(crate) mod texture;
 pub(crate) mod thread;
+pub(crate) mod unroll;
 pub mod workgroup;

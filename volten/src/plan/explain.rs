@@ -175,7 +175,7 @@ fn reason(obstacle: Obstacle) -> &'static str {
             "a thread reads more than its own element of the result, or as another type"
         }
         Obstacle::Disturbed => "an input of the first changes before the second runs",
-        Obstacle::Heavy => "the first is too long to run in a load",
+        Obstacle::Heavy => "the map is too long to run in a load or a store",
         Obstacle::Probed => "one of them logs or is checked",
         Obstacle::Limit => "one dispatch would be over a limit",
         Obstacle::Barriers => "it would hold other work back for longer than it saves",

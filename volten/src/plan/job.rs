@@ -128,7 +128,7 @@ impl<I: Ports, O: Outputs> Job<I, O> {
             self.compiled.try_get_or_insert_ref(&forms, || {
                 let (device, context) = (self.gpu.device(), self.gpu.context());
                 let Built { mut graph, outputs, captured } =
-                    Planner::build(&self.plan, &forms, device)?;
+                    Planner::build(&self.plan, &forms, (device, context.probes()))?;
                 is_new = true;
                 self.tables.share_with(&mut graph);
                 let script = compile(

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytemuck::Pod;
 use parking_lot::Mutex;
+use volten_compiler::interface::Probes;
 
 use super::draft::Draft;
 use super::ports::{HandleSource, InputSink, Item, OutputSink, Piece};
@@ -36,6 +37,7 @@ struct Shared {
     id: BackendId,
     name: Arc<str>,
     device: DeviceInfo,
+    probes: Probes,
     /// `None` once the builder has returned.
     notes: Mutex<Option<Notes>>,
 }
@@ -84,14 +86,14 @@ impl Planner {
     pub(crate) fn build<I: Ports, O: Outputs>(
         plan: &Plan<I, O>,
         inputs: &[Form],
-        device: &DeviceInfo,
+        (device, probes): (&DeviceInfo, Probes),
     ) -> Result<Built> {
         // Odd, and so unlike a `Gpu`'s address. A handle that outlives its plan matches no other.
         static NEXT: AtomicUsize = AtomicUsize::new(1);
         let id = BackendId(NEXT.fetch_add(2, Ordering::Relaxed));
         let notes = Mutex::new(Some(Notes::default()));
-        let planner =
-            Self(Arc::new(Shared { id, name: plan.name.clone(), device: device.clone(), notes }));
+        let (name, device) = (plan.name.clone(), device.clone());
+        let planner = Self(Arc::new(Shared { id, name, device, probes, notes }));
 
         let adopt = |id, kind| planner.edit(|notes| notes.make_port(id, kind));
         let pieces = inputs.iter().map(|form| {
@@ -319,6 +321,10 @@ impl Backend for Planner {
 
     fn info(&self) -> &DeviceInfo {
         &self.0.device
+    }
+
+    fn probes(&self) -> Probes {
+        self.0.probes
     }
 
     fn allocate(&self, desc: ResourceDesc, _: FirstWriter) -> Result<MemoryId> {

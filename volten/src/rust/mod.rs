@@ -30,6 +30,7 @@ pub use crate::language::number::{Integer, Number};
 pub use crate::language::random::{philox, philox_normal, philox_uniform};
 pub use crate::language::texture::Texture;
 pub use crate::language::thread::Thread;
+pub use crate::language::unroll::unroll;
 pub use crate::language::{subgroup, workgroup};
 pub use crate::resource::typed::call::Closure;
 pub use crate::resource::typed::elements::Elements;

@@ -6,7 +6,7 @@
 pub use volten_compiler::Coverage;
 pub use volten_compiler::rust::{Instance, Kernel, Operation, Parameter, Returns, syntax};
 
-pub use crate::language::constants::{Length, constant, repeat};
+pub use crate::language::constants::{Length, constant, constant_parameter, repeat};
 pub use crate::language::library::{functions, iterable};
 pub use crate::language::operators::{Operator, left, only, op, operation, right};
 pub use crate::language::slots::{
@@ -23,8 +23,11 @@ pub use crate::resource::typed::parameters::{
 
 /// What the templates of `algo` are made with.
 pub mod templates {
+    pub use volten_compiler::rust::Constant;
+
+    pub use crate::language::constants::{Other, ToConstant};
     pub use crate::language::items::{
-        Items, add, convert, fence, high_half, multiply, round_exactly, scratch, zip_lanes,
+        Items, add, convert, fence, high_half, list, multiply, round_exactly, scratch, zip_lanes,
         zip_words,
     };
     pub use crate::resource::typed::adapters::{Borrowed, Mapped, borrowed, borrowed_mut, mapped};

@@ -138,6 +138,8 @@ features! {
     Timestamps = "hostQueryReset",
     /// Descriptors that are recorded straight into a command buffer.
     PushDescriptors = "VK_KHR_push_descriptor",
+    /// Cooperative matrices of bfloat16, as `VK_KHR_shader_bfloat16` has them.
+    CooperativeMatrixBf16 = "shaderBFloat16CooperativeMatrix",
 }
 
 impl fmt::Display for Feature {

@@ -6,6 +6,7 @@
 mod kernels;
 
 use std::path::Path;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -44,11 +45,11 @@ fn private_folder() -> Result<TempDir> {
 }
 
 fn spawn(cache: &Path) -> Result<Sample> {
-    CHILD.spawn(|command| {
-        (command.env("VOLTEN_CACHE", cache))
-            .env("__GL_SHADER_DISK_CACHE", "0")
-            .env("MESA_SHADER_CACHE_DISABLE", "true")
-    })
+    CHILD.spawn(|command| without_driver_cache(command.env("VOLTEN_CACHE", cache)))
+}
+
+pub(super) fn without_driver_cache(command: &mut Command) -> &mut Command {
+    command.env("__GL_SHADER_DISK_CACHE", "0").env("MESA_SHADER_CACHE_DISABLE", "true")
 }
 
 /// The time to the last result, with and without `Gpu::new`.

@@ -23,6 +23,9 @@ use crate::types::Type;
 /// The numbers of one thread's element of some buffers, by the buffer's index.
 pub(super) type Elements = BTreeMap<usize, Vec<Word>>;
 
+/// The index among [`Elements`] of what is at [`Wire::Stored`].
+pub(super) const STORED: usize = usize::MAX;
+
 /// The nodes, with what code has at hand once it has read their block of scalars.
 pub(super) struct Chain<'a> {
     pub signature: &'a Signature,
@@ -173,6 +176,12 @@ impl Chain<'_> {
                         _ if node.buffers[index].role == Role::Result => None,
                         Wire::Buffer(buffer) => current.get(&buffer).map(Vec::as_slice),
                         Wire::Node(earlier) => results.get(&earlier).map(Vec::as_slice),
+                        Wire::Stored => {
+                            let (ty, number) = (code.pointee(variable), current.get(&STORED));
+                            let number = number.map(|it| code.emit(Op::Bitcast, ty, it));
+                            number.inspect(|&it| code.effect(Op::Store, &[variable, it]));
+                            None
+                        }
                         Wire::Internal | Wire::Image(_) => None,
                     },
                     Port::Argument(index) => Some(&self.members[node.first_argument + index].1[..]),

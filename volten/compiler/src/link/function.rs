@@ -148,6 +148,16 @@ impl Function {
             && self.array_numbers() <= MAX_FUSED_NUMBERS
     }
 
+    /// Whether its code means the same under the Vulkan memory model, which forbids these decorations.
+    pub(super) fn suits_any_model(&self) -> bool {
+        let is_ordering = |it: &Operand| {
+            matches!(it, Operand::Decoration(Decoration::Coherent | Decoration::Volatile))
+        };
+        let globals = self.editor.module.types_global_values.iter();
+        let mut notes = globals.flat_map(|it| self.editor.notes_of(it.id()));
+        !notes.any(|note| note.operands.iter().any(is_ordering))
+    }
+
     /// The execution modes other than the workgroup size.
     pub(super) fn modes(&self) -> impl Iterator<Item = &Instruction> {
         self.editor.module.execution_modes.iter().filter(|mode| {

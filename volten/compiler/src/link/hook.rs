@@ -9,16 +9,18 @@ use crate::program::Program;
 use crate::spirv::{self, Editor, InstructionExt, is_access_chain};
 use crate::types::Type;
 
-/// The loads from one of a kernel's buffers, as a place for a function of the element's index.
+/// The loads from one of a kernel's buffers or the stores to it, as a place for a function of the element's
+/// index.
 ///
-/// Its type is a number of some size, whose bits the kernel may read as any type, alone or in
-/// vectors. Past the function's last thread it reads zeros, as it would past the end of a buffer.
+/// Its type is a number of some size, whose bits the kernel may move as any type, alone or in vectors.
+/// Past the function's last thread it reads zeros and drops stores, as it would past the end of a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Hook {
     buffer: usize,
     /// The size of its number.
     bytes: u32,
     coverage: Coverage,
+    is_store: bool,
 }
 
 /// Which elements of a hooked buffer a dispatch loads, if its caller gives it all its scalars by value.
@@ -40,6 +42,19 @@ impl Hook {
     ///
     /// Unless it is an array of numbers or of vectors that the code only loads from.
     pub fn load(program: &Program, name: &str, coverage: Coverage) -> Result<Self> {
+        Self::new(program, name, coverage, false)
+    }
+
+    /// The hook at the buffer of this name, each of whose elements a dispatch stores exactly once.
+    ///
+    /// # Errors
+    ///
+    /// Unless it is an array of numbers or of vectors that the code only stores to, an element at a time.
+    pub fn store(program: &Program, name: &str) -> Result<Self> {
+        Self::new(program, name, Coverage::Once, true)
+    }
+
+    fn new(program: &Program, name: &str, coverage: Coverage, is_store: bool) -> Result<Self> {
         let invalid = |reason| Error::InvalidKernel {
             kernel: program.name.clone(),
             reason: format!("no function can stand in for `{name}`: {reason}"),
@@ -49,7 +64,8 @@ impl Hook {
         let buffer = buffer.ok_or_else(|| invalid("the kernel has no buffer of that name"))?;
         let storage = &interface.buffers[buffer];
         let has_shape = interface.members().any(|member| member.source == Source::Shape(buffer));
-        if (storage.access, storage.role) != (Access::Read, Role::Whole) || has_shape {
+        let is_read = (storage.access, storage.role) == (Access::Read, Role::Whole);
+        if !(is_store || is_read) || has_shape {
             return Err(invalid(
                 "the kernel must read it by index, and not write it or use its shape",
             ));
@@ -58,7 +74,7 @@ impl Hook {
         let Some(&(Type::Scalar(scalar) | Type::Vector { scalar, .. })) = element else {
             return Err(invalid("it must be an array of numbers or vectors"));
         };
-        let hook = Self { buffer, bytes: scalar.size(), coverage };
+        let hook = Self { buffer, bytes: scalar.size(), coverage, is_store };
         let editor = Editor::new(spirv::parse(&program.spirv)?, &program.name);
         hook.views(&editor).map(|_| hook).map_err(invalid)
     }
@@ -73,7 +89,12 @@ impl Hook {
         self.coverage
     }
 
-    /// Whether a function can fill it whose result buffer has this type.
+    /// Whether it stands for stores, and not for loads.
+    pub fn is_store(self) -> bool {
+        self.is_store
+    }
+
+    /// Whether it can stand for a function's buffer of this type.
     pub fn accepts(self, result: &Type) -> bool {
         matches!(result.open_array(), Some((Type::Scalar(scalar), stride))
             if scalar.size() == self.bytes && stride == self.bytes)
@@ -104,7 +125,7 @@ impl Hook {
 
     /// The variables of its buffer in the kernel's code, each with the type of its elements.
     pub(super) fn views(self, editor: &Editor) -> Result<Vec<(Word, Word)>, &'static str> {
-        if !editor.has_plain_memory_model() {
+        if !self.is_store && !editor.has_plain_memory_model() {
             return Err("the kernel has the Vulkan memory model");
         }
         let view = |variable| {
@@ -126,7 +147,9 @@ impl Hook {
 
         let is_hooked = |id| views.iter().any(|&(variable, _)| editor.path(id).root == variable);
         let is_plain = |inst: &Instruction| match inst.op() {
-            Op::Load => match editor.path(inst.word(0)).indices[..] {
+            Op::Store if self.is_store => matches!(editor.path(inst.word(0)).indices[..],
+                [_, index] if editor.width(editor.type_of(index)) == Some(32)),
+            Op::Load if !self.is_store => match editor.path(inst.word(0)).indices[..] {
                 [_, index, ref lane @ ..] => {
                     let root = editor.path(inst.word(0)).root;
                     let is_vector =
@@ -136,9 +159,13 @@ impl Hook {
                 }
                 _ => false,
             },
-            op => is_access_chain(op) || matches!(op, Op::CopyObject | Op::ArrayLength),
+            Op::ArrayLength => !self.is_store,
+            op => is_access_chain(op) || op == Op::CopyObject,
         };
-        let only_loads = editor.code().filter(|inst| inst.ids().any(is_hooked)).all(is_plain);
-        only_loads.then_some(views).ok_or("the kernel must only load from it, by 32-bit indices")
+        let is_plain = editor.code().filter(|inst| inst.ids().any(is_hooked)).all(is_plain);
+        is_plain.then_some(views).ok_or(match self.is_store {
+            true => "the kernel must only store to it, by 32-bit indices",
+            false => "the kernel must only load from it, by 32-bit indices",
+        })
     }
 }

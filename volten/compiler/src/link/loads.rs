@@ -1,23 +1,19 @@
-//! Fills a kernel's [`Hook`]s: each load from a hooked buffer becomes a call that computes the value.
-//!
-//! The kernel and the functions are hardened already, and the code between them indexes only open
-//! arrays, which lowering guards. The functions' scalars get a block of their own, so the kernel's
-//! blocks stay as they are.
+//! Fills a kernel's load [`Hook`]s: each load from a hooked buffer becomes a call that computes the value.
 
-use rspirv::spirv::{Decoration, Op, StorageClass, Word};
+use rspirv::spirv::{Op, Word};
 use rustc_hash::FxHashMap;
 
-use super::chain::{self, Chain, Elements};
+use super::chain::{Chain, Elements};
 use super::function::Signature;
 use super::hook::{Coverage, Hook};
-use super::import::import;
-use super::memory::{self, conceal, pointer, put_together, store, take_apart};
+use super::hooked::{Guests, Run, runs};
+use super::memory::{conceal, put_together};
 use super::threads;
 use super::wires::{Node, Wire};
 use crate::error::Result;
-use crate::interface::{Access, Block, BlockKind, MAX_BUFFERS, Role, Source};
+use crate::interface::{Access, Role};
 use crate::program::Program;
-use crate::spirv::{self, Code, Editor, InstructionExt, features, load};
+use crate::spirv::{self, Code, Editor, InstructionExt};
 
 /// The functions that stand in for one view of a hooked buffer.
 struct StandIn {
@@ -36,24 +32,10 @@ pub(super) fn link(
     hooks: &[(Hook, Wire)],
 ) -> Result<Program> {
     let mut editor = Editor::new(spirv::parse(&template.spirv)?, name);
-    let (own, all) = (template.interface.buffers.len(), signature.buffers.len());
-    let may_write = |role| match (hooks, role) {
-        ([(hook, _)], Role::Result) => hook.coverage() >= Coverage::All,
-        ([(hook, _)], Role::Each) => hook.coverage() == Coverage::Once,
-        _ => false,
-    };
-    let mut written = signature.buffers[own..].iter().filter(|it| it.access == Access::Write);
-    if all > MAX_BUFFERS
-        || nodes.iter().any(|it| it.function.signature.has_images())
-        || !written.all(|it| may_write(it.role))
-    {
-        return Err(
-            editor.invalid("the functions in its hooks write what they may not, or read too much")
-        );
-    }
-    let mut views = Vec::new();
+    let (own, mut views) = (template.interface.buffers.len(), Vec::new());
     for &(hook, wire) in hooks {
         let result = match wire {
+            _ if hook.is_store() => None,
             Wire::Node(node) => nodes.get(node).and_then(Node::internal_result),
             Wire::Buffer(index) if index >= own => signature
                 .buffers
@@ -62,64 +44,34 @@ pub(super) fn link(
                 .map(|it| &it.ty),
             _ => None,
         };
-        if hook.buffer() >= own || !result.is_some_and(|result| hook.accepts(result)) {
+        let takes_stores = nodes.iter().flat_map(Node::stored_types).next().is_some();
+        if hook.buffer() >= own || takes_stores || !result.is_some_and(|it| hook.accepts(it)) {
             return Err(editor.invalid("a hook needs a result of its own type"));
         }
         let found = hook.views(&editor).map_err(|reason| editor.invalid(reason))?;
         views.extend(found.into_iter().map(|view| (view, hook, wire)));
     }
+    let guests = Guests::add(&mut editor, template, (signature, nodes), |role| match (hooks, role) {
+        ([(hook, _)], Role::Result) => hook.coverage() >= Coverage::All,
+        ([(hook, _)], Role::Each) => hook.coverage() == Coverage::Once,
+        _ => false,
+    })?;
 
-    // The new buffers and the new block come before these in the order of bindings.
-    for class in [StorageClass::Uniform, StorageClass::UniformConstant] {
-        for variable in editor.variables(class) {
-            let binding = editor.decoration(variable, Decoration::Binding).unwrap_or(0);
-            spirv::bind(&mut editor, variable, binding + (all - own + 1) as u32);
-        }
-    }
-    let imported = import(&mut editor, nodes);
-    editor.reindex();
-    chain::bind_whole_buffers(&mut editor, &signature, &imported);
-    let wanted = chain::members(&signature, &imported, vec![Source::Threads, Source::Batch]);
-    let (block, members) = memory::declare_block(&mut editor, StorageClass::Uniform, wanted);
-    spirv::bind(&mut editor, block, all as u32);
-
-    let chain = |code: &mut Code<'_>| Chain {
-        signature: &signature,
-        nodes: &imported,
-        handles: &[],
-        members: chain::read_block(code, block, &members),
-        is_batched: true,
-        in_range: None,
-    };
     let (uint, mut stand_ins) = (editor.uint_type(32), FxHashMap::default());
     for ((variable, element), hook, wire) in views {
         let (lanes, scalar) = hook.lanes(&editor, element).unwrap_or((1, element));
         let len = editor.define(uint, &[], |code, _| {
-            let (call, lanes) = (chain(code).call_size(code), code.uint(lanes));
-            let total = threads::total(code, call);
-            Some(threads::uint(code, Op::UDiv, total, lanes))
+            let chain = guests.chain(code);
+            Some(runs(code, &chain, lanes))
         });
         let load = editor.define(element, &[uint], |code, index| {
-            let (chain, len) = (chain(code), code.emit(Op::FunctionCall, uint, &[len]));
+            let (chain, len) = (guests.chain(code), code.emit(Op::FunctionCall, uint, &[len]));
             compute(code, &chain, wire, (element, lanes, scalar), [index[0], len])
         });
         stand_ins.insert(variable, StandIn { load, len, element });
     }
     replace_loads(&mut editor, &stand_ins);
-    editor.prune();
-
-    let mut interface = template.interface.clone();
-    interface.features.extend(features::settle(&mut editor)?.iter());
-    interface.buffers = signature.buffers;
-    for (hook, _) in hooks {
-        let hooked = &mut interface.buffers[hook.buffer()];
-        (hooked.access, hooked.required) = (Access::None, false);
-    }
-    let size = members.last().map_or(0, |last| last.offset + last.ty.size()).next_multiple_of(4);
-    interface
-        .blocks
-        .insert(0, Block { names: Vec::new(), kind: BlockKind::Uniform, size, members });
-    Ok(Program { name: name.to_owned(), spirv: editor.assemble(), interface, linkage: None })
+    guests.finish(editor, template, hooks.iter().map(|it| it.0))
 }
 
 /// Element `index` of `len`, of type `ty`, in which each number is what one thread leaves at `wire`.
@@ -130,58 +82,27 @@ fn compute(
     (ty, lanes, scalar): (Word, u32, Word),
     [index, len]: [Word; 2],
 ) -> Option<Word> {
-    // The loads are as wide as the kernel's own was, and come before the branch, so that those of
-    // several calls can be in flight together.
-    let (mut inputs, mut views) = (vec![Elements::new(); lanes as usize], FxHashMap::default());
-    let mut group = |code: &mut Code<'_>, buffer: usize| {
-        let declare =
-            || memory::declare_buffer(code, buffer, &chain.signature.buffers[buffer], lanes);
-        let (view, member) = (*views.entry(buffer).or_insert_with(declare), code.uint(0));
-        pointer(code, view, &[member, index])
-    };
-    for buffer in chain.inputs() {
-        let pointer = group(code, buffer);
-        let value = load(code, pointer);
-        let numbers = take_apart(code, value);
-        for (inputs, numbers) in
-            inputs.iter_mut().zip(numbers.chunks(numbers.len() / lanes as usize))
-        {
-            inputs.insert(buffer, numbers.to_vec());
-        }
-    }
-
+    // The loads come before the branch, so that those of several calls can be in flight together.
+    let mut run = Run::load(code, chain, index, lanes);
     let inside = threads::test(code, Op::ULessThan, index, len);
     code.when(inside, |code| {
-        let step = code.uint(lanes);
-        let first = threads::uint(code, Op::IMul, index, step);
-        let mut stored = Elements::new();
-        let lane = |(lane, inputs): (u32, &Elements)| {
-            let lane = code.uint(lane);
-            let index = threads::uint(code, Op::IAdd, first, lane);
-            let thread = chain.thread_in_row(code, index);
-            let (results, outputs) = chain.run(code, &thread, inputs);
+        let threads = run.perform(code);
+        let number = |[results, elements]: &[Elements; 2]| {
             let result = match wire {
                 Wire::Node(node) => results.get(&node).map(|it| it[0]),
-                Wire::Buffer(buffer) => outputs.get(&buffer).or(inputs.get(&buffer)).map(|it| {
+                Wire::Buffer(buffer) => elements.get(&buffer).map(|it| {
                     let zero = chain.unknown_zero(code);
                     conceal(code, it[0], zero)
                 }),
-                Wire::Internal | Wire::Image(_) => None,
+                _ => None,
             };
-            outputs
-                .into_iter()
-                .for_each(|(buffer, numbers)| stored.entry(buffer).or_default().extend(numbers));
             // A function that never sets its result returns zero.
             match result {
                 Some(result) => code.emit(Op::Bitcast, scalar, &[result]),
                 None => code.null(scalar),
             }
         };
-        let numbers: Vec<_> = (0..).zip(&inputs).map(lane).collect();
-        for (buffer, numbers) in stored {
-            let pointer = group(code, buffer);
-            store(code, pointer, &numbers);
-        }
+        let numbers: Vec<_> = threads.iter().map(number).collect();
         Some(put_together(code, ty, &mut numbers.into_iter()))
     })
 }

@@ -8,12 +8,14 @@ mod chain;
 mod embed;
 mod function;
 mod hook;
+mod hooked;
 mod images;
 mod import;
 mod loads;
 mod map;
 mod memory;
 pub mod sequence;
+mod stores;
 mod threads;
 mod wires;
 
@@ -49,6 +51,9 @@ pub enum Template<'a> {
     /// leave in a buffer. They run at each load, so they may write only if there is one hook, only to
     /// their thread's elements, and as its [`Coverage`] allows. They have no images.
     ///
+    /// A store hook is the only one, and has [`Wire::Stored`]. The nodes then run at each store, in its
+    /// place, and write only to their thread's elements.
+    ///
     /// The linked kernel has this one's buffers, of which the hooked ones are no longer used, and
     /// then those that the wires name. Before this one's blocks it has a uniform block, with what a
     /// map of the nodes would have in its own.
@@ -75,6 +80,9 @@ pub fn link(template: Template<'_>, nodes: &[Node<'_>]) -> Result<Program> {
     })?;
     match template {
         Template::Map => map::link(&name, signature, nodes),
+        Template::Kernel(program, &[(hook, Wire::Stored)]) if hook.is_store() => {
+            stores::link(&name, signature, nodes, program, hook)
+        }
         Template::Kernel(program, hooks) => loads::link(&name, signature, nodes, program, hooks),
     }
 }

@@ -34,6 +34,8 @@ pub enum Wire {
     Node(usize),
     /// For a [`Role::Result`]: only later nodes and hooks see it.
     Internal,
+    /// For a read-only [`Role::Each`]: what the template stores to its hook.
+    Stored,
 }
 
 impl Function {
@@ -62,6 +64,12 @@ impl<'a> Node<'a> {
         images.iter().zip(self.wires.iter().copied().skip(buffers.len()))
     }
 
+    /// The types of its buffers that are wired to [`Wire::Stored`].
+    pub(super) fn stored_types(&self) -> impl Iterator<Item = &'a Type> + use<'a> {
+        let buffers = self.function.signature.buffers.iter().zip(self.wires);
+        buffers.filter(|(_, wire)| **wire == Wire::Stored).map(|(buffer, _)| &buffer.ty)
+    }
+
     /// The type of the array that its result would fill, if that is [`Wire::Internal`].
     pub(super) fn internal_result(&self) -> Option<&'a Type> {
         let mut buffers = self.function.signature.buffers.iter().zip(self.wires);
@@ -88,7 +96,7 @@ pub(super) fn join(nodes: &[Node<'_>], before: &[Storage]) -> Result<Signature, 
         }] {
             Wire::Buffer(buffer) => Some(Shaped::Buffer(buffer)),
             Wire::Image(image) => Some(Shaped::Image(image)),
-            Wire::Node(_) | Wire::Internal => None,
+            Wire::Node(_) | Wire::Internal | Wire::Stored => None,
         }
     });
     let sampler = |(index, own): (_, &SamplerSlot)| SamplerSlot {
@@ -151,7 +159,8 @@ fn buffers(
                     if (buffer.role, writes) == (Role::Each, false)
                         && earlier < place
                         && nodes[earlier].internal_result() == Some(&buffer.ty) => {}
-                Wire::Internal | Wire::Node(_) | Wire::Image(_) => {
+                Wire::Stored if (buffer.role, writes) == (Role::Each, false) && first > 0 => {}
+                Wire::Internal | Wire::Node(_) | Wire::Image(_) | Wire::Stored => {
                     return Err("a wire must lead from a result to a later `each` of its type");
                 }
                 Wire::Buffer(_)

@@ -13,7 +13,7 @@ pub mod syntax;
 
 pub use element::Element;
 pub use linked::Linked;
-pub use signature::{Kernel, Parameter, Returns};
+pub use signature::{Kernel, Parameter, Returns, Variation};
 pub use sites::{Constant, Definition, Instance, Operation, Site, TypeName};
 
 use crate::error::Result;

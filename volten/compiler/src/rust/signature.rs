@@ -6,7 +6,7 @@ use volten_types::Format;
 
 use super::element::Element;
 use super::linked::Linked;
-use super::sites::Instance;
+use super::sites::{Constant, Instance};
 use crate::cache::Digest;
 use crate::error::Result;
 use crate::link::{Coverage, Function};
@@ -35,18 +35,26 @@ impl Kernel {
         Self { name, function, parameters, returns, workgroup_size }
     }
 
-    /// The digest of each [`Linked`] function in it, which its types do not tell.
-    pub fn linked(&self) -> Vec<Digest> {
-        let (mut pending, mut digests) = (vec![&self.function], Vec::new());
+    /// What its code depends on beside its types.
+    pub fn variation(&self) -> Variation {
+        let (mut pending, mut variation) = (vec![&self.function], Variation::default());
         pending.extend(&self.parameters);
         while let Some(parameter) = pending.pop() {
             match parameter {
-                Parameter::Linked(linked) => digests.push(linked.digest),
+                Parameter::Linked(linked) => variation.linked.push(linked.digest),
+                Parameter::Constant(constant) => variation.constants.push(constant.clone()),
                 other => pending.extend(other.parts()),
             }
         }
-        digests
+        variation
     }
+}
+
+/// The [`Linked`] functions and the constants of a kernel. The default has none.
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
+pub struct Variation {
+    pub(super) linked: Vec<Digest>,
+    constants: Vec<Constant>,
 }
 
 /// What a kernel's function is given for one parameter. One that has a name takes an argument.
@@ -73,6 +81,8 @@ pub enum Parameter {
     Sampler(&'static str),
     /// A reference to shared memory, with the name that reports show.
     Shared(&'static str, Element),
+    /// A value that the code is compiled for.
+    Constant(Constant),
     /// A value that holds nothing.
     Nothing,
     /// The thread's index among all, with x fastest.

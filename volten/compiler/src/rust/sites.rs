@@ -116,7 +116,7 @@ impl TypeName {
 }
 
 /// A value that the host has computed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Constant {
     /// A `bool`.

@@ -83,6 +83,7 @@ fn features_of(capability: C) -> Option<&'static [F]> {
         }
         C::DotProductInput4x8Bit => &[F::IntegerDotProduct, F::Int8],
         C::CooperativeMatrixKHR => &[F::CooperativeMatrix],
+        C::BFloat16TypeKHR | C::BFloat16CooperativeMatrixKHR => &[F::CooperativeMatrixBf16],
         C::CooperativeMatrixReductionsNV
         | C::CooperativeMatrixConversionsNV
         | C::CooperativeMatrixPerElementOperationsNV
@@ -164,7 +165,7 @@ fn needed(editor: &Editor, declared: &[C]) -> Vec<C> {
             (Op::TypeInt, 8) => C::Int8,
             (Op::TypeInt, 16) => C::Int16,
             (Op::TypeInt, 64) => C::Int64,
-            (Op::TypeFloat, 16) => C::Float16,
+            (Op::TypeFloat, 16) if ty.operands.len() == 1 => C::Float16,
             (Op::TypeFloat, 64) => C::Float64,
             _ => continue,
         };

@@ -51,7 +51,7 @@ pub(super) fn last_name(path: &Path) -> &Ident {
 
 /// The name before the last, if it is a type's or a trait's.
 pub(super) fn type_before(path: &Path) -> Option<&Ident> {
-    const PRIMITIVES: &str = "u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 f32 f64 bool";
+    const PRIMITIVES: &str = "u8 u16 u32 u64 usize i8 i16 i32 i64 isize bf16 f16 f32 f64 bool";
     let name = &path.segments.iter().nth_back(1)?.ident;
     (is_capitalised(name) || PRIMITIVES.split(' ').any(|it| name == it)).then_some(name)
 }

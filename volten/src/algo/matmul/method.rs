@@ -1,151 +1,222 @@
-//! Which kernel makes a product on a device, and in how many parts.
-//!
-//! The sizes here repeat those in the kernels' `variant` lines, and change with them. No dimension is
-//! zero, and the factors and the result fit the storage range.
+//! The kernels that can make a product, each with all its sizes. The sources in `shaders/glsl/_product` state
+//! none, and say what they demand of them.
 
-use super::super::built_in::Loaded;
-use super::super::grid::THREADS;
-use super::sizes::Sizes;
-use crate::{DeviceInfo, DeviceKind, Vendor};
+use super::device::{Device, Matrices};
+use super::product::Problem;
 
-pub(super) type Load = fn() -> Loaded;
+/// Rows and columns.
+type Sides = [usize; 2];
 
-/// The rows and columns of the result that a workgroup makes.
-type Tile = [usize; 2];
-
-const SMALL: Tile = [64, 64];
-const LARGE: Tile = [128, 128];
-const LARGE_SHARED_BYTES: u32 = 32 << 10;
-
-/// The kernels need a part's depth to be a multiple of this.
-const DEPTH_UNIT: usize = 64;
-/// Shallower parts cost more to add up than they save.
-const MIN_DEPTH: usize = 256;
-/// Some software drivers end a thread's loops after 65,535 turns in all. No kernel takes as many as
-/// 50 for each value of K, even with nothing unrolled.
-const MAX_SOFTWARE_DEPTH: usize = 1024;
-/// The most parts that one thread adds up.
-const MAX_PARTS: usize = 1024;
-/// The most elements of scratch memory, unless one part takes more.
-const MAX_SCRATCH: usize = 8 << 20;
-
-/// A kernel, and how its workgroups cover the result.
-#[derive(Clone, Copy)]
-pub(super) struct Method {
-    pub kernel: Load,
-    /// `None` if it has a thread for each element.
-    pub tile: Option<Tile>,
+/// A kernel, with the sizes that it is compiled for. All are powers of two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Method {
+    /// `slices` threads share a `block`, and each takes `deep` quads of k in a turn.
+    Direct { threads: usize, block: Sides, slices: usize, deep: usize },
+    /// A workgroup makes a `tile`, `step` values of k at a time, and a thread a `block` of that.
+    Tiled { tile: Sides, block: Sides, step: usize },
+    /// The same, where `slices` subgroups share a `patch`.
+    Cooperative { tile: Sides, patch: Sides, step: usize, slices: usize, matrices: Matrices },
 }
 
-/// How K is divided.
-#[derive(Clone, Copy)]
-pub(super) struct Split {
-    /// The values of K in a part.
-    pub depth: usize,
-    /// The most parts in one dispatch.
-    pub at_once: usize,
-}
+/// Tiles, blocks and steps.
+const TILED: &[(Sides, Sides, usize)] = &[
+    ([128, 128], [8, 8], 16),
+    ([128, 128], [8, 8], 8),
+    ([128, 128], [16, 8], 16),
+    ([128, 256], [8, 16], 8),
+    ([128, 64], [8, 8], 16),
+    ([64, 128], [8, 8], 16),
+    ([128, 64], [8, 4], 16),
+    ([64, 64], [8, 8], 16),
+    ([64, 64], [8, 4], 16),
+    ([64, 64], [4, 4], 32),
+    ([64, 32], [4, 4], 32),
+    ([32, 64], [4, 4], 32),
+    ([32, 32], [4, 4], 32),
+    ([32, 32], [4, 4], 16),
+];
 
-/// Chooses among the kernels that need no feature.
-pub(super) fn plain(
-    device: &DeviceInfo,
-    sizes: Sizes,
-    [direct, small, large]: [Load; 3],
-) -> Method {
-    // The large kernel has 256 threads of about 130 registers each, which not every device has.
-    let is_roomy = matches!(device.vendor, Vendor::Nvidia | Vendor::Mesa)
-        && device.limits.max_shared_bytes >= LARGE_SHARED_BYTES;
-    if !can_tile(device) || covered(sizes, SMALL) >= 16 * sizes.len() as u64 {
-        Method { kernel: direct, tile: None }
-    } else if is_roomy && suits(device, sizes, LARGE) {
-        Method::tiled(large, LARGE)
-    } else {
-        Method::tiled(small, SMALL)
-    }
-}
+/// Tiles and patches, in units of 16 for matrices of that size, the matrices along a slice of a step, and slices.
+const COOPERATIVE: &[(Sides, Sides, usize, usize)] = &[
+    ([8, 16], [4, 4], 1, 1),
+    ([8, 8], [4, 4], 1, 1),
+    ([8, 8], [4, 2], 1, 1),
+    ([8, 8], [4, 2], 2, 1),
+    ([8, 8], [4, 4], 1, 2),
+    ([8, 4], [4, 2], 1, 2),
+    ([4, 8], [2, 4], 1, 2),
+    ([4, 8], [4, 2], 1, 2),
+    ([8, 4], [2, 2], 2, 1),
+    ([4, 4], [2, 2], 2, 1),
+    ([4, 4], [2, 2], 2, 2),
+    ([4, 4], [4, 2], 1, 4),
+    ([2, 4], [2, 2], 1, 4),
+    ([4, 2], [2, 2], 1, 4),
+    ([2, 2], [2, 2], 1, 8),
+    ([2, 2], [1, 1], 2, 1),
+    ([1, 2], [1, 2], 1, 8),
+    ([2, 1], [2, 1], 1, 8),
+    ([1, 2], [1, 1], 2, 4),
+    ([1, 4], [1, 2], 2, 4),
+    ([4, 1], [2, 1], 2, 4),
+    ([1, 1], [1, 1], 2, 8),
+];
 
-/// Whether a thread has the registers for a small tile. Vulkan does not report them, but a GPU that
-/// has few also allows few threads in a workgroup. The Raspberry Pi's allows 256, and its compiler
-/// fails to allocate registers for the tiled kernel.
-fn can_tile(device: &DeviceInfo) -> bool {
-    device.vendor != Vendor::Other
-        || device.kind == DeviceKind::Software
-        || device.limits.max_workgroup_threads > 256
-}
-
-/// Whether such tiles keep the device busy, and waste little more than small ones would.
-pub(super) fn suits(device: &DeviceInfo, sizes: Sizes, tile: Tile) -> bool {
-    tiles(sizes, tile) * sizes.batches >= busy_groups(device)
-        && 2 * covered(sizes, tile) <= 3 * covered(sizes, SMALL)
-}
-
-/// About how many workgroups give each of the device's cores one.
-fn busy_groups(device: &DeviceInfo) -> usize {
-    if device.kind == DeviceKind::Software { 4 } else { 128 }
-}
-
-/// The tiles in one matrix of the result.
-fn tiles(sizes: Sizes, [rows, columns]: Tile) -> usize {
-    sizes.m.div_ceil(rows) * sizes.n.div_ceil(columns)
-}
-
-/// The elements in all the tiles of the result.
-fn covered(sizes: Sizes, tile: Tile) -> u64 {
-    (tiles(sizes, tile) * sizes.batches) as u64 * (tile[0] * tile[1]) as u64
-}
+/// The rows of tiles that run together.
+const BAND: usize = 8;
+/// The most shared memory in which the slices of a direct kernel add up their sums.
+const ROUND_BYTES: usize = 16 << 10;
+/// The words that a thread needs beside its numbers.
+const SPARE_REGISTERS: usize = 28;
 
 impl Method {
-    pub(super) fn tiled(kernel: Load, tile: Tile) -> Self {
-        Self { kernel, tile: Some(tile) }
+    /// All that the device can run, of which there is at least one.
+    pub(super) fn all(device: &Device, problem: &Problem) -> Vec<Self> {
+        let tiled = TILED.iter().map(|&(tile, block, step)| Self::Tiled { tile, block, step });
+        let cooperative = device.matrices.into_iter().flat_map(|matrices| {
+            let [m, n, k] = matrices.size;
+            let scaled = move |sides: Sides| sides.map(|it| it * m.max(n));
+            COOPERATIVE.iter().map(move |&(tile, patch, deep, slices)| {
+                let (tile, patch, step) = (scaled(tile), scaled(patch), deep * slices * k);
+                Self::Cooperative { tile, patch, step, slices, matrices }
+            })
+        });
+        let fits = |method: &Self| {
+            method.threads() <= device.threads
+                && method.shared_bytes(problem) <= device.shared_bytes
+                && method.registers(problem) <= device.registers
+                && (0..2).all(|factor| method.units(problem, factor)[1] <= method.threads())
+        };
+        let simplest = Self::Direct { threads: 128, block: [1, 1], slices: 1, deep: 1 };
+        let others = Self::direct(problem).chain(tiled).chain(cooperative).filter(fits);
+        [simplest].into_iter().chain(others.filter(|&it| it != simplest)).collect()
+    }
+
+    /// A block spans a thin side, so that the larger factor is read once.
+    fn direct(problem: &Problem) -> impl Iterator<Item = Self> {
+        let (sides, wide) = ([problem.m, problem.n].map(usize::next_power_of_two), problem.larger());
+        let is_along_k = problem.factors[wide].is_along_k;
+        let mut blocks = Vec::new();
+        for (thin, width) in [(16, 4), (8, 4), (4, 4), (4, 1)] {
+            let mut block = [thin; 2];
+            block[wide] = if is_along_k { width } else { 4 };
+            let block = [0, 1].map(|axis| block[axis].min(sides[axis]));
+            blocks.extend((!blocks.contains(&block)).then_some(block));
+        }
+        let shares = [(128, 1), (128, 8), (128, 32), (256, 16), (256, 32), (256, 64), (256, 256), (512, 32), (512, 64), (512, 128), (1024, 128)];
+        blocks.into_iter().flat_map(move |block| {
+            let deep = (24 / (block[0] + block[1])).clamp(1, 4);
+            shares.map(|(threads, slices)| Self::Direct { threads, block, slices, deep: 1 << deep.ilog2() })
+        })
+    }
+
+    pub(super) fn threads(self) -> usize {
+        match self {
+            Self::Direct { threads, .. } => threads,
+            Self::Tiled { tile, block, .. } => area(tile) / area(block),
+            Self::Cooperative { tile, patch, slices, matrices, .. } => {
+                area(tile) / area(patch) * slices * matrices.lanes[1]
+            }
+        }
+    }
+
+    /// The values of k that one turn of its loop takes. A part of a sum must be a multiple of it.
+    pub(super) fn turn(self) -> usize {
+        match self {
+            Self::Direct { slices, deep, .. } => 4 * slices * deep,
+            Self::Tiled { step, .. } => step,
+            Self::Cooperative { step, .. } => 2 * step,
+        }
     }
 
     /// The workgroups that fill `slots` matrices.
-    pub(super) fn groups(self, sizes: Sizes, slots: usize) -> usize {
-        match self.tile {
-            Some(tile) => tiles(sizes, tile) * slots,
-            None => (sizes.m * sizes.n * slots).div_ceil(THREADS),
+    pub(super) fn groups(self, problem: &Problem, slots: usize) -> usize {
+        let count = |sides: Sides| problem.m.div_ceil(sides[0]) * problem.n.div_ceil(sides[1]) * slots;
+        match self {
+            Self::Direct { threads, block, slices, .. } => count(block).div_ceil(threads / slices),
+            Self::Tiled { tile, .. } | Self::Cooperative { tile, .. } => count(tile),
         }
     }
 
-    pub(super) fn split(self, device: &DeviceInfo, sizes: Sizes) -> Split {
-        let (busy, mut parts) = (busy_groups(device), 1);
-        if self.groups(sizes, sizes.batches) < busy {
-            // Parts can share a workgroup, so count the workgroups of many.
-            let groups_of_most = self.groups(sizes, sizes.batches * MAX_PARTS);
-            parts = (4 * busy * MAX_PARTS / groups_of_most).min(MAX_PARTS).min(sizes.k / MIN_DEPTH);
+    /// The lines of a factor in a cooperative step, and the units of 16 bytes in each.
+    fn units(self, problem: &Problem, factor: usize) -> [usize; 2] {
+        let Self::Cooperative { tile, step, .. } = self else { return [0; 2] };
+        let storage = problem.factors[factor];
+        let [lines, len] = if storage.is_along_k { [tile[factor], step] } else { [step, tile[factor]] };
+        [lines, len * storage.format.bytes / 16]
+    }
+
+    /// The quads of sums that each thread of a direct kernel puts in shared memory at once.
+    fn round(self, problem: &Problem) -> usize {
+        let Self::Direct { threads, block, slices, .. } = self else { return 0 };
+        (ROUND_BYTES / (4 * problem.sum_bytes() * threads)).clamp(1, area(block).div_ceil(4).min(slices))
+    }
+
+    pub(super) fn shared_bytes(self, problem: &Problem) -> usize {
+        match self {
+            Self::Direct { slices: 1, .. } => 4 * problem.sum_bytes(),
+            Self::Direct { threads, .. } => self.round(problem) * threads * 4 * problem.sum_bytes(),
+            Self::Tiled { tile, step, .. } => 2 * step * (tile[0] + tile[1]) * problem.sum_bytes(),
+            Self::Cooperative { tile, patch, slices, matrices, .. } => {
+                let halves = [0, 1].map(|it| self.units(problem, it)).map(|[lines, len]| lines * (len + 1));
+                let strips = area(tile) / area(patch) * slices * matrices.size[0] * (patch[1] / 4 + 2);
+                16 * strips.max(2 * (halves[0] + halves[1]))
+            }
         }
-        let mut depth = sizes.k.div_ceil(parts.max(1)).next_multiple_of(DEPTH_UNIT);
-        if device.kind == DeviceKind::Software {
-            depth = depth.min(MAX_SOFTWARE_DEPTH);
-        }
-        let room = (MAX_SCRATCH / sizes.len()).clamp(1, MAX_PARTS);
-        Split { depth, at_once: sizes.k.div_ceil(depth).min(room) }
+    }
+
+    /// About how many words a thread keeps.
+    pub(super) fn registers(self, problem: &Problem) -> usize {
+        let words = problem.sum_bytes() / 4;
+        SPARE_REGISTERS
+            + match self {
+                Self::Direct { block, deep, .. } => words * (area(block) + (block[0] + block[1]) * (2 + deep)),
+                Self::Tiled { tile, block, step } => {
+                    let squares = ((tile[0] + tile[1]) * step / 16).div_ceil(self.threads());
+                    words * (area(block) + block[0] + block[1] + 16 * squares)
+                }
+                Self::Cooperative { patch, step, slices, matrices, .. } => {
+                    let bytes = (patch[0] + patch[1]) * step / slices * problem.factors[0].format.bytes;
+                    let fetched = |factor: usize| {
+                        let fetches = area(self.units(problem, factor)).div_ceil(self.threads());
+                        fetches * if problem.factors[factor].alignment < 4 { 5 } else { 4 }
+                    };
+                    (area(patch) + bytes / 2) / matrices.lanes[1] + 2 * (fetched(0) + fetched(1))
+                }
+            }
+    }
+
+    /// Its SPIR-V and its name, and the values of its own constants.
+    pub(super) fn source(self, problem: &Problem) -> (&'static [u8], &'static str, Vec<(&'static str, usize)>) {
+        let (format, wide) = (problem.factors[0].format, problem.larger());
+        let mut constants = vec![("THREADS", self.threads())];
+        let mut set = |names: &[&'static str], values: &[usize]| {
+            constants.extend(names.iter().copied().zip(values.iter().copied()));
+        };
+        let (spirv, name) = match self {
+            Self::Direct { block, slices, deep, .. } => {
+                set(&["BLOCK_M", "BLOCK_N"], &block);
+                set(&["SLICES", "DEEP", "ROUND"], &[slices, deep, self.round(problem)]);
+                set(&["LANES_ALONG_K", "LANES_DOWN"], &[problem.factors[wide].is_along_k.into(), 1 - wide]);
+                (format.sum.direct, "matmul_direct")
+            }
+            Self::Tiled { tile, block, step } => {
+                set(&["TILE_M", "TILE_N", "BLOCK_M", "BLOCK_N"], [tile, block].as_flattened());
+                set(&["STEP", "BAND"], &[step, BAND]);
+                (format.sum.tiled, "matmul_tiled")
+            }
+            Self::Cooperative { tile, patch, step, slices, matrices: Matrices { size, lanes } } => {
+                set(&["TILE_M", "TILE_N", "PATCH_M", "PATCH_N"], [tile, patch].as_flattened());
+                set(&["STEP", "BAND", "SLICES"], &[step, BAND, slices]);
+                set(&["MATRIX_M", "MATRIX_N", "MATRIX_K"], &size);
+                set(&["HAS_HELPERS"], &[(lanes[0] != lanes[1]).into()]);
+                (format.cooperative.map_or(&[][..], |it| it.1), "matmul_cooperative")
+            }
+        };
+        (spirv, name, constants)
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::algo::Transposed;
-    use crate::{Gpu, Result};
-
-    #[test]
-    fn a_gpu_with_few_registers_gets_no_tiles() -> Result<()> {
-        let sizes = Sizes::new([2048; 2].into(), [2048; 2].into(), Transposed::Neither)?;
-        let unused: Load = || unreachable!();
-        let mut device = Gpu::devices()?.remove(0);
-        device.limits.max_shared_bytes = LARGE_SHARED_BYTES;
-        for (vendor, kind, threads, tile) in [
-            // A Raspberry Pi, SwiftShader, a larger GPU of an unlisted vendor, and NVIDIA's.
-            (Vendor::Other, DeviceKind::Integrated, 256, None),
-            (Vendor::Other, DeviceKind::Software, 256, Some(SMALL)),
-            (Vendor::Other, DeviceKind::Integrated, 512, Some(SMALL)),
-            (Vendor::Nvidia, DeviceKind::Discrete, 1024, Some(LARGE)),
-        ] {
-            (device.vendor, device.kind) = (vendor, kind);
-            device.limits.max_workgroup_threads = threads;
-            assert_eq!(plain(&device, sizes, [unused; 3]).tile, tile, "{kind} with {threads}");
-        }
-        Ok(())
-    }
+pub(super) fn area([rows, columns]: Sides) -> usize {
+    rows * columns
 }

@@ -1,25 +1,43 @@
 //! Matrix products.
-//!
-//! A product whose sums are long is split along K. Its parts go to scratch memory and are added in a
-//! fixed order, so a result depends on the device and the shapes, and never on timing.
 
-#[cfg(feature = "half-2")]
-mod cooperative;
+mod choice;
+mod device;
+#[cfg(feature = "rust")]
+mod epilogue;
 mod factor;
+mod kernels;
 mod method;
-mod sizes;
+mod model;
+mod product;
+mod run;
+mod tune;
+mod view;
 
-pub use factor::Factor;
-pub use sizes::Transposed;
+#[cfg(feature = "rust")]
+pub use epilogue::{gemm_map, gemm_update};
+pub use factor::{Factor, Operand};
+pub use tune::tune_gemm;
+pub use view::MatrixView;
 
-use self::method::Method;
-use self::sizes::Sizes;
-use super::built_in::built_in;
-use super::check::within_range;
-use super::grid::{THREADS, rows_of};
+use self::product::Factors;
+use self::view::Layout;
 use super::location::here;
-use super::words::Words;
-use crate::{Buffer, Recorder, Result, Slice, SliceMut, args};
+use crate::{Buffer, Element, Recorder, Result, Slice};
+
+/// Which factors of a product are stored transposed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Transposed {
+    /// A B.
+    #[default]
+    Neither,
+    /// Aᵀ B.
+    A,
+    /// A Bᵀ.
+    B,
+    /// Aᵀ Bᵀ.
+    Both,
+}
 
 /// The product of two matrices, or of each pair in a batch. It is summed in `f32`.
 ///
@@ -69,61 +87,44 @@ pub fn matmul_transposed<'a, T: Factor, R: Recorder>(
     b: impl Into<Slice<'a, T, R>>,
     transposed: Transposed,
 ) -> Result<Buffer<f32, R>> {
-    here(|| {
-        let (a, b, device) = (a.into(), b.into(), r.device());
-        let sizes = Sizes::new(a.shape(), b.shape(), transposed)?;
-        within_range::<T>(r, "matmul", "a", a.len())?;
-        within_range::<T>(r, "matmul", "b", b.len())?;
-        within_range::<f32>(r, "matmul", "a × b", sizes.len())?;
-        let result = if sizes.len() == 0 || sizes.k == 0 {
-            r.zeros(sizes.len())?
-        } else {
-            multiply(r, [Words::of(r, a)?, Words::of(r, b)?], sizes, T::choose(device, sizes))?
-        };
-        result.with_shape(sizes.result())
-    })
+    let view = |slice: Slice<'a, T, R>, which| match MatrixView::from(slice) {
+        view if [which, Transposed::Both].contains(&transposed) => view.transposed(),
+        view => view,
+    };
+    let (a, b) = (view(a.into(), Transposed::A), view(b.into(), Transposed::B));
+    here(|| sums(r, Factors::of((r, "matmul"), a, b)?))
 }
 
-fn multiply<R: Recorder>(
+/// As [`matmul`], for [views](MatrixView) and for any two [types](Operand) that have the same sum. A narrow type is
+/// widened as it is read.
+///
+/// ```
+/// let gpu = volten::Gpu::new()?;
+/// let a = gpu.upload(&[100i8, -100, 1, 2])?.with_shape([2, 2])?;
+/// assert_eq!(volten::algo::gemm(&gpu, &a, &a)?.read()?, [9900i32, -10200, 102, -96]);
+/// # Ok::<(), volten::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the shapes do not fit each other, a factor or the result is over the device's storage range, the device
+/// lacks `f64` and the factors have it, or memory runs out.
+#[track_caller]
+pub fn gemm<'a, A: Operand, B: Operand<Sum = A::Sum>, R: Recorder>(
     r: &R,
-    [a, b]: [Words<'_, R>; 2],
-    sizes: Sizes,
-    method: Method,
-) -> Result<Buffer<f32, R>> {
-    let (device, len) = (r.device(), sizes.len());
-    let split = method.split(device, sizes);
-    let run = |c: SliceMut<'_, f32, R>, first_depth: usize, parts: usize| {
-        let slots = parts * sizes.batches;
-        let args = args! {
-            a: a.get(), b: b.get(), c: c,
-            m: sizes.m as u32, n: sizes.n as u32, k: sizes.k as u32,
-            batches: sizes.batches as u32, slots: slots as u32,
-            first_depth: first_depth as u32, part_depth: split.depth as u32,
-            a_transposed: u32::from(sizes.transposed[0]),
-            b_transposed: u32::from(sizes.transposed[1]),
-            a_step: u32::from(sizes.batched[0]), b_step: u32::from(sizes.batched[1]),
-        };
-        let depth = (sizes.k - first_depth).min(parts * split.depth);
-        let args = args.work((2 * len as u64).saturating_mul(depth as u64));
-        r.run((method.kernel)()?, args.groups(rows_of(device, method.groups(sizes, slots))))
-    };
+    a: impl Into<MatrixView<Slice<'a, A, R>>>,
+    b: impl Into<MatrixView<Slice<'a, B, R>>>,
+) -> Result<Buffer<A::Sum, R>> {
+    here(|| sums(r, Factors::of((r, "gemm"), a.into(), b.into())?))
+}
 
-    // SAFETY: a product writes each of its slots whole, and so does the first addition.
-    let mut result = unsafe { r.uninit::<f32>(len) }?;
-    if split.depth >= sizes.k {
-        run((&mut result).into(), 0, 1)?;
-        return Ok(result);
-    }
-    // SAFETY: an addition reads only the parts that the product before it has written.
-    let mut scratch = unsafe { r.uninit::<f32>(split.at_once * len) }?;
-    for first_depth in (0..sizes.k).step_by(split.at_once * split.depth) {
-        let parts = (sizes.k - first_depth).div_ceil(split.depth).min(split.at_once);
-        run((&mut scratch).into(), first_depth, parts)?;
-        let args = args! {
-            parts: &scratch, c: &mut result,
-            len: len as u32, count: parts as u32, resumes: u32::from(first_depth > 0),
-        };
-        r.run(built_in!(MATMUL_ADD)?, args.groups(rows_of(device, len.div_ceil(THREADS))))?;
-    }
+fn sums<S: Element, R: Recorder>(r: &R, factors: Factors<'_, R>) -> Result<Buffer<S, R>> {
+    let shape = factors.shape();
+    let Some(product) = factors.into_product(Layout::packed(shape)) else {
+        return r.zeros(shape.count())?.with_shape(shape);
+    };
+    // SAFETY: a product writes all of it.
+    let mut result = unsafe { r.uninit::<S>(shape.count()) }?.with_shape(shape)?;
+    run::multiply::<S, R>(r, &product, &mut |kernel, args| r.run(kernel, args.set("c", &mut result)))?;
     Ok(result)
 }

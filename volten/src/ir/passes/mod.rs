@@ -29,6 +29,8 @@ use crate::device::{DeviceInfo, Limits};
 /// The allowance is a quarter more, or this if it is larger, but at most an eighth of the budget.
 const ALLOWANCE_BYTES: u64 = 32 << 20;
 
+pub(crate) use self::fuse::with_epilogue;
+
 /// The `Gpu` that a plan is compiled for.
 #[derive(Clone, Copy)]
 pub(crate) struct Target<'a> {

@@ -55,7 +55,7 @@ fn graph_of<O: Outputs>(
     builder: impl Fn(&Planner, Words) -> Result<O> + Send + Sync + 'static,
 ) -> Graph {
     let input = Form::Memory { shape: len.into(), desc: ResourceDesc::Bytes(len as u64 * 4) };
-    Planner::build(&Plan::new(builder), &[input], &DEVICE).unwrap().graph
+    Planner::build(&Plan::new(builder), &[input], (&DEVICE, Probes::default())).unwrap().graph
 }
 
 fn target(device: &DeviceInfo) -> Target<'_> {
@@ -289,7 +289,7 @@ fn more_threads_than_a_word_counts_run_in_parts() {
     let (mut device, len) = (DEVICE.clone(), 5 << 30);
     device.limits.max_buffer_bytes = u64::MAX;
     let input = Form::Memory { shape: len.into(), desc: ResourceDesc::Bytes(len as u64 * 4) };
-    let graph = Planner::build(&Plan::new(|p, x| map(p, &x)), &[input], &device).unwrap().graph;
+    let graph = Planner::build(&Plan::new(|p, x| map(p, &x)), &[input], (&device, Probes::default())).unwrap().graph;
     let mut done = 0;
     for operation in &graph.operations {
         let Operation::Dispatch { call, .. } = operation else { panic!("{operation:?}") };

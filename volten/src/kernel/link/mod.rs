@@ -8,6 +8,7 @@ use std::sync::{Arc, LazyLock};
 
 use lru::LruCache;
 use parking_lot::Mutex;
+use volten_compiler::interface::{Access, Role};
 use volten_compiler::sequence::{self, Part};
 use volten_compiler::{Digest, Function, Hook, Node, Program, Template, Wire, digest};
 
@@ -32,9 +33,23 @@ impl Recipe {
         if let Some(kernel) = LINKED.lock().get(&self) {
             return Ok(kernel.clone());
         }
-        let kernel = Kernel::new(link()?);
+        let program = link()?;
+        let hooks = self.store_hook(&program).into_iter().collect();
+        let kernel = Kernel::with_settings(program, true, hooks);
         // Another thread may have been first.
         Ok(LINKED.lock().get_or_insert(self, || kernel).clone())
+    }
+
+    /// Nodes in a store hook store each of their results once too, so further ones can follow them.
+    fn store_hook(&self, linked: &Program) -> Option<Hook> {
+        let Self::Fused { template: Some((_, hooks)), .. } = self else { return None };
+        let mut written = linked.interface().buffers.iter().filter(|it| it.access == Access::Write);
+        match (&hooks[..], written.next()?, written.next()) {
+            ([(_, Wire::Stored)], only, None) if only.role == Role::Result => {
+                Hook::store(linked, &only.names[0]).ok()
+            }
+            _ => None,
+        }
     }
 }
 

@@ -6,8 +6,12 @@
 
 #![allow(missing_docs, reason = "each twin is the method of its name")]
 
+#[cfg(feature = "num-complex-0_4")]
+mod complex;
 mod double;
 mod float;
+#[cfg(any(feature = "glam-0_34", feature = "num-complex-0_4"))]
+mod foreign;
 pub mod functions;
 #[cfg(feature = "glam-0_34")]
 mod glam;
@@ -25,11 +29,13 @@ pub use self::iterator::iterable;
 
 /// The traits, for a shadow to import.
 pub(crate) mod methods {
+    #[cfg(feature = "num-complex-0_4")]
+    pub use super::complex::ComplexMethods as _;
     pub use super::float::FloatMethods as _;
     #[cfg(feature = "glam-0_34")]
     pub use super::glam::methods::*;
     #[cfg(feature = "half-2")]
-    pub use super::half::HalfMethods as _;
+    pub use super::half::{BfloatMethods as _, HalfMethods as _};
     pub use super::integer::{IntegerMethods as _, SignedMethods as _, UnsignedMethods as _};
     pub use super::iterator::{IntoIteratorMethods as _, IteratorMethods as _, RangeMethods as _};
     pub use super::option::{BoolMethods as _, OptionMethods as _, ResultMethods as _};

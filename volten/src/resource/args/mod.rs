@@ -80,6 +80,14 @@ impl<'a, R: Recorder> Args<'a, R> {
         self
     }
 
+    /// Passes the bytes of a slice as 32-bit words, of which the last may be partly padding. Not part of the API.
+    #[doc(hidden)]
+    pub fn set_words(mut self, name: &'static str, bytes: Slice<'a, u8, R>) -> Self {
+        let words = crate::bind::Argument::Buffer(bytes.borrowed(false));
+        self.list.push(name, RustType::of::<u32>(None), words);
+        self
+    }
+
     fn sized_by(mut self, counts: Slice<'a, u32, R>, unit: Unit) -> Self {
         self.list.size = Some(Size::Indirect(counts.borrowed(false), unit));
         self

@@ -308,6 +308,10 @@ impl Backend for Gpu {
         self.0.info()
     }
 
+    fn probes(&self) -> volten_compiler::interface::Probes {
+        self.0.probes()
+    }
+
     #[inline]
     fn allocate(&self, desc: ResourceDesc, writer: FirstWriter) -> Result<MemoryId> {
         self.0.allocate(desc, writer)

@@ -1,7 +1,7 @@
 //! Each Rust kernel is compiled at its first use, and kept for the life of the process.
 //!
 //! A `static` in a generic function is shared by all its instances, so kernels are found by type. Lists
-//! only grow, and finding one takes no lock. A kernel that calls WGSL or GLSL has more to it than its
+//! only grow, and finding one takes no lock. A kernel that has constants or calls WGSL or GLSL has more to it than its
 //! type, and a program can make any number, so only the latest of those are kept.
 
 use std::any::TypeId;
@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use lru::LruCache;
 use parking_lot::Mutex;
-use volten_compiler::{Digest, rust};
+use volten_compiler::rust::{self, Variation};
 
 use crate::error::{Error, Result};
 use crate::kernel::link::KEPT;
@@ -47,7 +47,7 @@ impl Compiled {
 }
 
 type List = OnceLock<Box<Entry>>;
-type Latest = LruCache<(TypeId, Vec<Digest>), Arc<(Kernel, Vec<String>)>>;
+type Latest = LruCache<(TypeId, Variation), Arc<(Kernel, Vec<String>)>>;
 
 static LISTS: [List; 256] = [const { List::new() }; 256];
 static LATEST: LazyLock<Mutex<Latest>> = LazyLock::new(|| Mutex::new(LruCache::new(KEPT)));
@@ -70,14 +70,14 @@ pub fn compiled<K>(_: K, describe: impl FnOnce() -> rust::Kernel) -> Result<Comp
 
 #[cold]
 fn add(mut list: &'static List, id: TypeId, kernel: rust::Kernel, caller: Caller) -> Result<Kept> {
-    let key = (id, kernel.linked());
+    let key = (id, kernel.variation());
     if let Some(known) = LATEST.lock().get(&key) {
         return Ok(Kept::ForNow(known.clone()));
     }
     let (program, names, hooks) =
         kernel.compile().map_err(|error| Error::from_compiler(error).or_at(caller))?;
     // Another thread may add this kernel, or others, meanwhile.
-    if !key.1.is_empty() {
+    if key.1 != Variation::default() {
         let new = Arc::new((Kernel::with_settings(program, true, hooks), names));
         return Ok(Kept::ForNow(LATEST.lock().get_or_insert(key, || new).clone()));
     }

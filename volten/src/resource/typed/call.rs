@@ -178,7 +178,7 @@ impl<'a, R: Recorder> Call<'a, R> {
 
     #[inline(always)]
     #[track_caller]
-    fn finish(self) -> Result<(Cow<'static, Kernel>, Args<'a, R>)> {
+    pub(super) fn finish(self) -> Result<(Cow<'static, Kernel>, Args<'a, R>)> {
         here(|| match self.purpose {
             Purpose::Run(kernel, _) => Ok((Cow::Borrowed(kernel), self.args)),
             Purpose::RunByName(shared, _) => Ok((Cow::Owned(shared.0.clone()), self.args)),

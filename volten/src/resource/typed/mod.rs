@@ -7,6 +7,7 @@ pub(crate) mod cache;
 pub(crate) mod call;
 pub mod captures;
 pub(crate) mod elements;
+mod epilogue;
 pub(crate) mod linked;
 pub(crate) mod map;
 pub(crate) mod measure;

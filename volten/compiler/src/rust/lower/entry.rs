@@ -31,7 +31,7 @@ const MAX_COPIED_BYTES: u32 = 64;
 static NO_FUNCTION: Tree = Tree::new("kernel", None, &[], Expr::Tuple(&[]));
 
 pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>, Vec<Hook>)> {
-    let has_linked = !kernel.linked().is_empty();
+    let has_linked = !kernel.variation().linked.is_empty();
     let Kernel { name, function, parameters, returns, workgroup_size } = kernel;
     let declaration = Declaration { name, workgroup_size, ..Declaration::default() };
     let mut declarer = Declarer { declaration, names: Vec::new(), streamed: Vec::new() };
@@ -241,6 +241,7 @@ impl Entry<'_, '_, '_> {
                     .push(instruction(Op::Name, [Operand::IdRef(variable), name.into()]));
                 Value::reference(Place::Memory(variable, Vec::new(), Some(form), form))
             }
+            Parameter::Constant(constant) => self.lowerer.host_constant(&constant)?,
             Parameter::Nothing => Value::unit(),
             Parameter::Index => {
                 let this = &mut *self.lowerer;

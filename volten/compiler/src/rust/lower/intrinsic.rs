@@ -41,7 +41,9 @@ impl Lowerer<'_, '_> {
                 self.adjust(Place::Value(first), 0).and_then(|it| self.len(&it))?.into()
             }
             Intrinsic::FromFn => {
-                let len = self.known(self.number(first)?).unwrap_or(0) as u32;
+                let Some(len) = self.known(self.number(first)?).map(|it| it as u32) else {
+                    return self.fail("`unroll` needs a count that is known when the kernel is compiled; make it a `#[constant]`, or use `for`");
+                };
                 let element = |index| {
                     let index = self.uint(index).into();
                     self.call(&arguments[1], vec![index])

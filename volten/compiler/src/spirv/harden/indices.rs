@@ -2,12 +2,16 @@
 //!
 //! An index is read as unsigned, so one `min` handles both ends, and a negative index selects the
 //! last element. There is no branch, and a driver can hoist or fold the `min` as it would the index.
+//! But it cannot then fold a constant offset into the access, so an index that is plainly in range stays.
 
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{GlslStd450Op, Op, Word};
 
 use super::super::marks::Mark;
 use super::super::{Code, Editor, InstructionExt, is_access_chain};
+
+/// How far back it looks for the bounds of an index. The time that takes can double with each level.
+const MAX_DEPTH: u32 = 10;
 
 pub(crate) fn clamp(code: &mut Code<'_>, inst: &mut Instruction) {
     match inst.op() {
@@ -59,6 +63,7 @@ fn within(code: &mut Code<'_>, ty: Word, index: Word) -> Word {
             code.glsl(GlslStd450Op::UMin, uint, &[index, last])
         }
         (Op::TypeStruct, _) | (_, None) => index,
+        (_, Some(len)) if code.value(index).is_none() && greatest(code, index, MAX_DEPTH) <= last(len) => index,
         (_, Some(len)) => {
             let clamped = match (at_most(code, index, last(len)), code.value(index)) {
                 (clamped, Some(value)) if value < len => return clamped,
@@ -72,6 +77,29 @@ fn within(code: &mut Code<'_>, ty: Word, index: Word) -> Word {
             code.mark(clamped, Mark::Clamp);
             clamped
         }
+    }
+}
+
+/// A value that `id`, as an unsigned number, never exceeds, judging by `depth` levels of its operands.
+fn greatest(editor: &Editor, id: Word, depth: u32) -> u32 {
+    let (def, ty) = (editor.def(id), editor.type_of(id));
+    let is_word = editor.def(ty).op() == Op::TypeInt && editor.width(ty) == Some(32);
+    if !is_word || depth == 0 {
+        return u32::MAX;
+    }
+    let of = |operand| greatest(editor, def.word(operand), depth - 1);
+    let known = |operand| editor.value(def.word(operand)).and_then(|it| u32::try_from(it).ok());
+    let is_least = || def.word(1) == GlslStd450Op::UMin as u32;
+    match def.op() {
+        Op::Constant => def.word(0),
+        Op::IAdd => of(0).saturating_add(of(1)),
+        Op::IMul => of(0).saturating_mul(of(1)),
+        Op::UDiv => known(1).and_then(|it| of(0).checked_div(it)).unwrap_or(u32::MAX),
+        Op::UMod => known(1).and_then(|it| it.checked_sub(1)).map_or(u32::MAX, |it| it.min(of(0))),
+        Op::BitwiseAnd => of(0).min(of(1)),
+        // Only the one set of extended instructions is allowed.
+        Op::ExtInst if is_least() => of(2).min(of(3)),
+        _ => u32::MAX,
     }
 }
 

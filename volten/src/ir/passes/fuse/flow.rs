@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use smallvec::SmallVec;
 use volten_compiler::Type;
-use volten_compiler::interface::{Access, ImageKind, ImageSlot, Role, Source};
+use volten_compiler::interface::{Access, ImageKind, ImageSlot, Probes, Role, Source};
 
 use super::super::levels;
 use crate::ir::call::{BoundImage, Call};
@@ -93,6 +93,18 @@ impl<'a> Flow<'a> {
         }
     }
 
+    /// The operations after `from`, and up to `to`, that must not change places with a use of memory.
+    pub(super) fn conflicts(
+        &self,
+        own: &Binding<'_>,
+        from: usize,
+        to: usize,
+    ) -> impl Iterator<Item = usize> {
+        let Users { writers, readers, .. } = &self.users[own.view.region.memory.index()];
+        let lists = [if own.writes { after(readers, from) } else { &[] }, after(writers, from)];
+        lists.into_iter().flat_map(move |it| it.iter().copied().take_while(move |&it| it <= to))
+    }
+
     /// Whether an operation after `from`, and up to `to`, writes memory that `node` binds.
     pub(super) fn is_disturbed(&self, node: &Node<'_>, from: usize, to: usize) -> bool {
         let mut is_disturbed = false;
@@ -102,6 +114,11 @@ impl<'a> Flow<'a> {
         });
         is_disturbed
     }
+}
+
+/// Whether any logs or is checked. Both tell of a kernel's own threads, which one in a hook no longer has.
+pub(super) fn is_probed<'a>(mut kernels: impl Iterator<Item = &'a Kernel>, probes: Probes) -> bool {
+    kernels.any(|kernel| kernel.probes().and(probes).any())
 }
 
 /// Those of some ascending positions that come after `position`.

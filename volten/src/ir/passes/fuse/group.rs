@@ -7,7 +7,7 @@
 use volten_compiler::interface::{Access, Role};
 
 use super::super::Target;
-use super::flow::{BARRIER_BYTES, Flow, MAX_SET, Node, Users, after};
+use super::flow::{BARRIER_BYTES, Flow, MAX_SET, Node, after};
 use super::loads;
 use super::room::Room;
 use crate::ir::region::View;
@@ -187,11 +187,7 @@ impl Grouper<'_> {
             return Err(Obstacle::Gathered);
         }
         for own in node.bindings() {
-            let Users { writers, readers, .. } = &flow.users[own.view.region.memory.index()];
-            let readers = if own.writes { after(readers, position) } else { &[] };
-            let on_the_way =
-                [readers, after(writers, position)].map(|it| it.iter().take_while(|&&it| it <= to));
-            for &other in on_the_way.into_iter().flatten() {
+            for other in flow.conflicts(&own, position, to) {
                 let other = flow.nodes[other].filter(|_| self.group_of[other] == Some(index));
                 let other =
                     other.ok_or(if own.writes { Obstacle::Shared } else { Obstacle::Disturbed })?;

@@ -6,7 +6,8 @@ use volten_compiler::Hook;
 use volten_compiler::interface::{Grid, Probes, Role};
 use volten_types::sort::sort_by;
 
-use super::flow::{Flow, Node};
+use super::flow::{Flow, Node, is_probed};
+use super::join::Host;
 use super::room::Room;
 use crate::ir::call::Call;
 use crate::ir::operation::Operation;
@@ -18,13 +19,6 @@ use crate::kernel::Kernel;
 /// elements, so longer work is done sooner by a map, which has a thread for each.
 const MAX_WORK: usize = 64;
 
-/// A dispatch whose hooks are filled, each by the operation at a position.
-pub(super) struct Consumer<'a> {
-    pub kernel: &'a Kernel,
-    pub call: &'a Call,
-    pub hooks: Vec<(Hook, usize)>,
-}
-
 /// The positions, ascending, of the nodes that can move into the operation at `position`. `maps`
 /// holds those of each group, by the last. Only the groups of [`candidates`] are sure to store nothing else.
 pub(super) fn find<'a>(
@@ -33,31 +27,29 @@ pub(super) fn find<'a>(
     position: usize,
     (room, obstacles): (&mut Room, &mut [Option<Obstacle>]),
     probes: Probes,
-) -> Option<(Vec<usize>, Consumer<'a>)> {
+) -> Option<(Vec<usize>, Host<'a>)> {
     let Operation::Dispatch { kernel, call } = &flow.graph.operations[position] else {
         return None;
     };
-    if kernel.hooks().is_empty() || flow.nodes[position].is_some() || call.stays_apart {
+    if flow.nodes[position].is_some() || call.stays_apart {
         return None;
     }
-    // Logs and checks tell of each kernel's own threads, which a linked one no longer has.
-    let is_probed = |kernel: &Kernel| kernel.probes().and(probes).any();
-
     let (mut positions, mut hooks) = (Vec::<usize>::new(), Vec::new());
-    for &hook in kernel.hooks() {
+    for hook in kernel.load_hooks() {
         let Some((producer, result)) = producer(flow, position, kernel, call, hook) else {
             continue;
         };
         if !positions.contains(&producer) {
             let Some(map) = maps.get(&producer).filter(|_| is_hooked[producer]) else {
-                obstacles[producer] = Some(Obstacle::Heavy);
+                let is_taken = !maps.contains_key(&producer) && is_hooked[producer];
+                obstacles[producer] = Some(if is_taken { Obstacle::Writer } else { Obstacle::Heavy });
                 continue;
             };
             let nodes = || positions.iter().chain(map).filter_map(|&at| flow.nodes[at]);
             let threads = nodes().next().map(|first| first.call.launch.threads);
             let is_disturbed = |node| flow.is_disturbed(&node, producer, position);
             let work = nodes().try_fold(0usize, |sum, node| sum.checked_add(work(node)?));
-            obstacles[producer] = if is_probed(kernel) || nodes().any(|it| is_probed(it.kernel)) {
+            obstacles[producer] = if is_probed(nodes().map(|it| it.kernel).chain([&**kernel]), probes) {
                 Some(Obstacle::Probed)
             } else if nodes().any(|it| Some(it.call.launch.threads) != threads) {
                 Some(Obstacle::Gathered)
@@ -78,7 +70,7 @@ pub(super) fn find<'a>(
         hooks.push((hook, producer));
     }
     sort_by(&mut positions, Ord::cmp);
-    (!hooks.is_empty()).then_some((positions, Consumer { kernel, call, hooks }))
+    (!hooks.is_empty()).then_some((positions, Host { kernel, call, hooks }))
 }
 
 /// For each operation, whether it is a light node whose result only the hooks of one dispatch read.
@@ -87,7 +79,7 @@ pub(super) fn candidates(flow: &Flow<'_>) -> Vec<bool> {
     for (position, operation) in flow.graph.operations.iter().enumerate() {
         let Operation::Dispatch { kernel, call } = operation else { continue };
         for (at, _) in
-            kernel.hooks().iter().filter_map(|&it| producer(flow, position, kernel, call, it))
+            kernel.load_hooks().filter_map(|it| producer(flow, position, kernel, call, it))
         {
             found[at] = flow.nodes[at].and_then(work).is_some_and(|work| work <= MAX_WORK);
         }
@@ -112,7 +104,7 @@ fn producer(
     };
     // A kernel could see the padding that completes a last word.
     let is_private = result.bytes.is_multiple_of(4)
-        && users.readers.len() == kernel.hooks().iter().filter(|hook| loads_it(hook)).count();
+        && users.readers.len() == kernel.load_hooks().filter(loads_it).count();
     (loads_it(&hook) && is_private).then_some((producer, result.memory))
 }
 

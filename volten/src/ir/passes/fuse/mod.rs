@@ -1,6 +1,7 @@
 //! Fusion: value kernels that feed each other element by element, or share an input, become one dispatch, and a short
-//! chain of them moves into the loads of a kernel that has a hook for it.
+//! chain of them moves into the loads or the stores of a kernel that has a hook for it.
 
+mod epilogue;
 mod flow;
 mod group;
 mod join;
@@ -10,6 +11,7 @@ mod stores;
 
 use std::collections::BTreeMap;
 
+pub(crate) use self::epilogue::with_epilogue;
 use self::flow::Flow;
 use self::room::Room;
 use super::Target;
@@ -51,23 +53,25 @@ pub(super) fn fuse(graph: &mut Graph, target: Target<'_>, limit: u64) -> Vec<Fat
             (&mut room, &mut obstacles),
             target.probes,
         );
-        for &(_, producer) in found.iter().flat_map(|(_, consumer)| &consumer.hooks) {
+        for &(_, producer) in found.iter().flat_map(|(_, host)| &host.hooks) {
             is_hidden[producer] = true;
         }
         let found = found
             .or_else(|| stores::find(&flow, (&maps, &ends), position, &mut room, target.probes));
-        let Some((mut positions, consumer)) = found else { continue };
-        if let Some(operation) =
-            join::join(&flow, (&positions, &is_hidden), Some(&consumer), target)
-        {
+        let found = found.or_else(|| {
+            let found = epilogue::find(&flow, (&maps, &ends), position, &mut room, target.probes)?;
+            found.inspect_err(|&it| obstacles[position] = Some(it)).ok()
+        });
+        let Some((mut positions, host)) = found else { continue };
+        if let Some(operation) = join::join(&flow, (&positions, &is_hidden), Some(&host), target) {
+            positions.insert(positions.partition_point(|&it| it < position), position);
             for &moved in &positions {
                 maps.remove(&moved);
-                ends[moved] = position;
+                ends[moved] = positions[positions.len() - 1];
             }
-            positions.push(position);
             fused.push((positions, operation));
         } else {
-            consumer.hooks.iter().for_each(|&(_, producer)| {
+            host.hooks.iter().for_each(|&(_, producer)| {
                 (is_hidden[producer], obstacles[producer]) = (false, Some(Obstacle::Limit))
             });
         }

@@ -21,7 +21,7 @@ impl Room {
         Self { limit: limit.max(profile.peak()), profile }
     }
 
-    /// Has the nodes at `positions` run at `to`, with any `result` of the last of them never stored, unless
+    /// Has the operations at `positions` run at `to`, with any `result` of the last of them never stored, unless
     /// that takes too much. It returns whether it did.
     pub(super) fn delay(
         &mut self,
@@ -39,8 +39,8 @@ impl Room {
             let times = positions[positions.len() - 1]..life.end;
             changes.push((result, life, times, -i128::from(cost(&slots[result.index()]))));
         }
-        for node in positions.iter().filter_map(|&position| flow.nodes[position]) {
-            node.call.accesses(node.kernel, |region, _| {
+        for &position in positions {
+            flow.graph.operations[position].uses(|region, _| {
                 let (id, bytes) = (region.memory, cost(&slots[region.memory.index()]));
                 if let Some(life) =
                     lives[id.index()].as_mut().filter(|it| it.end <= to && bytes > 0)

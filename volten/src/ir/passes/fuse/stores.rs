@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use volten_compiler::interface::{Access, Probes, Role};
 use volten_compiler::{Coverage, Hook};
 
-use super::flow::{BARRIER_BYTES, Flow, Node, Users, after};
-use super::loads::{self, Consumer};
+use super::flow::{BARRIER_BYTES, Flow, Node, is_probed};
+use super::join::Host;
+use super::loads;
 use super::room::Room;
 use crate::ir::operation::Operation;
-use crate::kernel::Kernel;
 
 /// The most operations for one element, as in [`loads`]. A stencil fits.
 const MAX_WORK: usize = 128;
@@ -24,20 +24,19 @@ pub(super) fn find<'a>(
     position: usize,
     room: &mut Room,
     probes: Probes,
-) -> Option<(Vec<usize>, Consumer<'a>)> {
+) -> Option<(Vec<usize>, Host<'a>)> {
     let Operation::Dispatch { kernel, call } = &flow.graph.operations[position] else {
         return None;
     };
-    let is_probed = |kernel: &Kernel| kernel.probes().and(probes).any();
-    if call.stays_apart || !call.is_direct() || !call.redirects.is_empty() || is_probed(kernel) {
+    if call.stays_apart || !call.is_direct() || !call.redirects.is_empty() {
         return None;
     }
-    kernel.hooks().iter().filter(|it| it.coverage() >= Coverage::All).find_map(|&hook| {
+    kernel.load_hooks().filter(|it| it.coverage() >= Coverage::All).find_map(|hook| {
         let loaded = call.buffers[hook.buffer()]?.region;
         let writers = &flow.users[loaded.memory.index()].writers;
         let &producer = writers[..writers.partition_point(|&it| it < position)].last()?;
-        let (last, consumer) =
-            (ends[producer], Consumer { kernel, call, hooks: vec![(hook, producer)] });
+        let (last, host) =
+            (ends[producer], Host { kernel, call, hooks: vec![(hook, producer)] });
         let positions = maps.get(&last).filter(|_| last < position)?;
         let nodes = || positions.iter().filter_map(|&at| flow.nodes[at]);
         let work = nodes().try_fold(0usize, |sum, node| sum.checked_add(loads::work(node)?))?;
@@ -46,17 +45,18 @@ pub(super) fn find<'a>(
         let can_move = work <= MAX_WORK
             && added as u64 * BARRIER_BYTES <= loaded.bytes
             && !flow.is_parted(last, position)
-            && fills(flow.nodes[producer]?, hook, &consumer)
-            && nodes().all(|node| !is_probed(node.kernel) && suits(node, hook, &consumer))
+            && fills(flow.nodes[producer]?, hook, &host)
+            && !is_probed(nodes().map(|it| it.kernel).chain([&**kernel]), probes)
+            && nodes().all(|node| suits(node, hook, &host))
             && positions.iter().all(|&at| can_wait(flow, ends, at, position));
         (can_move && room.delay(flow, positions, None, position))
-            .then(|| (positions.clone(), consumer))
+            .then(|| (positions.clone(), host))
     })
 }
 
 /// Whether the node writes just what the hook loads.
-fn fills(node: Node<'_>, hook: Hook, consumer: &Consumer<'_>) -> bool {
-    let loaded = consumer.call.buffers[hook.buffer()].map(|it| it.region);
+fn fills(node: Node<'_>, hook: Hook, host: &Host<'_>) -> bool {
+    let loaded = host.call.buffers[hook.buffer()].map(|it| it.region);
     let mut buffers = node.views().zip(&node.kernel.interface().buffers);
     buffers.any(|((view, _, access), storage)| {
         access == Access::Write
@@ -66,15 +66,15 @@ fn fills(node: Node<'_>, hook: Hook, consumer: &Consumer<'_>) -> bool {
     })
 }
 
-/// Whether the node's writes can be made in the hook, unseen by the rest of the consumer.
-fn suits(node: Node<'_>, hook: Hook, consumer: &Consumer<'_>) -> bool {
+/// Whether the node's writes can be made in the hook, unseen by the rest of the host.
+fn suits(node: Node<'_>, hook: Hook, host: &Host<'_>) -> bool {
     let can_write = node.views().all(|(view, role, access)| {
         access != Access::Write
             || view.shape == node.call.launch.shape()
                 && (role == Role::Result || role == Role::Each && hook.coverage() == Coverage::Once)
     });
-    let (loaded, mut conflicts) = (consumer.call.buffers[hook.buffer()].map(|it| it.region), 0);
-    consumer.call.accesses(consumer.kernel, |region, access| {
+    let (loaded, mut conflicts) = (host.call.buffers[hook.buffer()].map(|it| it.region), 0);
+    host.call.accesses(host.kernel, |region, access| {
         let mut own = node.bindings().filter(|it| it.writes || access == Access::Write);
         conflicts +=
             usize::from(Some(region) == loaded || own.any(|it| it.view.region.overlaps(region)));
@@ -84,14 +84,6 @@ fn suits(node: Node<'_>, hook: Hook, consumer: &Consumer<'_>) -> bool {
 
 /// Whether the node at `at` can run at `to`: nothing that conflicts with it would then come first.
 fn can_wait(flow: &Flow<'_>, ends: &[usize], at: usize, to: usize) -> bool {
-    flow.nodes[at].is_some_and(|node| {
-        node.bindings().all(|own| {
-            let Users { writers, readers, .. } = &flow.users[own.view.region.memory.index()];
-            let readers = if own.writes { after(readers, at) } else { &[] };
-            let mut on_the_way = [readers, after(writers, at)]
-                .into_iter()
-                .flat_map(|it| it.iter().take_while(|&&it| it < to));
-            on_the_way.all(|&other| ends[other] == ends[at])
-        })
-    })
+    let mut bindings = flow.nodes[at].into_iter().flat_map(|node| node.bindings());
+    bindings.all(|own| flow.conflicts(&own, at, to - 1).all(|other| ends[other] == ends[at]))
 }

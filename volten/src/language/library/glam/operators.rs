@@ -11,16 +11,12 @@ use super::matrix::{product, transform};
 use super::quaternion::QuaternionMethods;
 use super::vector::{convert, lane};
 use super::{Lanes, regroup};
+use crate::language::library::foreign::{function, multiply, operators};
 use crate::language::operators::{Operator, op, primitives};
-use crate::language::slots::{Definition, Tag, instance, never};
+use crate::language::slots::never;
 
 primitives!(true: Vec2, Vec3, Vec3A, Vec4, DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4);
 primitives!(true: BVec2, BVec3, BVec3A, BVec4, BVec4A);
-
-/// A call of the twin that `call` would make.
-fn function<R, D: Definition>(_call: impl FnOnce() -> Tag<R, D>) -> Operation {
-    Operation::Function(instance::<D>)
-}
 
 #[twin]
 fn compose<Q: QuaternionMethods>(a: Q, b: Q) -> Q {
@@ -30,30 +26,6 @@ fn compose<Q: QuaternionMethods>(a: Q, b: Q) -> Q {
 #[twin]
 fn rotate<Q: QuaternionMethods, V: Lanes>(rotation: Q, point: V) -> V {
     regroup(rotation.mul_vec3(regroup(point)))
-}
-
-/// `*a *= b`, for a type that multiplies by a function.
-#[twin]
-fn multiply<T: Copy + std::ops::Mul<Output = T> + Operator<op::Mul, T>>(a: &mut T, b: T) {
-    *a = *a * b;
-}
-
-/// Gives `$a` each operator with a `$b`, and with references on either side.
-macro_rules! operators {
-    ($($op:ident)*: $a:ty, $b:ty => $operation:expr) => {$(
-        operators!(@exactly $op: $a, $b => $operation);
-        operators!(@exactly $op: $a, &$b => $operation);
-        operators!(@exactly $op: &$a, $b => $operation);
-        operators!(@exactly $op: &$a, &$b => $operation);
-    )*};
-    (@exactly $op:ident: $a:ty, $b:ty => $operation:expr) => {
-        impl Operator<op::$op, $b> for $a {
-            #[inline]
-            fn operation() -> Operation {
-                $operation
-            }
-        }
-    };
 }
 
 /// Matrices and quaternions: their numbers, how they multiply, and what they act on and how.

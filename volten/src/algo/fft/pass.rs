@@ -1,0 +1,152 @@
+//! The kernel, which transforms lines that fit in a workgroup.
+//!
+//! Longer ones take several passes, which are to memory what a [`Stage`] is to shared memory. So every pass
+//! sees its input as planes of `len` rows, and transforms each column. It writes planes of another width.
+
+use super::butterfly::{ROOTS, transformed};
+use super::number::{Float, Parts, Z};
+use super::roots::Circle;
+use super::tile::{Stage, constants};
+use crate::Element;
+use crate::rust::support::templates::{Items, list, scratch};
+use crate::rust::{Thread, unroll, workgroup};
+
+constants! {
+    /// What a pass does as it loads, or as it stores.
+    struct Edge {
+        /// Whether a plane has one column.
+        is_packed: bool,
+        /// Whether memory holds only the start of each plane. The rest is zeros, or is dropped.
+        is_cropped: bool,
+        /// Whether each element is multiplied by a weight for its place along the axis.
+        is_weighted: bool,
+    }
+
+    /// All that a pass is compiled for, but its stages.
+    struct Kind {
+        threads: usize,
+        shared: usize,
+        load: Edge,
+        store: Edge,
+        /// Whether the input lacks the elements that are the conjugates of others.
+        is_mirrored: bool,
+        /// Whether an earlier pass has worked along this axis.
+        is_twiddled: bool,
+        /// Whether the axis is x.
+        is_innermost: bool,
+    }
+}
+
+/// For the input and for the output, the columns of a plane and its elements in memory. Then the lines in all, the
+/// elements between two along the axis, and what they span before any padding. Then the order of the twiddles,
+/// and the width and the height of the output.
+pub(super) type Layout = ([[u32; 2]; 2], [u32; 3], [u32; 3]);
+
+/// The step of the twiddles, a factor for the imaginary part of what is loaded, and one for each part of what
+/// is stored.
+pub(super) type Factors<T> = [T; 4];
+
+/// Where a line starts: in memory, and in its plane. And how far apart its elements are.
+#[crate::function]
+fn locate(edge: Edge, [columns, stored]: [u32; 2], line: u32) -> [u32; 3] {
+    let columns = if edge.is_packed { 1 } else { columns };
+    let plane = line / columns;
+    [plane * stored, if edge.is_packed { 0 } else { line - plane * columns }, columns]
+}
+
+#[crate::kernel(workgroup_size = [kind.threads as u32, 1, 1])]
+#[expect(clippy::too_many_arguments, reason = "a kernel takes each buffer and closure by itself")]
+pub(super) fn transform_lines<T: Float, X: Element + Parts<T>, Y: Parts<T>, U: Element>(
+    thread: Thread,
+    #[constant] kind: Kind,
+    #[constant] stages: &[Stage],
+    layout: Layout,
+    factors: Factors<T>,
+    #[items] input: &Items<X>,
+    #[items] load_weights: &Items<[T; 2]>,
+    #[items] store_weights: &Items<[T; 2]>,
+    finish: impl Fn(Y, [usize; 3]) -> U,
+    #[items] output: &mut Items<U>,
+) {
+    let ([from, to], [lines, inner, unpadded], [order, width, height]) = layout;
+    let ([step, load_sign, store_re, store_im], roots) = (factors, ROOTS);
+    let inner = if kind.is_innermost { 1 } else { inner };
+    let (shared, own): (&mut [Z<T>], _) = (scratch(kind.shared), thread.local_index() % kind.threads);
+    let first_line = (thread.workgroup_id()[0] * stages[0].lines) as u32;
+
+    let load = |stage: Stage, [line, j]: [usize; 2]| {
+        let line = (first_line + line as u32).min(lines - 1);
+        let [start, column, gap] = locate(kind.load, from, line);
+        let values = list(stage.radix, |m| {
+            let at = column + j as u32 * gap + (m * stage.per_line()) as u32 * gap;
+            let is_image = kind.is_mirrored & (at >= from[1]);
+            let source = if is_image { unpadded.wrapping_sub(at) } else { at };
+            let source = if kind.load.is_cropped { source.min(from[1] - 1) } else { source };
+            let z: Z<T> = input.get((start + source) as usize).parts();
+            let z = Z { re: z.re, im: z.im * if is_image { -load_sign } else { load_sign } };
+            let z = if kind.load.is_weighted { z * load_weights.get((at / inner) as usize).parts().conj() } else { z };
+            let kept = |part: T| if kind.load.is_cropped & (at >= unpadded) { T::of(0.0) } else { part };
+            Z { re: kept(z.re), im: kept(z.im) }
+        });
+        if kind.is_twiddled {
+            let k = locate(kind.store, to, line)[1] / inner;
+            Circle { order, step }.twiddled(values, Some(k * j as u32), k * stage.per_line() as u32)
+        } else {
+            values
+        }
+    };
+    let mut store = |stage: Stage, [line, j]: [usize; 2], values: &[Z<T>]| {
+        let line = first_line + line as u32;
+        let [start, column, gap] = locate(kind.store, to, line);
+        if line < lines {
+            unroll(stage.radix, |m| {
+                let at = column + j as u32 * gap + (m * stage.per_line()) as u32 * gap;
+                if !kind.store.is_cropped || at < to[1] {
+                    let z = values[m];
+                    let z = if kind.store.is_weighted { z * store_weights.get((at / inner) as usize).parts() } else { z };
+                    let (index, z) = (start + at, Z { re: z.re * store_re, im: z.im * store_im });
+                    let place = [index % width, index / width % height, index / width / height];
+                    output.set(index as usize, finish(Y::from_parts(z), place.map(|it| it as usize)));
+                }
+            });
+        }
+    };
+
+    unroll(stages.len(), |index| {
+        let (stage, is_last) = (stages[index], index + 1 == stages.len());
+        let (count, turns) = (stage.butterflies(), stage.butterflies().div_ceil(kind.threads));
+        // A thread that has no butterfly in the last turn repeats the last, and keeps nothing.
+        let is_whole = |turn: usize| (turn + 1) * kind.threads <= count;
+        let butterfly = |turn: usize| {
+            let butterfly = own + turn * kind.threads;
+            if is_whole(turn) { butterfly } else { butterfly.min(count - 1) }
+        };
+        let inputs = list(turns, |turn| {
+            let place = stage.place(butterfly(turn));
+            if index == 0 {
+                load(stage, place)
+            } else {
+                list(stage.radix, |m| shared[stages[index - 1].address(stage, place, m)])
+            }
+        });
+        if index > 0 && !is_last {
+            workgroup::barrier();
+        }
+        unroll(turns, |turn| {
+            let (place, order) = (stage.place(butterfly(turn)), stage.span * stage.radix);
+            let circle = Circle { order: order as u32, step: T::of(stage.step) };
+            let values = if stage.span > 1 { circle.twiddled(inputs[turn], None, (place[1] % stage.span) as u32) } else { inputs[turn] };
+            let results = transformed(&roots, values);
+            if is_whole(turn) || own + turn * kind.threads < count {
+                if is_last {
+                    store(stage, place, results);
+                } else {
+                    unroll(stage.radix, |m| shared[m * stage.pitch + butterfly(turn)] = results[m]);
+                }
+            }
+        });
+        if !is_last {
+            workgroup::barrier();
+        }
+    });
+}

@@ -1,0 +1,168 @@
+//! The passes of a whole transform, and what each reads and writes.
+
+use std::sync::Arc;
+
+use super::super::check::checked_len;
+use super::number::{Float, Parts, Z};
+use super::pass::{Edge, Factors, Kind, Layout, transform_lines};
+use super::roots::{Circle, step};
+use super::split::{padded, room, tiles};
+use super::tile::Tile;
+use crate::rust::{Closure, Elements, Thread, Threads};
+use crate::{Buffer, Element, Recorder, Result, Shape, closure};
+
+/// The transforms along one axis.
+#[derive(Clone, Copy)]
+pub(super) struct Lines {
+    pub len: usize,
+    /// The elements between two of a line, and the planes of lines.
+    pub inner: usize,
+    pub outer: usize,
+    /// How many of a line the input holds, and the output. The input's other ones are conjugates of those.
+    pub held: [usize; 2],
+}
+
+/// What is done to the elements before the first pass of an axis, or after its last.
+#[derive(Clone, Copy)]
+struct End {
+    /// The elements of a line that memory holds, and that are not padding.
+    held: usize,
+    unpadded: usize,
+    /// An index into the tables.
+    weights: Option<usize>,
+    /// For the real part and for the imaginary one.
+    factors: [f64; 2],
+}
+
+struct Step {
+    /// Those of its axis, and the index of its own.
+    tile: (Arc<[Tile]>, usize),
+    kind: Kind,
+    layout: Layout,
+    factors: Factors<f64>,
+    weights: [Option<usize>; 2],
+    /// The elements that it writes.
+    len: usize,
+}
+
+/// A transform that is being put together.
+pub(super) struct Steps<'r, T, R: Recorder> {
+    r: &'r R,
+    operation: &'static str,
+    steps: Vec<Step>,
+    tables: Vec<Buffer<[T; 2], R>>,
+}
+
+impl<'r, T: Float, R: Recorder> Steps<'r, T, R> {
+    pub(super) fn new(r: &'r R, operation: &'static str) -> Self {
+        Self { r, operation, steps: Vec::new(), tables: Vec::new() }
+    }
+
+    /// Adds the transforms along an axis. An inverse one is the conjugate of the conjugates', over the length.
+    pub(super) fn add(&mut self, lines: Lines, is_inverse: bool) -> Result<()> {
+        let Lines { len, held, .. } = lines;
+        let (sign, scale) = if is_inverse { (-1.0, 1.0 / len as f64) } else { (1.0, 1.0) };
+        let load = End { held: held[0], unpadded: len, weights: None, factors: [1.0, sign] };
+        let store = End { held: held[1], factors: [scale, sign * scale], ..load };
+        let Some(long) = padded(len) else { return self.add_passes(lines, [load, store]) };
+
+        // Bluestein's algorithm: between two products with a chirp, it is a convolution with that chirp.
+        checked_len::<[T; 2]>(self.r, self.operation, "the padded input", long.saturating_mul(lines.inner * lines.outer))?;
+        let chirp = chirp::call(self.r, long, len, T::of(step(2 * len)))?;
+        let mut filter = Self::new(self.r, self.operation);
+        filter.add(Lines { len: long, inner: 1, outer: 1, held: [long; 2] }, false)?;
+        let filter = filter.run::<[T; 2], [T; 2], _>(&&chirp, &closure!(|z: [T; 2], _: [usize; 3]| z), long.into())?;
+        let weights = [0, 1].map(|it| Some(self.tables.len() + it));
+        self.tables.extend([chirp, filter]);
+        let (lines, scale) = (Lines { len: long, ..lines }, scale / long as f64);
+        let whole = End { held: long, unpadded: long, weights: None, factors: [1.0, 1.0] };
+        self.add_passes(lines, [End { weights: weights[0], ..load }, End { weights: weights[1], factors: [1.0, -1.0], ..whole }])?;
+        self.add_passes(lines, [whole, End { weights: weights[0], factors: [scale, -sign * scale], ..store }])
+    }
+
+    fn add_passes(&mut self, Lines { len, inner, outer, .. }: Lines, ends: [End; 2]) -> Result<()> {
+        checked_len::<[T; 2]>(self.r, self.operation, "input", len * inner * outer)?;
+        let (tiles, mut span) = (tiles(room::<T>(self.r.device()), len, inner), 1);
+        let middle = End { held: len, unpadded: len, weights: None, factors: [1.0; 2] };
+        for (index, tile) in tiles.iter().enumerate() {
+            let [load, store] = [(0, 0), (1, tiles.len() - 1)].map(|(end, at)| if index == at { ends[end] } else { middle });
+            let own = tile.stages[0].len;
+            let columns = [len / own * inner, span * inner];
+            let edge = |end: End, columns| Edge { is_packed: columns == 1, is_cropped: end.held < len, is_weighted: end.weights.is_some() };
+            let planes = [[columns[0], load.held * inner], [columns[1], if index + 1 < tiles.len() { columns[1] * own } else { store.held * inner }]];
+            let counts = [outer * columns[0], inner, load.unpadded * inner];
+            self.steps.push(Step {
+                tile: (tiles.clone(), index),
+                kind: Kind {
+                    threads: tile.threads,
+                    shared: tile.shared,
+                    load: edge(load, columns[0]),
+                    store: edge(store, columns[1]),
+                    is_mirrored: load.held < load.unpadded,
+                    is_twiddled: span > 1,
+                    is_innermost: inner == 1,
+                },
+                layout: (planes.map(|it| it.map(|it| it as u32)), counts.map(|it| it as u32), [(span * own) as u32, 1, 1]),
+                factors: [step(span * own), load.factors[1], store.factors[0], store.factors[1]],
+                weights: [load.weights, store.weights],
+                len: outer * inner * store.held,
+            });
+            span *= own;
+        }
+        Ok(())
+    }
+
+    /// Queues all, of which there is at least one. It returns what `finish` makes of each result, in `shape`.
+    pub(super) fn run<'a, X: Element + Parts<T>, Y: Parts<T>, U: Element>(
+        &self,
+        input: &impl Elements<R, Item = X>,
+        finish: &impl Closure<'a, (Y, [usize; 3]), U, R>,
+        shape: Shape,
+    ) -> Result<Buffer<U, R>> {
+        // SAFETY: a pass that has no weights reads none.
+        let no_weights = &unsafe { self.r.uninit(1) }?;
+        let same = &closure!(|z: [T; 2], _: [usize; 3]| z);
+        let [first, middle @ .., last] = &self.steps[..] else {
+            return self.pass((&self.steps[0], no_weights), input, finish, shape);
+        };
+        let mut so_far = self.pass((first, no_weights), input, same, first.len.into())?;
+        for step in middle {
+            so_far = self.pass((step, no_weights), &&so_far, same, step.len.into())?;
+        }
+        self.pass((last, no_weights), &&so_far, finish, shape)
+    }
+
+    fn pass<'a, X: Element + Parts<T>, Y: Parts<T>, U: Element>(
+        &self,
+        (step, no_weights): (&Step, &Buffer<[T; 2], R>),
+        input: &impl Elements<R, Item = X>,
+        finish: &impl Closure<'a, (Y, [usize; 3]), U, R>,
+        shape: Shape,
+    ) -> Result<Buffer<U, R>> {
+        // SAFETY: a pass writes every element.
+        let mut output = unsafe { self.r.uninit::<U>(step.len) }?.with_shape(shape)?;
+        let (stages, mut layout) = (&step.tile.0[step.tile.1].stages, step.layout);
+        [layout.2[1], layout.2[2]] = [0, 1].map(|axis| shape.dims()[axis] as u32);
+        let (lines, [before, after]) = (layout.1[0], step.weights.map(|it| it.map_or(no_weights, |it| &self.tables[it])));
+        let work = u64::from(lines) * (stages[0].len * stages.len()) as u64 * WORK;
+        let threads = Threads::groups([lines.div_ceil(stages[0].lines as u32), 1, 1]).work(work);
+        let factors = step.factors.map(T::of);
+        transform_lines::<T, X, Y, U>::run(self.r, threads, step.kind, stages, layout, factors, input, &before, &after, finish, &mut &mut output)?;
+        Ok(output)
+    }
+}
+
+/// The operations for an element in a stage, with its share of the time that memory takes.
+const WORK: u64 = 100;
+
+/// exp(πi k² / len), where k is the distance to the nearer end of a ring, and zero if that is not below `len`.
+#[crate::kernel]
+fn chirp<T: Float>(thread: Thread, len: usize, step: T) -> [T; 2] {
+    let (k, order) = (thread.x().min(thread.count()[0] - thread.x()) as u32, 2 * len as u32);
+    let add = |a: u32, b: u32| if a >= order - b { a - (order - b) } else { a + b };
+    if k as usize >= len {
+        return Parts::from_parts(Z::zero());
+    }
+    let square = (0..32 - k.leading_zeros()).rev().fold(0, |sum, bit| add(add(sum, sum), k * (k >> bit & 1)));
+    Parts::from_parts(Circle { order, step }.root(square).conj())
+}
