@@ -172,7 +172,9 @@ impl<'a> Race<'a> {
                 let rounds = cases[0].rounds;
                 (means, more, cases, rounds)
             })?,
-            None => self.time(effort).map(|(timings, rounds)| (timings, Vec::new(), Vec::new(), rounds))?,
+            None => self
+                .time(effort)
+                .map(|(timings, rounds)| (timings, Vec::new(), Vec::new(), rounds))?,
         };
         let verdicts = self.targets.iter().map(|it| it.judge(&timings));
         Ok(Outcome {

@@ -89,7 +89,8 @@ impl Report {
 /// A case of a sweep, with each contender's time.
 fn case_line(case: &Outcome) -> String {
     let timings = &case.timings[..case.timings.len() - 1];
-    let times: Vec<_> = timings.iter().map(|it| format!("{} {}", it.name, time(it.seconds))).collect();
+    let times: Vec<_> =
+        timings.iter().map(|it| format!("{} {}", it.name, time(it.seconds))).collect();
     format!("{}: {}", case.work, times.join(", "))
 }
 

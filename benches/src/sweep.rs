@@ -68,8 +68,14 @@ impl Worst {
         let all = cases.iter().filter_map(|case| Some((badness(case)?, &case.work)));
         let (badness, work) = all.max_by(|a, b| a.0.total_cmp(&b.0))?;
         Some(match self {
-            Self::Speed(bound) => Verdict { what: format!("the worst, {work}"), value: 1.0 / badness, bound },
-            Self::Milliseconds(bound) => Verdict { what: format!("milliseconds of the worst, {work}"), value: badness, bound },
+            Self::Speed(bound) => {
+                Verdict { what: format!("the worst, {work}"), value: 1.0 / badness, bound }
+            }
+            Self::Milliseconds(bound) => Verdict {
+                what: format!("milliseconds of the worst, {work}"),
+                value: badness,
+                bound,
+            },
         })
     }
 }
@@ -87,13 +93,23 @@ mod tests {
     fn a_sweep_has_the_geometric_mean_and_names_its_worst_case() -> Result<()> {
         let case = |(work, times): (&'static str, [u64; 2])| -> Case<'_> {
             let contender = |(name, seconds)| {
-                Contender::self_checking(name, move || Ok(Sample { time: Duration::from_secs(seconds), ..Sample::default() }))
+                Contender::self_checking(name, move || {
+                    Ok(Sample { time: Duration::from_secs(seconds), ..Sample::default() })
+                })
             };
-            Box::new(move || Ok(Race::new(work, [("own", times[0]), ("peer", times[1])].map(contender), []).slow()))
+            Box::new(move || {
+                Ok(Race::new(work, [("own", times[0]), ("peer", times[1])].map(contender), [])
+                    .slow())
+            })
         };
         let (cases, bound) = ([("good", [1, 8]), ("bad", [4, 2])].map(case), Bound::AtLeast(1.0));
         let race = Race::sweep("", cases, [Target::Speed(&["peer"], bound)], Worst::Speed(bound));
-        let found: Vec<_> = race.run(Effort::Full)?.verdicts.into_iter().map(|it| (it.what, (it.value * 100.0).round())).collect();
+        let found: Vec<_> = race
+            .run(Effort::Full)?
+            .verdicts
+            .into_iter()
+            .map(|it| (it.what, (it.value * 100.0).round()))
+            .collect();
         assert_eq!(found, [("speed ÷ peer".into(), 200.0), ("the worst, bad".into(), 50.0)]);
         Ok(())
     }

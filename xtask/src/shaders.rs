@@ -16,13 +16,13 @@ use self::compare::{Files, changes};
 use crate::setup::{Need, RecentShaderc};
 use crate::workspace::{Run, TESTED, Workspace, programs};
 
-const BUILT_IN: &[&str] = &["--no-rust", "--allow-unchecked"];
+/// The sources and the output of the kernels that stay SPIR-V, since volten sets their constants as it runs.
+const OPEN: [&str; 2] = ["shaders/glsl/_product", "shaders/compiled/product"];
 
 /// The sources, the committed output and the options of each `volten compile`. The last makes the
 /// generated code that the command's tests run.
-const BUILDS: [(&str, &str, &[&str]); 3] = [
-    ("shaders/glsl", "shaders/compiled", BUILT_IN),
-    ("shaders/glsl/_cooperative", "shaders/compiled/cooperative", BUILT_IN),
+const BUILDS: [(&str, &str, &[&str]); 2] = [
+    ("shaders/glsl", "shaders/compiled", &["--no-rust", "--allow-unchecked"]),
     ("volten/cli/tests/cli/shaders", "volten/cli/tests/cli/compiled", &[]),
 ];
 
@@ -77,7 +77,28 @@ fn recompile(workspace: &Workspace) -> Result<PathBuf> {
         compile.args(["compile", sources, "--require-spirv-val"]).args(options);
         shaderc.equip(compile.arg("--out").arg(scratch.join(output)))?.read()?;
     }
+    compile_open(workspace, &shaderc, &scratch.join(OPEN[1]))?;
     Ok(scratch)
+}
+
+/// Each line `// volten: variant NAME [DEFINE]` of a source makes a module.
+fn compile_open(workspace: &Workspace, shaderc: &RecentShaderc, output: &Path) -> Result<()> {
+    eprintln!("Compiling {}", OPEN[0]);
+    fs::create_dir_all(output)?;
+    for entry in fs::read_dir(workspace.root.join(OPEN[0]))? {
+        let source = entry?.path();
+        let (text, stem) =
+            (fs::read_to_string(&source)?, source.file_stem().unwrap_or_default().display());
+        for variant in text.lines().filter_map(|line| line.strip_prefix("// volten: variant ")) {
+            let mut words = variant.split(' ');
+            let module = output.join(format!("{stem}_{}.spv", words.next().unwrap_or_default()));
+            let mut compile = shaderc.tool("glslc");
+            compile.arg("--target-env=vulkan1.2").args(words.map(|it| format!("-D{it}")));
+            compile.arg(&source).arg("-o").arg(&module).read()?;
+            shaderc.tool("spirv-val").args(["--target-env", "vulkan1.2"]).arg(module).read()?;
+        }
+    }
+    Ok(())
 }
 
 fn build_volten(workspace: &Workspace, shaderc: &RecentShaderc) -> Result<PathBuf> {
@@ -91,15 +112,18 @@ fn build_volten(workspace: &Workspace, shaderc: &RecentShaderc) -> Result<PathBu
     Ok(built?.into_iter().find(|(name, _)| name == "volten").context("no `volten` was built")?.1)
 }
 
-/// Reads what `volten compile` writes from the output folders under `root`, which it makes if need
+/// Reads what the compilers write from the output folders under `root`, which it makes if need
 /// be.
 fn read(root: &Path) -> Result<Files> {
     let mut files = Files::new();
-    for (_, output, _) in BUILDS {
+    for output in BUILDS.map(|it| it.1).into_iter().chain([OPEN[1]]) {
         fs::create_dir_all(root.join(output))?;
         for entry in fs::read_dir(root.join(output))? {
             let name = entry?.file_name().to_string_lossy().into_owned();
-            if name.ends_with(".kernel") || ["kernels.lock", "kernels.rs"].contains(&&*name) {
+            if [".kernel", ".spv", "kernels.lock", "kernels.rs"]
+                .iter()
+                .any(|end| name.ends_with(end))
+            {
                 let file = format!("{output}/{name}");
                 let bytes = fs::read(root.join(&file))?;
                 files.insert(file, bytes);

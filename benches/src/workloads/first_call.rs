@@ -40,27 +40,52 @@ const BUILT_INS: &[BuiltIn] = &[
     ("transpose", |gpu, it| algo::transpose(gpu, &it.floats).map(drop)),
     ("random_normal", |gpu, _| algo::random_normal(gpu, 1, SIDE).map(drop)),
     ("filter", |gpu, it| algo::filter(gpu, &it.words, closure!(|x| x > 1)).map(drop)),
-    ("reduce_along", |gpu, it| algo::reduce_along(gpu, &it.floats, Axis::Y, 0.0, closure!(|a, b| a + b)).map(drop)),
-    ("reduce_by_key", |gpu, it| algo::reduce_by_key(gpu, &it.words, &it.words, 0, closure!(|a, b| a + b)).map(drop)),
-    ("reduce_segments", |gpu, it| algo::reduce_segments(gpu, &it.words, &it.words, 0, closure!(|a, b| a + b)).map(drop)),
+    ("reduce_along", |gpu, it| {
+        algo::reduce_along(gpu, &it.floats, Axis::Y, 0.0, closure!(|a, b| a + b)).map(drop)
+    }),
+    ("reduce_by_key", |gpu, it| {
+        algo::reduce_by_key(gpu, &it.words, &it.words, 0, closure!(|a, b| a + b)).map(drop)
+    }),
+    ("reduce_segments", |gpu, it| {
+        algo::reduce_segments(gpu, &it.words, &it.words, 0, closure!(|a, b| a + b)).map(drop)
+    }),
     ("argsort", |gpu, it| algo::argsort(gpu, &it.words, Order::Ascending).map(drop)),
     ("top_k", |gpu, it| algo::top_k(gpu, &it.words, 100, Order::Descending).map(drop)),
     ("matmul in f32", |gpu, it| algo::matmul(gpu, &it.floats, &it.floats).map(drop)),
     ("matmul in f16", |gpu, it| algo::matmul(gpu, &it.halves, &it.halves).map(drop)),
-    ("matmul of a vector", |gpu, it| algo::matmul(gpu, it.floats.slice(..SIDE), &it.floats).map(drop)),
-    ("gemm_map", |gpu, it| algo::gemm_map(gpu, &it.halves, &it.halves, closure!(|sum, _| f16::from_f32(sum))).map(drop)),
+    ("matmul of a vector", |gpu, it| {
+        algo::matmul(gpu, it.floats.slice(..SIDE), &it.floats).map(drop)
+    }),
+    ("gemm_map", |gpu, it| {
+        algo::gemm_map(gpu, &it.halves, &it.halves, closure!(|sum, _| f16::from_f32(sum))).map(drop)
+    }),
     ("fft of a plane", |gpu, it| algo::fft(gpu, &it.complex, Fft::forward([SIDE; 2])).map(drop)),
-    ("fft of a prime", |gpu, it| algo::fft(gpu, it.complex.slice(..1009), Fft::forward(1009)).map(drop)),
-    ("fft of a long prime", |gpu, it| algo::fft(gpu, it.complex.slice(..100_003), Fft::forward(100_003)).map(drop)),
+    ("fft of a prime", |gpu, it| {
+        algo::fft(gpu, it.complex.slice(..1009), Fft::forward(1009)).map(drop)
+    }),
+    ("fft of a long prime", |gpu, it| {
+        algo::fft(gpu, it.complex.slice(..100_003), Fft::forward(100_003)).map(drop)
+    }),
 ];
 
 pub(super) fn first_call(bench: &Bench) -> Result<Race<'_>> {
     let case = |&(name, _): &BuiltIn| -> Case<'_> {
-        let spawn = move || CHILD.spawn(|command| super::startup::without_driver_cache(command.env(BUILT_IN, name).env("VOLTEN_CACHE", "off")));
-        Box::new(move || Ok(Race::new(name, [Contender::self_checking("volten", spawn)], []).slow()))
+        let spawn = move || {
+            CHILD.spawn(|command| {
+                super::startup::without_driver_cache(
+                    command.env(BUILT_IN, name).env("VOLTEN_CACHE", "off"),
+                )
+            })
+        };
+        Box::new(
+            move || Ok(Race::new(name, [Contender::self_checking("volten", spawn)], []).slow()),
+        )
     };
     let built_ins = &BUILT_INS[..if bench.is_small() { 1 } else { BUILT_INS.len() }];
-    let work = format!("the geometric mean of the first calls of {} built-ins, with empty caches", built_ins.len());
+    let work = format!(
+        "the geometric mean of the first calls of {} built-ins, with empty caches",
+        built_ins.len()
+    );
     Ok(Race::sweep(work, built_ins.iter().map(case), [], Worst::Milliseconds(AtMost(500.0))))
 }
 

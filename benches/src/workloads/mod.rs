@@ -157,7 +157,10 @@ fn log_uniform(rng: &mut fastrand::Rng, most: usize) -> usize {
 
 /// What to add to the description of some work if its peer in CUDA could not be opened.
 fn unless_measured<T>(peer: &str, cuda: &Result<T>) -> String {
-    cuda.as_ref().err().map(|reason| format!("; {peer} not measured: {reason:#}")).unwrap_or_default()
+    cuda.as_ref()
+        .err()
+        .map(|reason| format!("; {peer} not measured: {reason:#}"))
+        .unwrap_or_default()
 }
 
 /// A peer's shader that sets `out[i] = value`, where `value` may use `a[i]`, `b[i]` and `params.k`.

@@ -19,14 +19,13 @@ layout(binding = 0) readonly buffer Parts { Sum parts[]; };
 layout(binding = 0) readonly buffer QuadsOfParts { Quad part_quads[]; };
 
 void main() {
-    const uint WIDTH = C_IN_QUADS ? 4 : 1;
     uint index = group_index() * THREADS + gl_LocalInvocationIndex;
-    uint columns = n / WIDTH, len = batches * m * columns;
+    uint columns = n / RUN, len = batches * m * columns;
     if (index >= len) return;
     Quad sum = Quad(0);
     for (uint part = 0; part < slots / batches; part++) {
         sum += C_IN_QUADS ? part_quads[part * len + index] : Quad(parts[part * len + index]);
     }
-    uint slot = index / columns / m, row = index / columns % m, column = index % columns * WIDTH;
-    if (C_IN_QUADS) store_quad(slot, row, column, sum); else store_element(slot, row, column, sum.x);
+    uint slot = index / columns / m, row = index / columns % m, column = index % columns * RUN;
+    store_run(slot, row, column, sum);
 }

@@ -26,14 +26,17 @@
 #extension GL_EXT_shader_explicit_arithmetic_types_int8 : require
 #define Number int8_t
 #define UNIT 16
+#define sums_in Quad
 #elif defined(BFLOAT)
 #extension GL_EXT_bfloat16 : require
 #define Number bfloat16_t
 #define UNIT 8
+#define sums_in uintBitsToFloat
 #else
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #define Number float16_t
 #define UNIT 8
+#define sums_in uintBitsToFloat
 #endif
 
 #include "factors.glsl"
@@ -167,33 +170,28 @@ void multiply(uint parity) {
     }
 }
 
-Quad quad_at(uint index) {
-#ifdef INTEGER
-    return Quad(staged[index]);
-#else
-    return uintBitsToFloat(staged[index]);
-#endif
-}
-
 // Stores a row of matrices of each patch. They go through shared memory, where the slices are added up,
 // since a driver stores a matrix one number at a time.
 void store(Tile tile, uint row, bool has_patch) {
-    const uint QUADS = PATCH_N / 4;
+    const uint RUNS = PATCH_N / RUN;
     if (has_patch) {
         [[unroll]] for (uint j = 0; j < WIDE; j++) {
             coopMatStore(sums[row * WIDE + j], staged, gl_SubgroupID * STRIP + j * MATRIX_N / 4, PITCH, BY_ROWS);
         }
     }
     barrier();
-    for (uint first = 0; first < PATCHES * MATRIX_M * QUADS; first += THREADS) {
+    for (uint first = 0; first < PATCHES * MATRIX_M * RUNS; first += THREADS) {
         uint index = first + gl_LocalInvocationIndex % THREADS;
-        uint quad = index % QUADS, line = index / QUADS % MATRIX_M, own = index / QUADS / MATRIX_M;
+        uint column = index % RUNS * RUN, line = index / RUNS % MATRIX_M, own = index / RUNS / MATRIX_M;
         if (own >= PATCHES) break;
-        uint at = own * STRIP + line * PITCH + quad;
-        Quad total = quad_at(at);
-        [[unroll]] for (uint slice = 1; slice < SLICES; slice++) total += quad_at(at + slice * PATCHES * STRIP);
+        Quad total = Quad(0);
+        [[unroll]] for (uint slice = 0; slice < SLICES; slice++) {
+            uint at = (slice * PATCHES + own) * STRIP + line * PITCH + column / 4;
+            Quad part = sums_in(C_IN_QUADS ? staged[at] : uvec4(staged[at][column % 4]));
+            total = slice == 0 ? part : total + part;
+        }
         uvec2 corner = uvec2(tile.row + own / ACROSS * PATCH_M, tile.column + own % ACROSS * PATCH_N);
-        store_quad(tile.slot, corner.x + row * MATRIX_M + line, corner.y + 4 * quad, total);
+        store_run(tile.slot, corner.x + row * MATRIX_M + line, corner.y + column, total);
     }
     if (row + 1 < TALL) barrier();
 }

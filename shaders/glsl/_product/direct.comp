@@ -22,7 +22,7 @@ layout(constant_id = 12) const uint SLICES = 1;
 layout(constant_id = 13) const uint DEEP = 1;
 layout(constant_id = 14) const uint ROUND = 1;
 // Neighbouring threads should read neighbouring memory of the larger factor. These say whether they
-// differ in their slice, and else whether their blocks go down a column.
+// differ in their slice, and whether neighbouring blocks go down a column.
 layout(constant_id = 15) const bool LANES_ALONG_K = false;
 layout(constant_id = 16) const bool LANES_DOWN = false;
 
@@ -113,14 +113,14 @@ void main() {
         return;
     }
     // Where many slices share few quads, SHARERS threads first add up a run of them each.
-    const uint SHARERS = SLICES / ROUND >= 8 && SLICES >= 32 ? 8 : 1, RUN = SLICES / SHARERS;
+    const uint SHARERS = SLICES / ROUND >= 8 && SLICES >= 32 ? 8 : 1, SHARE = SLICES / SHARERS;
     [[unroll]] for (uint first = 0; first < QUADS; first += ROUND) {
         [[unroll]] for (uint i = 0; i < ROUND; i++) staged[(i * SLICES + slice) * BLOCKS + own] = sums[first + i];
         barrier();
         uint start = (slice / SHARERS * SLICES + slice % SHARERS) * BLOCKS + own;
         Quad total = Quad(0);
         if (slice < ROUND * SHARERS) {
-            for (uint i = 0; i < RUN; i++) total += staged[start + i * SHARERS * BLOCKS];
+            for (uint i = 0; i < SHARE; i++) total += staged[start + i * SHARERS * BLOCKS];
             if (SHARERS > 1) staged[start] = total;
         }
         if (SHARERS > 1) barrier();

@@ -6,7 +6,7 @@
 // so that the loop checks nothing. Everything moves as quads of four numbers.
 //
 // Unchecked: all sizes are powers of two. A block's sides are at least 4, a tile's are at least 8 blocks,
-// THREADS is the blocks in a tile, and STEP is from 4 to 32. Each shared and local index comes from those
+// THREADS is the blocks in a tile, STEP is from 4 to 32, and DOWN at most twice that. Each shared and local index comes from those
 // and the thread's number alone, and a half is written whole before it is read.
 //
 // volten: variant f32
@@ -123,6 +123,25 @@ void multiply_step(uint down, uint across) {
     }
 }
 
+// Stores one row of each thread's block. Single numbers go through shared memory, so that neighbouring threads
+// store neighbouring ones.
+void store_row(uint i, uint down, uint across) {
+    uint first_row = tile.row + i / 4 * DOWN * 4 + i % 4;
+    if (!C_IN_QUADS) barrier();
+    [[unroll]] for (uint j = 0; j < BLOCK_N / 4; j++) {
+        uint quad = across + j * ACROSS;
+        Quad sum = sums[i * (BLOCK_N / 4) + j];
+        if (C_IN_QUADS) store_quad(tile.slot, first_row + 4 * down, tile.column + 4 * quad, sum);
+        else staged[down * (TILE_N / 4) + quad] = sum;
+    }
+    if (C_IN_QUADS) return;
+    barrier();
+    for (uint turn = 0; turn < BLOCK_N; turn++) {
+        uint at = turn * THREADS + gl_LocalInvocationIndex % THREADS;
+        store_element(tile.slot, first_row + at / TILE_N * 4, tile.column + at % TILE_N, staged[at / 4][at % 4]);
+    }
+}
+
 void main() {
     tile = tile_of(group_index(), TILE_M, TILE_N, BAND);
     if (tile.slot >= slots) return;
@@ -145,10 +164,5 @@ void main() {
         half_start = STEP * LINE - half_start;
     }
 
-    [[unroll]] for (uint i = 0; i < BLOCK_M; i++) {
-        uint row = tile.row + (down + i / 4 * DOWN) * 4 + i % 4;
-        [[unroll]] for (uint j = 0; j < BLOCK_N / 4; j++) {
-            store_quad(tile.slot, row, tile.column + (across + j * ACROSS) * 4, sums[i * (BLOCK_N / 4) + j]);
-        }
-    }
+    [[unroll]] for (uint i = 0; i < BLOCK_M; i++) store_row(i, down, across);
 }

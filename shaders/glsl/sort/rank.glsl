@@ -117,9 +117,24 @@ void stage(Item key, uint i, uint rank) {
 #endif
 }
 
+// The loads or the atomics that a thread has under way at once.
+const uint BATCH = ITEMS < 8u ? ITEMS : 8u;
+
+// It loads the keys again, `batch` at a time, since a copy of this code for each key that a thread holds
+// takes a driver seconds to compile.
+void stage_exactly(uint own_first, uint batch) {
+    [[dont_unroll]] for (uint first = 0u; first < ITEMS; first += batch) {
+        Item own[BATCH];
+        [[unroll]] for (uint i = 0u; i < batch; i++) own[i] = keys[own_first + (first + i) * LANES];
+        [[unroll]] for (uint i = 0u; i < batch; i++) {
+            Item key = own_first + (first + i) * LANES < len ? encode(own[i]) : ~Item(0);
+            if (first + i < ITEMS) stage(key, first + i, exact_rank(key));
+        }
+    }
+}
+
 // Several atomics are under way before the first answer is needed.
 void stage_by_guessing(Item own[ITEMS]) {
-    const uint BATCH = 8u;
     [[unroll]] for (uint first = 0u; first < ITEMS; first += BATCH) {
         uint ranks[BATCH], count = min(BATCH, ITEMS - first);
         [[unroll]] for (uint i = 0u; i < count; i++) ranks[i] = guess_rank(own[first + i]);

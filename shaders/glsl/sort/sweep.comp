@@ -70,7 +70,7 @@ void main() {
             if (is_guessing && !are_lumpy(own)) {
                 stage_by_guessing(own);
             } else {
-                [[unroll]] for (uint i = 0u; i < ITEMS; i++) stage(own[i], i, exact_rank(own[i]));
+                stage_exactly(own_first, BATCH);
             }
         }
         barrier();
@@ -78,12 +78,7 @@ void main() {
     if (is_guessing && !is_in_order()) {
         rewind_counters(starts.x);
         for_each_turn {
-            if (is_own_turn) {
-                [[dont_unroll]] for (uint i = 0u; i < ITEMS; i++) {
-                    Item key = encode(keys[own_first + i * LANES]);
-                    stage(key, i, exact_rank(key));
-                }
-            }
+            if (is_own_turn) stage_exactly(own_first, 1u);
             barrier();
         }
     }
@@ -124,15 +119,15 @@ void main() {
         barrier();
         // Its product with a word's place in the tile has the value's place in the high word.
         uint inverse = ~0u / width + 1u, end = min(len - first, TILE) * width;
-        for (uint start = thread; start < end; start += TILE) {
-            [[unroll]] for (uint i = 0u; i < ITEMS; i++) {
+        [[dont_unroll]] for (uint start = thread; start < end; start += BATCH * THREADS) {
+            [[unroll]] for (uint i = 0u; i < BATCH; i++) {
                 uint at = start + i * THREADS, place, unused;
                 umulExtended(at, inverse, place, unused);
                 uint tag = uint(room[place]);
                 words[i] = values[(first + (tag & 0xffffu) - place) * width + at];
                 tags[i] = shifts[tag >> 16] * width + at;
             }
-            [[unroll]] for (uint i = 0u; i < ITEMS; i++) {
+            [[unroll]] for (uint i = 0u; i < BATCH; i++) {
                 if (start + i * THREADS < end) sorted_values[tags[i]] = words[i];
             }
         }

@@ -31,8 +31,8 @@ struct Input {
 /// How a parameter's argument is passed. Only a plain one leaves the kernel's code as it is.
 enum Kind {
     Plain,
-    /// Its value is part of the code. It has its type in place of a trait.
-    Constant,
+    /// With an expression for what the compiler is told of its value. It has its type in place of a trait.
+    Constant(TokenStream),
     /// With the type that stands for it.
     Closure(TokenStream),
     /// With the reference by which it is taken.
@@ -133,8 +133,11 @@ impl Input {
                 quote!(Value)
             }
             (Some("constant"), _) => {
-                let parameter = quote_spanned!(ty.span()=> ::volten::__private::rust::constant_parameter(#name));
-                return Ok(Self { argument: Some((name, ty.to_token_stream())), parameter, kind: Kind::Constant });
+                let value =
+                    quote_spanned!(ty.span()=> ::volten::__private::rust::constant_of(&#name));
+                let (parameter, kind) =
+                    (quote!(#support::Parameter::Constant(#value)), Kind::Constant(value));
+                return Ok(Self { argument: Some((name, ty.to_token_stream())), parameter, kind });
             }
             (Some("items"), Some(is_written)) => {
                 let coverage = ours[0].parse_args::<Ident>().ok();
@@ -239,6 +242,7 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
     let [mut arguments, mut passes, mut keys, mut lent]: [Vec<_>; 4] = Default::default();
     // What the code depends on: as `compiled_for_device` takes it, as `kernel` does, and as that passes it on.
     let [mut needed, mut taken, mut handed]: [Vec<_>; 3] = Default::default();
+    let mut constants = Vec::new();
     for Input { argument, kind, .. } in inputs {
         let Some((name, bound)) = argument else { continue };
         let (reference, pass, key, lend) = match kind {
@@ -247,7 +251,8 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
                 passes.push(quote!(#support::Argument::pass(&#name, &mut #call);));
                 continue;
             }
-            Kind::Constant => {
+            Kind::Constant(value) => {
+                constants.push(value);
                 for list in [&mut arguments, &mut needed, &mut taken] {
                     list.push(quote!(#name: #bound));
                 }
@@ -256,7 +261,9 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
                 continue;
             }
             Kind::Closure(_) => (None, quote!(closure), quote!(#name), quote!(&#name)),
-            Kind::Items(it) => (Some(it), quote!(items), quote!(#support::key_of(#name)), quote!(&*#name)),
+            Kind::Items(it) => {
+                (Some(it), quote!(items), quote!(#support::key_of(#name)), quote!(&*#name))
+            }
         };
         let on_gpu = bound.clone().into_iter().map(|token| match &token {
             proc_macro2::TokenTree::Ident(it) if it == "Recorder_" => quote!(::volten::Gpu),
@@ -330,11 +337,15 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
             )
         })
         .unzip();
+    let (find, constants) = match constants.is_empty() {
+        true => (quote!(compiled), None),
+        false => (quote!(compiled_with), Some(quote!(::std::vec![#(#constants),*],))),
+    };
     quote! {
         #[inline]
         #[track_caller]
         fn compiled_for_device #head(#(#needed),*) -> ::volten::Result<#support::Compiled> #bounds {
-            #support::compiled((#support::Slot::<Self>::new(), #(#keys),*), || {
+            #support::#find((#support::Slot::<Self>::new(), #(#keys),*), #constants || {
                 let #call = #support::Slot::new();
                 if false {
                     loop {}

@@ -54,7 +54,9 @@ pub use general::{
 pub use histogram::{Binnable, histogram};
 #[cfg(feature = "faults")]
 pub use injection::InjectedFault;
-pub use matmul::{Factor, MatrixView, Operand, Transposed, gemm, matmul, matmul_transposed, tune_gemm};
+pub use matmul::{
+    Factor, MatrixView, Operand, Transposed, gemm, matmul, matmul_transposed, tune_gemm,
+};
 #[cfg(feature = "rust")]
 pub use matmul::{gemm_map, gemm_update};
 pub use number::Number;

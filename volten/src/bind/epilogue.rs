@@ -44,7 +44,9 @@ pub(crate) fn run_with_epilogue(
     let bytes = views.find(|it| it.region.memory == UNSTORED).map_or(0, |it| it.region.bytes);
     let memory = Memory::new(backend, bytes, FirstWriter::Device)?;
     [first.0, second.0].into_iter().zip(&mut calls).try_for_each(|(kernel, call)| {
-        call.regions_mut(|it| it.memory = if it.memory == UNSTORED { memory.id } else { it.memory });
+        call.regions_mut(|it| {
+            it.memory = if it.memory == UNSTORED { memory.id } else { it.memory }
+        });
         submit(backend, kernel, call)
     })
 }

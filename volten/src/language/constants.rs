@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::hash::{Hash, Hasher};
 use std::ops::{Range, RangeInclusive};
 
-use volten_compiler::rust::{Constant, Parameter, Site};
+use volten_compiler::rust::{Constant, Site};
 use volten_types::Scalar;
 
 use super::slots::{Slot, conjure, never};
@@ -31,9 +31,9 @@ impl<const N: usize> Slot<Length<N>> {
     }
 }
 
-/// The parameter `#[constant] x: T`.
-pub fn constant_parameter<T: ToConstant<M>, M>(value: T) -> Parameter {
-    Parameter::Constant(value.to_constant())
+/// The value of the parameter `#[constant] x: T`.
+pub fn constant_of<T: ToConstant<M>, M>(value: &T) -> Constant {
+    value.to_constant()
 }
 
 /// A type whose values the compiler can be told. `M` keeps apart the `impl`s that Rust takes to overlap.

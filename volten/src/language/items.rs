@@ -128,6 +128,17 @@ pub fn list<'a, T: 'a>(len: usize, element: impl FnMut(usize) -> T) -> &'a [T] {
     intrinsic!(Same, &all)
 }
 
+/// `(0..count).fold(start, step)` for a constant `count`, written out. So each step can return a [`list()`] of
+/// another length.
+pub fn chain<T>(count: usize, start: T, step: impl FnMut(T, usize) -> T) -> T {
+    (0..count).fold(start, step)
+}
+
+#[twin]
+pub fn chain<T>(count: usize, start: T, step: impl FnMut(T, usize) -> T) -> T {
+    intrinsic!(Chain, count, start, step)
+}
+
 /// Makes each float operation of the kernel round by itself, so that two copies of its code agree.
 pub fn round_exactly() {}
 

@@ -6,13 +6,13 @@
 pub use volten_compiler::Coverage;
 pub use volten_compiler::rust::{Instance, Kernel, Operation, Parameter, Returns, syntax};
 
-pub use crate::language::constants::{Length, constant, constant_parameter, repeat};
+pub use crate::language::constants::{Length, constant, constant_of, repeat};
 pub use crate::language::library::{functions, iterable};
 pub use crate::language::operators::{Operator, left, only, op, operation, right};
 pub use crate::language::slots::{
     Definition, Same, Slot, Tag, Unmarked, any, call, function, is, never, refers_to, tie, tried,
 };
-pub use crate::resource::typed::cache::{Compiled, compiled};
+pub use crate::resource::typed::cache::{Compiled, compiled, compiled_with};
 pub use crate::resource::typed::call::{Call, closure_parameter, describe};
 pub use crate::resource::typed::captures::{self, capture};
 pub use crate::resource::typed::elements::{Passed, items_parameter, key_of};
@@ -27,8 +27,8 @@ pub mod templates {
 
     pub use crate::language::constants::{Other, ToConstant};
     pub use crate::language::items::{
-        Items, add, convert, fence, high_half, list, multiply, round_exactly, scratch, zip_lanes,
-        zip_words,
+        Items, add, chain, convert, fence, high_half, list, multiply, round_exactly, scratch,
+        zip_lanes, zip_words,
     };
     pub use crate::resource::typed::adapters::{Borrowed, Mapped, borrowed, borrowed_mut, mapped};
     pub use crate::resource::typed::elements::widest_of;

@@ -43,6 +43,11 @@ impl RecentShaderc {
         Ok(build)
     }
 
+    /// One of the programs that come with it.
+    pub(crate) fn tool(&self, name: &str) -> Command {
+        Command::new(self.prefix.join("bin").join(name))
+    }
+
     /// Lets a `volten compile` that links it find its library, and a spirv-val of the same age.
     pub(crate) fn equip<'a>(&self, compile: &'a mut Command) -> Result<&'a mut Command> {
         for (variable, folder) in [("PATH", "bin"), ("LD_LIBRARY_PATH", "lib")] {

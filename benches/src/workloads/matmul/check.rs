@@ -21,23 +21,30 @@ pub(super) fn of<T: Number>(product: Product, [a, b]: [&[T]; 2]) -> Check {
         }
         sums
     };
-    let one = |at: usize| times(0, &a[at * m * k..][..m * k], &times(1, &b[at * k * n..][..k * n], &v));
+    let one =
+        |at: usize| times(0, &a[at * m * k..][..m * k], &times(1, &b[at * k * n..][..k * n], &v));
     let expected: Vec<_> = (0..batch).flat_map(one).collect();
     // A typical element of C v is a third of this.
     let scale = ((n * k) as f64).sqrt();
     Rc::new(move |parts| match product.is_narrow {
         true => {
-            let found = bytemuck::cast_slice::<_, f16>(&parts[0]).get(..batch * m * n).unwrap_or_default();
+            let found =
+                bytemuck::cast_slice::<_, f16>(&parts[0]).get(..batch * m * n).unwrap_or_default();
             compare(&apply(found, &v), &expected, 2e-3 * scale)
         }
-        false => compare(&apply::<f32>(bytemuck::cast_slice(&parts[0]), &v), &expected, 2e-4 * scale),
+        false => {
+            compare(&apply::<f32>(bytemuck::cast_slice(&parts[0]), &v), &expected, 2e-4 * scale)
+        }
     })
 }
 
 fn compare(found: &[f64], expected: &[f64], tolerance: f64) -> Result<()> {
     ensure!(found.len() == expected.len(), "expected {} rows, got {}", expected.len(), found.len());
     for (row, (found, expected)) in found.iter().zip(expected).enumerate() {
-        ensure!((found - expected).abs() <= tolerance, "row {row} gives {found}, and the CPU {expected}");
+        ensure!(
+            (found - expected).abs() <= tolerance,
+            "row {row} gives {found}, and the CPU {expected}"
+        );
     }
     Ok(())
 }
@@ -50,7 +57,13 @@ pub(in super::super) fn apply<T: Copy + Into<f64>>(matrix: &[T], vector: &[f64])
 
 /// Checks that a square matrix of `f32` turns `v` into `expected`.
 pub(in super::super) fn probe(v: Vec<f64>, expected: Vec<f64>) -> Check {
-    Rc::new(move |parts| compare(&apply::<f32>(bytemuck::cast_slice(&parts[0]), &v), &expected, 2e-4 * v.len() as f64))
+    Rc::new(move |parts| {
+        compare(
+            &apply::<f32>(bytemuck::cast_slice(&parts[0]), &v),
+            &expected,
+            2e-4 * v.len() as f64,
+        )
+    })
 }
 
 #[cfg(test)]

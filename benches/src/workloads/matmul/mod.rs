@@ -66,9 +66,11 @@ fn square<T: Number>(bench: &Bench, target: f64) -> Result<Race<'_>> {
         (Effort::Full, DeviceKind::Software) => (512, 1),
         (Effort::Full, _) => (4096, 8),
     };
-    let product = Product { sizes: [1, side, side, side], is_transposed: [false; 2], is_narrow: false };
+    let product =
+        Product { sizes: [1, side, side, side], is_transposed: [false; 2], is_narrow: false };
     let cuda = Cuda::open("gemm", &bench.gpu);
-    let contenders = product.contenders(&bench.gpu, cuda.as_ref().ok(), &random::<T>(2 * side * side), times)?;
+    let contenders =
+        product.contenders(&bench.gpu, cuda.as_ref().ok(), &random::<T>(2 * side * side), times)?;
     let (bits, gflop) = (8 * size_of::<T>(), 2e-9 * (side as f64).powi(3));
     let work = format!("{side}³ in f{bits}, {gflop:.2} GFLOP, one of {times} in a row");
     let targets = Vec::from_iter(cuda.is_ok().then_some(Speed(&[CUBLAS], AtLeast(target))));
@@ -83,13 +85,23 @@ impl Product {
     }
 
     /// The factors are the first of `numbers`.
-    fn contenders<'a, T: Number>(self, gpu: &'a Gpu, cuda: Option<&Cuda>, numbers: &[T], times: usize) -> Result<Vec<Contender<'a>>> {
+    fn contenders<'a, T: Number>(
+        self,
+        gpu: &'a Gpu,
+        cuda: Option<&Cuda>,
+        numbers: &[T],
+        times: usize,
+    ) -> Result<Vec<Contender<'a>>> {
         let [batch, m, n, k] = self.sizes;
         let (a, rest) = numbers.split_at(self.lens()[0]);
         let factors = [a, &rest[..self.lens()[1]]];
         let check = check::of(self, factors);
         let upload = |(factor, [columns, rows]): (usize, [usize; 2])| {
-            let shape = if self.is_transposed[factor] { [rows, columns, batch] } else { [columns, rows, batch] };
+            let shape = if self.is_transposed[factor] {
+                [rows, columns, batch]
+            } else {
+                [columns, rows, batch]
+            };
             gpu.upload(factors[factor])?.with_shape(shape)
         };
         let (a, b) = (upload((0, [k, m]))?, upload((1, [n, k]))?);
@@ -102,7 +114,12 @@ impl Product {
             for _ in 0..times {
                 c[0] = None;
                 c[0] = Some(match self.is_narrow {
-                    true => Numbers::Narrow(algo::gemm_map(gpu, view(0), view(1), closure!(|sum, _| f16::from_f32(sum)))?),
+                    true => Numbers::Narrow(algo::gemm_map(
+                        gpu,
+                        view(0),
+                        view(1),
+                        closure!(|sum, _| f16::from_f32(sum)),
+                    )?),
                     false => Numbers::Wide(algo::gemm(gpu, view(0), view(1))?),
                 });
             }
@@ -113,19 +130,35 @@ impl Product {
         [Ok(own)].into_iter().chain(peer).collect()
     }
 
-    fn cublas<'a, T: Factor>(self, cuda: &Cuda, [a, b]: [&[T]; 2], times: usize, check: &Check) -> Result<Contender<'a>> {
-        type Multiply = unsafe extern "C" fn(*mut c_void, *mut c_void, *mut c_void, *const c_int, usize) -> Status;
+    fn cublas<'a, T: Factor>(
+        self,
+        cuda: &Cuda,
+        [a, b]: [&[T]; 2],
+        times: usize,
+        check: &Check,
+    ) -> Result<Contender<'a>> {
+        type Multiply = unsafe extern "C" fn(
+            *mut c_void,
+            *mut c_void,
+            *mut c_void,
+            *const c_int,
+            usize,
+        ) -> Status;
         // SAFETY: that is its signature in `gemm.cu`.
         let multiply: Multiply = unsafe { cuda.function("peer_multiply") }?;
-        let ([batch, m, n, k], [a_is_transposed, b_is_transposed]) = (self.sizes, self.is_transposed.map(usize::from));
+        let ([batch, m, n, k], [a_is_transposed, b_is_transposed]) =
+            (self.sizes, self.is_transposed.map(usize::from));
         let result_bytes = if self.is_narrow { size_of::<T>() } else { 4 };
-        let product = [m, n, k, batch, a_is_transposed, b_is_transposed, size_of::<T>(), result_bytes].map(|it| it as c_int);
+        let product =
+            [m, n, k, batch, a_is_transposed, b_is_transposed, size_of::<T>(), result_bytes]
+                .map(|it| it as c_int);
         let outputs = vec![cuda.buffer((batch * m * n * result_bytes).next_multiple_of(4))?];
         let (a, b) = (cuda.upload(a)?, cuda.upload(b)?);
         Ok(Checked::contender(CUBLAS, check, outputs, move |c| {
             let watch = Stopwatch::start();
             // SAFETY: each buffer holds what `product` says.
-            unsafe { multiply(a.pointer(), b.pointer(), c[0].pointer(), product.as_ptr(), times) }.check()?;
+            unsafe { multiply(a.pointer(), b.pointer(), c[0].pointer(), product.as_ptr(), times) }
+                .check()?;
             Ok(watch.sample())
         }))
     }

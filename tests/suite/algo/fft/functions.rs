@@ -12,7 +12,8 @@ const SIZE: [usize; 2] = [12, 5];
 /// The cyclic convolution of two pictures.
 fn convolve<R: Recorder>(r: &R, a: &Buffer<f32, R>, b: &Buffer<f32, R>) -> Result<Buffer<f32, R>> {
     let filter: Buffer<Complex32, R> = fft(r, b, Fft::real_forward(SIZE))?;
-    let times = closure!(|z: Complex32, [x, y, _]: [usize; 3]| z * filter[y * (SIZE[0] / 2 + 1) + x]);
+    let times =
+        closure!(|z: Complex32, [x, y, _]: [usize; 3]| z * filter[y * (SIZE[0] / 2 + 1) + x]);
     fft(r, &fft_map(r, a, Fft::real_forward(SIZE), times)?, Fft::real_inverse(SIZE))
 }
 
@@ -24,7 +25,10 @@ fn a_convolution_is_the_same_eagerly_and_in_a_plan() -> Result<()> {
         let values = &noise::<f32>(width * height + seed)[..width * height];
         let (a, b): (Vec<_>, Vec<_>) = values.iter().map(|it| (it.re as f32, it.im as f32)).unzip();
         let term = |to: usize, from: usize| {
-            let [x, y] = [(to + width - from % width) % width, (to / width + height - from / width) % height];
+            let [x, y] = [
+                (to + width - from % width) % width,
+                (to / width + height - from / width) % height,
+            ];
             f64::from(a[from]) * f64::from(b[y * width + x])
         };
         let sum = |to| Complex64::from((0..a.len()).map(|from| term(to, from)).sum::<f64>());
@@ -32,7 +36,12 @@ fn a_convolution_is_the_same_eagerly_and_in_a_plan() -> Result<()> {
         let eager = convolve(&*gpu, &inputs.0, &inputs.1)?.read()?;
         assert_eq!(job.run(&inputs)?.read()?, eager);
         let found: Vec<_> = eager.iter().map(|&it| Complex64::from(f64::from(it))).collect();
-        assert_close::<f32>(&found, &Vec::from_iter((0..a.len()).map(sum)), [width, height, 1], "a convolution");
+        assert_close::<f32>(
+            &found,
+            &Vec::from_iter((0..a.len()).map(sum)),
+            [width, height, 1],
+            "a convolution",
+        );
     }
     Ok(())
 }
@@ -46,7 +55,8 @@ fn functions_run_in_the_transforms_own_dispatch() -> Result<()> {
         Complex32::from_polar(gain, (turns - 0.5) * std::f32::consts::TAU)
     });
     let before = gpu.stats().dispatches;
-    let peak = closure!(|z: Complex32, [x, ..]: [usize; 3]| if z.norm() > 48.0 { x as u32 } else { 0 });
+    let peak =
+        closure!(|z: Complex32, [x, ..]: [usize; 3]| if z.norm() > 48.0 { x as u32 } else { 0 });
     let found = fft_map(&*gpu, mapped(0..2 * len as u32, wave), Fft::forward(len), peak)?;
     assert_eq!(gpu.stats().dispatches - before, 1);
     assert_eq!(Vec::from_iter(found.read()?.into_iter().filter(|&it| it != 0)), [3, 48 + 7]);
@@ -63,7 +73,16 @@ fn complex_numbers_have_their_arithmetic_in_kernels() -> Result<()> {
         changed -= -b * 3.0;
         let (radius, angle) = b.to_polar();
         let polar = Complex32::new(radius, angle + a.norm_sqr());
-        [a + b, a * b, a / b, changed, a.conj().inv(), (a + 1.5).exp(), polar, 2.0 * Complex32::i() - 1.0]
+        [
+            a + b,
+            a * b,
+            a / b,
+            changed,
+            a.conj().inv(),
+            (a + 1.5).exp(),
+            polar,
+            2.0 * Complex32::i() - 1.0,
+        ]
     }
     let (gpu, [a, b]) = (gpu(), [Complex32::new(0.5, -1.25), Complex32::new(-2.0, 0.75)]);
     let found = all::call(&*gpu, &gpu.upload(&[a])?, &gpu.upload(&[b])?)?.read()?[0];

@@ -8,13 +8,17 @@ use super::{check_complex, check_real};
 #[test]
 fn every_radix_is_right() -> Result<()> {
     let gpu = gpu();
-    (1..=17).chain([19, 23, 29, 31]).try_for_each(|len| check_complex::<f32>(&gpu, [len, 1, 1], 301))
+    (1..=17)
+        .chain([19, 23, 29, 31])
+        .try_for_each(|len| check_complex::<f32>(&gpu, [len, 1, 1], 301))
 }
 
 #[test]
 fn lines_of_several_stages_are_right() -> Result<()> {
     let gpu = gpu();
-    [32, 100, 243, 1000, 1024, 31 * 17, 1792].into_iter().try_for_each(|len| check_complex::<f32>(&gpu, [len, 1, 1], 11))
+    [32, 100, 243, 1000, 1024, 31 * 17, 1792]
+        .into_iter()
+        .try_for_each(|len| check_complex::<f32>(&gpu, [len, 1, 1], 11))
 }
 
 #[test]
@@ -23,7 +27,11 @@ fn lines_of_several_passes_are_right() -> Result<()> {
     let sizes = [[8192, 1, 1], [30_030, 1, 1], [3, 9000, 1], [20, 5000, 1]];
     sizes.into_iter().try_for_each(|size| check_complex::<f32>(&gpu, size, 2))?;
     // Three passes on any device.
-    check_complex::<f32>(&gpu, [if gpu.device().kind == DeviceKind::Software { 1 << 20 } else { 3 << 22 }, 1, 1], 1)
+    check_complex::<f32>(
+        &gpu,
+        [if gpu.device().kind == DeviceKind::Software { 1 << 20 } else { 3 << 22 }, 1, 1],
+        1,
+    )
 }
 
 #[test]
@@ -44,7 +52,17 @@ fn planes_and_volumes_are_right() -> Result<()> {
 #[test]
 fn real_numbers_are_right() -> Result<()> {
     let gpu = gpu();
-    let sizes = [[1, 1, 1], [2, 1, 1], [1, 6, 1], [15, 1, 1], [256, 1, 1], [43, 1, 1], [10_000, 1, 1], [30, 8, 1], [7, 4, 5]];
+    let sizes = [
+        [1, 1, 1],
+        [2, 1, 1],
+        [1, 6, 1],
+        [15, 1, 1],
+        [256, 1, 1],
+        [43, 1, 1],
+        [10_000, 1, 1],
+        [30, 8, 1],
+        [7, 4, 5],
+    ];
     sizes.into_iter().try_for_each(|size| check_real::<f32>(&gpu, size, 3))
 }
 
@@ -65,7 +83,9 @@ fn seeded_sizes_are_right() -> Result<()> {
     let (gpu, mut rng) = (gpu(), fastrand::Rng::with_seed(16));
     for _ in 0..if gpu.device().kind == DeviceKind::Software { 3 } else { 20 } {
         let axes = rng.usize(1..=3);
-        let size = [0, 1, 2].map(|axis| if axis < axes { (rng.f64() * 15.0 / axes as f64).exp2() as usize } else { 1 });
+        let size = [0, 1, 2].map(|axis| {
+            if axis < axes { (rng.f64() * 15.0 / axes as f64).exp2() as usize } else { 1 }
+        });
         let check = if rng.bool() { check_complex::<f32> } else { check_real::<f32> };
         check(&gpu, size, rng.usize(1..6))?;
     }

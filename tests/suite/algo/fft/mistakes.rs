@@ -18,7 +18,10 @@ fn shapes_that_do_not_fit_are_errors_that_name_the_call() -> Result<()> {
     ] {
         let input = gpu.zeros::<[f32; 2]>(shape.iter().product())?.with_shape(shape)?;
         let (error, line) = (fft(&*gpu, &input, Fft::forward(size)).unwrap_err(), line!());
-        assert!(matches!(&error, Error::Argument { problem: ArgumentProblem::Size, kernel, .. } if kernel == "fft"), "{error}");
+        assert!(
+            matches!(&error, Error::Argument { problem: ArgumentProblem::Size, kernel, .. } if kernel == "fft"),
+            "{error}"
+        );
         assert!(error.to_string().contains(words), "{error}");
         assert_eq!(error.location().map(|it| (it.file(), it.line())), Some((file!(), line)));
     }

@@ -18,14 +18,18 @@ fn check_map(gpu: &Gpu, size: [usize; 3]) -> Result<u64> {
     let before = gpu.stats().dispatches;
     algo::gemm(gpu, case.a.view()?, case.b.view()?)?;
     let plain = gpu.stats().dispatches - before;
-    let finish = closure!(|sum: f32, [x, y, z]: [usize; 3]| [sum as i32 + bias[x], (z * m + y) as i32]);
+    let finish =
+        closure!(|sum: f32, [x, y, z]: [usize; 3]| [sum as i32 + bias[x], (z * m + y) as i32]);
     let found = algo::gemm_map(gpu, case.a.view()?, case.b.view()?, finish)?;
     assert_eq!(found.shape().dims(), case.shape());
     let sum = |(at, [sum, row]): (usize, [i32; 2])| {
         assert_eq!(row as usize, at / n);
         sum - (at % n) as i32 * 7
     };
-    case.assert_is_product(&Vec::from_iter(found.read()?.into_iter().enumerate().map(sum)), "a map");
+    case.assert_is_product(
+        &Vec::from_iter(found.read()?.into_iter().enumerate().map(sum)),
+        "a map",
+    );
     Ok(gpu.stats().dispatches - before - 2 * plain)
 }
 
@@ -36,8 +40,15 @@ fn check_update(gpu: &Gpu, size: [usize; 3], is_transposed: bool) -> Result<()> 
     let [width, height] = if is_transposed { [m + 8, n + 1] } else { [n + 8, m + 1] };
     let mut c = gpu.generate([width, height, 2], closure!(|[x, ..]| x as f32))?;
     let view = MatrixView::from(&mut c).columns(4..width - 4).rows(1..);
-    let update = closure!(|c: &mut f32, sum: f32, [x, y, _]: [usize; 3]| *c += sum - if is_transposed { y } else { x } as f32);
-    algo::gemm_update(gpu, case.a.view()?, case.b.view()?, if is_transposed { view.transposed() } else { view }, update)?;
+    let update = closure!(|c: &mut f32, sum: f32, [x, y, _]: [usize; 3]| *c +=
+        sum - if is_transposed { y } else { x } as f32);
+    algo::gemm_update(
+        gpu,
+        case.a.view()?,
+        case.b.view()?,
+        if is_transposed { view.transposed() } else { view },
+        update,
+    )?;
     let mut sums = vec![f32::NAN; 2 * m * n];
     for (at, value) in c.read()?.into_iter().enumerate() {
         let [x, y, z] = [at % width, at / width % height, at / width / height];
@@ -78,7 +89,8 @@ fn checked_mode_runs_it_apart_and_reports_its_mistakes() -> Result<()> {
     check_update(&gpu, SIZES[0], false)?;
     check_update(&gpu, SIZES[0], true)?;
     let (a, short) = (gpu.zeros::<f32>(4)?.with_shape([2, 2])?, gpu.zeros::<f32>(1)?);
-    let error = algo::gemm_map(&*gpu, &a, &a, closure!(|sum, [x, ..]| sum + short[x]))?.read().unwrap_err();
+    let error =
+        algo::gemm_map(&*gpu, &a, &a, closure!(|sum, [x, ..]| sum + short[x]))?.read().unwrap_err();
     assert!(error.to_string().contains("short"), "{error}");
     Ok(())
 }
@@ -101,10 +113,17 @@ fn results_can_be_narrow() -> Result<()> {
         let found = algo::gemm_map(&*gpu, &one, &x, closure!(|sum, _| bf16::from_f32(sum)))?;
         let (wide, found) = (gpu.map(&found, closure!(|it| it.to_f32()))?.read()?, found.read()?);
         assert_eq!(found[..6], values.map(bf16::from_f32)[..6]);
-        assert!(found[6].is_nan() && wide[..6] == values.map(|it| bf16::from_f32(it).to_f32())[..6]);
+        assert!(
+            found[6].is_nan() && wide[..6] == values.map(|it| bf16::from_f32(it).to_f32())[..6]
+        );
 
         let case = Case::<f16, f16>::random(&gpu, &mut Rng::with_seed(3), [33, 35, 40], [1, 1])?;
-        let halves = algo::gemm_map(&*gpu, case.a.view()?, case.b.view()?, closure!(|sum, _| f16::from_f32(sum)))?;
+        let halves = algo::gemm_map(
+            &*gpu,
+            case.a.view()?,
+            case.b.view()?,
+            closure!(|sum, _| f16::from_f32(sum)),
+        )?;
         case.assert_is_product(&halves.read()?, "f16 results");
     }
     Ok(())

@@ -63,7 +63,11 @@ impl<T: Number> Factor<T> {
     fn view(&self) -> Result<MatrixView<Slice<'_, T>>> {
         let ([x, y, z], [start, row_stride, batch_stride]) = (self.dims, self.layout);
         let stored = if self.is_transposed { [y, x, z] } else { [x, y, z] };
-        let view = MatrixView::from(&self.buffer).columns(start..).strided(stored, row_stride, batch_stride)?;
+        let view = MatrixView::from(&self.buffer).columns(start..).strided(
+            stored,
+            row_stride,
+            batch_stride,
+        )?;
         Ok(if self.is_transposed { view.transposed() } else { view })
     }
 
@@ -84,8 +88,16 @@ struct Case<A, B> {
 }
 
 impl<A: Number, B: Number<Sum = A::Sum>> Case<A, B> {
-    fn random(gpu: &Gpu, rng: &mut Rng, [m, n, k]: [usize; 3], batches: [usize; 2]) -> Result<Self> {
-        Ok(Self { a: Factor::random(gpu, rng, [k, m, batches[0]])?, b: Factor::random(gpu, rng, [n, k, batches[1]])? })
+    fn random(
+        gpu: &Gpu,
+        rng: &mut Rng,
+        [m, n, k]: [usize; 3],
+        batches: [usize; 2],
+    ) -> Result<Self> {
+        Ok(Self {
+            a: Factor::random(gpu, rng, [k, m, batches[0]])?,
+            b: Factor::random(gpu, rng, [n, k, batches[1]])?,
+        })
     }
 
     fn shape(&self) -> [usize; 3] {
@@ -100,8 +112,12 @@ impl<A: Number, B: Number<Sum = A::Sum>> Case<A, B> {
         let v: Vec<_> = (0..n).map(|_| rng.u32(1..2000).into()).collect();
         for (matrix, c) in c.chunks(m * n).enumerate() {
             let expected = self.a.times(matrix, &self.b.times(matrix, &v));
-            let wrong = apply(c, &v).iter().zip(&expected).position(|(found, expected)| found != expected);
-            let [a, b] = [(self.a.dims, self.a.layout, self.a.is_transposed), (self.b.dims, self.b.layout, self.b.is_transposed)];
+            let wrong =
+                apply(c, &v).iter().zip(&expected).position(|(found, expected)| found != expected);
+            let [a, b] = [
+                (self.a.dims, self.a.layout, self.a.is_transposed),
+                (self.b.dims, self.b.layout, self.b.is_transposed),
+            ];
             assert_eq!(wrong, None, "a row of matrix {matrix} of {a:?} × {b:?}: {what}");
         }
     }

@@ -12,7 +12,9 @@ fn run(
     planned: fn(&Planner, &Pair<Planner>) -> Result<Handle<f32>>,
 ) -> Result<(u64, String)> {
     let gpu = gpu_with(|builder| builder.checked(false));
-    let matrix = |size: [usize; 2]| gpu.generate(size, closure!(|[x, y]| ((x * 7 + y * 3) % 5) as f32 - 2.0));
+    let matrix = |size: [usize; 2]| {
+        gpu.generate(size, closure!(|[x, y]| ((x * 7 + y * 3) % 5) as f32 - 2.0))
+    };
     let inputs = (matrix([k, m])?, matrix([m, k])?);
     let mut job = Plan::new(move |p, inputs: Pair<Planner>| planned(p, &inputs)).job(&gpu);
     assert_eq!(job.run(&inputs)?.read()?, eager(&gpu, &inputs)?.read()?);

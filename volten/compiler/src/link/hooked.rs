@@ -125,7 +125,10 @@ impl<'a> Run<'a> {
             let value = load(code, pointer);
             let numbers = take_apart(code, value);
             let each = numbers.chunks(numbers.len() / lanes as usize);
-            run.inputs.iter_mut().zip(each).for_each(|(it, own)| drop(it.insert(buffer, own.into())));
+            run.inputs
+                .iter_mut()
+                .zip(each)
+                .for_each(|(it, own)| drop(it.insert(buffer, own.into())));
         }
         run
     }
@@ -141,7 +144,8 @@ impl<'a> Run<'a> {
     /// elements as it has left them.
     pub(super) fn perform(&mut self, code: &mut Code<'_>) -> Vec<[Elements; 2]> {
         let step = code.uint(self.inputs.len() as u32);
-        let (first, mut stored) = (threads::uint(code, Op::IMul, self.index, step), Elements::new());
+        let (first, mut stored) =
+            (threads::uint(code, Op::IMul, self.index, step), Elements::new());
         let lane = |(lane, inputs): (u32, &Elements)| {
             let lane = code.uint(lane);
             let index = threads::uint(code, Op::IAdd, first, lane);

@@ -51,11 +51,12 @@ pub(super) fn link(
         let found = hook.views(&editor).map_err(|reason| editor.invalid(reason))?;
         views.extend(found.into_iter().map(|view| (view, hook, wire)));
     }
-    let guests = Guests::add(&mut editor, template, (signature, nodes), |role| match (hooks, role) {
-        ([(hook, _)], Role::Result) => hook.coverage() >= Coverage::All,
-        ([(hook, _)], Role::Each) => hook.coverage() == Coverage::Once,
-        _ => false,
-    })?;
+    let guests =
+        Guests::add(&mut editor, template, (signature, nodes), |role| match (hooks, role) {
+            ([(hook, _)], Role::Result) => hook.coverage() >= Coverage::All,
+            ([(hook, _)], Role::Each) => hook.coverage() == Coverage::Once,
+            _ => false,
+        })?;
 
     let (uint, mut stand_ins) = (editor.uint_type(32), FxHashMap::default());
     for ((variable, element), hook, wire) in views {

@@ -38,7 +38,7 @@ impl Kernel {
     /// What its code depends on beside its types.
     pub fn variation(&self) -> Variation {
         let (mut pending, mut variation) = (vec![&self.function], Variation::default());
-        pending.extend(&self.parameters);
+        pending.extend(self.parameters.iter().rev());
         while let Some(parameter) = pending.pop() {
             match parameter {
                 Parameter::Linked(linked) => variation.linked.push(linked.digest),
@@ -55,6 +55,13 @@ impl Kernel {
 pub struct Variation {
     pub(super) linked: Vec<Digest>,
     constants: Vec<Constant>,
+}
+
+impl Variation {
+    /// That of a kernel with no linked functions, and these constants in the order of its parameters.
+    pub fn of_constants(constants: Vec<Constant>) -> Self {
+        Self { linked: Vec::new(), constants }
+    }
 }
 
 /// What a kernel's function is given for one parameter. One that has a name takes an argument.

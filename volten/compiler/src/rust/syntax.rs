@@ -232,6 +232,8 @@ pub enum Intrinsic {
     Len,
     /// An array of this length, from a function of the index.
     FromFn,
+    /// What a function makes of a value and each index below a constant count, in turn.
+    Chain,
     /// A struct of the function's results for each field of its other arguments. A number stands for all.
     Lanes,
     /// The numbers in a value, joined by a function.

@@ -3,8 +3,7 @@
 use std::f64::consts::FRAC_PI_2;
 
 use super::number::{Float, Z};
-use crate::rust::support::templates::list;
-use crate::rust::unroll;
+use crate::rust::support::templates::{chain, list};
 
 /// The greatest prime that is a radix.
 pub(super) const MAX_PRIME: usize = 31;
@@ -53,7 +52,8 @@ pub(super) fn transformed<'a, T: Float>(roots: &Roots, values: &'a [Z<T>]) -> &'
         simply(roots, values)
     } else {
         let second = len / first;
-        let columns = list(second, |column| simply(roots, list(first, |row| values[row * second + column])));
+        let columns =
+            list(second, |column| simply(roots, list(first, |row| values[row * second + column])));
         let turned = |row: usize, column: usize| match columns[column][row] {
             value if row * column == 0 => value,
             value if 4 * row * column == len => value.quarter_turn(),
@@ -69,7 +69,10 @@ pub(super) fn transformed<'a, T: Float>(roots: &Roots, values: &'a [Z<T>]) -> &'
 fn simply<'a, T: Float>(roots: &Roots, values: &'a [Z<T>]) -> &'a [Z<T>] {
     let (len, half) = (values.len(), values.len() / 2);
     if len % 2 == 0 {
-        let (sums, differences) = (list(half, |at| values[at] + values[at + half]), list(half, |at| values[at] - values[at + half]));
+        let (sums, differences) = (
+            list(half, |at| values[at] + values[at + half]),
+            list(half, |at| values[at] - values[at + half]),
+        );
         list(len, |at| {
             let pair = if at % 2 == 0 { sums } else { differences };
             if len == 2 {
@@ -84,14 +87,14 @@ fn simply<'a, T: Float>(roots: &Roots, values: &'a [Z<T>]) -> &'a [Z<T>] {
         let sums = list(half, |at| values[at + 1] + values[len - 1 - at]);
         let differences = list(half, |at| (values[len - 1 - at] - values[at + 1]).quarter_turn());
         let parts = list(half + 1, |k| {
-            let (mut even, mut odd) = (values[0], Z::zero());
-            unroll(half, |at| {
+            chain(half, (values[0], Z::zero()), |(even, odd), at| {
                 let root: Z<T> = root(roots, k * (at + 1), len);
-                even = even + if k == 0 { sums[at] } else { sums[at].scaled(root.re) };
                 let term = differences[at].scaled(root.im);
-                odd = if at == 0 { term } else { odd + term };
-            });
-            (even, odd)
+                (
+                    even + if k == 0 { sums[at] } else { sums[at].scaled(root.re) },
+                    if at == 0 { term } else { odd + term },
+                )
+            })
         });
         list(len, |k| match k {
             0 => parts[0].0,

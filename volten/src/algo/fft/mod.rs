@@ -12,12 +12,12 @@ mod transform;
 pub use number::{Complex, Sample};
 pub use transform::Fft;
 
-use self::steps::Steps;
+use self::steps::{Steps, unchanged};
 use super::check::{checked_len, wrong_size};
 use super::location::here;
 use crate::algo_support::Length;
 use crate::rust::{Closure, Elements};
-use crate::{Buffer, Element, Recorder, Result, closure};
+use crate::{Buffer, Element, Recorder, Result};
 
 /// The Fourier transform of `input`, or of each in a batch, as an [`Fft`] describes it. The result has the shape of
 /// the input, but for the shorter rows on the complex side of a real transform.
@@ -48,7 +48,7 @@ pub fn fft<X: Sample, Y: Sample<Real = X::Real>, R: Recorder>(
     input: impl Elements<R, Item = X>,
     transform: Fft<X, Y>,
 ) -> Result<Buffer<Y, R>> {
-    here(|| run((r, "fft"), &input, transform, &closure!(|value: Y, _: [usize; 3]| value)))
+    here(|| run((r, "fft"), &input, transform, &unchanged()))
 }
 
 /// What `finish` returns for each result of [`fft`](fft()) and its `[column, row, plane]`. Those never reach memory.
@@ -85,7 +85,11 @@ fn run<'a, X: Sample, Y: Sample<Real = X::Real>, U: Element, R: Recorder>(
 ) -> Result<Buffer<U, R>> {
     let length = Length::of(r, [operation, "input"], input)?;
     if length.count().is_some() {
-        return Err(wrong_size(operation, "input", "the host must know its length, and it is `Counted`".into()));
+        return Err(wrong_size(
+            operation,
+            "input",
+            "the host must know its length, and it is `Counted`".into(),
+        ));
     }
     let (axes, shape) = transform.axes(operation, length.shape())?;
     checked_len::<U>(r, operation, "the result", shape.count())?;

@@ -8,7 +8,7 @@ use super::number::{Float, Parts, Z};
 use super::roots::Circle;
 use super::tile::{Stage, constants};
 use crate::Element;
-use crate::rust::support::templates::{Items, list, scratch};
+use crate::rust::support::templates::{Items, chain, list, scratch};
 use crate::rust::{Thread, unroll, workgroup};
 
 constants! {
@@ -39,8 +39,8 @@ constants! {
 
 /// For the input and for the output, the columns of a plane and its elements in memory. Then the lines in all, the
 /// elements between two along the axis, and what they span before any padding. Then the order of the twiddles,
-/// and the width and the height of the output.
-pub(super) type Layout = ([[u32; 2]; 2], [u32; 3], [u32; 3]);
+/// and the width and the height of the output. Then the last index into each table of weights.
+pub(super) type Layout = ([[u32; 2]; 2], [u32; 3], [u32; 3], [u32; 2]);
 
 /// The step of the twiddles, a factor for the imaginary part of what is loaded, and one for each part of what
 /// is stored.
@@ -68,10 +68,10 @@ pub(super) fn transform_lines<T: Float, X: Element + Parts<T>, Y: Parts<T>, U: E
     finish: impl Fn(Y, [usize; 3]) -> U,
     #[items] output: &mut Items<U>,
 ) {
-    let ([from, to], [lines, inner, unpadded], [order, width, height]) = layout;
+    let ([from, to], [lines, inner, unpadded], [order, width, height], weights) = layout;
     let ([step, load_sign, store_re, store_im], roots) = (factors, ROOTS);
     let inner = if kind.is_innermost { 1 } else { inner };
-    let (shared, own): (&mut [Z<T>], _) = (scratch(kind.shared), thread.local_index() % kind.threads);
+    let (shared, own): (&mut [T], _) = (scratch(kind.shared), thread.local_index() % kind.threads);
     let first_line = (thread.workgroup_id()[0] * stages[0].lines) as u32;
 
     let load = |stage: Stage, [line, j]: [usize; 2]| {
@@ -84,8 +84,13 @@ pub(super) fn transform_lines<T: Float, X: Element + Parts<T>, Y: Parts<T>, U: E
             let source = if kind.load.is_cropped { source.min(from[1] - 1) } else { source };
             let z: Z<T> = input.get((start + source) as usize).parts();
             let z = Z { re: z.re, im: z.im * if is_image { -load_sign } else { load_sign } };
-            let z = if kind.load.is_weighted { z * load_weights.get((at / inner) as usize).parts().conj() } else { z };
-            let kept = |part: T| if kind.load.is_cropped & (at >= unpadded) { T::of(0.0) } else { part };
+            let z = if kind.load.is_weighted {
+                z * load_weights.get((at / inner).min(weights[0]) as usize).parts().conj()
+            } else {
+                z
+            };
+            let kept =
+                |part: T| if kind.load.is_cropped & (at >= unpadded) { T::of(0.0) } else { part };
             Z { re: kept(z.re), im: kept(z.im) }
         });
         if kind.is_twiddled {
@@ -103,50 +108,69 @@ pub(super) fn transform_lines<T: Float, X: Element + Parts<T>, Y: Parts<T>, U: E
                 let at = column + j as u32 * gap + (m * stage.per_line()) as u32 * gap;
                 if !kind.store.is_cropped || at < to[1] {
                     let z = values[m];
-                    let z = if kind.store.is_weighted { z * store_weights.get((at / inner) as usize).parts() } else { z };
+                    let z = if kind.store.is_weighted {
+                        z * store_weights.get((at / inner).min(weights[1]) as usize).parts()
+                    } else {
+                        z
+                    };
                     let (index, z) = (start + at, Z { re: z.re * store_re, im: z.im * store_im });
                     let place = [index % width, index / width % height, index / width / height];
-                    output.set(index as usize, finish(Y::from_parts(z), place.map(|it| it as usize)));
+                    output
+                        .set(index as usize, finish(Y::from_parts(z), place.map(|it| it as usize)));
                 }
             });
         }
     };
 
-    unroll(stages.len(), |index| {
-        let (stage, is_last) = (stages[index], index + 1 == stages.len());
-        let (count, turns) = (stage.butterflies(), stage.butterflies().div_ceil(kind.threads));
-        // A thread that has no butterfly in the last turn repeats the last, and keeps nothing.
-        let is_whole = |turn: usize| (turn + 1) * kind.threads <= count;
-        let butterfly = |turn: usize| {
-            let butterfly = own + turn * kind.threads;
-            if is_whole(turn) { butterfly } else { butterfly.min(count - 1) }
-        };
-        let inputs = list(turns, |turn| {
-            let place = stage.place(butterfly(turn));
-            if index == 0 {
-                load(stage, place)
-            } else {
-                list(stage.radix, |m| shared[stages[index - 1].address(stage, place, m)])
+    // A thread that has no butterfly in the last turn of a stage repeats the last, and keeps nothing.
+    let turns = |stage: Stage| stage.butterflies().div_ceil(kind.threads);
+    let is_whole = |stage: Stage, turn: usize| (turn + 1) * kind.threads <= stage.butterflies();
+    let is_kept = |stage: Stage, turn: usize| {
+        is_whole(stage, turn) || own + turn * kind.threads < stage.butterflies()
+    };
+    let butterfly = |stage: Stage, turn: usize| {
+        let butterfly = own + turn * kind.threads;
+        if is_whole(stage, turn) { butterfly } else { butterfly.min(stage.butterflies() - 1) }
+    };
+    let place = |stage: Stage, turn: usize| stage.place(butterfly(stage, turn));
+
+    let (first, last) = (stages[0], stages[stages.len() - 1]);
+    let start = list(turns(first), |turn| transformed(&roots, load(first, place(first, turn))));
+    let results = chain(stages.len() - 1, start, |results, index| {
+        let (stage, next) = (stages[index], stages[index + 1]);
+        // The real parts pass through shared memory and then the imaginary ones, since more workgroups then fit.
+        let [re, im] = [true, false].map(|is_real| {
+            if index > 0 || !is_real {
+                workgroup::barrier();
             }
-        });
-        if index > 0 && !is_last {
-            workgroup::barrier();
-        }
-        unroll(turns, |turn| {
-            let (place, order) = (stage.place(butterfly(turn)), stage.span * stage.radix);
-            let circle = Circle { order: order as u32, step: T::of(stage.step) };
-            let values = if stage.span > 1 { circle.twiddled(inputs[turn], None, (place[1] % stage.span) as u32) } else { inputs[turn] };
-            let results = transformed(&roots, values);
-            if is_whole(turn) || own + turn * kind.threads < count {
-                if is_last {
-                    store(stage, place, results);
-                } else {
-                    unroll(stage.radix, |m| shared[m * stage.pitch + butterfly(turn)] = results[m]);
+            unroll(turns(stage), |turn| {
+                if is_kept(stage, turn) {
+                    let part =
+                        |m: usize| if is_real { results[turn][m].re } else { results[turn][m].im };
+                    unroll(stage.radix, |m| {
+                        shared[m * stage.pitch + butterfly(stage, turn)] = part(m)
+                    });
                 }
-            }
-        });
-        if !is_last {
+            });
             workgroup::barrier();
+            list(turns(next), |turn| {
+                let first = stage.address(place(next, turn));
+                list(next.radix, |m| shared[first + m * stage.gap(next)])
+            })
+        });
+        let circle = Circle { order: (next.span * next.radix) as u32, step: T::of(next.step) };
+        list(turns(next), |turn| {
+            let values = list(next.radix, |m| Z { re: re[turn][m], im: im[turn][m] });
+            let k = (place(next, turn)[1] % next.span) as u32;
+            transformed(
+                &roots,
+                if next.span > 1 { circle.twiddled(values, None, k) } else { values },
+            )
+        })
+    });
+    unroll(turns(last), |turn| {
+        if is_kept(last, turn) {
+            store(last, place(last, turn), results[turn]);
         }
     });
 }

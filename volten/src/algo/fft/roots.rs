@@ -4,8 +4,7 @@
 use std::f64::consts::FRAC_PI_2;
 
 use super::number::{Float, Z};
-use crate::rust::support::templates::list;
-use crate::rust::unroll;
+use crate::rust::support::templates::{chain, list};
 
 /// 1 / i!, with the sign that it has in the series of the sine or the cosine.
 const SERIES: [f64; 18] = {
@@ -41,9 +40,8 @@ impl<T: Float> Circle<T> {
         let (square, series) = (angle * angle, SERIES);
         // The terms after the first, over the square.
         let tail = |first: usize| {
-            let mut sum = T::of(series[first + 2 * (T::TERMS - 1)]);
-            unroll(T::TERMS - 2, |at| sum = sum * square + T::of(series[first + 2 * (T::TERMS - 2 - at)]));
-            sum
+            let term = |from_last: usize| T::of(series[first + 2 * (T::TERMS - 1 - from_last)]);
+            chain(T::TERMS - 2, term(0), |sum, at| sum * square + term(at + 1))
         };
         let (cos, sin) = (tail(0) * square + T::of(1.0), tail(1) * square * angle + angle);
         let [re, im] = if quarters & 1 == 0 { [cos, -sin] } else { [-sin, -cos] };
@@ -59,11 +57,15 @@ impl<T: Float> Circle<T> {
             let square = root * root;
             [root, root, square, square * root]
         };
-        let times = |z: Z<T>, powers: [Z<T>; 4], digit: usize| if digit == 0 { z } else { z * powers[digit] };
-        let ([ones, fours, sixteens], base) = ([1, 4, 16].map(powers), first.map(|it| self.root(it)));
+        let times = |z: Z<T>, powers: [Z<T>; 4], digit: usize| {
+            if digit == 0 { z } else { z * powers[digit] }
+        };
+        let ([ones, fours, sixteens], base) =
+            ([1, 4, 16].map(powers), first.map(|it| self.root(it)));
         let low = [0, 1, 2, 3].map(|digit| base.map_or(ones[digit], |it| times(it, ones, digit)));
         list(values.len(), |at| {
-            let value = if base.is_some() || at % 4 > 0 { values[at] * low[at % 4] } else { values[at] };
+            let value =
+                if base.is_some() || at % 4 > 0 { values[at] * low[at % 4] } else { values[at] };
             times(times(value, fours, at / 4 % 4), sixteens, at / 16)
         })
     }

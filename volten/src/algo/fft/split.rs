@@ -22,7 +22,7 @@ pub(super) fn room<T>(device: &DeviceInfo) -> Room {
     let limits = &device.limits;
     Room {
         threads: limits.max_workgroup_threads.min(limits.max_workgroup_size[0]).min(512) as usize,
-        shared: limits.max_shared_bytes.min(64 << 10) as usize / size_of::<[T; 2]>(),
+        shared: limits.max_shared_bytes.min(64 << 10) as usize / size_of::<T>(),
         banks: 128 / size_of::<T>(),
     }
 }
@@ -33,7 +33,9 @@ pub(super) fn tiles(room: Room, len: usize, inner: usize) -> Arc<[Tile]> {
     let make = || {
         let primes = primes(len).unwrap_or_default();
         let splits = (1..=MAX_PASSES).map(|count| balanced(&primes, count));
-        let cost = |lens: &Vec<usize>| lens.iter().map(|&own| cost(room, own, own == len && inner < MIN_RUN)).sum::<f64>();
+        let cost = |lens: &Vec<usize>| {
+            lens.iter().map(|&own| cost(room, own, own == len && inner < MIN_RUN)).sum::<f64>()
+        };
         let lens = splits.min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or_default();
         let mut span = inner;
         let tile = |&own: &usize| {
@@ -42,7 +44,6 @@ pub(super) fn tiles(room: Room, len: usize, inner: usize) -> Arc<[Tile]> {
         };
         lens.iter().map(tile).collect()
     };
-    if std::env::var_os("NOCACHE").is_some() { return make(); }
     LATEST.lock().get_or_insert((room, len, inner), make).clone()
 }
 
@@ -54,7 +55,7 @@ fn cost(room: Room, len: usize, is_along: bool) -> f64 {
         _ if is_along => 1.0,
         128.. => 1.0,
         64.. => 1.1,
-        32.. => std::env::var("C32").map_or(1.4, |it| it.parse().unwrap()),
+        32.. => 1.4,
         _ => 2.5,
     }
 }

@@ -28,8 +28,8 @@ struct End {
     /// The elements of a line that memory holds, and that are not padding.
     held: usize,
     unpadded: usize,
-    /// An index into the tables.
-    weights: Option<usize>,
+    /// An index into the tables, and the last index into that table.
+    weights: Option<[usize; 2]>,
     /// For the real part and for the imaginary one.
     factors: [f64; 2],
 }
@@ -40,7 +40,7 @@ struct Step {
     kind: Kind,
     layout: Layout,
     factors: Factors<f64>,
-    weights: [Option<usize>; 2],
+    tables: [Option<usize>; 2],
     /// The elements that it writes.
     len: usize,
 }
@@ -67,17 +67,37 @@ impl<'r, T: Float, R: Recorder> Steps<'r, T, R> {
         let Some(long) = padded(len) else { return self.add_passes(lines, [load, store]) };
 
         // Bluestein's algorithm: between two products with a chirp, it is a convolution with that chirp.
-        checked_len::<[T; 2]>(self.r, self.operation, "the padded input", long.saturating_mul(lines.inner * lines.outer))?;
-        let chirp = chirp::call(self.r, long, len, T::of(step(2 * len)))?;
-        let mut filter = Self::new(self.r, self.operation);
-        filter.add(Lines { len: long, inner: 1, outer: 1, held: [long; 2] }, false)?;
-        let filter = filter.run::<[T; 2], [T; 2], _>(&&chirp, &closure!(|z: [T; 2], _: [usize; 3]| z), long.into())?;
-        let weights = [0, 1].map(|it| Some(self.tables.len() + it));
-        self.tables.extend([chirp, filter]);
+        checked_len::<[T; 2]>(
+            self.r,
+            self.operation,
+            "the padded input",
+            long.saturating_mul(lines.inner * lines.outer),
+        )?;
+        let (chirp, filter) = (self.tables.len(), self.tables.len() + 1);
+        self.tables.push(chirp::call(self.r, long, len, T::of(step(2 * len)))?);
+        // An end that needs no weights takes the chirp's first, which is 1, so that all three share their kernels.
+        let whole =
+            End { held: long, unpadded: long, weights: Some([chirp, 0]), factors: [1.0, 1.0] };
+        let earlier = std::mem::take(&mut self.steps);
+        self.add_passes(Lines { len: long, inner: 1, outer: 1, held: [long; 2] }, [whole; 2])?;
+        let spectrum =
+            self.run::<[T; 2], [T; 2], _>(&&self.tables[chirp], &unchanged(), long.into())?;
+        self.steps = earlier;
+        self.tables.push(spectrum);
+
         let (lines, scale) = (Lines { len: long, ..lines }, scale / long as f64);
-        let whole = End { held: long, unpadded: long, weights: None, factors: [1.0, 1.0] };
-        self.add_passes(lines, [End { weights: weights[0], ..load }, End { weights: weights[1], factors: [1.0, -1.0], ..whole }])?;
-        self.add_passes(lines, [whole, End { weights: weights[0], factors: [scale, -sign * scale], ..store }])
+        let [chirp, filter] = [chirp, filter].map(|table| Some([table, long - 1]));
+        self.add_passes(
+            lines,
+            [
+                End { weights: chirp, ..load },
+                End { weights: filter, factors: [1.0, -1.0], ..whole },
+            ],
+        )?;
+        self.add_passes(
+            lines,
+            [whole, End { weights: chirp, factors: [scale, -sign * scale], ..store }],
+        )
     }
 
     fn add_passes(&mut self, Lines { len, inner, outer, .. }: Lines, ends: [End; 2]) -> Result<()> {
@@ -85,11 +105,22 @@ impl<'r, T: Float, R: Recorder> Steps<'r, T, R> {
         let (tiles, mut span) = (tiles(room::<T>(self.r.device()), len, inner), 1);
         let middle = End { held: len, unpadded: len, weights: None, factors: [1.0; 2] };
         for (index, tile) in tiles.iter().enumerate() {
-            let [load, store] = [(0, 0), (1, tiles.len() - 1)].map(|(end, at)| if index == at { ends[end] } else { middle });
+            let [load, store] = [(0, 0), (1, tiles.len() - 1)]
+                .map(|(end, at)| if index == at { ends[end] } else { middle });
             let own = tile.stages[0].len;
             let columns = [len / own * inner, span * inner];
-            let edge = |end: End, columns| Edge { is_packed: columns == 1, is_cropped: end.held < len, is_weighted: end.weights.is_some() };
-            let planes = [[columns[0], load.held * inner], [columns[1], if index + 1 < tiles.len() { columns[1] * own } else { store.held * inner }]];
+            let edge = |end: End, columns| Edge {
+                is_packed: columns == 1,
+                is_cropped: end.held < len || end.weights.is_some(),
+                is_weighted: end.weights.is_some(),
+            };
+            let planes = [
+                [columns[0], load.held * inner],
+                [
+                    columns[1],
+                    if index + 1 < tiles.len() { columns[1] * own } else { store.held * inner },
+                ],
+            ];
             let counts = [outer * columns[0], inner, load.unpadded * inner];
             self.steps.push(Step {
                 tile: (tiles.clone(), index),
@@ -102,9 +133,14 @@ impl<'r, T: Float, R: Recorder> Steps<'r, T, R> {
                     is_twiddled: span > 1,
                     is_innermost: inner == 1,
                 },
-                layout: (planes.map(|it| it.map(|it| it as u32)), counts.map(|it| it as u32), [(span * own) as u32, 1, 1]),
+                layout: (
+                    planes.map(|it| it.map(|it| it as u32)),
+                    counts.map(|it| it as u32),
+                    [(span * own) as u32, 1, 1],
+                    [load, store].map(|it| it.weights.map_or(0, |it| it[1] as u32)),
+                ),
                 factors: [step(span * own), load.factors[1], store.factors[0], store.factors[1]],
-                weights: [load.weights, store.weights],
+                tables: [load, store].map(|it| it.weights.map(|it| it[0])),
                 len: outer * inner * store.held,
             });
             span *= own;
@@ -121,7 +157,7 @@ impl<'r, T: Float, R: Recorder> Steps<'r, T, R> {
     ) -> Result<Buffer<U, R>> {
         // SAFETY: a pass that has no weights reads none.
         let no_weights = &unsafe { self.r.uninit(1) }?;
-        let same = &closure!(|z: [T; 2], _: [usize; 3]| z);
+        let same = &unchanged::<[T; 2], R>();
         let [first, middle @ .., last] = &self.steps[..] else {
             return self.pass((&self.steps[0], no_weights), input, finish, shape);
         };
@@ -143,13 +179,31 @@ impl<'r, T: Float, R: Recorder> Steps<'r, T, R> {
         let mut output = unsafe { self.r.uninit::<U>(step.len) }?.with_shape(shape)?;
         let (stages, mut layout) = (&step.tile.0[step.tile.1].stages, step.layout);
         [layout.2[1], layout.2[2]] = [0, 1].map(|axis| shape.dims()[axis] as u32);
-        let (lines, [before, after]) = (layout.1[0], step.weights.map(|it| it.map_or(no_weights, |it| &self.tables[it])));
+        let (lines, [before, after]) =
+            (layout.1[0], step.tables.map(|it| it.map_or(no_weights, |it| &self.tables[it])));
         let work = u64::from(lines) * (stages[0].len * stages.len()) as u64 * WORK;
         let threads = Threads::groups([lines.div_ceil(stages[0].lines as u32), 1, 1]).work(work);
         let factors = step.factors.map(T::of);
-        transform_lines::<T, X, Y, U>::run(self.r, threads, step.kind, stages, layout, factors, input, &before, &after, finish, &mut &mut output)?;
+        transform_lines::<T, X, Y, U>::run(
+            self.r,
+            threads,
+            step.kind,
+            stages,
+            layout,
+            factors,
+            input,
+            &before,
+            &after,
+            finish,
+            &mut &mut output,
+        )?;
         Ok(output)
     }
+}
+
+/// The function that changes no result. It has one type, so that all who pass it share their kernels.
+pub(super) fn unchanged<'a, Y: Element, R: Recorder>() -> impl Closure<'a, (Y, [usize; 3]), Y, R> {
+    closure!(|value: Y, _: [usize; 3]| value)
 }
 
 /// The operations for an element in a stage, with its share of the time that memory takes.
@@ -163,6 +217,8 @@ fn chirp<T: Float>(thread: Thread, len: usize, step: T) -> [T; 2] {
     if k as usize >= len {
         return Parts::from_parts(Z::zero());
     }
-    let square = (0..32 - k.leading_zeros()).rev().fold(0, |sum, bit| add(add(sum, sum), k * (k >> bit & 1)));
+    let square = (0..32 - k.leading_zeros())
+        .rev()
+        .fold(0, |sum, bit| add(add(sum, sum), k * (k >> bit & 1)));
     Parts::from_parts(Circle { order, step }.root(square).conj())
 }

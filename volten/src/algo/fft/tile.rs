@@ -65,11 +65,16 @@ impl Stage {
         }
     }
 
-    /// Where it has left the m-th input of the butterfly at `place` in the `next` stage.
-    pub(super) fn address(self, next: Self, [line, j]: [usize; 2], m: usize) -> usize {
+    /// Where it has left the first input of the butterfly at this place in the next stage.
+    pub(super) fn address(self, [line, j]: [usize; 2]) -> usize {
         let own = j / (self.span * self.radix) * self.span + j % self.span;
-        let (line_gap, gap) = if self.is_along { (self.per_line(), 1) } else { (1, self.lines) };
-        j / self.span % self.radix * self.pitch + line * line_gap + own * gap + m * (next.per_line() / self.radix * gap)
+        j / self.span % self.radix * self.pitch
+            + if self.is_along { line * self.per_line() + own } else { own * self.lines + line }
+    }
+
+    /// How far apart it has left the inputs of a butterfly of the `next` stage.
+    pub(super) fn gap(self, next: Self) -> usize {
+        next.per_line() / self.radix * if self.is_along { 1 } else { self.lines }
     }
 }
 
@@ -77,16 +82,16 @@ impl Stage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Room {
     pub threads: usize,
-    /// The complex numbers that fit in shared memory.
+    /// The real numbers that fit in shared memory.
     pub shared: usize,
-    /// The real ones that lie in different banks of it.
+    /// How many of those lie in different banks of it.
     pub banks: usize,
 }
 
 #[derive(Debug)]
 pub(super) struct Tile {
     pub threads: usize,
-    /// In complex numbers.
+    /// In real numbers.
     pub shared: usize,
     pub stages: Vec<Stage>,
 }
@@ -97,8 +102,6 @@ const HELD: usize = 16;
 const WANTED: usize = 2048;
 /// The fewest neighbours that fill a sector of a cache line.
 pub(super) const MIN_RUN: usize = 4;
-
-fn knob(name: &str, usual: usize) -> usize { std::env::var(name).map_or(usual, |it| it.parse().unwrap()) }
 
 impl Room {
     /// The most lines of `len` in a workgroup, which may be none.
@@ -118,7 +121,9 @@ impl Tile {
         if is_along[0] && is_scattered(radices[0]) {
             radices.insert(0, 1);
         }
-        if is_along[1] && is_scattered(radices[radices.len() - 1]) || radices.len() == 1 && is_along[0] != is_along[1] {
+        if is_along[1] && is_scattered(radices[radices.len() - 1])
+            || radices.len() == 1 && is_along[0] != is_along[1]
+        {
             radices.push(1);
         }
         let (lines, threads) = share(room, len, &radices, is_along.contains(&false));
@@ -170,17 +175,21 @@ fn radices(len: usize) -> Vec<usize> {
 /// The lines and the threads of a workgroup that leave the fewest threads idle. Lines that are `strided` come in
 /// runs that fill cache lines.
 fn share(room: Room, len: usize, radices: &[usize], is_strided: bool) -> (usize, usize) {
-    let (most, held) = (room.lines(len), knob("HELD", HELD).max(radices.iter().copied().fold(1, usize::max)));
-    let wanted = (knob("WANTED", WANTED) / len).max(if is_strided { room.banks / 2 * knob("RUNS", 2) / 2 } else { 1 });
+    let (most, held) = (room.lines(len), HELD.max(radices.iter().copied().fold(1, usize::max)));
+    let wanted = (WANTED / len).max(if is_strided { room.banks / 2 } else { 1 });
     let lines = (1..=most.min(2 * wanted)).filter(|lines| !is_strided || lines.is_power_of_two());
-    let pairs = lines.flat_map(|lines| (32..=room.threads.min(512)).step_by(32).map(move |threads| (lines, threads)));
+    let pairs = lines.flat_map(|lines| {
+        (32..=room.threads.min(512)).step_by(32).map(move |threads| (lines, threads))
+    });
     let cost = |&(lines, threads): &(usize, usize)| {
         let own = radices.iter().map(|radix| (lines * len / radix).div_ceil(threads) * radix);
         let (sum, most) = own.fold((0, 0), |(sum, most), own| (sum + own, own.max(most)));
         let idleness = (sum * threads) as f64 / (lines * len * radices.len()) as f64;
         let distance = |from: usize, to: usize| (from as f64 / to as f64).log2().abs();
         let narrowness = if is_strided && lines < wanted { 0.5 } else { 0.08 };
-        idleness + narrowness * distance(lines, wanted) + if most > held + held / 4 { 2.0 } else { 0.1 } * distance(most, held)
+        idleness
+            + narrowness * distance(lines, wanted)
+            + if most > held + held / 4 { 2.0 } else { 0.1 } * distance(most, held)
     };
     pairs.min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or((1, 32))
 }
@@ -191,7 +200,7 @@ fn pitch(banks: usize, stage: Stage, next: Stage) -> usize {
         let worst = |first: usize| {
             let mut counts = [0; 32];
             for butterfly in first..next.butterflies().min(first + banks) {
-                counts[Stage { pitch, ..stage }.address(next, next.place(butterfly), 0) % banks] += 1;
+                counts[Stage { pitch, ..stage }.address(next.place(butterfly)) % banks] += 1;
             }
             counts.into_iter().fold(0, usize::max)
         };

@@ -80,7 +80,12 @@ impl<X, Y> Fft<X, Y> {
         }
         let mut axes: Vec<_> = axes.into_iter().map(|it| it.1).collect();
         // The elements must still be moved.
-        axes.extend(axes.is_empty().then(|| Lines { len: 1, inner: 1, outer: input.count(), held: [1; 2] }));
+        axes.extend(axes.is_empty().then(|| Lines {
+            len: 1,
+            inner: 1,
+            outer: input.count(),
+            held: [1; 2],
+        }));
         let [width, rows, planes] = input.dims();
         Ok((axes, [width / held[0] * held[1], rows, planes].into()))
     }
@@ -93,7 +98,11 @@ impl<X, Y> Fft<X, Y> {
         let shared = rank(expected).min(rank(found));
         let rest: usize = expected[shared..].iter().fold(1, |all, &it| all.saturating_mul(it));
         let reason = if self.size.count() == 0 {
-            return Err(wrong_size(operation, "transform", format!("its size, {}, is empty", self.size)));
+            return Err(wrong_size(
+                operation,
+                "transform",
+                format!("its size, {}, is empty", self.size),
+            ));
         } else if input.count() == 0 {
             format!("it is empty, and a transform of {} takes {block}", self.size)
         } else if found[..shared] != expected[..shared] || !found[shared].is_multiple_of(rest) {

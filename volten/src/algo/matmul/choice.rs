@@ -65,7 +65,10 @@ impl Choice {
             for parts in PARTS.into_iter().take_while(is_useful) {
                 let choice = Self { method, parts };
                 let depth = choice.depth(device, problem);
-                all.push((choice, model::cycles(device, problem, method, [problem.k.div_ceil(depth), depth])));
+                all.push((
+                    choice,
+                    model::cycles(device, problem, method, [problem.k.div_ceil(depth), depth]),
+                ));
             }
         }
         all

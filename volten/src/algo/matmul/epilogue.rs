@@ -46,7 +46,8 @@ pub fn gemm_map<'a, A: Operand, B: Operand<Sum = A::Sum>, U: Element, R: Recorde
         // SAFETY: the function has a result for each sum.
         let mut result = unsafe { r.uninit::<U>(shape.count()) }?.with_shape(shape)?;
         multiply::<A::Sum, R>(r, &product, &mut |kernel, args| {
-            let (result, compiled) = (&mut result, map_sums::<A::Sum, U>::compiled_for_device(&finish)?);
+            let (result, compiled) =
+                (&mut result, map_sums::<A::Sum, U>::compiled_for_device(&finish)?);
             let call = with_threads(Call::new(compiled), &shape).closure(&finish);
             call.run_after::<A::Sum>(r, (kernel, args), ("c", shape), |call| call.items(&result))
         })?;
@@ -108,7 +109,8 @@ fn with_threads<'a, R: Recorder>(mut call: Call<'a, R>, threads: &'a Shape) -> C
 
 fn check_result(layout: Layout, expected: Shape) -> Result<()> {
     let (found, expected) = (layout.dims, expected.dims());
-    let overlaps = |(index, axis)| layout.strides[axis] <= layout.reach(layout.nesting().skip(index + 1));
+    let overlaps =
+        |(index, axis)| layout.strides[axis] <= layout.reach(layout.nesting().skip(index + 1));
     let reason = if found != expected {
         format!("expected the product's [columns, rows, batch], {expected:?}, and got {found:?}")
     } else if !found.contains(&0) && layout.nesting().enumerate().any(overlaps) {
@@ -124,16 +126,20 @@ fn check_result(layout: Layout, expected: Shape) -> Result<()> {
 type Places = [[u32; 3]; 4];
 
 fn places_in(layout: Layout) -> Places {
-        let (mut strides, mut axes) = ([u32::MAX; 3], [3; 3]);
-        for (rank, axis) in layout.nesting().enumerate() {
-            (strides[rank], axes[rank]) = (layout.strides[axis] as u32, axis as u32);
-        }
-        let has_gaps = Shape::from(layout.dims).count() < layout.len;
-        [strides, axes, layout.dims.map(|it| it as u32), [layout.start as u32, has_gaps.into(), 0]]
+    let (mut strides, mut axes) = ([u32::MAX; 3], [3; 3]);
+    for (rank, axis) in layout.nesting().enumerate() {
+        (strides[rank], axes[rank]) = (layout.strides[axis] as u32, axis as u32);
+    }
+    let has_gaps = Shape::from(layout.dims).count() < layout.len;
+    [strides, axes, layout.dims.map(|it| it as u32), [layout.start as u32, has_gaps.into(), 0]]
 }
 
 #[crate::kernel]
-fn map_sums<S: Element, U: Element>(thread: Thread, finish: impl Fn(S, [usize; 3]) -> U, #[each] sum: S) -> U {
+fn map_sums<S: Element, U: Element>(
+    thread: Thread,
+    finish: impl Fn(S, [usize; 3]) -> U,
+    #[each] sum: S,
+) -> U {
     finish(sum, thread.id())
 }
 
@@ -159,7 +165,12 @@ fn update_sums<S: Element, U: Element>(
     // Only where it could not be linked does it meet elements that have no sum.
     if has_gaps != 0 {
         let ([x, y, z], rest) = locate();
-        if thread.x() < start as usize || rest != 0 || x >= shape[0] || y >= shape[1] || z >= shape[2] {
+        if thread.x() < start as usize
+            || rest != 0
+            || x >= shape[0]
+            || y >= shape[1]
+            || z >= shape[2]
+        {
             return;
         }
     }

@@ -17,10 +17,14 @@ static KERNELS: Mutex<BTreeMap<([&str; 3], Constants), Kernel>> = Mutex::new(BTr
 /// `method` is among [`Method::all`] for this problem. `is_in_quads` is of what the kernel itself writes to.
 pub(super) fn multiplying(method: Method, problem: &Problem, is_in_quads: bool) -> Result<Kernel> {
     let (spirv, name, mut constants) = method.source(problem);
-    let names = [["A_BYTES", "A_IS_BFLOAT", "A_ALONG_K", "A_ALIGNMENT"], ["B_BYTES", "B_IS_BFLOAT", "B_ALONG_K", "B_ALIGNMENT"]];
+    let names = [
+        ["A_BYTES", "A_IS_BFLOAT", "A_ALONG_K", "A_ALIGNMENT"],
+        ["B_BYTES", "B_IS_BFLOAT", "B_ALONG_K", "B_ALIGNMENT"],
+    ];
     for (names, factor) in names.into_iter().zip(problem.factors) {
         let is_bfloat = factor.format.cooperative.is_some_and(|it| it.0 == MatrixElement::Bf16);
-        let values = [factor.format.bytes, is_bfloat.into(), factor.is_along_k.into(), factor.alignment];
+        let values =
+            [factor.format.bytes, is_bfloat.into(), factor.is_along_k.into(), factor.alignment];
         constants.extend(names.into_iter().zip(values));
     }
     constants.push(("C_IN_QUADS", is_in_quads.into()));
@@ -33,7 +37,12 @@ pub(super) fn adding(problem: &Problem) -> Result<Kernel> {
     specialised(problem.factors[0].format.sum.add, "matmul_add", problem, constants)
 }
 
-fn specialised(spirv: &[u8], name: &'static str, problem: &Problem, constants: Constants) -> Result<Kernel> {
+fn specialised(
+    spirv: &[u8],
+    name: &'static str,
+    problem: &Problem,
+    constants: Constants,
+) -> Result<Kernel> {
     let [a, b] = problem.factors.map(|it| it.format.name);
     let key = ([name, a, b], constants);
     if let Some(kernel) = KERNELS.lock().get(&key) {
@@ -44,7 +53,8 @@ fn specialised(spirv: &[u8], name: &'static str, problem: &Problem, constants: C
     // constants as `Method` gives it, and that it stores each element of `c` once.
     let kernel = unsafe {
         let shader = Shader::spirv(words).name(name).unchecked();
-        let shader = key.1.iter().fold(shader, |shader, &(name, value)| shader.constant(name, value as u32));
+        let shader =
+            key.1.iter().fold(shader, |shader, &(name, value)| shader.constant(name, value as u32));
         // They count on what a read past the end returns.
         shader.compile()?.allow_out_of_range().with_store_hook("c")?
     };

@@ -18,48 +18,33 @@ pub(super) enum Method {
     Cooperative { tile: Sides, patch: Sides, step: usize, slices: usize, matrices: Matrices },
 }
 
+/// The threads and the slices of a direct kernel.
+const DIRECT: &[[usize; 2]] = &[[128, 1], [128, 8], [128, 32], [256, 32], [256, 256], [512, 64]];
+
 /// Tiles, blocks and steps.
 const TILED: &[(Sides, Sides, usize)] = &[
     ([128, 128], [8, 8], 16),
-    ([128, 128], [8, 8], 8),
-    ([128, 128], [16, 8], 16),
-    ([128, 256], [8, 16], 8),
     ([128, 64], [8, 8], 16),
     ([64, 128], [8, 8], 16),
-    ([128, 64], [8, 4], 16),
-    ([64, 64], [8, 8], 16),
     ([64, 64], [8, 4], 16),
-    ([64, 64], [4, 4], 32),
     ([64, 32], [4, 4], 32),
     ([32, 64], [4, 4], 32),
-    ([32, 32], [4, 4], 32),
     ([32, 32], [4, 4], 16),
 ];
 
-/// Tiles and patches, in units of 16 for matrices of that size, the matrices along a slice of a step, and slices.
+/// Tiles and patches, counted in matrices. Then the matrices along a slice of a step, and the slices.
 const COOPERATIVE: &[(Sides, Sides, usize, usize)] = &[
     ([8, 16], [4, 4], 1, 1),
     ([8, 8], [4, 4], 1, 1),
-    ([8, 8], [4, 2], 1, 1),
-    ([8, 8], [4, 2], 2, 1),
     ([8, 8], [4, 4], 1, 2),
-    ([8, 4], [4, 2], 1, 2),
+    ([8, 8], [4, 2], 2, 1),
     ([4, 8], [2, 4], 1, 2),
-    ([4, 8], [4, 2], 1, 2),
-    ([8, 4], [2, 2], 2, 1),
     ([4, 4], [2, 2], 2, 1),
-    ([4, 4], [2, 2], 2, 2),
-    ([4, 4], [4, 2], 1, 4),
     ([2, 4], [2, 2], 1, 4),
     ([4, 2], [2, 2], 1, 4),
-    ([2, 2], [2, 2], 1, 8),
     ([2, 2], [1, 1], 2, 1),
     ([1, 2], [1, 2], 1, 8),
     ([2, 1], [2, 1], 1, 8),
-    ([1, 2], [1, 1], 2, 4),
-    ([1, 4], [1, 2], 2, 4),
-    ([4, 1], [2, 1], 2, 4),
-    ([1, 1], [1, 1], 2, 8),
 ];
 
 /// The rows of tiles that run together.
@@ -94,19 +79,25 @@ impl Method {
 
     /// A block spans a thin side, so that the larger factor is read once.
     fn direct(problem: &Problem) -> impl Iterator<Item = Self> {
-        let (sides, wide) = ([problem.m, problem.n].map(usize::next_power_of_two), problem.larger());
+        let (sides, wide) =
+            ([problem.m, problem.n].map(usize::next_power_of_two), problem.larger());
         let is_along_k = problem.factors[wide].is_along_k;
         let mut blocks = Vec::new();
         for (thin, width) in [(16, 4), (8, 4), (4, 4), (4, 1)] {
-            let mut block = [thin; 2];
+            // A block of many columns would read B and write the result in pieces.
+            let mut block = [thin, thin.min(4)];
             block[wide] = if is_along_k { width } else { 4 };
             let block = [0, 1].map(|axis| block[axis].min(sides[axis]));
             blocks.extend((!blocks.contains(&block)).then_some(block));
         }
-        let shares = [(128, 1), (128, 8), (128, 32), (256, 16), (256, 32), (256, 64), (256, 256), (512, 32), (512, 64), (512, 128), (1024, 128)];
-        blocks.into_iter().flat_map(move |block| {
-            let deep = (24 / (block[0] + block[1])).clamp(1, 4);
-            shares.map(|(threads, slices)| Self::Direct { threads, block, slices, deep: 1 << deep.ilog2() })
+        blocks.into_iter().flat_map(|block| {
+            let deep = 1 << (24 / (block[0] + block[1])).clamp(1, 4).ilog2();
+            DIRECT.iter().map(move |&[threads, slices]| Self::Direct {
+                threads,
+                block,
+                slices,
+                deep,
+            })
         })
     }
 
@@ -131,7 +122,8 @@ impl Method {
 
     /// The workgroups that fill `slots` matrices.
     pub(super) fn groups(self, problem: &Problem, slots: usize) -> usize {
-        let count = |sides: Sides| problem.m.div_ceil(sides[0]) * problem.n.div_ceil(sides[1]) * slots;
+        let count =
+            |sides: Sides| problem.m.div_ceil(sides[0]) * problem.n.div_ceil(sides[1]) * slots;
         match self {
             Self::Direct { threads, block, slices, .. } => count(block).div_ceil(threads / slices),
             Self::Tiled { tile, .. } | Self::Cooperative { tile, .. } => count(tile),
@@ -142,14 +134,16 @@ impl Method {
     fn units(self, problem: &Problem, factor: usize) -> [usize; 2] {
         let Self::Cooperative { tile, step, .. } = self else { return [0; 2] };
         let storage = problem.factors[factor];
-        let [lines, len] = if storage.is_along_k { [tile[factor], step] } else { [step, tile[factor]] };
+        let [lines, len] =
+            if storage.is_along_k { [tile[factor], step] } else { [step, tile[factor]] };
         [lines, len * storage.format.bytes / 16]
     }
 
     /// The quads of sums that each thread of a direct kernel puts in shared memory at once.
     fn round(self, problem: &Problem) -> usize {
         let Self::Direct { threads, block, slices, .. } = self else { return 0 };
-        (ROUND_BYTES / (4 * problem.sum_bytes() * threads)).clamp(1, area(block).div_ceil(4).min(slices))
+        (ROUND_BYTES / (4 * problem.sum_bytes() * threads))
+            .clamp(1, area(block).div_ceil(4).min(slices))
     }
 
     pub(super) fn shared_bytes(self, problem: &Problem) -> usize {
@@ -158,8 +152,10 @@ impl Method {
             Self::Direct { threads, .. } => self.round(problem) * threads * 4 * problem.sum_bytes(),
             Self::Tiled { tile, step, .. } => 2 * step * (tile[0] + tile[1]) * problem.sum_bytes(),
             Self::Cooperative { tile, patch, slices, matrices, .. } => {
-                let halves = [0, 1].map(|it| self.units(problem, it)).map(|[lines, len]| lines * (len + 1));
-                let strips = area(tile) / area(patch) * slices * matrices.size[0] * (patch[1] / 4 + 2);
+                let halves =
+                    [0, 1].map(|it| self.units(problem, it)).map(|[lines, len]| lines * (len + 1));
+                let strips =
+                    area(tile) / area(patch) * slices * matrices.size[0] * (patch[1] / 4 + 2);
                 16 * strips.max(2 * (halves[0] + halves[1]))
             }
         }
@@ -170,13 +166,16 @@ impl Method {
         let words = problem.sum_bytes() / 4;
         SPARE_REGISTERS
             + match self {
-                Self::Direct { block, deep, .. } => words * (area(block) + (block[0] + block[1]) * (2 + deep)),
+                Self::Direct { block, deep, .. } => {
+                    words * (area(block) + (block[0] + block[1]) * (2 + deep))
+                }
                 Self::Tiled { tile, block, step } => {
                     let squares = ((tile[0] + tile[1]) * step / 16).div_ceil(self.threads());
                     words * (area(block) + block[0] + block[1] + 16 * squares)
                 }
                 Self::Cooperative { patch, step, slices, matrices, .. } => {
-                    let bytes = (patch[0] + patch[1]) * step / slices * problem.factors[0].format.bytes;
+                    let bytes =
+                        (patch[0] + patch[1]) * step / slices * problem.factors[0].format.bytes;
                     let fetched = |factor: usize| {
                         let fetches = area(self.units(problem, factor)).div_ceil(self.threads());
                         fetches * if problem.factors[factor].alignment < 4 { 5 } else { 4 }
@@ -187,7 +186,10 @@ impl Method {
     }
 
     /// Its SPIR-V and its name, and the values of its own constants.
-    pub(super) fn source(self, problem: &Problem) -> (&'static [u8], &'static str, Vec<(&'static str, usize)>) {
+    pub(super) fn source(
+        self,
+        problem: &Problem,
+    ) -> (&'static [u8], &'static str, Vec<(&'static str, usize)>) {
         let (format, wide) = (problem.factors[0].format, problem.larger());
         let mut constants = vec![("THREADS", self.threads())];
         let mut set = |names: &[&'static str], values: &[usize]| {
@@ -197,7 +199,12 @@ impl Method {
             Self::Direct { block, slices, deep, .. } => {
                 set(&["BLOCK_M", "BLOCK_N"], &block);
                 set(&["SLICES", "DEEP", "ROUND"], &[slices, deep, self.round(problem)]);
-                set(&["LANES_ALONG_K", "LANES_DOWN"], &[problem.factors[wide].is_along_k.into(), 1 - wide]);
+                // If neighbours cannot share its lines by their blocks, those that read the same ones lie together.
+                let is_along_k = problem.factors[wide].is_along_k;
+                set(
+                    &["LANES_ALONG_K", "LANES_DOWN"],
+                    &[is_along_k, is_along_k == (wide == 1)].map(usize::from),
+                );
                 (format.sum.direct, "matmul_direct")
             }
             Self::Tiled { tile, block, step } => {

@@ -125,6 +125,8 @@ fn sums<S: Element, R: Recorder>(r: &R, factors: Factors<'_, R>) -> Result<Buffe
     };
     // SAFETY: a product writes all of it.
     let mut result = unsafe { r.uninit::<S>(shape.count()) }?.with_shape(shape)?;
-    run::multiply::<S, R>(r, &product, &mut |kernel, args| r.run(kernel, args.set("c", &mut result)))?;
+    run::multiply::<S, R>(r, &product, &mut |kernel, args| {
+        r.run(kernel, args.set("c", &mut result))
+    })?;
     Ok(result)
 }

@@ -105,16 +105,21 @@ fn stride(layout: Layout, axis: usize) -> usize {
 fn stacked(layout: Layout) -> Option<Layout> {
     let ([columns, rows, batch], [x, y, z]) = (layout.dims, layout.strides);
     let y = if rows == 1 { z } else { y };
-    (batch > 1 && (x == 1 || columns == 1) && y.checked_mul(rows) == Some(z))
-        .then(|| Layout { dims: [columns, rows * batch, 1], strides: [1, y, 0], ..layout })
+    (batch > 1 && (x == 1 || columns == 1) && y.checked_mul(rows) == Some(z)).then(|| Layout {
+        dims: [columns, rows * batch, 1],
+        strides: [1, y, 0],
+        ..layout
+    })
 }
 
 impl<R: Recorder> Input<'_, R> {
     fn describe(&self) -> (Storage, [usize; 3]) {
         let Self { format, layout, .. } = *self;
-        let is_along_k = if layout.dims[0] > 1 { layout.strides[0] == 1 } else { layout.strides[1] != 1 };
+        let is_along_k =
+            if layout.dims[0] > 1 { layout.strides[0] == 1 } else { layout.strides[1] != 1 };
         let across = usize::from(is_along_k);
-        let bytes = [layout.start, stride(layout, across), stride(layout, 2)].map(|it| it * format.bytes);
+        let bytes =
+            [layout.start, stride(layout, across), stride(layout, 2)].map(|it| it * format.bytes);
         let line = layout.dims[1 - across] * format.bytes;
         let alignment = 1 << bytes.iter().fold(16 | line, |all, it| all | it).trailing_zeros();
         (Storage { format, is_along_k, alignment, is_batched: bytes[2] != 0 }, bytes)

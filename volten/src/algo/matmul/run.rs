@@ -29,7 +29,8 @@ pub(super) fn multiply_by<S: Element, R: Recorder>(
     &Prepared { method, depth, at_once, ref kernel, ref adding }: &Prepared,
     finish: Finish<'_, R>,
 ) -> Result<()> {
-    let (problem @ Problem { m, n, k, batches, .. }, len) = (product.problem, product.problem.len());
+    let (problem @ Problem { m, n, k, batches, .. }, len) =
+        (product.problem, product.problem.len());
     let ([a, b], [a_layout, b_layout, c_layout]) = (product.factors, product.layouts);
     let sizes = |c_layout: [u32; 3], first_depth: usize, parts: usize| {
         args! {
@@ -53,8 +54,12 @@ pub(super) fn multiply_by<S: Element, R: Recorder>(
     let packed = |start: usize| [start, n, m * n].map(|it| it as u32);
     let threads = if problem.is_in_quads { len / 4 } else { len };
     for first_depth in (0..k).step_by(at_once * depth) {
-        let (earlier, parts) = (usize::from(first_depth > 0), (k - first_depth).div_ceil(depth).min(at_once));
-        r.run(kernel, multiplying(packed(earlier * len), first_depth, parts).set("c", &mut scratch))?;
+        let (earlier, parts) =
+            (usize::from(first_depth > 0), (k - first_depth).div_ceil(depth).min(at_once));
+        r.run(
+            kernel,
+            multiplying(packed(earlier * len), first_depth, parts).set("c", &mut scratch),
+        )?;
         let sum = |c_layout| {
             let args = sizes(c_layout, 0, earlier + parts).set("parts", &scratch);
             args.groups(rows_of(r.device(), threads.div_ceil(THREADS)))

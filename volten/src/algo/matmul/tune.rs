@@ -64,12 +64,14 @@ fn tune<S: Element>(gpu: &Gpu, product: &Product<'_, Gpu>) -> Result<()> {
     let anywhere = Device { index: 0, ..device };
     let key = format!("tune_gemm {info} {anywhere:?} {:?}", class(problem));
     // What the cache holds only names a choice, so it can lead to no other.
-    let named = |name: Vec<u8>| all.iter().map(|it| it.0).find(|it| format!("{it:?}").as_bytes() == name);
+    let named =
+        |name: Vec<u8>| all.iter().map(|it| it.0).find(|it| format!("{it:?}").as_bytes() == name);
     let choice = match recall(&key).and_then(named) {
         Some(choice) => choice,
         None => {
             all.sort_by(|a, b| a.1.total_cmp(&b.1));
-            let choice = fastest::<S>(gpu, (&device, product), &shortlist(all.iter().map(|it| it.0)))?;
+            let choice =
+                fastest::<S>(gpu, (&device, product), &shortlist(all.iter().map(|it| it.0)))?;
             remember(&key, format!("{choice:?}").as_bytes());
             choice
         }
@@ -90,7 +92,11 @@ fn shortlist(best_first: impl Iterator<Item = Choice>) -> Vec<Choice> {
     list
 }
 
-fn fastest<S: Element>(gpu: &Gpu, (device, product): (&Device, &Product<'_, Gpu>), list: &[Choice]) -> Result<Choice> {
+fn fastest<S: Element>(
+    gpu: &Gpu,
+    (device, product): (&Device, &Product<'_, Gpu>),
+    list: &[Choice],
+) -> Result<Choice> {
     let mut result = gpu.zeros::<S>(product.problem.len())?;
     // Each product waits for the one before it, as in a chain.
     let mut time = |choice: Choice, times: u32| {
@@ -98,7 +104,9 @@ fn fastest<S: Element>(gpu: &Gpu, (device, product): (&Device, &Product<'_, Gpu>
         gpu.wait()?;
         let start = Instant::now();
         for _ in 0..times {
-            multiply_by::<S, Gpu>(gpu, product, &prepared, &mut |kernel, args| gpu.run(kernel, args.set("c", &mut result)))?;
+            multiply_by::<S, Gpu>(gpu, product, &prepared, &mut |kernel, args| {
+                gpu.run(kernel, args.set("c", &mut result))
+            })?;
         }
         gpu.wait().map(|()| start.elapsed() / times)
     };

@@ -65,7 +65,8 @@ impl Layout {
 
     /// How far the last element is from the first, counting only these axes.
     pub(super) fn reach(self, axes: impl Iterator<Item = usize>) -> usize {
-        let reach = |axis: usize| self.dims[axis].saturating_sub(1).saturating_mul(self.strides[axis]);
+        let reach =
+            |axis: usize| self.dims[axis].saturating_sub(1).saturating_mul(self.strides[axis]);
         axes.map(reach).fold(0, usize::saturating_add)
     }
 }
@@ -115,7 +116,10 @@ impl<S> MatrixView<S> {
             Bound::Unbounded => layout.dims[axis],
         };
         let len = layout.dims[axis];
-        assert!(start <= end && end <= len, "the {name} {start}..{end} are not among a view's {len}");
+        assert!(
+            start <= end && end <= len,
+            "the {name} {start}..{end} are not among a view's {len}"
+        );
         layout.dims[axis] = end - start;
         layout.start = layout.start.saturating_add(start.saturating_mul(layout.strides[axis]));
         self

@@ -289,7 +289,10 @@ fn more_threads_than_a_word_counts_run_in_parts() {
     let (mut device, len) = (DEVICE.clone(), 5 << 30);
     device.limits.max_buffer_bytes = u64::MAX;
     let input = Form::Memory { shape: len.into(), desc: ResourceDesc::Bytes(len as u64 * 4) };
-    let graph = Planner::build(&Plan::new(|p, x| map(p, &x)), &[input], (&device, Probes::default())).unwrap().graph;
+    let graph =
+        Planner::build(&Plan::new(|p, x| map(p, &x)), &[input], (&device, Probes::default()))
+            .unwrap()
+            .graph;
     let mut done = 0;
     for operation in &graph.operations {
         let Operation::Dispatch { call, .. } = operation else { panic!("{operation:?}") };

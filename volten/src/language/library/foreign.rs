@@ -13,7 +13,10 @@ pub(super) fn function<R, D: Definition>(_call: impl FnOnce() -> Tag<R, D>) -> O
 
 /// `*a *= b`, for a type that multiplies by a function.
 #[twin]
-pub(super) fn multiply<T: Copy + std::ops::Mul<Output = T> + Operator<op::Mul, T>>(a: &mut T, b: T) {
+pub(super) fn multiply<T: Copy + std::ops::Mul<Output = T> + Operator<op::Mul, T>>(
+    a: &mut T,
+    b: T,
+) {
     *a = *a * b;
 }
 

@@ -66,7 +66,8 @@ pub trait BfloatMethods: Sized {
     /// It rounds to the nearest, and a tie to an even one.
     fn from_f32(value: f32) -> Self {
         let bits = value.to_bits();
-        let rounded = if value.is_nan() { bits | 1 << 22 } else { bits + 0x7fff + (bits >> 16 & 1) };
+        let rounded =
+            if value.is_nan() { bits | 1 << 22 } else { bits + 0x7fff + (bits >> 16 & 1) };
         Self::from_bits((rounded >> 16) as u16)
     }
 

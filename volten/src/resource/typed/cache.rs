@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use lru::LruCache;
 use parking_lot::Mutex;
-use volten_compiler::rust::{self, Variation};
+use volten_compiler::rust::{self, Constant, Variation};
 
 use crate::error::{Error, Result};
 use crate::kernel::link::KEPT;
@@ -66,6 +66,20 @@ pub fn compiled<K>(_: K, describe: impl FnOnce() -> rust::Kernel) -> Result<Comp
         list = &known.next;
     }
     add(list, id, describe(), Caller::here()).map(Compiled)
+}
+
+/// The same for a kernel that has these `#[constant]` parameters.
+#[track_caller]
+pub fn compiled_with<K>(
+    _: K,
+    constants: Vec<Constant>,
+    describe: impl FnOnce() -> rust::Kernel,
+) -> Result<Compiled> {
+    let id = typeid::of::<K>();
+    let known = LATEST.lock().get(&(id, Variation::of_constants(constants))).cloned();
+    known
+        .map_or_else(|| add(&LISTS[0], id, describe(), Caller::here()), |it| Ok(Kept::ForNow(it)))
+        .map(Compiled)
 }
 
 #[cold]

@@ -203,6 +203,8 @@ impl Lowerer<'_, '_> {
             }
             Constructor::Braces(name, site) => match self.type_at(site)?.last_name() {
                 own if own == name => None,
+                // That struct is mostly known by its aliases.
+                _ if self.type_at(site)?.0.starts_with("num_complex::") => None,
                 own => {
                     return self.fail(format!(
                         "a device cannot tell what `{name}` is; write `{own}` for that struct, or \

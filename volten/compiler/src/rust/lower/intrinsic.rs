@@ -12,6 +12,11 @@ impl Lowerer<'_, '_> {
         values.iter().map(|it| self.referent(it.clone()).and_then(|it| self.number(it))).collect()
     }
 
+    fn constant_count(&self, count: Value) -> Outcome<u32> {
+        let advice = "`unroll` needs a count that is known when the kernel is compiled; make it a `#[constant]`, or use `for`";
+        self.known(self.number(count)?).map_or_else(|| self.fail(advice), |it| Ok(it as u32))
+    }
+
     /// `result` is the Rust type of what it returns.
     pub(super) fn intrinsic(
         &mut self,
@@ -41,15 +46,20 @@ impl Lowerer<'_, '_> {
                 self.adjust(Place::Value(first), 0).and_then(|it| self.len(&it))?.into()
             }
             Intrinsic::FromFn => {
-                let Some(len) = self.known(self.number(first)?).map(|it| it as u32) else {
-                    return self.fail("`unroll` needs a count that is known when the kernel is compiled; make it a `#[constant]`, or use `for`");
-                };
+                let len = self.constant_count(first)?;
                 let element = |index| {
                     let index = self.uint(index).into();
                     self.call(&arguments[1], vec![index])
                 };
                 Value::Array((0..len).map(element).collect::<Outcome<_>>()?)
             }
+            Intrinsic::Chain => (0..self.constant_count(first)?).try_fold(
+                arguments[1].clone(),
+                |so_far, index| {
+                    let index = self.uint(index).into();
+                    self.call(&arguments[2], vec![so_far, index])
+                },
+            )?,
             Intrinsic::Lanes => self.lanes(&arguments[1..], &mut |this, numbers| {
                 this.call(&first, numbers.iter().map(|&it| it.into()).collect())
             })?,

@@ -63,7 +63,11 @@ fn within(code: &mut Code<'_>, ty: Word, index: Word) -> Word {
             code.glsl(GlslStd450Op::UMin, uint, &[index, last])
         }
         (Op::TypeStruct, _) | (_, None) => index,
-        (_, Some(len)) if code.value(index).is_none() && greatest(code, index, MAX_DEPTH) <= last(len) => index,
+        (_, Some(len))
+            if code.value(index).is_none() && greatest(code, index, MAX_DEPTH) <= last(len) =>
+        {
+            index
+        }
         (_, Some(len)) => {
             let clamped = match (at_most(code, index, last(len)), code.value(index)) {
                 (clamped, Some(value)) if value < len => return clamped,

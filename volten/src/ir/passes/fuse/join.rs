@@ -28,11 +28,14 @@ pub(super) fn join(
     host: Option<&Host<'_>>,
     target: Target<'_>,
 ) -> Option<Operation<'static>> {
-    let node = |&at: &usize| flow.nodes[at].map(|node| Member { node, at, is_hidden: is_hidden[at] });
+    let node =
+        |&at: &usize| flow.nodes[at].map(|node| Member { node, at, is_hidden: is_hidden[at] });
     let members: Vec<_> = positions.iter().filter_map(node).collect();
     let (kernel, call) = join_calls(&members, host, target, flow.has_gates)?;
-    (call.work <= target.device.limits.max_submission_work)
-        .then(|| Operation::Dispatch { kernel: Cow::Owned(kernel), call: HeldCall::Owned(call.into()) })
+    (call.work <= target.device.limits.max_submission_work).then(|| Operation::Dispatch {
+        kernel: Cow::Owned(kernel),
+        call: HeldCall::Owned(call.into()),
+    })
 }
 
 /// A node of a dispatch that is being made, with its position.

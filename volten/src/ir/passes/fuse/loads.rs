@@ -42,26 +42,28 @@ pub(super) fn find<'a>(
         if !positions.contains(&producer) {
             let Some(map) = maps.get(&producer).filter(|_| is_hooked[producer]) else {
                 let is_taken = !maps.contains_key(&producer) && is_hooked[producer];
-                obstacles[producer] = Some(if is_taken { Obstacle::Writer } else { Obstacle::Heavy });
+                obstacles[producer] =
+                    Some(if is_taken { Obstacle::Writer } else { Obstacle::Heavy });
                 continue;
             };
             let nodes = || positions.iter().chain(map).filter_map(|&at| flow.nodes[at]);
             let threads = nodes().next().map(|first| first.call.launch.threads);
             let is_disturbed = |node| flow.is_disturbed(&node, producer, position);
             let work = nodes().try_fold(0usize, |sum, node| sum.checked_add(work(node)?));
-            obstacles[producer] = if is_probed(nodes().map(|it| it.kernel).chain([&**kernel]), probes) {
-                Some(Obstacle::Probed)
-            } else if nodes().any(|it| Some(it.call.launch.threads) != threads) {
-                Some(Obstacle::Gathered)
-            } else if map.iter().filter_map(|&at| flow.nodes[at]).any(is_disturbed) {
-                Some(Obstacle::Disturbed)
-            } else if flow.is_parted(producer, position) {
-                Some(Obstacle::Loop)
-            } else if work.is_none_or(|work| work > MAX_WORK) {
-                Some(Obstacle::Heavy)
-            } else {
-                (!room.delay(flow, map, Some(result), position)).then_some(Obstacle::Memory)
-            };
+            obstacles[producer] =
+                if is_probed(nodes().map(|it| it.kernel).chain([&**kernel]), probes) {
+                    Some(Obstacle::Probed)
+                } else if nodes().any(|it| Some(it.call.launch.threads) != threads) {
+                    Some(Obstacle::Gathered)
+                } else if map.iter().filter_map(|&at| flow.nodes[at]).any(is_disturbed) {
+                    Some(Obstacle::Disturbed)
+                } else if flow.is_parted(producer, position) {
+                    Some(Obstacle::Loop)
+                } else if work.is_none_or(|work| work > MAX_WORK) {
+                    Some(Obstacle::Heavy)
+                } else {
+                    (!room.delay(flow, map, Some(result), position)).then_some(Obstacle::Memory)
+                };
             if obstacles[producer].is_some() {
                 continue;
             }

@@ -35,8 +35,7 @@ pub(super) fn find<'a>(
         let loaded = call.buffers[hook.buffer()]?.region;
         let writers = &flow.users[loaded.memory.index()].writers;
         let &producer = writers[..writers.partition_point(|&it| it < position)].last()?;
-        let (last, host) =
-            (ends[producer], Host { kernel, call, hooks: vec![(hook, producer)] });
+        let (last, host) = (ends[producer], Host { kernel, call, hooks: vec![(hook, producer)] });
         let positions = maps.get(&last).filter(|_| last < position)?;
         let nodes = || positions.iter().filter_map(|&at| flow.nodes[at]);
         let work = nodes().try_fold(0usize, |sum, node| sum.checked_add(loads::work(node)?))?;
@@ -49,8 +48,7 @@ pub(super) fn find<'a>(
             && !is_probed(nodes().map(|it| it.kernel).chain([&**kernel]), probes)
             && nodes().all(|node| suits(node, hook, &host))
             && positions.iter().all(|&at| can_wait(flow, ends, at, position));
-        (can_move && room.delay(flow, positions, None, position))
-            .then(|| (positions.clone(), host))
+        (can_move && room.delay(flow, positions, None, position)).then(|| (positions.clone(), host))
     })
 }
 
