@@ -10,6 +10,8 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     algorithms: "docs/algorithms.md",
+    fft: "docs/fft.md",
+    matrices: "docs/matrices.md",
     architecture: "docs/architecture.md",
     buffers: "docs/buffers.md",
     cache: "docs/cache.md",

@@ -91,8 +91,7 @@ impl Driver {
         match self {
             Self::Radv(gpu) => command.env("AMDGPU_GPU_ID", gpu),
             Self::Nvk(chipset) => command.env("NOUVEAU_CHIPSET", chipset),
-            // Its compiler cannot allocate registers for these. `matmul` must choose none of them.
-            Self::V3dv => command.args(["--skip", "matmul_tiled", "--no-submit"]),
+            Self::V3dv => command.arg("--no-submit"),
         };
         Ok(command)
     }

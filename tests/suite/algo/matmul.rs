@@ -1,4 +1,4 @@
-//! Matrix products, in `f32` and `f16`. Shapes are chosen so that each kernel of a device runs.
+//! `matmul` in `f32` and `f16`: edges, long sums, accuracy and special values. `gemm` runs every kernel.
 
 use half::f16;
 use volten::algo::{self, Factor, Transposed};
@@ -242,8 +242,6 @@ fn products_of_f16_are_right_on_cooperative_matrices() {
     let gpu = gpu();
     if gpu.supports(&[Feature::CooperativeMatrix]) {
         check_all_of_f16(&gpu);
-        // Its kernels ran above if it is there. This lists them as skipped if not.
-        gpu.supports(&[Feature::CooperativeMatrixNv2]);
     }
 }
 

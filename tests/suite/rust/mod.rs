@@ -11,6 +11,7 @@ mod algorithms;
 mod calls;
 mod checked;
 mod closures;
+mod constants;
 mod floats;
 mod glam;
 mod images;

@@ -114,3 +114,19 @@ fn a_huge_local_array_is_over_a_limit() {
 
     assert!(matches!(hoard::kernel(), Err(Error::Limit { .. })));
 }
+
+#[test]
+fn unrolling_needs_a_known_count_that_is_not_huge() {
+    #[volten::kernel]
+    fn unknown(count: usize, #[each] x: &mut u32) {
+        volten::rust::unroll(count, |_| *x *= 3); // unknown
+    }
+
+    #[volten::kernel]
+    fn known(#[constant] count: usize, #[each] x: &mut u32) {
+        volten::rust::unroll(count, |_| *x *= 3);
+    }
+
+    assert_refused(unknown::kernel(), "unknown", "make it a `#[constant]`");
+    assert!(matches!(known::kernel(1 << 30), Err(Error::Limit { .. })));
+}

@@ -260,3 +260,33 @@ fn an_index_that_a_loop_steps_reads_zero_wherever_it_is_out_of_range() {
         assert!(sums.read().unwrap() == right);
     }
 }
+
+#[test]
+fn arithmetic_that_nearly_bounds_an_index_is_still_clamped() {
+    let rows: [(&str, fn(u32) -> u32); 9] = [
+        ("i & 3", |i| i & 3),
+        ("i & 4", |i| i & 4),
+        ("i % 5", |i| i % 5),
+        ("min(i, 4)", |i| i.min(4)),
+        ("(i & 1) + i % 4", |i| (i & 1) + i % 4),
+        ("i % 3 * 2", |i| i % 3 * 2),
+        ("i % 9 / 2", |i| i % 9 / 2),
+        ("(i & 1) + 0xffffffffu", |i| (i & 1).wrapping_sub(1)),
+        ("(i & 3) * 0x80000001u", |i| (i & 3).wrapping_mul(0x8000_0001)),
+    ];
+    for gpu in both_gpus() {
+        for (index, on_cpu) in rows {
+            let kernel = glsl(&format!(
+                "layout(binding = 0) buffer Out {{ uint fixed_size[4]; uint after; }};
+                layout(push_constant) uniform Push {{ uint i; }};
+                void main() {{ fixed_size[{index}] = 1; }}"
+            ));
+            for i in 0..9 {
+                let mut out = gpu.zeros::<u32>(5).unwrap();
+                gpu.run(&kernel, args! { Out: &mut out, i: i }.threads(1)).unwrap();
+                let expected = [0, 1, 2, 3, 4].map(|at| u32::from(at == on_cpu(i).min(3)));
+                assert_eq!(out.read().unwrap(), expected, "{index} of {i}");
+            }
+        }
+    }
+}

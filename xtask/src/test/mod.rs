@@ -38,6 +38,7 @@ const DOCTESTS: &[&str] = &["--doc"];
 
 /// What examples must print. Any other example must print something.
 const EXPECTED: &[(&str, &str)] = &[
+    ("bokeh", "as on the CPU"),
     ("compositor", "[12.0, 14.0, 16.0, 18.0]"),
     ("compositor", "composite.png"),
     ("heat", "as on the CPU"),
