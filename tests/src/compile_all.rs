@@ -66,7 +66,10 @@ fn main() -> Result<()> {
     }
     let stats = gpu.stats();
     ensure!(stats.validation_errors == 0, "the layer objects to a product or a transform");
-    println!("  compiled {accepted} kernels, and {} for products and transforms", stats.pipelines - before);
+    println!(
+        "  compiled {accepted} kernels, and {} for products and transforms",
+        stats.pipelines - before
+    );
     if no_submit {
         // A drop waits for the device, which Mesa does with an empty submission.
         std::mem::forget(gpu);

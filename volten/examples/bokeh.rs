@@ -81,7 +81,8 @@ fn main() -> Result<()> {
     for at in (0..found.len()).step_by(997) {
         let (plane, x, y) = (at - at % (WIDTH * HEIGHT), at % WIDTH, at / WIDTH % HEIGHT);
         let near = |[right, down, _]: [usize; 3]| (y + down) % HEIGHT * WIDTH + (x + right) % WIDTH;
-        let sum: f32 = lens.iter().map(|&(offset, weight)| weight * light[plane + near(offset)]).sum();
+        let sum: f32 =
+            lens.iter().map(|&(offset, weight)| weight * light[plane + near(offset)]).sum();
         ensure!((found[at] - sum).abs() < 1e-4, "the GPU has {}, and the CPU {sum}", found[at]);
     }
 

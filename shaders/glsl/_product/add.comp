@@ -27,5 +27,5 @@ void main() {
         sum += C_IN_QUADS ? part_quads[part * len + index] : Quad(parts[part * len + index]);
     }
     uint slot = index / columns / m, row = index / columns % m, column = index % columns * RUN;
-    store_run(slot, row, column, sum);
+    if (C_IN_QUADS) store_quad(slot, row, column, sum); else store_element(slot, row, column, sum.x);
 }

@@ -171,27 +171,31 @@ void multiply(uint parity) {
 }
 
 // Stores a row of matrices of each patch. They go through shared memory, where the slices are added up,
-// since a driver stores a matrix one number at a time.
+// since a driver stores a matrix one number at a time. Without C_IN_QUADS a thread's quad lies down a column.
 void store(Tile tile, uint row, bool has_patch) {
-    const uint RUNS = PATCH_N / RUN;
+    const uint RUNS = PATCH_N / RUN, QUADS = MATRIX_M * PATCH_N / 4;
     if (has_patch) {
         [[unroll]] for (uint j = 0; j < WIDE; j++) {
             coopMatStore(sums[row * WIDE + j], staged, gl_SubgroupID * STRIP + j * MATRIX_N / 4, PITCH, BY_ROWS);
         }
     }
     barrier();
-    for (uint first = 0; first < PATCHES * MATRIX_M * RUNS; first += THREADS) {
+    for (uint first = 0; first < PATCHES * QUADS; first += THREADS) {
         uint index = first + gl_LocalInvocationIndex % THREADS;
-        uint column = index % RUNS * RUN, line = index / RUNS % MATRIX_M, own = index / RUNS / MATRIX_M;
+        uint column = index % RUNS * RUN, line = index % QUADS / RUNS * (4 / RUN), own = index / QUADS;
         if (own >= PATCHES) break;
         Quad total = Quad(0);
         [[unroll]] for (uint slice = 0; slice < SLICES; slice++) {
             uint at = (slice * PATCHES + own) * STRIP + line * PITCH + column / 4;
-            Quad part = sums_in(C_IN_QUADS ? staged[at] : uvec4(staged[at][column % 4]));
-            total = slice == 0 ? part : total + part;
+            uvec4 words;
+            if (C_IN_QUADS) words = staged[at];
+            else [[unroll]] for (uint i = 0; i < 4; i++) words[i] = staged[at + i * PITCH][column % 4];
+            total = slice == 0 ? sums_in(words) : total + sums_in(words);
         }
-        uvec2 corner = uvec2(tile.row + own / ACROSS * PATCH_M, tile.column + own % ACROSS * PATCH_N);
-        store_run(tile.slot, corner.x + row * MATRIX_M + line, corner.y + column, total);
+        uint top = tile.row + own / ACROSS * PATCH_M + row * MATRIX_M + line;
+        column += tile.column + own % ACROSS * PATCH_N;
+        if (C_IN_QUADS) store_quad(tile.slot, top, column, total);
+        else [[unroll]] for (uint i = 0; i < 4; i++) store_element(tile.slot, top + i, column, total[i]);
     }
     if (row + 1 < TALL) barrier();
 }

@@ -60,12 +60,8 @@ void store_quad(uint slot, uint row, uint column, Quad quad) {
     }
 }
 
-// The neighbours that are stored at once. If that is one, it is the first of `run`.
+// The neighbours that are stored at once.
 const uint RUN = C_IN_QUADS ? 4 : 1;
-
-void store_run(uint slot, uint row, uint column, Quad run) {
-    if (C_IN_QUADS) store_quad(slot, row, column, run); else store_element(slot, row, column, run.x);
-}
 
 // The first value of k in a slot's sum, and the one after its last.
 uvec2 depths(uint slot) {

@@ -5,9 +5,10 @@
 // way to the other, so a step takes one barrier. The last step, which may be partial, is taken first,
 // so that the loop checks nothing. Everything moves as quads of four numbers.
 //
-// Unchecked: all sizes are powers of two. A block's sides are at least 4, a tile's are at least 8 blocks,
-// THREADS is the blocks in a tile, STEP is from 4 to 32, and DOWN at most twice that. Each shared and local index comes from those
-// and the thread's number alone, and a half is written whole before it is read.
+// Unchecked: all sizes are powers of two. A block's sides are at least 4, THREADS is the blocks in a tile
+// and at least 32, and STEP is from 4 to 32. A side has blocks of 4 or at least 8 blocks, and one row of every
+// block fits in shared memory. Each shared and local index comes from those and the thread's number alone,
+// and a half is written whole before it is read.
 //
 // volten: variant f32
 // volten: variant f64 DOUBLE
@@ -48,8 +49,8 @@ uint next[FETCHES];
 Quad sums[BLOCK_M * BLOCK_N / 4];
 
 // Where a quad lies in its line. Squares that differ only in depth get different banks.
-uint shuffled(uint quad, uint deep) {
-    return quad ^ deep * (8 / DEEP);
+uint shuffled(bool is_b, uint quad, uint deep) {
+    return quad ^ deep * (8 / DEEP) % ((is_b ? TILE_N : TILE_M) / 4);
 }
 
 // The remainder changes nothing, but lets the compiler see which factor a square belongs to.
@@ -93,7 +94,7 @@ uint half_start = 0;
 
 void stage(bool is_b, uint turn) {
     uvec2 at = place(is_b, turn);
-    uint first = half_start + at.y * 4 * LINE + (is_b ? TILE_M / 4 : 0) + shuffled(at.x, at.y);
+    uint first = half_start + at.y * 4 * LINE + (is_b ? TILE_M / 4 : 0) + shuffled(is_b, at.x, at.y);
     Quad lines[4];
     [[unroll]] for (uint i = 0; i < 4; i++) lines[i] = widen(is_b, fetched[4 * turn + i], next[turn] + i * STRIDE(is_b));
     [[unroll]] for (uint i = 0; i < 4; i++) {
@@ -104,8 +105,8 @@ void stage(bool is_b, uint turn) {
 void multiply_step(uint down, uint across) {
     const uint WIDE = BLOCK_N / 4;
     [[unroll]] for (uint deep = 0; deep < DEEP; deep++) {
-        uint a_start = half_start + deep * 4 * LINE + shuffled(down, deep);
-        uint b_start = half_start + deep * 4 * LINE + shuffled(across, deep) + TILE_M / 4;
+        uint a_start = half_start + deep * 4 * LINE + shuffled(false, down, deep);
+        uint b_start = half_start + deep * 4 * LINE + shuffled(true, across, deep) + TILE_M / 4;
         [[unroll]] for (uint line = 0; line < 4; line++) {
             Quad y[WIDE];
             [[unroll]] for (uint j = 0; j < WIDE; j++) y[j] = staged[b_start + line * LINE + j * ACROSS];
@@ -148,9 +149,13 @@ void main() {
     range = depths(tile.slot);
 
     // Each 32 threads cover 4 × 8, in squares of four, so that few reads of shared memory serve all.
+    // In a tile that is too thin for that, they go row by row.
     uint team = gl_LocalInvocationIndex / 32, thread = gl_LocalInvocationIndex % 32;
-    uint down = team / (ACROSS / 8) * 4 + thread / 16 * 2 + thread % 2;
-    uint across = team % (ACROSS / 8) * 8 + thread / 2 % 8;
+    uint down = gl_LocalInvocationIndex / ACROSS, across = gl_LocalInvocationIndex % ACROSS;
+    if (DOWN >= 4 && ACROSS >= 8) {
+        down = team / max(ACROSS / 8, 1) * 4 + thread / 16 * 2 + thread % 2;
+        across = team % max(ACROSS / 8, 1) * 8 + thread / 2 % 8;
+    }
 
     [[unroll]] for (uint i = 0; i < BLOCK_M; i++) {
         [[unroll]] for (uint j = 0; j < BLOCK_N / 4; j++) sums[i * (BLOCK_N / 4) + j] = Quad(0);

@@ -120,15 +120,18 @@ void stage(Item key, uint i, uint rank) {
 // The loads or the atomics that a thread has under way at once.
 const uint BATCH = ITEMS < 8u ? ITEMS : 8u;
 
-// It loads the keys again, `batch` at a time, since a copy of this code for each key that a thread holds
-// takes a driver seconds to compile.
-void stage_exactly(uint own_first, uint batch) {
-    [[dont_unroll]] for (uint first = 0u; first < ITEMS; first += batch) {
-        Item own[BATCH];
-        [[unroll]] for (uint i = 0u; i < batch; i++) own[i] = keys[own_first + (first + i) * LANES];
-        [[unroll]] for (uint i = 0u; i < batch; i++) {
-            Item key = own_first + (first + i) * LANES < len ? encode(own[i]) : ~Item(0);
-            if (first + i < ITEMS) stage(key, first + i, exact_rank(key));
+// It loads the keys again, a few at a time and an iteration ahead, since a copy of this code for each key
+// that a thread holds takes a driver seconds to compile.
+void stage_exactly(uint own_first) {
+    const uint FEW = 2u;
+    Item next[FEW];
+    [[unroll]] for (uint i = 0u; i < FEW; i++) next[i] = keys[own_first + i * LANES];
+    [[dont_unroll]] for (uint first = 0u; first < ITEMS; first += FEW) {
+        [[unroll]] for (uint i = 0u; i < FEW; i++) {
+            uint at = own_first + (first + i) * LANES;
+            Item key = at < len ? encode(next[i]) : ~Item(0);
+            next[i] = keys[at + FEW * LANES];
+            if (ITEMS % FEW == 0u || first + i < ITEMS) stage(key, first + i, exact_rank(key));
         }
     }
 }

@@ -65,22 +65,16 @@ void main() {
 
     // The check cannot tell the keys past the end from others, so they take no chances.
     bool is_guessing = guess != NO_GUESS && is_whole;
-    for_each_turn {
-        if (is_own_turn) {
-            if (is_guessing && !are_lumpy(own)) {
-                stage_by_guessing(own);
-            } else {
-                stage_exactly(own_first, BATCH);
-            }
-        }
-        barrier();
-    }
-    if (is_guessing && !is_in_order()) {
-        rewind_counters(starts.x);
+    [[dont_unroll]] while (true) {
         for_each_turn {
-            if (is_own_turn) stage_exactly(own_first, 1u);
+            if (is_own_turn) {
+                if (is_guessing && !are_lumpy(own)) stage_by_guessing(own); else stage_exactly(own_first);
+            }
             barrier();
         }
+        if (!is_guessing || is_in_order()) break;
+        rewind_counters(starts.x);
+        is_guessing = false;
     }
 
     uint thread = gl_LocalInvocationIndex;

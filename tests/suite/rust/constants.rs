@@ -17,8 +17,13 @@ fn polynomial(#[constant] terms: &[i32], #[constant] bias: Option<i32>, #[each] 
 fn each_value_has_a_kernel_that_is_compiled_once() -> Result<()> {
     let (gpu, x) = (gpu(), [3, -2, 0]);
     let on_device = gpu.upload(&x)?;
-    let cases: [(&[i32], _); 5] =
-        [(&[], None), (&[], Some(0)), (&[1, 0, -2], None), (&[-2, 0, 1], None), (&[1, 0], Some(-2))];
+    let cases: [(&[i32], _); 5] = [
+        (&[], None),
+        (&[], Some(0)),
+        (&[1, 0, -2], None),
+        (&[-2, 0, 1], None),
+        (&[1, 0], Some(-2)),
+    ];
     for new_pipelines in [1, 0] {
         for (terms, bias) in cases {
             let before = gpu.stats().pipelines;

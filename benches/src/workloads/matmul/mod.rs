@@ -1,6 +1,7 @@
 //! Matrix products beside cuBLAS, with `f32` sums.
 //!
-//! The factors use every bit of their type, since a chip runs faster on dull numbers.
+//! The factors use every bit of their type, since a chip runs faster on dull numbers. All products of a run
+//! write to one buffer, so that each waits for the last, as in cuBLAS's stream. Otherwise volten would overlap them.
 
 mod check;
 mod shapes;
@@ -9,7 +10,7 @@ use std::ffi::{c_int, c_void};
 
 use anyhow::Result;
 use half::f16;
-use volten::algo::{self, Factor, MatrixView};
+use volten::algo::{Factor, MatrixView, gemm_update};
 use volten::{Buffer, DeviceKind, Gpu, closure};
 
 pub(super) use self::check::{apply, probe};
@@ -105,23 +106,23 @@ impl Product {
             gpu.upload(factors[factor])?.with_shape(shape)
         };
         let (a, b) = (upload((0, [k, m]))?, upload((1, [n, k]))?);
-        let own = Checked::contender("volten", &check, vec![None], move |c| {
-            let view = |factor: usize| match MatrixView::from([&a, &b][factor]) {
+        let c = match self.is_narrow {
+            true => Numbers::Narrow(gpu.zeros(batch * m * n)?.with_shape([n, m, batch])?),
+            false => Numbers::Wide(gpu.zeros(batch * m * n)?.with_shape([n, m, batch])?),
+        };
+        let own = Checked::contender("volten", &check, vec![c], move |c| {
+            let [a, b] = [0, 1].map(|factor| match MatrixView::from([&a, &b][factor]) {
                 view if self.is_transposed[factor] => view.transposed(),
                 view => view,
-            };
+            });
             let watch = Stopwatch::start();
             for _ in 0..times {
-                c[0] = None;
-                c[0] = Some(match self.is_narrow {
-                    true => Numbers::Narrow(algo::gemm_map(
-                        gpu,
-                        view(0),
-                        view(1),
-                        closure!(|sum, _| f16::from_f32(sum)),
-                    )?),
-                    false => Numbers::Wide(algo::gemm(gpu, view(0), view(1))?),
-                });
+                match &mut c[0] {
+                    Numbers::Narrow(c) => {
+                        gemm_update(gpu, a, b, c, closure!(|c, sum, _| *c = f16::from_f32(sum)))
+                    }
+                    Numbers::Wide(c) => gemm_update(gpu, a, b, c, closure!(|c, sum, _| *c = sum)),
+                }?;
             }
             gpu.wait()?;
             Ok(watch.sample())

@@ -64,6 +64,7 @@ pub(super) fn transform_lines<T: Float, X: Element + Parts<T>, Y: Parts<T>, U: E
     factors: Factors<T>,
     #[items] input: &Items<X>,
     #[items] load_weights: &Items<[T; 2]>,
+    #[items] filter: &Items<[T; 2]>,
     #[items] store_weights: &Items<[T; 2]>,
     finish: impl Fn(Y, [usize; 3]) -> U,
     #[items] output: &mut Items<U>,
@@ -138,6 +139,13 @@ pub(super) fn transform_lines<T: Float, X: Element + Parts<T>, Y: Parts<T>, U: E
     let start = list(turns(first), |turn| transformed(&roots, load(first, place(first, turn))));
     let results = chain(stages.len() - 1, start, |results, index| {
         let (stage, next) = (stages[index], stages[index + 1]);
+        if next.is_restart {
+            return list(turns(next), |turn| {
+                let weight =
+                    |m: usize| filter.get(place(next, turn)[1] + m * next.per_line()).parts();
+                transformed(&roots, list(next.radix, |m| (results[turn][m] * weight(m)).conj()))
+            });
+        }
         // The real parts pass through shared memory and then the imaginary ones, since more workgroups then fit.
         let [re, im] = [true, false].map(|is_real| {
             if index > 0 || !is_real {

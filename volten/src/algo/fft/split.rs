@@ -12,7 +12,7 @@ use crate::DeviceInfo;
 /// Enough for any length on any device.
 const MAX_PASSES: usize = 8;
 
-type Latest = LruCache<(Room, usize, usize), Arc<[Tile]>>;
+type Latest = LruCache<(Room, usize, usize, bool), Arc<[Tile]>>;
 
 static LATEST: LazyLock<Mutex<Latest>> =
     LazyLock::new(|| Mutex::new(LruCache::new(NonZero::new(256).expect("it is not zero"))));
@@ -28,7 +28,8 @@ pub(super) fn room<T>(device: &DeviceInfo) -> Room {
 }
 
 /// The tile of each pass along an axis of `len`, whose elements are `inner` apart. Each of its primes is a radix.
-pub(super) fn tiles(room: Room, len: usize, inner: usize) -> Arc<[Tile]> {
+/// Only what takes one pass can be filtered.
+pub(super) fn tiles(room: Room, len: usize, inner: usize, is_filtered: bool) -> Arc<[Tile]> {
     let inner = inner.min(MIN_RUN);
     let make = || {
         let primes = primes(len).unwrap_or_default();
@@ -40,11 +41,11 @@ pub(super) fn tiles(room: Room, len: usize, inner: usize) -> Arc<[Tile]> {
         let mut span = inner;
         let tile = |&own: &usize| {
             span *= own;
-            Tile::new(room, own, [len / own * inner < MIN_RUN, span / own < MIN_RUN])
+            Tile::new(room, own, [len / own * inner < MIN_RUN, span / own < MIN_RUN], is_filtered)
         };
         lens.iter().map(tile).collect()
     };
-    LATEST.lock().get_or_insert((room, len, inner), make).clone()
+    LATEST.lock().get_or_insert((room, len, inner, is_filtered), make).clone()
 }
 
 /// The time of a pass on lines of `len`, as a multiple of a copy's. Unless a line's elements are near to each

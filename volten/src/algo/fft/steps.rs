@@ -40,7 +40,8 @@ struct Step {
     kind: Kind,
     layout: Layout,
     factors: Factors<f64>,
-    tables: [Option<usize>; 2],
+    /// Those of the loads' weights, the filter and the stores' weights.
+    tables: [Option<usize>; 3],
     /// The elements that it writes.
     len: usize,
 }
@@ -64,45 +65,66 @@ impl<'r, T: Float, R: Recorder> Steps<'r, T, R> {
         let (sign, scale) = if is_inverse { (-1.0, 1.0 / len as f64) } else { (1.0, 1.0) };
         let load = End { held: held[0], unpadded: len, weights: None, factors: [1.0, sign] };
         let store = End { held: held[1], factors: [scale, sign * scale], ..load };
-        let Some(long) = padded(len) else { return self.add_passes(lines, [load, store]) };
+        match padded(len) {
+            Some(long) => self.add_convolution(lines, long, [load, store]),
+            None => self.add_passes(lines, [load, store], None),
+        }
+    }
 
-        // Bluestein's algorithm: between two products with a chirp, it is a convolution with that chirp.
-        checked_len::<[T; 2]>(
-            self.r,
-            self.operation,
-            "the padded input",
-            long.saturating_mul(lines.inner * lines.outer),
-        )?;
+    /// Bluestein's algorithm: between two products with a chirp, a transform is a convolution with that chirp.
+    fn add_convolution(
+        &mut self,
+        lines: Lines,
+        long: usize,
+        [load, store]: [End; 2],
+    ) -> Result<()> {
+        let all = long.saturating_mul(lines.inner * lines.outer);
+        checked_len::<[T; 2]>(self.r, self.operation, "the padded input", all)?;
         let (chirp, filter) = (self.tables.len(), self.tables.len() + 1);
-        self.tables.push(chirp::call(self.r, long, len, T::of(step(2 * len)))?);
-        // An end that needs no weights takes the chirp's first, which is 1, so that all three share their kernels.
+        self.tables.push(chirp::call(self.r, long, lines.len, T::of(step(2 * lines.len)))?);
+        let room = room::<T>(self.r.device());
+        let is_one_pass = |inner| tiles(room, long, inner, false).len() == 1;
+        // An end that needs no weights takes the chirp's first, which is 1, so that all passes share their kernels.
         let whole =
-            End { held: long, unpadded: long, weights: Some([chirp, 0]), factors: [1.0, 1.0] };
-        let earlier = std::mem::take(&mut self.steps);
-        self.add_passes(Lines { len: long, inner: 1, outer: 1, held: [long; 2] }, [whole; 2])?;
+            End { held: long, unpadded: long, weights: Some([chirp, 0]), factors: [1.0; 2] };
+        let conjugated = End { factors: [1.0, -1.0], ..whole };
+
+        let (earlier, one) = (
+            std::mem::take(&mut self.steps),
+            Lines { len: long, inner: 1, outer: 1, held: [long; 2] },
+        );
+        if is_one_pass(1) && lines.inner == 1 {
+            // So does this, which filters a lone 1 by the chirp. That is symmetric, so the result is its spectrum.
+            self.add_passes(one, [End { held: 1, unpadded: 1, ..whole }, conjugated], Some(chirp))?;
+        } else {
+            self.add_passes(one, [whole; 2], None)?;
+        }
         let spectrum =
             self.run::<[T; 2], [T; 2], _>(&&self.tables[chirp], &unchanged(), long.into())?;
         self.steps = earlier;
         self.tables.push(spectrum);
 
-        let (lines, scale) = (Lines { len: long, ..lines }, scale / long as f64);
-        let [chirp, filter] = [chirp, filter].map(|table| Some([table, long - 1]));
+        let (lines, [re, im]) =
+            (Lines { len: long, ..lines }, store.factors.map(|it| it / long as f64));
+        let weights = Some([chirp, long - 1]);
+        let (load, store) = (End { weights, ..load }, End { weights, factors: [re, -im], ..store });
+        if is_one_pass(lines.inner) {
+            return self.add_passes(lines, [load, store], Some(filter));
+        }
         self.add_passes(
             lines,
-            [
-                End { weights: chirp, ..load },
-                End { weights: filter, factors: [1.0, -1.0], ..whole },
-            ],
+            [load, End { weights: Some([filter, long - 1]), ..conjugated }],
+            None,
         )?;
-        self.add_passes(
-            lines,
-            [whole, End { weights: chirp, factors: [scale, -sign * scale], ..store }],
-        )
+        self.add_passes(lines, [whole, store], None)
     }
 
-    fn add_passes(&mut self, Lines { len, inner, outer, .. }: Lines, ends: [End; 2]) -> Result<()> {
+    /// With the table `filter`, the results are multiplied by that, and their conjugates are transformed again.
+    fn add_passes(&mut self, lines: Lines, ends: [End; 2], filter: Option<usize>) -> Result<()> {
+        let Lines { len, inner, outer, .. } = lines;
         checked_len::<[T; 2]>(self.r, self.operation, "input", len * inner * outer)?;
-        let (tiles, mut span) = (tiles(room::<T>(self.r.device()), len, inner), 1);
+        let (tiles, mut span) =
+            (tiles(room::<T>(self.r.device()), len, inner, filter.is_some()), 1);
         let middle = End { held: len, unpadded: len, weights: None, factors: [1.0; 2] };
         for (index, tile) in tiles.iter().enumerate() {
             let [load, store] = [(0, 0), (1, tiles.len() - 1)]
@@ -140,7 +162,7 @@ impl<'r, T: Float, R: Recorder> Steps<'r, T, R> {
                     [load, store].map(|it| it.weights.map_or(0, |it| it[1] as u32)),
                 ),
                 factors: [step(span * own), load.factors[1], store.factors[0], store.factors[1]],
-                tables: [load, store].map(|it| it.weights.map(|it| it[0])),
+                tables: [load.weights.map(|it| it[0]), filter, store.weights.map(|it| it[0])],
                 len: outer * inner * store.held,
             });
             span *= own;
@@ -179,7 +201,7 @@ impl<'r, T: Float, R: Recorder> Steps<'r, T, R> {
         let mut output = unsafe { self.r.uninit::<U>(step.len) }?.with_shape(shape)?;
         let (stages, mut layout) = (&step.tile.0[step.tile.1].stages, step.layout);
         [layout.2[1], layout.2[2]] = [0, 1].map(|axis| shape.dims()[axis] as u32);
-        let (lines, [before, after]) =
+        let (lines, [before, filter, after]) =
             (layout.1[0], step.tables.map(|it| it.map_or(no_weights, |it| &self.tables[it])));
         let work = u64::from(lines) * (stages[0].len * stages.len()) as u64 * WORK;
         let threads = Threads::groups([lines.div_ceil(stages[0].lines as u32), 1, 1]).work(work);
@@ -193,6 +215,7 @@ impl<'r, T: Float, R: Recorder> Steps<'r, T, R> {
             factors,
             input,
             &before,
+            &filter,
             &after,
             finish,
             &mut &mut output,

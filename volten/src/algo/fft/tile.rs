@@ -37,6 +37,9 @@ constants! {
         radix: usize,
         /// The product of the earlier radices.
         span: usize,
+        /// Whether it starts a second transform, of the conjugates of the results times a filter. It has the radix
+        /// of the stage before it, so each thread has its inputs already.
+        is_restart: bool,
         /// Whether neighbouring threads take one line, and not neighbouring lines.
         is_along: bool,
         /// The m-th result of the butterfly b goes to m × `pitch` + b.
@@ -113,10 +116,13 @@ impl Room {
 
 impl Tile {
     /// For lines of `len`, of which `room` holds one. For the loads and for the stores, `is_along` says whether a
-    /// line's elements are nearer to each other than to the next line's.
-    pub(super) fn new(room: Room, len: usize, is_along: [bool; 2]) -> Self {
-        // A stage of radix 1 only moves the elements, so that neighbouring threads reach neighbouring memory.
+    /// line's elements are nearer to each other than to the next line's. If it `is_filtered`, it makes two transforms.
+    pub(super) fn new(room: Room, len: usize, is_along: [bool; 2], is_filtered: bool) -> Self {
         let mut radices = radices(len);
+        if is_filtered {
+            radices.extend(radices.clone().iter().rev());
+        }
+        // A stage of radix 1 only moves the elements, so that neighbouring threads reach neighbouring memory.
         let is_scattered = |radix: usize| len > 1 && len / radix < MIN_RUN;
         if is_along[0] && is_scattered(radices[0]) {
             radices.insert(0, 1);
@@ -130,8 +136,10 @@ impl Tile {
         let mut span = 1;
         let stage = |(index, &radix): (usize, &usize)| {
             let is_along = is_along[usize::from(index + 1 == radices.len())];
-            span *= radix;
-            Stage { len, lines, radix, span: span / radix, is_along, pitch: 0, step: step(span) }
+            let is_restart = span == len && radix > 1;
+            span = if is_restart { radix } else { span * radix };
+            let step = step(span);
+            Stage { len, lines, radix, span: span / radix, is_restart, is_along, pitch: 0, step }
         };
         let mut stages: Vec<_> = radices.iter().enumerate().map(stage).collect();
         for index in 1..stages.len() {

@@ -89,12 +89,14 @@ pub fn gemm_update<'a, A: Operand, B: Operand<Sum = A::Sum>, U: Element, R: Reco
         within_range::<U>(r, "gemm_update", "c", layout.len)?;
         within_range::<A::Sum>(r, "gemm_update", "a sum for each element of c", layout.len)?;
         let (shape, places) = (Shape::from(layout.len), places_in(layout));
+        let has_gaps = Shape::from(layout.dims).count() < layout.len;
         let mut c = elements.as_mut_slice().with_shape(shape)?;
         let Some(product) = factors.into_product(layout) else {
-            return update_sums::run(r, shape, &update, places, c, &r.zeros(layout.len)?);
+            return update_sums::run(r, shape, has_gaps, &update, places, c, &r.zeros(layout.len)?);
         };
         multiply::<A::Sum, R>(r, &product, &mut |kernel, args| {
-            let (c, compiled) = (&mut c, update_sums::<A::Sum, U>::compiled_for_device(&update)?);
+            let (c, compiled) =
+                (&mut c, update_sums::<A::Sum, U>::compiled_for_device(has_gaps, &update)?);
             let mut call = with_threads(Call::new(compiled), &shape).closure(&update);
             Argument::<Value<Places>, R>::pass(&places, &mut call);
             call.items(&c).run_after::<A::Sum>(r, (kernel, args), ("c", shape), |call| call)
@@ -122,7 +124,7 @@ fn check_result(layout: Layout, expected: Shape) -> Result<()> {
 }
 
 /// From an element's index to its place in a view. The rows hold the three strides, longest first; the
-/// axis of each; the view's shape; and its start, and whether it leaves elements out.
+/// axis of each; the view's shape; and its start.
 type Places = [[u32; 3]; 4];
 
 fn places_in(layout: Layout) -> Places {
@@ -130,8 +132,7 @@ fn places_in(layout: Layout) -> Places {
     for (rank, axis) in layout.nesting().enumerate() {
         (strides[rank], axes[rank]) = (layout.strides[axis] as u32, axis as u32);
     }
-    let has_gaps = Shape::from(layout.dims).count() < layout.len;
-    [strides, axes, layout.dims.map(|it| it as u32), [layout.start as u32, has_gaps.into(), 0]]
+    [strides, axes, layout.dims.map(|it| it as u32), [layout.start as u32, 0, 0]]
 }
 
 #[crate::kernel]
@@ -146,12 +147,13 @@ fn map_sums<S: Element, U: Element>(
 #[crate::kernel]
 fn update_sums<S: Element, U: Element>(
     thread: Thread,
+    #[constant] has_gaps: bool,
     update: impl Fn(&mut U, S, [usize; 3]),
     places: Places,
     #[each] c: &mut U,
     #[each] sum: S,
 ) {
-    let [strides, axes, shape, [start, has_gaps, _]] = places;
+    let [strides, axes, shape, [start, ..]] = places;
     let locate = || {
         let mut rest = (thread.x() as u32).wrapping_sub(start);
         let steps = strides.map(|stride| {
@@ -163,7 +165,7 @@ fn update_sums<S: Element, U: Element>(
         ([0, 1, 2].map(|axis| along(axis, 0) + along(axis, 1) + along(axis, 2)), rest)
     };
     // Only where it could not be linked does it meet elements that have no sum.
-    if has_gaps != 0 {
+    if has_gaps {
         let ([x, y, z], rest) = locate();
         if thread.x() < start as usize
             || rest != 0

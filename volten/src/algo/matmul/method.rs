@@ -30,6 +30,10 @@ const TILED: &[(Sides, Sides, usize)] = &[
     ([64, 32], [4, 4], 32),
     ([32, 64], [4, 4], 32),
     ([32, 32], [4, 4], 16),
+    ([64, 16], [4, 4], 16),
+    ([16, 64], [4, 4], 16),
+    ([128, 4], [4, 4], 8),
+    ([4, 128], [4, 4], 8),
 ];
 
 /// Tiles and patches, counted in matrices. Then the matrices along a slice of a step, and the slices.
