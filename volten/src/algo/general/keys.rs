@@ -180,12 +180,13 @@ fn reduce_keyed<K: Row, T: Row, const TUNED: bool, const ROWS: usize>(
             |quad, is_whole| fetch(keys, quad, is_whole, len),
             |quad, it, before| heads(quad, it, before, len),
         ),
-        |[quad, at]: [usize; 2], (_, four): (K, [K; 4]), runs, total| {
+        |head: usize, runs, total| {
             if runs > 0 {
                 totals.set(runs - 1, total);
             }
-            if 4 * quad + at < len {
-                firsts.set(runs, four[at]);
+            if head < len {
+                // Keeping the key since it was fetched would take too many registers.
+                firsts.set(runs, keys.get(head));
             } else {
                 count[0] = runs as u32;
             }

@@ -102,7 +102,7 @@ impl<'a> Tile<'a> {
         index * ROWS * threads + (self.team.index * ROWS + row) * lanes + lane
     }
 
-    /// `count`, which a driver cannot know. So it leaves a loop rolled, or a load repeated, and saves registers.
+    /// `count`, which a driver cannot know. So it leaves a loop rolled, and saves registers.
     pub(super) fn rolled(self, count: usize) -> usize {
         count * self.words.min(1)
     }

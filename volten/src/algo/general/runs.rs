@@ -120,29 +120,29 @@ pub(super) fn scan_runs<F: Copy, T: Copy, const QUADS: usize>(
     scan_heads::<F, T, QUADS>(tile, (items, len, len), (identity, &op), starts, emit);
 }
 
-/// Tells `at_head` each head, `len` among them, as a quad and a place in it. It adds what is fetched for that, how many runs have started
-/// before it, and the total of the last of those. `starts` is as for [`scan_heads`].
+/// Tells `at_head` the position of each head, `len` among them, how many runs have started before it, and the
+/// total of the last of those. `starts` is as for [`scan_heads`].
 #[crate::function]
 pub(super) fn reduce_runs<F: Copy, T: Copy, const QUADS: usize>(
     tile: Tile<'_>,
     (items, len): (&Items<T>, usize),
     (identity, op): (T, impl Fn(T, T) -> T),
-    (fetch, find): (impl Fn(usize, bool) -> F, impl Fn(usize, F, Option<F>) -> u32),
-    mut at_head: impl FnMut([usize; 2], F, usize, T),
+    starts: (impl Fn(usize, bool) -> F, impl Fn(usize, F, Option<F>) -> u32),
+    mut at_head: impl FnMut(usize, usize, T),
 ) {
-    let emit = |quad: usize, is_whole, heads: u32, four: [T; 4], (mut runs, mut total): Run<T>| {
-        if heads == 0 {
-            return;
-        }
-        // Keeping it since the first time would take too many registers.
-        let fetched = fetch(tile.rolled(quad), is_whole);
-        each(four, |at, item| {
-            if heads >> at & 1 == 1 {
-                at_head([quad, at], fetched, runs as usize, total);
-                (runs, total) = (runs + 1, identity);
-            }
-            total = op(total, item);
+    let emit = |quad: usize, _, mut heads: u32, four: [T; 4], (runs, mut total): Run<T>| {
+        let [a, b, c, d] = std::array::from_fn(|at| {
+            let before = total;
+            total = op(if heads >> at & 1 == 1 { identity } else { total }, four[at]);
+            before
         });
+        // As a loop it has all lanes that have a head write together, and is quick to compile.
+        for run in runs..runs + heads.count_ones() {
+            let at = heads.trailing_zeros() as usize;
+            let [even, odd] = if at < 2 { [a, b] } else { [c, d] };
+            at_head(4 * quad + at, run as usize, if at % 2 == 0 { even } else { odd });
+            heads &= heads - 1;
+        }
     };
-    scan_heads::<F, T, QUADS>(tile, (items, len, len + 1), (identity, &op), (&fetch, find), emit);
+    scan_heads::<F, T, QUADS>(tile, (items, len, len + 1), (identity, &op), starts, emit);
 }

@@ -134,3 +134,52 @@ pub(super) fn best(device: &Device, problem: &Problem) -> Result<Prepared> {
     LATEST.lock().put((*device, *problem), prepared.clone());
     Ok(prepared)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::factor::Formatted;
+    use super::super::product::Storage;
+    use super::*;
+
+    const SMALLEST: Device = Device {
+        index: 0,
+        cores: 1,
+        is_software: false,
+        threads: 128,
+        shared_bytes: 16 << 10,
+        registers: 48,
+        matrices: None,
+    };
+
+    fn problem<T: Formatted>([batches, m, n, k]: [usize; 4], is_along_k: [bool; 2]) -> Problem {
+        let storage = |(side, is_along_k): (usize, bool)| {
+            let line = T::FORMAT.bytes * if is_along_k { k } else { side };
+            Storage {
+                format: T::FORMAT,
+                is_along_k,
+                alignment: 1 << (line | 16).trailing_zeros(),
+                is_batched: batches > 1,
+            }
+        };
+        let factors = [(m, is_along_k[0]), (n, is_along_k[1])].map(storage);
+        Problem { m, n, k, batches, factors, is_in_quads: n % 4 == 0 }
+    }
+
+    #[test]
+    fn a_device_with_few_registers_gets_no_tiles() {
+        let mut rng = fastrand::Rng::with_seed(16);
+        for _ in 0..200 {
+            let (sizes, is_along_k) =
+                ([(); 4].map(|()| (rng.f64() * 12.0).exp2() as usize), [rng.bool(), rng.bool()]);
+            for problem in
+                [problem::<f32>, problem::<f64>, problem::<i8>].map(|make| make(sizes, is_along_k))
+            {
+                let all = Choice::all(&SMALLEST, &problem);
+                let suits = |&(choice, time): &(Choice, f64)| {
+                    matches!(choice.method, Method::Direct { threads: 128, .. }) && time.is_normal()
+                };
+                assert!(!all.is_empty() && all.iter().all(suits), "{problem:?}: {all:?}");
+            }
+        }
+    }
+}

@@ -1,8 +1,8 @@
 //! How long a product will take, in cycles of a core.
 //!
 //! A core runs as many workgroups at once as fit. A turn of their loops takes as long as the core is busy with all
-//! of them, or as one waits for its loads, whichever is more. The rates were fitted to the times of every choice
-//! on some two hundred shapes on NVIDIA's Hopper, and stand for other devices too.
+//! of them, or as one waits for its loads, whichever is more. The rates were fitted to the times of the likelier
+//! choices on some two hundred shapes on NVIDIA's Hopper, and stand for other devices too.
 
 use super::device::Device;
 use super::method::{Method, area};
@@ -11,48 +11,45 @@ use super::product::{Problem, Storage};
 /// What a workgroup does, or how much of that a core does in a cycle.
 #[derive(Clone, Copy)]
 struct Amounts {
-    /// In a turn: products, what it fetches, what it fetches at a further cost, and what it reads from nearby.
-    turn: [f64; 4],
-    /// At its end.
-    stores: f64,
+    /// In a turn: products, what it fetches, what it fetches at a further cost, the cache lines that its loads
+    /// touch, and the numbers that it reads from shared memory.
+    turn: [f64; 5],
+    /// Once: threads to start, and sums that it stores in quads, stores singly, stores far apart, and adds up.
+    ends: [f64; 5],
 }
 
 /// How fast a kind of kernel is.
 struct Rates {
     speed: Amounts,
-    /// How many times as slowly it stores single numbers.
-    scattering: f64,
-    /// The cycles that it takes to start a thread.
-    per_thread: f64,
-    /// Those that a workgroup waits in a turn if the product fits in the cache and if not, and at its two ends.
+    /// The cycles that a workgroup waits in a turn if the product fits in the cache and if not, and at its two ends.
     waits: [f64; 3],
     /// The share of its busy time in which a lone workgroup's waits do not pass.
     exposure: f64,
 }
 
+/// The rate of what a kind of kernel does not do.
+const NONE: f64 = f64::INFINITY;
+
 const DIRECT: Rates = Rates {
-    speed: Amounts { turn: [115.0, 17.6, 126.0, 7.5], stores: 9.8 },
-    scattering: 1.2,
-    per_thread: 0.49,
-    waits: [371.0, 738.0, 2000.0],
-    exposure: 0.74,
+    speed: Amounts { turn: [135.0, 18.6, 161.0, 3.0, NONE], ends: [48.0, 160.0, 1.34, 1.1, 3.3] },
+    waits: [756.0, 991.0, 1500.0],
+    exposure: 0.34,
 };
 const TILED: Rates = Rates {
-    speed: Amounts { turn: [168.0, 52.2, 15.4, 206.0], stores: 28.6 },
-    scattering: 1.6,
-    per_thread: 0.23,
-    waits: [474.0, 646.0, 1700.0],
-    exposure: 0.4,
+    speed: Amounts {
+        turn: [180.0, 44.5, 12.6, 0.82, 17_500.0],
+        ends: [48.0, 7.5, 2.0, NONE, NONE],
+    },
+    waits: [487.0, 748.0, 2100.0],
+    exposure: 0.58,
 };
 const COOPERATIVE: Rates = Rates {
-    speed: Amounts { turn: [3200.0, 69.9, 16.0, 65.6], stores: 34.1 },
-    scattering: 1.6,
-    per_thread: 1.8,
-    waits: [321.0, 497.0, 2800.0],
-    exposure: 0.2,
+    speed: Amounts { turn: [8500.0, 168.0, 21.1, 1.06, 55.2], ends: [15.2, 6.6, 1.8, NONE, 33.0] },
+    waits: [209.0, 508.0, 3300.0],
+    exposure: 0.29,
 };
-/// The bytes of a core's share of memory's bandwidth.
-const MEMORY: f64 = 13.6;
+/// The bytes of a core's share of the bandwidth of the cache, and of memory.
+const BANDWIDTHS: [f64; 2] = [28.4, 14.7];
 /// The cycles that adding up parts takes: for its barrier and its dispatch, for each part, and for a core's byte.
 const ADDING: [f64; 3] = [12000.0, 76.6, 0.09];
 
@@ -78,16 +75,12 @@ pub(super) fn cycles(
         }
         _ => (depth / method.turn()) as f64,
     };
-    let turn: f64 =
-        amounts.turn.iter().zip(rates.speed.turn).map(|(amount, rate)| amount / rate).sum();
-    let scattering = if problem.n.is_multiple_of(4) { 1.0 } else { rates.scattering };
-    let (threads, bytes) = (method.threads(), bytes_in(problem));
-    let busy = turns * turn
-        + amounts.stores * scattering / rates.speed.stores
-        + threads as f64 * rates.per_thread;
-    let alone = turns * rates.waits[usize::from(bytes > CACHE * cores)]
-        + rates.waits[2]
-        + rates.exposure * busy;
+    let time =
+        |amounts: [f64; 5], speed: [f64; 5]| (0..5).map(|it| amounts[it] / speed[it]).sum::<f64>();
+    let busy = turns * time(amounts.turn, rates.speed.turn) + time(amounts.ends, rates.speed.ends);
+    let (threads, bytes) = (method.threads(), bytes_in(problem) / cores);
+    let source = usize::from(bytes > CACHE);
+    let alone = turns * rates.waits[source] + rates.waits[2] + rates.exposure * busy;
 
     let room = [
         REGISTERS / (method.registers(problem) * threads),
@@ -104,7 +97,7 @@ pub(super) fn cycles(
 
     let result = (problem.len() * problem.sum_bytes()) as f64;
     let adding = ADDING[0] + parts as f64 * (ADDING[1] + result / cores * ADDING[2]);
-    on_cores.hypot(bytes / cores / MEMORY) + if parts > 1 { adding } else { 0.0 }
+    on_cores.hypot(bytes / BANDWIDTHS[source]) + if parts > 1 { adding } else { 0.0 }
 }
 
 /// Those of the factors and the result.
@@ -118,49 +111,47 @@ fn bytes_in(problem: &Problem) -> f64 {
 
 fn amounts(problem: &Problem, method: Method) -> (&'static Rates, Amounts) {
     let (turn, threads) = (method.turn(), method.threads());
-    // Bytes, and the elements of a factor that is not aligned to `unit` of them.
-    let staged = |tile: [usize; 2], unit: &dyn Fn(usize) -> usize| {
-        let each = [0, 1].map(|it| {
-            (tile[it] * turn, problem.factors[it].format.bytes, problem.factors[it].alignment)
+    // Bytes, the elements that are not aligned to `unit` of those, and cache lines.
+    let staged = |tile: [usize; 2], step: usize, unit: &dyn Fn(usize) -> usize| {
+        let [a, b] = [0, 1].map(|it| {
+            let Storage { format, is_along_k, alignment, .. } = problem.factors[it];
+            let (len, line) = (tile[it] * turn, if is_along_k { step } else { tile[it] });
+            let unaligned = if alignment < unit(format.bytes) { len } else { 0 };
+            [len * format.bytes, unaligned, len / line * (line * format.bytes).div_ceil(CACHE_LINE)]
         });
-        let unaligned =
-            each.map(|(len, bytes, alignment)| if alignment < unit(bytes) { len } else { 0 });
-        [each[0].0 * each[0].1 + each[1].0 * each[1].1, unaligned[0] + unaligned[1]]
+        [0, 1, 2].map(|it| a[it] + b[it])
     };
-    let (rates, outputs, [fetched, dearer], near, stores) = match method {
-        Method::Tiled { tile, block, .. } => (
-            &TILED,
-            area(tile),
-            staged(tile, &|bytes| (4 * bytes).min(16)),
-            threads * (block[0] + block[1]) * turn,
-            4 * area(tile),
-        ),
-        Method::Cooperative { tile, patch, slices, .. } => {
-            let near = area(tile) / area(patch) * (patch[0] + patch[1]) * turn;
-            (&COOPERATIVE, area(tile), staged(tile, &|_| 16), near, (4 + slices) * area(tile))
+    let (rates, sums, [fetched, dearer, lines], shared, [far_apart, added]) = match method {
+        Method::Tiled { tile, block, step } => {
+            let shared = threads * (block[0] + block[1]) * turn;
+            (&TILED, area(tile), staged(tile, step, &|bytes| (4 * bytes).min(16)), shared, [0; 2])
+        }
+        Method::Cooperative { tile, patch, step, slices, .. } => {
+            let shared = area(tile) / area(patch) * (patch[0] + patch[1]) * turn;
+            let added = (slices - 1) * area(tile);
+            (&COOPERATIVE, area(tile), staged(tile, step, &|_| 16), shared, [0, added])
         }
         Method::Direct { block, slices, deep, .. } => {
             let (blocks, wide) = (threads / slices, problem.larger());
             let [[a_loads, a_lines], [b_loads, b_lines]] =
                 [0, 1].map(|it| requests(problem, it, block, [blocks, slices]));
-            let bytes = blocks * turn * block[wide] * problem.factors[wide].format.bytes;
-            let stores = area(block) * (4 * blocks + if slices > 1 { threads } else { 0 });
-            let near = (a_lines + b_lines) * deep * threads / LANES;
-            (
-                &DIRECT,
-                blocks * area(block),
-                [(a_loads + b_loads) * deep * threads, bytes],
-                near,
-                stores,
-            )
+            let Storage { format, is_along_k, .. } = problem.factors[wide];
+            let fetches = [
+                (a_loads + b_loads) * deep * threads,
+                blocks * turn * block[wide] * format.bytes,
+                (a_lines + b_lines) * deep * threads / LANES,
+            ];
+            let (sums, goes_down) = (blocks * area(block), is_along_k == (wide == 1));
+            let ends =
+                if slices > 1 { [0, sums * slices] } else { [sums * usize::from(goes_down), 0] };
+            (&DIRECT, sums, fetches, 0, ends)
         }
     };
+    let [in_quads, singly] = if problem.n.is_multiple_of(4) { [sums, 0] } else { [0, sums] };
+    let turn = [sums * turn, fetched, dearer, lines, shared].map(|it| it as f64);
     (
         rates,
-        Amounts {
-            turn: [outputs * turn, fetched, dearer, near].map(|it| it as f64),
-            stores: stores as f64,
-        },
+        Amounts { turn, ends: [threads, in_quads, singly, far_apart, added].map(|it| it as f64) },
     )
 }
 
@@ -192,5 +183,8 @@ fn requests(
         true => sides * (depths * 4 * bytes).div_ceil(CACHE_LINE),
         false => depths * (sides * side * bytes).div_ceil(CACHE_LINE),
     };
-    [loads, loads * lines]
+    // If each lane has several long lines to itself, the cache loses them between its loads.
+    let is_crowded =
+        storage.is_along_k && sides == LANES && side > 1 && problem.k * bytes > CACHE_LINE / 4;
+    [loads, (loads * lines) << usize::from(is_crowded)]
 }
