@@ -11,11 +11,13 @@ const HEIGHT: usize = 400;
 const SIZE: [usize; 2] = [WIDTH, HEIGHT];
 /// From the aperture's centre to the middle of a side.
 const RADIUS: f32 = 17.0;
+/// The convolution wraps round, so this much of each edge is cut off.
+const MARGIN: usize = 20;
 
 /// Four numbers from 0 to 1 for a cell of a grid.
 #[volten::function]
 fn random(cell: [usize; 2], grid: u32) -> [f32; 4] {
-    philox([cell[0] as u32, cell[1] as u32, grid, 0], [16, 0]).map(philox_uniform)
+    philox_uniform(philox([cell[0] as u32, cell[1] as u32, grid, 0], [16, 0]))
 }
 
 /// The light in a plane for each of red, green and blue. Lamps are far brighter than white.
@@ -29,7 +31,7 @@ fn town(thread: Thread) -> f32 {
     }
     let [chance, hue, power, _] = random([x / 2, y / 2], 1);
     let is_lit = x % 12 > 6 && y % 16 > 9 && random([x / 12, y / 16], 2)[0] < 0.3;
-    if chance < 0.0018 && (24..WIDTH - 24).contains(&x) && y < HEIGHT - 24 {
+    if chance < 0.002 {
         let colours = [[1.0, 0.45, 0.1], [1.0, 0.75, 0.35], [1.0, 0.1, 0.08], [0.1, 0.6, 1.0]];
         (10.0 + 150.0 * power.powi(3)) * colours[(4.0 * hue) as usize][channel]
     } else if is_lit {
@@ -62,7 +64,7 @@ fn blur<R: Recorder>(r: &R, planes: &Buffer<f32, R>) -> volten::Result<Buffer<f3
 /// The left quarter stays in focus.
 #[volten::kernel(format = Rgba8)]
 fn develop(thread: Thread, sharp: &Grid<f32>, blurred: &Grid<f32>) -> [f32; 4] {
-    let [x, y, _] = thread.id();
+    let [x, y] = [thread.x() + MARGIN, thread.y() + MARGIN];
     let [red, green, blue] = [0, 1, 2].map(|channel| {
         let light = if x < WIDTH / 4 { sharp[[x, y, channel]] } else { blurred[[x, y, channel]] };
         (1.0 - (-1.5 * light.max(0.0)).exp()).powf(1.0 / 2.2)
@@ -86,8 +88,10 @@ fn main() -> Result<()> {
         ensure!((found[at] - sum).abs() < 1e-4, "the GPU has {}, and the CPU {sum}", found[at]);
     }
 
-    let pixels = develop::call(&gpu, SIZE, &sharp, &blurred)?.read::<u8>()?;
-    image::save_buffer("bokeh.png", &pixels, WIDTH as u32, HEIGHT as u32, image::ColorType::Rgba8)?;
+    let size = SIZE.map(|side| side - 2 * MARGIN);
+    let pixels = develop::call(&gpu, size, &sharp, &blurred)?.read::<u8>()?;
+    let [width, height] = size.map(|side| side as u32);
+    image::save_buffer("bokeh.png", &pixels, width, height, image::ColorType::Rgba8)?;
     println!("wrote bokeh.png; the light is spread as on the CPU");
     Ok(())
 }

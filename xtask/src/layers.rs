@@ -66,7 +66,7 @@ const SOURCES: &[Rules] = &[
             ("debug", Uses::Only("resource runtime error report")),
             ("interop", Uses::Only("resource ir error report volten_sys")),
             ("build", Uses::Only("kernel cache error report volten_compiler")),
-            ("algo_support", Uses::Only("resource volten_compiler")),
+            ("algo_support", Uses::Only("resource cache volten_compiler")),
             ("algo", Uses::PublicApi("rust algo_support")),
         ],
         acyclic: &[

@@ -263,7 +263,8 @@ fn an_index_that_a_loop_steps_reads_zero_wherever_it_is_out_of_range() {
 
 #[test]
 fn arithmetic_that_nearly_bounds_an_index_is_still_clamped() {
-    let rows: [(&str, fn(u32) -> u32); 9] = [
+    type OnCpu = fn(u32) -> u32;
+    let rows: [(&str, OnCpu); 9] = [
         ("i & 3", |i| i & 3),
         ("i & 4", |i| i & 4),
         ("i % 5", |i| i % 5),

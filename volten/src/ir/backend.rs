@@ -33,6 +33,7 @@ pub(crate) trait Backend: Clone {
     fn info(&self) -> &DeviceInfo;
 
     /// What its kernels will record.
+    #[cfg_attr(not(feature = "rust"), expect(dead_code, reason = "only typed calls ask"))]
     fn probes(&self) -> Probes;
 
     /// Memory that may hold anything. The caller overwrites all of it before a user can read it.

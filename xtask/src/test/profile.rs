@@ -65,6 +65,8 @@ pub(super) const ALL: [Profile; 8] = [
         device: Device::SwiftShader,
         part: &[
             "algo::plans",
+            "gemm::plans",
+            "fft::functions",
             "general::counted",
             "safety::",
             "builder::",
@@ -82,6 +84,8 @@ pub(super) const ALL: [Profile; 8] = [
         part: &[
             "algo::plans",
             "general::flat",
+            "gemm::kernels::seeded",
+            "fft::lengths::large_primes",
             "builder::",
             "images::",
             "limits::",

@@ -13,6 +13,9 @@ use crate::target::Target::Speed;
 use crate::workloads::{log_uniform, unless_measured};
 use crate::{Bench, Race};
 
+/// The batch, M, N and K, and which factors are transposed.
+type Layout = ([usize; 4], [bool; 2]);
+
 /// The batch, M, N and K.
 const LISTED: [[usize; 4]; 8] = [
     [1, 1024, 1024, 1024],
@@ -41,14 +44,14 @@ pub(in super::super) fn hgemm_sweep(bench: &Bench) -> Result<Race<'_>> {
     Ok(race::<f16>(bench, ("seeded shapes", seeded(bench)), [0.65, 0.4], None))
 }
 
-fn listed(bench: &Bench) -> Vec<([usize; 4], [bool; 2])> {
+fn listed(bench: &Bench) -> Vec<Layout> {
     let divisor = if bench.is_small() { 32 } else { 1 };
     LISTED.iter().map(|sizes| (sizes.map(|it| it.div_ceil(divisor)), [false; 2])).collect()
 }
 
 /// Sides from 1 to 8,192, of which half are multiples of 8, with a batch for one in four. Each has work enough to
 /// measure the device and not the host.
-fn seeded(bench: &Bench) -> Vec<([usize; 4], [bool; 2])> {
+fn seeded(bench: &Bench) -> Vec<Layout> {
     let (mut rng, (count, most)) =
         (fastrand::Rng::with_seed(16), if bench.is_small() { (3, 128) } else { (100, 8192) });
     let shape = || {
@@ -69,7 +72,7 @@ fn seeded(bench: &Bench) -> Vec<([usize; 4], [bool; 2])> {
 /// `mean` and `least` are targets for all, and `thin` one for each that has a side of 16 or less.
 fn race<'a, T: Number>(
     bench: &'a Bench,
-    (what, shapes): (&str, Vec<([usize; 4], [bool; 2])>),
+    (what, shapes): (&str, Vec<Layout>),
     [mean, least]: [f64; 2],
     thin: Option<f64>,
 ) -> Race<'a> {

@@ -26,19 +26,16 @@ fn lines_of_several_passes_are_right() -> Result<()> {
     let gpu = gpu();
     let sizes = [[8192, 1, 1], [30_030, 1, 1], [3, 9000, 1], [20, 5000, 1]];
     sizes.into_iter().try_for_each(|size| check_complex::<f32>(&gpu, size, 2))?;
-    // Three passes on any device.
-    check_complex::<f32>(
-        &gpu,
-        [if gpu.device().kind == DeviceKind::Software { 1 << 20 } else { 3 << 22 }, 1, 1],
-        1,
-    )
+    // Three passes.
+    let len = if gpu.device().kind == DeviceKind::Software { 1 << 20 } else { 5 << 20 };
+    check_complex::<f32>(&gpu, [len, 1, 1], 1)
 }
 
 #[test]
 fn large_primes_are_right() -> Result<()> {
     let gpu = gpu();
     // The squares of the last one's indices need more than 32 bits.
-    let sizes = [[37, 1, 1], [1009, 1, 1], [5, 2 * 41, 1], [70_001, 1, 1]];
+    let sizes = [[37, 1, 1], [1009, 1, 1], [5, 2 * 41, 1], [2, 43, 1], [70_001, 1, 1]];
     sizes.into_iter().try_for_each(|size| check_complex::<f32>(&gpu, size, 3))
 }
 

@@ -1,11 +1,12 @@
 //! Four neighbouring items, which a thread loads at once.
 
 use crate::rust::support::templates::Items;
+use crate::rust::unroll;
 
 /// Visits the items in order. It is no loop, so they can stay in registers.
 #[crate::function]
 pub(super) fn each<T: Copy, const N: usize>(items: [T; N], mut visit: impl FnMut(usize, T)) {
-    let _: [(); N] = std::array::from_fn(|at| visit(at, items[at]));
+    unroll(N, |at| visit(at, items[at]));
 }
 
 #[crate::function]

@@ -131,6 +131,9 @@ pub(super) fn reduce_runs<F: Copy, T: Copy, const QUADS: usize>(
     mut at_head: impl FnMut(usize, usize, T),
 ) {
     let emit = |quad: usize, _, mut heads: u32, four: [T; 4], (runs, mut total): Run<T>| {
+        if heads == 0 {
+            return;
+        }
         let [a, b, c, d] = std::array::from_fn(|at| {
             let before = total;
             total = op(if heads >> at & 1 == 1 { identity } else { total }, four[at]);
@@ -140,7 +143,7 @@ pub(super) fn reduce_runs<F: Copy, T: Copy, const QUADS: usize>(
         for run in runs..runs + heads.count_ones() {
             let at = heads.trailing_zeros() as usize;
             let [even, odd] = if at < 2 { [a, b] } else { [c, d] };
-            at_head(4 * quad + at, run as usize, if at % 2 == 0 { even } else { odd });
+            at_head(4 * quad + at, run as usize, if at & 1 == 0 { even } else { odd });
             heads &= heads - 1;
         }
     };

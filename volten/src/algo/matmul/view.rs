@@ -53,6 +53,7 @@ impl Layout {
     }
 
     /// The axes that have several elements, from that of the longest stride to that of the shortest.
+    #[cfg(feature = "rust")]
     pub(super) fn nesting(self) -> impl Iterator<Item = usize> {
         let mut axes = [2, 1, 0];
         for at in [0, 1, 0] {

@@ -18,6 +18,8 @@ use std::ops::Range;
 use volten_compiler::ADDRESS_ALIGNMENT;
 use volten_compiler::interface::Probes;
 
+#[cfg(feature = "rust")]
+pub(crate) use self::fuse::with_epilogue;
 pub(crate) use self::share::TABLE_BYTES;
 use super::graph::{Form, Graph, Kind, Loop};
 use super::hazard::{History, Tracker};
@@ -28,8 +30,6 @@ use crate::device::{DeviceInfo, Limits};
 
 /// The allowance is a quarter more, or this if it is larger, but at most an eighth of the budget.
 const ALLOWANCE_BYTES: u64 = 32 << 20;
-
-pub(crate) use self::fuse::with_epilogue;
 
 /// The `Gpu` that a plan is compiled for.
 #[derive(Clone, Copy)]

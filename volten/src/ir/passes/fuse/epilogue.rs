@@ -81,6 +81,7 @@ fn suits(node: Node<'_>, hook: Hook, stored: Region) -> bool {
 
 /// One call that does what `first` does, with the value kernel `second` in place of its hooked stores. That
 /// reads them by element. It returns `None` if they must run one after the other.
+#[cfg_attr(not(feature = "rust"), expect(dead_code, reason = "only typed calls have one"))]
 pub(crate) fn with_epilogue(
     (kernel, call): (&Kernel, &Call),
     second: (&Kernel, &Call),

@@ -11,6 +11,7 @@ mod stores;
 
 use std::collections::BTreeMap;
 
+#[cfg(feature = "rust")]
 pub(crate) use self::epilogue::with_epilogue;
 use self::flow::Flow;
 use self::room::Room;
