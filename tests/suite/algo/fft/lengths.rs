@@ -1,5 +1,6 @@
 //! Every radix, every kind of pass, and seeded sizes.
 
+use volten::algo::{Fft, fft};
 use volten::{DeviceKind, Feature, Result};
 use volten_tests::gpu;
 
@@ -85,6 +86,33 @@ fn seeded_sizes_are_right() -> Result<()> {
         });
         let check = if rng.bool() { check_complex::<f32> } else { check_real::<f32> };
         check(&gpu, size, rng.usize(1..6))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_prime_length_overflows_no_sooner_than_its_result() -> Result<()> {
+    let gpu = gpu();
+    for (len, value) in [(37, 1e36f32), (1009, 1e35), (70_001, 1e33)] {
+        let found =
+            fft(&*gpu, &gpu.upload(&vec![[value, 0.0]; len])?, Fft::forward(len))?.read()?;
+        let sum = value * len as f32;
+        assert!((found[0][0] / sum - 1.0).abs() < 1e-5, "{:?} for {sum}", found[0]);
+        assert!(found.as_flattened()[1..].iter().all(|it| it.abs() < 1e-5 * sum), "{len}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_real_inverse_ignores_the_imaginary_parts_that_must_be_zero() -> Result<()> {
+    let gpu = gpu();
+    for len in [32, 37, 74] {
+        let mut spectrum = vec![[1.0f32, 0.0]; len / 2 + 1];
+        spectrum[0][1] = 1e8;
+        spectrum[len / 2][1] = if len % 2 == 0 { f32::NAN } else { 0.0 };
+        let found = fft(&*gpu, &gpu.upload(&spectrum)?, Fft::real_inverse(len))?.read()?;
+        let is_right = |(at, it): (usize, &f32)| (it - f32::from(at == 0)).abs() < 1e-5;
+        assert!(found.iter().enumerate().all(is_right), "{found:?}");
     }
     Ok(())
 }

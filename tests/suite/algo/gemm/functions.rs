@@ -89,6 +89,13 @@ fn checked_mode_runs_it_apart_and_reports_its_mistakes() -> Result<()> {
     check_update(&gpu, SIZES[0], false)?;
     check_update(&gpu, SIZES[0], true)?;
     let (a, short) = (gpu.zeros::<f32>(4)?.with_shape([2, 2])?, gpu.zeros::<f32>(1)?);
+    let mut c = gpu.upload(&[7.0f32; 4])?;
+    let (no_rows, none) = (
+        MatrixView::from(&a).strided([2, 0, 2], 2, 0)?,
+        MatrixView::from(&mut c).strided([2, 0, 2], 2, 0)?,
+    );
+    algo::gemm_update(&*gpu, no_rows, &a, none, closure!(|c, sum, _| *c = sum))?;
+    assert_eq!(c.read()?, [7.0; 4]);
     let error =
         algo::gemm_map(&*gpu, &a, &a, closure!(|sum, [x, ..]| sum + short[x]))?.read().unwrap_err();
     assert!(error.to_string().contains("short"), "{error}");
@@ -126,5 +133,19 @@ fn results_can_be_narrow() -> Result<()> {
         )?;
         case.assert_is_product(&halves.read()?, "f16 results");
     }
+    Ok(())
+}
+
+#[test]
+fn a_function_can_have_a_long_loop() -> Result<()> {
+    #[volten::function]
+    fn stir(seed: u32, times: u32) -> u32 {
+        (0..times).fold(seed, |hash, _| hash.wrapping_mul(31).wrapping_add(1))
+    }
+
+    let (gpu, times) = (gpu(), 3000);
+    let a = gpu.upload(&[1.0f32; 256 * 256])?.with_shape([256, 256])?;
+    let found = algo::gemm_map(&*gpu, &a, &a, closure!(|sum, _| stir(sum as u32, times)))?;
+    assert!(found.read()? == [stir(256, times); 256 * 256]);
     Ok(())
 }

@@ -106,3 +106,15 @@ fn a_range_outside_a_view_panics() {
     let gpu = gpu();
     let _ = MatrixView::from(&gpu.zeros::<f32>(6).unwrap().with_shape([3, 2]).unwrap()).rows(1..3);
 }
+
+#[test]
+fn a_sum_too_long_to_count_is_over_a_limit() -> Result<()> {
+    let gpu = gpu();
+    let one = gpu.upload(&[1.0f32])?;
+    for len in [u32::MAX as usize, (1 << 32) + 5, usize::MAX] {
+        let column = MatrixView::from(&one).strided([1, len], 0, 0)?;
+        let error = algo::gemm(&*gpu, column.transposed(), column).unwrap_err();
+        assert!(matches!(error, Error::Limit { .. }), "{error}");
+    }
+    Ok(())
+}

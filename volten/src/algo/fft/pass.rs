@@ -84,7 +84,10 @@ pub(super) fn transform_lines<T: Float, X: Element + Parts<T>, Y: Parts<T>, U: E
             let source = if is_image { unpadded.wrapping_sub(at) } else { at };
             let source = if kind.load.is_cropped { source.min(from[1] - 1) } else { source };
             let z: Z<T> = input.get((start + source) as usize).parts();
-            let z = Z { re: z.re, im: z.im * if is_image { -load_sign } else { load_sign } };
+            let im = z.im * if is_image { -load_sign } else { load_sign };
+            // These two are their own conjugates.
+            let is_real = kind.is_mirrored & ((at == 0) | (at == unpadded.wrapping_sub(at)));
+            let z = Z { re: z.re, im: if is_real { T::of(0.0) } else { im } };
             let z = if kind.load.is_weighted {
                 z * load_weights.get((at / inner).min(weights[0]) as usize).parts().conj()
             } else {

@@ -87,7 +87,9 @@ impl<'r, T: Float, R: Recorder> Steps<'r, T, R> {
         // An end that needs no weights takes the chirp's first, which is 1, so that all passes share their kernels.
         let whole =
             End { held: long, unpadded: long, weights: Some([chirp, 0]), factors: [1.0; 2] };
-        let conjugated = End { factors: [1.0, -1.0], ..whole };
+        // The filter is scaled, and not the result, so that nothing on the way is much larger than that.
+        let scale = 1.0 / long as f64;
+        let scaled = |sign: f64| End { factors: [scale, sign * scale], ..whole };
 
         let (earlier, one) = (
             std::mem::take(&mut self.steps),
@@ -95,17 +97,20 @@ impl<'r, T: Float, R: Recorder> Steps<'r, T, R> {
         );
         if is_one_pass(1) && lines.inner == 1 {
             // So does this, which filters a lone 1 by the chirp. That is symmetric, so the result is its spectrum.
-            self.add_passes(one, [End { held: 1, unpadded: 1, ..whole }, conjugated], Some(chirp))?;
+            self.add_passes(
+                one,
+                [End { held: 1, unpadded: 1, ..whole }, scaled(-1.0)],
+                Some(chirp),
+            )?;
         } else {
-            self.add_passes(one, [whole; 2], None)?;
+            self.add_passes(one, [whole, scaled(1.0)], None)?;
         }
         let spectrum =
             self.run::<[T; 2], [T; 2], _>(&&self.tables[chirp], &unchanged(), long.into())?;
         self.steps = earlier;
         self.tables.push(spectrum);
 
-        let (lines, [re, im]) =
-            (Lines { len: long, ..lines }, store.factors.map(|it| it / long as f64));
+        let (lines, [re, im]) = (Lines { len: long, ..lines }, store.factors);
         let weights = Some([chirp, long - 1]);
         let (load, store) = (End { weights, ..load }, End { weights, factors: [re, -im], ..store });
         if is_one_pass(lines.inner) {
@@ -113,7 +118,7 @@ impl<'r, T: Float, R: Recorder> Steps<'r, T, R> {
         }
         self.add_passes(
             lines,
-            [load, End { weights: Some([filter, long - 1]), ..conjugated }],
+            [load, End { weights: Some([filter, long - 1]), factors: [1.0, -1.0], ..whole }],
             None,
         )?;
         self.add_passes(lines, [whole, store], None)

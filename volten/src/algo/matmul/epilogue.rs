@@ -72,8 +72,8 @@ pub fn gemm_map<'a, A: Operand, B: Operand<Sum = A::Sum>, U: Element, R: Recorde
 ///
 /// # Errors
 ///
-/// If the shapes do not fit each other, the rows or the matrices of `c` overlap, a buffer is over the device's
-/// storage range, the device lacks a type, or memory runs out.
+/// If the shapes do not fit each other, the rows or the matrices of `c` overlap or interleave, a buffer is
+/// over the device's storage range, the device lacks a type, or memory runs out.
 #[track_caller]
 pub fn gemm_update<'a, A: Operand, B: Operand<Sum = A::Sum>, U: Element, R: Recorder>(
     r: &R,
@@ -86,6 +86,9 @@ pub fn gemm_update<'a, A: Operand, B: Operand<Sum = A::Sum>, U: Element, R: Reco
         let (factors, MatrixView { mut elements, layout }) =
             (Factors::of((r, "gemm_update"), a.into(), b.into())?, c.into());
         check_result(layout, factors.shape())?;
+        if layout.dims.contains(&0) {
+            return Ok(());
+        }
         within_range::<U>(r, "gemm_update", "c", layout.len)?;
         within_range::<A::Sum>(r, "gemm_update", "a sum for each element of c", layout.len)?;
         let (shape, places) = (Shape::from(layout.len), places_in(layout));
@@ -116,7 +119,7 @@ fn check_result(layout: Layout, expected: Shape) -> Result<()> {
     let reason = if found != expected {
         format!("expected the product's [columns, rows, batch], {expected:?}, and got {found:?}")
     } else if !found.contains(&0) && layout.nesting().enumerate().any(overlaps) {
-        "its rows or its matrices overlap; give it longer strides".into()
+        "its rows or its matrices overlap or interleave; give it longer strides".into()
     } else {
         return Ok(());
     };

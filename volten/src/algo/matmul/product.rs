@@ -1,6 +1,6 @@
 //! A product whose arguments have been checked, in the terms of its kernels.
 
-use super::super::check::{within_range, wrong_size};
+use super::super::check::{countable, within_range, wrong_size};
 use super::factor::{Format, Operand};
 use super::view::{Layout, MatrixView};
 use crate::{Recorder, Result, Shape, Slice};
@@ -54,6 +54,8 @@ impl<'a, R: Recorder> Factors<'a, R> {
         b: MatrixView<Slice<'a, B, R>>,
     ) -> Result<Self> {
         check_shapes(operation, [a.layout, b.layout])?;
+        // With a stride of 0 a row can be longer than its buffer.
+        countable([operation, "a"], a.layout.dims[0])?;
         within_range::<A>(r, operation, "a", a.elements.len())?;
         within_range::<B>(r, operation, "b", b.elements.len())?;
         let factors = Self([

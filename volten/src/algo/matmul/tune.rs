@@ -22,8 +22,8 @@ const ROUNDS: usize = 3;
 const SAMPLE: Duration = Duration::from_millis(2);
 
 /// Times the kernels that could multiply `a` and `b`, and has this process use the fastest on this device from now
-/// on. That holds for every product of their types and layouts whose sizes are within about an eighth of theirs,
-/// also in jobs that are made later.
+/// on. That holds for every product of their types and layouts whose sizes round up to the same three
+/// leading bits as theirs, such as 897 to 1,024. It holds in jobs that are made later too.
 ///
 /// Without it a model of the device chooses, which was fitted on an H100. Tuning compiles a dozen kernels, so it
 /// takes seconds. Its finding is kept in the [disk cache](crate::DiskCache), and a later call with the same device

@@ -88,7 +88,10 @@ pub(crate) fn with_epilogue(
     target: Target<'_>,
 ) -> Option<(Kernel, Call)> {
     let (hook, node) = (kernel.store_hook()?, Node { kernel: second.0, call: second.1 });
+    // One thread runs it for many elements, and some software drivers limit a thread's iterations.
+    let has_no_loop = || node.kernel.function().is_ok_and(|it| it.work().is_some());
     let can_link = node.kernel.can_be_linked()
+        && (target.device.kind != crate::device::DeviceKind::Software || has_no_loop())
         && !node.call.has_images()
         && !is_probed([kernel, node.kernel].into_iter(), target.probes);
     let host = can_link.then(|| Host { kernel, call, hooks: vec![(hook, 0)] })?;
