@@ -40,6 +40,7 @@ pub struct Adapter {
 #[derive(Default)]
 struct Properties {
     driver: vk::PhysicalDeviceDriverProperties<'static>,
+    ids: vk::PhysicalDeviceIDProperties<'static>,
     subgroup: vk::PhysicalDeviceSubgroupProperties<'static>,
     subgroup_sizes: vk::PhysicalDeviceSubgroupSizeControlProperties<'static>,
     maintenance3: vk::PhysicalDeviceMaintenance3Properties<'static>,
@@ -68,10 +69,13 @@ impl Adapter {
         };
         let offered = opening("vkEnumerateDeviceExtensionProperties", || offered)?;
         let layer_version = instance.validation.as_ref().map_or(u32::MAX, |layer| layer.version);
+        let has_surfaces =
+            instance.window_systems.iter().flatten().any(|&it| it == khr::surface::NAME);
         let extensions: Vec<_> = EXTENSIONS
             .iter()
             .filter(|&&(_, patch)| vk::api_version_patch(layer_version) >= patch)
             .map(|&(name, _)| name)
+            .chain(has_surfaces.then_some(khr::swapchain::NAME))
             .filter(|name| lists(&offered, name))
             .collect();
 
@@ -92,6 +96,8 @@ impl Adapter {
             }
             features = chain.features();
             features.extend(subgroup_features(&more.subgroup));
+            #[cfg(unix)]
+            features.extend(crate::external::features(functions, raw, &extensions));
             if extensions.contains(&khr::push_descriptor::NAME) {
                 features.insert(Feature::PushDescriptors);
             }
@@ -103,6 +109,8 @@ impl Adapter {
         let info = DeviceInfo {
             index,
             name: text(core.device_name_as_c_str()),
+            uuid: more.ids.device_uuid,
+            driver_uuid: more.ids.driver_uuid,
             kind: kind(core.device_type),
             vendor: vendor(core.vendor_id),
             driver: [more.driver.driver_name_as_c_str(), more.driver.driver_info_as_c_str()]
@@ -201,7 +209,7 @@ impl Adapter {
         Device::new(self.clone(), options).map(Arc::new)
     }
 
-    /// Takes out the features that `options` leave off, and gives the family of the compute queue.
+    /// Takes out the features that `options` leave off, and returns the family of the compute queue.
     pub(crate) fn narrow(&mut self, options: DeviceOptions) -> Result<u32> {
         let family = self.compute_family()?;
         #[cfg(feature = "faults")]
@@ -233,6 +241,7 @@ impl Properties {
     ) {
         let mut head = vk::PhysicalDeviceProperties2::default()
             .push_next(&mut self.driver)
+            .push_next(&mut self.ids)
             .push_next(&mut self.subgroup)
             .push_next(&mut self.maintenance3);
         let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceProperties2); 6] = [

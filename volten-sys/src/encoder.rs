@@ -97,6 +97,32 @@ impl Encoder<'_> {
         };
     }
 
+    /// Releases a [shared](crate::Buffer::is_shared) buffer to its other users, or else acquires it from them.
+    ///
+    /// # Safety
+    ///
+    /// This is for the compute queue, which has the buffer just if it `is_release`.
+    pub unsafe fn hand_over(&mut self, span: Span, is_release: bool) {
+        let own = self.device.queue_family(crate::QueueKind::Compute);
+        let [from, to] = if is_release {
+            [own, vk::QUEUE_FAMILY_EXTERNAL]
+        } else {
+            [vk::QUEUE_FAMILY_EXTERNAL, own]
+        };
+        let barrier = vk::BufferMemoryBarrier::default()
+            .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
+            .dst_access_mask(vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE)
+            .src_queue_family_index(from)
+            .dst_queue_family_index(to)
+            .buffer(span.buffer)
+            .size(vk::WHOLE_SIZE);
+        let (all, flags) = (vk::PipelineStageFlags::ALL_COMMANDS, vk::DependencyFlags::empty());
+        // SAFETY: the caller answers for the ownership.
+        unsafe {
+            self.device.raw().cmd_pipeline_barrier(self.raw, all, all, flags, &[], &[barrier], &[])
+        };
+    }
+
     /// Chooses the pipeline for later dispatches.
     ///
     /// # Safety

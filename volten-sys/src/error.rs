@@ -59,6 +59,19 @@ pub enum Error {
         /// Its result.
         result: vk::Result,
     },
+    /// The device cannot present to a window.
+    #[error("the device cannot present to this window: {reason}")]
+    #[non_exhaustive]
+    CannotPresent {
+        /// Why not.
+        reason: &'static str,
+    },
+    /// A window has changed, and needs a new swapchain.
+    #[error("the window has changed")]
+    OutOfDate,
+    /// A window is gone, or needs a new surface.
+    #[error("the window is gone")]
+    SurfaceLost,
 }
 
 impl Error {
@@ -70,6 +83,11 @@ impl Error {
             vk::Result::ERROR_DEVICE_LOST => Self::DeviceLost,
             vk::Result::ERROR_INCOMPATIBLE_DRIVER => Self::NoDriver,
             vk::Result::ERROR_LAYER_NOT_PRESENT => Self::NoValidationLayer,
+            vk::Result::ERROR_NATIVE_WINDOW_IN_USE_KHR => {
+                Self::CannotPresent { reason: "it has another surface" }
+            }
+            vk::Result::ERROR_OUT_OF_DATE_KHR => Self::OutOfDate,
+            vk::Result::ERROR_SURFACE_LOST_KHR => Self::SurfaceLost,
             _ => Self::Vulkan { call, result },
         }
     }

@@ -18,6 +18,8 @@ pub(crate) const EXTENSIONS: &[(&CStr, u32)] = &[
     (ext::shader_atomic_float2::NAME, 0),
     (ext::subgroup_size_control::NAME, 0),
     (khr::cooperative_matrix::NAME, 255),
+    (khr::external_memory_fd::NAME, 0),
+    (khr::external_semaphore_fd::NAME, 0),
     (khr::maintenance4::NAME, 0),
     (khr::portability_subset::NAME, 0),
     (khr::push_descriptor::NAME, 0),

@@ -134,7 +134,7 @@ impl Image {
     /// # Safety
     ///
     /// `raw` is an image of `device` with memory bound and with this format and size, has the usage
-    /// and allows the views that [`Self::new`] gives, and is alive whenever this is used.
+    /// and allows the views that [`Self::new`] returns, and is alive whenever this is used.
     pub unsafe fn from_raw(
         device: &Arc<Device>,
         raw: vk::Image,

@@ -13,6 +13,10 @@ pub struct DeviceInfo {
     pub index: usize,
     /// The name that its driver gives it.
     pub name: String,
+    /// The same in every process and API, and in CUDA's `cuDeviceGetUuid`.
+    pub uuid: [u8; 16],
+    /// Two devices can share memory only if this agrees too.
+    pub driver_uuid: [u8; 16],
     /// Whether it is a card, part of the processor, or software.
     pub kind: DeviceKind,
     /// Who made it.

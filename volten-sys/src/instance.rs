@@ -39,9 +39,17 @@ pub(crate) fn lists(extensions: &[vk::ExtensionProperties], name: &CStr) -> bool
 #[non_exhaustive]
 pub struct InstanceOptions {
     validation: Option<MessageHandler>,
+    /// The extensions for window systems, of which those that the loader offers are enabled.
+    window_systems: Option<&'static [&'static CStr]>,
 }
 
 impl InstanceOptions {
+    /// Lets its devices have a [`Surface`](crate::Surface).
+    #[cfg(feature = "raw-window-handle-0_6")]
+    pub fn windows(&mut self) {
+        self.window_systems = Some(&crate::surface::EXTENSIONS);
+    }
+
     /// Switches the validation layer on, synchronisation checks included, and sends its warnings and
     /// errors to `handler`.
     ///
@@ -64,6 +72,8 @@ pub struct Instance {
     entry: ash::Entry,
     raw: ash::Instance,
     pub(crate) has_debug_utils: bool,
+    /// The extensions for those that are enabled, if any were asked for.
+    pub(crate) window_systems: Option<Vec<&'static CStr>>,
     pub(crate) validation: Option<Validation>,
     /// Set if someone else made it, to what must outlive its use.
     foreign: Option<Option<Arc<dyn Any + Send + Sync>>>,
@@ -102,6 +112,9 @@ impl Instance {
         }
         extensions
             .extend(validation.as_ref().and_then(Validation::settings_extension).map(CStr::as_ptr));
+        let window_systems = (options.window_systems)
+            .map(|all| Vec::from_iter(all.iter().copied().filter(|name| lists(&offered, name))));
+        extensions.extend(window_systems.iter().flatten().map(|name| name.as_ptr()));
         let application =
             vk::ApplicationInfo::default().engine_name(c"volten").api_version(version);
         let info = vk::InstanceCreateInfo::default()
@@ -120,8 +133,14 @@ impl Instance {
         }?;
         drop(lock);
 
-        let mut instance =
-            Self { entry: entry.clone(), raw, has_debug_utils, validation, foreign: None };
+        let mut instance = Self {
+            entry: entry.clone(),
+            raw,
+            has_debug_utils,
+            window_systems,
+            validation,
+            foreign: None,
+        };
         if let Some(layer) = &mut instance.validation {
             layer.listen(entry, &instance.raw)?;
         }
@@ -139,7 +158,14 @@ impl Instance {
         // SAFETY: the caller answers for the handle.
         let raw = unsafe { ash::Instance::load(entry.static_fn(), raw) };
         let foreign = Some(owner);
-        Ok(Arc::new(Self { entry, raw, has_debug_utils: false, validation: None, foreign }))
+        Ok(Arc::new(Self {
+            entry,
+            raw,
+            has_debug_utils: false,
+            window_systems: None,
+            validation: None,
+            foreign,
+        }))
     }
 
     pub(crate) fn is_foreign(&self) -> bool {
@@ -163,7 +189,7 @@ impl Instance {
         // SAFETY: the instance is alive.
         let devices = match unsafe { self.raw.enumerate_physical_devices() } {
             Ok(devices) if !devices.is_empty() => devices,
-            // The loader gives this result when each driver that it has finds no hardware.
+            // The loader returns this result when each driver that it has finds no hardware.
             Ok(_) | Err(vk::Result::ERROR_INITIALIZATION_FAILED) => return Err(Error::NoDriver),
             Err(result) => return Err(Error::new("vkEnumeratePhysicalDevices", result)),
         };

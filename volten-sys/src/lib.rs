@@ -37,6 +37,8 @@ mod descriptor;
 mod device;
 mod encoder;
 mod error;
+#[cfg(unix)]
+mod external;
 #[cfg(feature = "faults")]
 mod faults;
 mod feature_chain;
@@ -55,6 +57,10 @@ mod queue;
 mod sampler;
 mod semaphore;
 mod stage;
+#[cfg(feature = "raw-window-handle-0_6")]
+mod surface;
+#[cfg(feature = "raw-window-handle-0_6")]
+mod swapchain;
 mod timestamps;
 mod validation;
 
@@ -68,6 +74,8 @@ pub use command::{CommandPool, Reuse};
 pub use device::{Device, DeviceOptions};
 pub use encoder::Encoder;
 pub use error::{Error, Result};
+#[cfg(unix)]
+pub use external::Allocation;
 #[cfg(feature = "faults")]
 #[doc(hidden)]
 pub use faults::{Fault, Faults};
@@ -86,6 +94,10 @@ pub use queue::{QueueKind, QueueLock, Submission};
 pub use sampler::{Edge, Sampler, Samplers};
 pub use semaphore::{Signal, Timeline};
 pub use stage::{Stage, Stages};
+#[cfg(feature = "raw-window-handle-0_6")]
+pub use surface::Surface;
+#[cfg(feature = "raw-window-handle-0_6")]
+pub use swapchain::{Packing, Swapchain};
 pub use timestamps::{Clock, Timestamps};
 pub use validation::MessageHandler;
 pub use volten_types::{Feature, Features, Format};

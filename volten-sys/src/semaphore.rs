@@ -39,13 +39,23 @@ impl Timeline {
     ///
     /// If memory runs out, or the device lacks [`Feature::Timelines`](crate::Feature::Timelines).
     pub fn new(device: &Arc<Device>) -> Result<Self> {
+        Self::shared_by(device, vk::ExternalSemaphoreHandleTypeFlags::empty())
+    }
+
+    /// The device can export a timeline as each of `handles`.
+    pub(crate) fn shared_by(
+        device: &Arc<Device>,
+        handles: vk::ExternalSemaphoreHandleTypeFlags,
+    ) -> Result<Self> {
         if !device.info().has(crate::Feature::Timelines) {
             let device = device.info().name.clone();
             return Err(crate::Error::Unsuitable { device, missing: "timeline semaphores" });
         }
         let mut kind =
             vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(handles);
         let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+        let info = if handles.is_empty() { info } else { info.push_next(&mut export) };
         // SAFETY: the feature is on.
         let raw = device
             .call("vkCreateSemaphore", || unsafe { device.raw().create_semaphore(&info, None) })?;

@@ -345,6 +345,16 @@ pub enum Error {
         /// What that function gave.
         error: Box<dyn std::error::Error + Send + Sync>,
     },
+
+    /// A window cannot show an image.
+    #[error("{reason}{at}")]
+    #[non_exhaustive]
+    Present {
+        /// Why not.
+        reason: String,
+        #[doc(hidden)]
+        at: Caller,
+    },
 }
 
 /// Matches the field of an error that holds its [`Caller`], which `$borrow` borrows.
@@ -373,6 +383,7 @@ macro_rules! caller {
             | Self::LaterFormat { at, .. }
             | Self::Io { at, .. }
             | Self::Build { at, .. }
+            | Self::Present { at, .. }
             | Self::Plan { at, .. } => Some(at),
             Self::OutOfRange(access) => Some($($borrow)+ access.at),
             Self::DeviceLost | Self::Other { .. } => None,
@@ -536,6 +547,9 @@ impl Error {
             }
             Sys::Unsuitable { .. } => Self::NoDevice { reason, at: Caller::default() },
             Sys::OutOfMemory { .. } => Self::OutOfMemory { reason, at: Caller::default() },
+            Sys::CannotPresent { .. } | Sys::OutOfDate | Sys::SurfaceLost => {
+                Self::Present { reason, at: Caller::default() }
+            }
             Sys::DeviceLost => Self::DeviceLost,
             _ => Self::Driver { reason, at: Caller::default() },
         }
@@ -560,7 +574,7 @@ pub enum ArgumentProblem {
     Type,
     /// It has too few or too many elements.
     Size,
-    /// The kernel writes to it, and it was lent for reading.
+    /// The kernel writes to it, and it was passed read-only.
     ReadOnly,
     /// It belongs to another `Gpu` or another plan.
     Foreign,

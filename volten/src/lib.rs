@@ -21,11 +21,25 @@
 //! | [`kernel`](macro@kernel), [`function`], [`closure!`], [`rust`] | Code in Rust |
 //! | [`Kernel`], [`Shader`], [`args!`] | Code in WGSL, GLSL or SPIR-V, and calls of it |
 //! | [`Plan`] | Work that is described once, then fused and replayed |
-//! | [`algo`] | Reduce, scan, filter, sort, search, matrix products and random numbers |
+//! | [`algo`] | Reduce, scan, filter, sort, search, matrix products, Fourier transforms and random numbers |
 //! | [`debug`] | Logs, checks, profiles and memory reports |
-//! | [`interop`] | Sharing a device with other Vulkan code |
+//! | [`interop`] | Sharing a device with other Vulkan code, and memory with CUDA |
 //!
-//! The manual is in the repository's `docs` folder, and its README lists the Cargo features.
+//! The manual is [`guide`]. A [`Shape`] is `[columns, rows]`, the reverse of NumPy's.
+//!
+//! # Cargo features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `rust` (default) | `#[kernel]`, `#[function]` and `closure!`, and the algorithms that take a closure |
+//! | `wgsl` (default) | The WGSL compiler, which is pure Rust |
+//! | `derive` (default) | `#[derive(Element)]`, for your structs in kernels |
+//! | `glsl` | The GLSL compiler, which links shaderc |
+//! | `build` | Precompiling shaders from `build.rs` |
+//! | `raw-window-handle-0_6` | `present`, which shows images in a window. It switches `rust` on |
+//! | `glam-0_34`, `half-2`, `image-0_25`, `num-complex-0_4`, `serde-1` | Those crates' types |
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 // Lets the derive macros name `::volten` inside this crate too.
 extern crate self as volten;
@@ -47,12 +61,18 @@ pub mod fuzzing {
     pub use crate::cache::fuzz::cache;
     pub use crate::kernel::fuzz::{saved, spirv};
 }
+// The tests' own crate runs the manual's snippets.
+#[cfg(all(doc, not(doctest), feature = "rust"))]
+#[cfg_attr(docsrs, doc(auto_cfg = false))]
+pub mod guide;
 pub mod interop;
 mod ir;
 mod kernel;
 #[cfg(feature = "rust")]
 mod language;
 mod plan;
+#[cfg(feature = "raw-window-handle-0_6")]
+pub mod present;
 mod recycled;
 mod report;
 mod resource;

@@ -6,10 +6,24 @@ use std::fmt;
 /// `x + width * (y + height * z)`.
 ///
 /// It is made from a `usize`, a `[usize; 2]` or a `[usize; 3]`; an axis left out has length 1.
+/// So a matrix is `[columns, rows]`, the reverse of NumPy's shape. [`Shape::row_major`] takes that order.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Shape([usize; 3]);
 
 impl Shape {
+    /// From one to three lengths in the order of NumPy, PyTorch and C, the fastest last.
+    ///
+    /// ```
+    /// let [batch, rows, columns] = [8, 2, 3];
+    /// assert_eq!(volten::Shape::row_major([batch, rows, columns]).dims(), [columns, rows, batch]);
+    /// assert_eq!(volten::Shape::row_major([rows, columns]).dims(), [columns, rows, 1]);
+    /// ```
+    #[inline]
+    pub fn row_major<const N: usize>(lens: [usize; N]) -> Self {
+        const { assert!(1 <= N && N <= 3, "a shape has one to three axes") };
+        Self(std::array::from_fn(|axis| if axis < N { lens[N - 1 - axis] } else { 1 }))
+    }
+
     /// Width, height and depth.
     #[inline]
     pub fn dims(self) -> [usize; 3] {

@@ -65,6 +65,7 @@ const SOURCES: &[Rules] = &[
             ("plan", Uses::Only("resource bind runtime ir kernel device element error report shape volten_compiler")),
             ("debug", Uses::Only("resource runtime error report")),
             ("interop", Uses::Only("resource ir error report volten_sys")),
+            ("present", Uses::Only("interop rust resource error report volten_sys")),
             ("build", Uses::Only("kernel cache error report volten_compiler")),
             ("algo_support", Uses::Only("resource cache volten_compiler")),
             ("algo", Uses::PublicApi("rust algo_support")),

@@ -34,6 +34,7 @@ pub(crate) fn run() -> Result<()> {
     step("rustfmt: mpi", &|| workspace.cargo_in(&mpi, "fmt").arg("--check").run());
     step("shaders", &|| shaders::run(shaders::Mode::Check));
     step("figures", &|| crate::figures::check(&workspace));
+    step("the manual", &|| crate::manual::check(&workspace));
     step("frozen programs", &|| frozen::check(&workspace));
     step("layers", &|| crate::layers::check(&workspace));
     step("clippy", &|| {

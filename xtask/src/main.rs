@@ -8,6 +8,7 @@ mod figures;
 mod frozen;
 mod layers;
 mod lint;
+mod manual;
 mod mpi;
 mod package;
 mod precompiled;
@@ -68,6 +69,7 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         ("demo", _) => {
             let mut cargo = Workspace::prepare(&DEVICE)?.cargo("run");
             cargo.args(["--package", "volten", "--example", "compositor"]);
+            cargo.args(["--features", "raw-window-handle-0_6"]);
             return launch(cargo, args);
         }
         ("soak", _) => {

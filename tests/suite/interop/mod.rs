@@ -1,6 +1,8 @@
 //! volten on an application's device, sharing objects and semaphores with it.
 
 mod client;
+#[cfg(unix)]
+mod external;
 
 use std::sync::Arc;
 

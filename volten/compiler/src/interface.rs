@@ -285,7 +285,7 @@ pub struct Variant {
     /// [`ADDRESS_ALIGNMENT`](crate::ADDRESS_ALIGNMENT), and its size in bytes. The code then needs
     /// 64-bit integers and device addresses.
     pub addressed: u64,
-    /// The device gives zero for a pixel outside any of the images, so the code need not.
+    /// The device returns zero for a pixel outside any of the images, so the code need not.
     pub trusts_loads: bool,
     /// The dispatch's workgroups, counted with x fastest, stand for a run of those of a larger grid.
     /// A storage buffer holds five `u32`s: that grid's size on each axis, the first of the run, and

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use anyhow::Result;
 use image::{RgbaImage, imageops};
-use volten::{Format, Gpu, Image, Kernel, Readback, Vector, args};
+use volten::rust::{Texture, Thread, Threads};
+use volten::{Format, Gpu, Image, Readback};
 
 use crate::layer::Layer;
 
@@ -12,32 +13,57 @@ use crate::layer::Layer;
 pub(crate) const TILE: u32 = 4096;
 
 /// Straight-alpha source-over, in integers so that every device rounds alike: to the nearest.
-const OVER: &str = "
-    // Outside the layer the read gives 0, which is transparent.
-    var top = vec4u(round(textureLoad(layer, vec2i(gid.xy) - corner, 0) * 255.0));
-    let bottom = vec4u(round(below * 255.0));
-    if keyed != 0u {
+#[volten::kernel(format = Rgba8)]
+fn over(
+    thread: Thread,
+    #[each_pixel] below: [f32; 4],
+    layer: &Texture,
+    corner: [i32; 2],
+    opacity: u32,
+    is_keyed: bool,
+    is_first: bool,
+) -> [f32; 4] {
+    let bytes = |pixel: [f32; 4]| pixel.map(|it| (it * 255.0).round() as u32);
+    // Outside the layer the load returns 0, which is transparent.
+    let at = [0, 1].map(|axis| (thread.id()[axis] as i32 - corner[axis]) as usize);
+    let ([red, mut green, blue, mut alpha], bottom) = (bytes(layer.load(at)), bytes(below));
+    if is_keyed {
         // The greener a pixel the clearer, and what stays loses its green fringe.
-        let excess = top.g - min(top.g, max(top.r, top.b));
-        top.g -= excess;
-        top.a = top.a * (96u - clamp(excess, 32u, 96u)) / 64u;
+        let excess = green.saturating_sub(red.max(blue));
+        green -= excess;
+        alpha = alpha * (96 - excess.clamp(32, 96)) / 64;
     }
-    top.a = (top.a * opacity + 127u) / 255u;
-    if top.a == 0u { return select(below, vec4f(top) / 255.0, is_first != 0u); }
-
-    let top_weight = top.a * 255u;
-    let bottom_weight = bottom.a * (255u - top.a);
+    let top = [red, green, blue, (alpha * opacity + 127) / 255];
+    if top[3] == 0 {
+        return if is_first { top.map(|it| it as f32 / 255.0) } else { below };
+    }
+    let (top_weight, bottom_weight) = (top[3] * 255, bottom[3] * (255 - top[3]));
     let weight = top_weight + bottom_weight;
-    let colour = (top.rgb * top_weight + bottom.rgb * bottom_weight + weight / 2u) / weight;
-    return vec4f(vec4(colour, (weight + 127u) / 255u)) / 255.0;
-";
+    let colour =
+        |at: usize| (top[at] * top_weight + bottom[at] * bottom_weight + weight / 2) / weight;
+    [colour(0), colour(1), colour(2), (weight + 127) / 255].map(|it| it as f32 / 255.0)
+}
+
+/// Writes every `shrink`-th pixel of a tile over black, since a window has no alpha.
+#[volten::kernel]
+fn paste(
+    thread: Thread,
+    #[each_pixel] pixel: [f32; 4],
+    origin: [u32; 2],
+    shrink: u32,
+    #[format(Rgba8)] whole: &mut Texture,
+) {
+    let [x, y] = [0, 1].map(|axis| origin[axis] + thread.id()[axis] as u32);
+    if x.is_multiple_of(shrink) && y.is_multiple_of(shrink) {
+        whole.store([x, y].map(|it| (it / shrink) as usize), pixel.map(|it| it * pixel[3]));
+    }
+}
 
 /// The top left corner of part of a picture, and its size.
 type Tile = ([u32; 2], [u32; 2]);
 
 pub(crate) struct Compositor {
     gpu: Gpu,
-    over: Kernel,
     /// Bottom first, each with its current frame on the device.
     layers: Vec<(Layer, Vec<(Tile, Image)>)>,
     tile: u32,
@@ -46,17 +72,7 @@ pub(crate) struct Compositor {
 
 impl Compositor {
     pub(crate) fn new(gpu: &Gpu, layers: Vec<Layer>, tile: u32) -> Result<Self> {
-        let over = Kernel::builder()
-            .each_pixel("below")
-            .input_image("layer")
-            .scalar::<Vector<i32, 2>>("corner")
-            .scalar::<u32>("opacity")
-            .scalar::<u32>("keyed")
-            .scalar::<u32>("is_first")
-            .returns_image(Format::Rgba8)
-            .wgsl(OVER)?;
-        let mut compositor =
-            Self { gpu: gpu.clone(), over, layers: Vec::new(), tile, size: [0; 2] };
+        let mut compositor = Self { gpu: gpu.clone(), layers: Vec::new(), tile, size: [0; 2] };
         for (index, layer) in layers.into_iter().enumerate() {
             let picture = layer.picture(0)?;
             if index == 0 {
@@ -82,21 +98,45 @@ impl Compositor {
         })
     }
 
+    /// A frame as one image on the device, shrunk if it is larger than a tile.
+    pub(crate) fn preview(&mut self, frame: usize) -> Result<Image> {
+        self.load(frame)?;
+        let shrink = self.size[0].max(self.size[1]).div_ceil(self.tile);
+        let mut whole =
+            self.gpu.image(Format::Rgba8, self.size.map(|side| side.div_ceil(shrink) as usize))?;
+        for tile in tiles(self.size, self.tile) {
+            paste::run(
+                &self.gpu,
+                Threads::inferred(),
+                &self.blend(tile)?,
+                tile.0,
+                shrink,
+                &mut whole,
+            )?;
+        }
+        Ok(whole)
+    }
+
     fn queue(&mut self, frame: usize) -> Result<Vec<(Tile, Readback<u8>)>> {
+        self.load(frame)?;
+        tiles(self.size, self.tile)
+            .map(|tile| Ok((tile, self.blend(tile)?.read_later()?)))
+            .collect()
+    }
+
+    fn load(&mut self, frame: usize) -> Result<()> {
         for (layer, images) in &mut self.layers {
             if frame > 0 && layer.files().len() > 1 {
                 // The last frame's kernels may still read the old images, and run beside this.
                 *images = upload(&self.gpu, &*layer.picture(frame)?, self.tile)?;
             }
         }
-        tiles(self.size, self.tile)
-            .map(|tile| Ok((tile, self.blend(tile)?.read_later()?)))
-            .collect()
+        Ok(())
     }
 
     fn blend(&self, (origin, size): Tile) -> Result<Image> {
         let mut current = self.gpu.image(Format::Rgba8, size.map(|side| side as usize))?;
-        let mut is_first = 1u32;
+        let mut is_first = true;
         for (layer, images) in &self.layers {
             for ((start, extent), image) in images {
                 let corner = [0, 1].map(|i| {
@@ -105,17 +145,20 @@ impl Compositor {
                 if (0..2).any(|i| corner[i] >= size[i].into() || -corner[i] >= extent[i].into()) {
                     continue;
                 }
-                let args = args! {
-                    below: &current,
-                    layer: image,
-                    corner: Vector(corner.map(|c| c as i32)),
-                    opacity: u32::from(255 - layer.fade),
-                    keyed: u32::from(layer.is_keyed),
-                    is_first: std::mem::take(&mut is_first),
-                };
+                let (corner, opacity) = (corner.map(|it| it as i32), u32::from(255 - layer.fade));
+                let (threads, is_first) = (Threads::inferred(), std::mem::take(&mut is_first));
                 // This drops the old image while the dispatch that reads it is pending. volten
                 // reuses it when that is safe.
-                current = self.gpu.call_image(&self.over, args)?;
+                current = over::call(
+                    &self.gpu,
+                    threads,
+                    &current,
+                    image,
+                    corner,
+                    opacity,
+                    layer.is_keyed,
+                    is_first,
+                )?;
             }
         }
         Ok(current)

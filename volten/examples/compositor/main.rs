@@ -6,19 +6,19 @@ mod layer;
 mod scene;
 #[cfg(test)]
 mod tests;
+mod window;
 
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use blend::{Compositor, TILE};
 use clap::Parser;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use indicatif::ProgressBar;
 use layer::Layer;
-use minifb::{Key, ScaleMode, Window, WindowOptions};
-use volten::{Gpu, Kernel, args};
+use volten::{Gpu, closure};
 
 /// Composites PNG and JPEG files on the GPU.
 #[derive(Parser)]
@@ -62,13 +62,13 @@ fn run(Options { mut layers, output, window, frames }: Options) -> Result<()> {
         false => files::outputs(&output, frames, longest, &inputs)?,
     };
 
-    let gpu = Gpu::new()?;
+    let gpu = Gpu::builder().presentable(window).build()?;
     println!("device: {}", gpu.device());
     println!("[1, 2, 3, 4] * 2 + 10 = {:?}", double_then_add(&gpu)?);
     let before = gpu.stats().dispatches;
     let mut compositor = Compositor::new(&gpu, layers, TILE)?;
     if window {
-        return play(&mut compositor, frames.unwrap_or(usize::MAX));
+        return window::play(&gpu, &mut compositor, frames.unwrap_or(usize::MAX));
     }
     write(&mut compositor, &outputs)?;
     let ([width, height], dispatches) = (compositor.size, gpu.stats().dispatches - before);
@@ -82,13 +82,9 @@ fn run(Options { mut layers, output, window, frames }: Options) -> Result<()> {
 
 /// Two chained kernels. The first one's result never leaves the device.
 fn double_then_add(gpu: &Gpu) -> volten::Result<Vec<f32>> {
-    let of_x = || Kernel::builder().each::<f32>("x").returns::<f32>();
-    let double = of_x().wgsl("return x * 2.0;")?;
-    let add = of_x().scalar::<f32>("k").wgsl("return x + k;")?;
-
-    let input = gpu.upload(&[1.0f32, 2.0, 3.0, 4.0])?;
-    let doubled = gpu.call::<f32>(&double, args! { x: &input })?;
-    let result = gpu.call::<f32>(&add, args! { x: &doubled, k: 10.0f32 })?;
+    let (input, k) = (gpu.upload(&[1.0f32, 2.0, 3.0, 4.0])?, 10.0);
+    let doubled = gpu.map(&input, closure!(|x| x * 2.0))?;
+    let result = gpu.map(&doubled, closure!(|x| x + k))?;
     drop(doubled);
     result.read()
 }
@@ -103,34 +99,5 @@ fn write(compositor: &mut Compositor, outputs: &[impl AsRef<Path>]) -> Result<()
         files::save(&picture?, path.as_ref())?;
     }
     bar.finish_and_clear();
-    Ok(())
-}
-
-fn play(compositor: &mut Compositor, frames: usize) -> Result<()> {
-    let [width, height] = compositor.size.map(|side| side as usize);
-    let shrink = width.div_ceil(1600).max(height.div_ceil(1000));
-    let options = WindowOptions {
-        resize: true,
-        scale_mode: ScaleMode::AspectRatioStretch,
-        ..Default::default()
-    };
-    let window = Window::new("volten", width.div_ceil(shrink), height.div_ceil(shrink), options);
-    let mut window = window.context("cannot open a window; is there a display?")?;
-    window.set_target_fps(60);
-    for picture in compositor.frames(frames) {
-        // The window has no alpha, so the picture is shown over black.
-        let show = |pixel: &image::Rgba<u8>| {
-            let [r, g, b] = [0, 1, 2].map(|c| u32::from(pixel[c]) * u32::from(pixel[3]) / 255);
-            r << 16 | g << 8 | b
-        };
-        window.update_with_buffer(
-            &picture?.pixels().map(show).collect::<Vec<_>>(),
-            width,
-            height,
-        )?;
-        if !window.is_open() || window.is_key_down(Key::Escape) {
-            break;
-        }
-    }
     Ok(())
 }

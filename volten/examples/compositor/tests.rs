@@ -35,7 +35,7 @@ fn noise(width: u32, height: u32, seed: u64) -> RgbaImage {
     })
 }
 
-/// Compares the GPU with the reference, and gives the number of dispatches.
+/// Compares the GPU with the reference, and returns the number of dispatches.
 fn check(layers: &[RgbaImage], tile: u32) -> u64 {
     let gpu = Gpu::builder().validation(true).build().unwrap();
     let drawn = layers.iter().cloned().map(Layer::drawn).collect();
@@ -47,6 +47,20 @@ fn check(layers: &[RgbaImage], tile: u32) -> u64 {
     }
     assert_eq!(gpu.stats().validation_errors, 0);
     gpu.stats().dispatches
+}
+
+#[test]
+fn a_preview_has_every_tile_over_black() {
+    let (gpu, layer) = (Gpu::builder().validation(true).build().unwrap(), noise(21, 10, 7));
+    let mut compositor = Compositor::new(&gpu, vec![Layer::drawn(layer.clone())], 8).unwrap();
+    let preview = compositor.preview(0).unwrap();
+    assert_eq!(preview.size(), [7, 4]);
+    for (at, found) in (0..).zip(preview.read::<[u8; 4]>().unwrap()) {
+        let Rgba(pixel) = layer[(at % 7 * 3, at / 7 * 3)];
+        let expected = pixel.map(|it| f32::from(it) * f32::from(pixel[3]) / 255.0);
+        assert!((0..3).all(|it| (f32::from(found[it]) - expected[it]).abs() <= 1.0), "{found:?}");
+    }
+    assert_eq!(gpu.stats().validation_errors, 0);
 }
 
 fn encode(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {

@@ -9,6 +9,7 @@
 mod body;
 mod closure;
 mod groups;
+mod guide;
 mod items;
 mod kernel;
 mod operators;
@@ -85,6 +86,13 @@ pub fn twin(_: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// Keeps the item, so that its uses draw no errors of their own.
+/// The text of a page of volten's manual, for `volten::guide`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn page(name: TokenStream) -> TokenStream {
+    guide::page(name.into()).unwrap_or_else(Error::into_compile_error).into()
+}
+
 fn with_error(item: TokenStream, error: Error) -> TokenStream {
     let (item, error) = (made_visible(item.into()), error.into_compile_error());
     quote!(#error #item).into()

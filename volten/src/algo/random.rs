@@ -1,7 +1,7 @@
 //! Counter-based random numbers.
 //!
 //! Element `i` depends on the seed and `i` alone: it is number `i % 4` of those that Philox4x32-10
-//! gives for the counter `(i / 4, 0, 0, 0)`. Programs rely on that, so it never changes.
+//! returns for the counter `(i / 4, 0, 0, 0)`. Programs rely on that, so it never changes.
 
 use bytemuck::Pod;
 
@@ -101,7 +101,8 @@ pub fn random_bits<'a, R: Recorder>(
 ///
 /// # Errors
 ///
-/// As for [`random_bits`].
+/// If the result is over the [limit](super#limits), a buffer given as the seed has not one element, or
+/// memory runs out.
 #[track_caller]
 pub fn random_uniform<'a, R: Recorder>(
     r: &R,
@@ -116,7 +117,8 @@ pub fn random_uniform<'a, R: Recorder>(
 ///
 /// # Errors
 ///
-/// As for [`random_bits`].
+/// If the result is over the [limit](super#limits), a buffer given as the seed has not one element, or
+/// memory runs out.
 #[track_caller]
 pub fn random_normal<'a, R: Recorder>(
     r: &R,

@@ -91,7 +91,8 @@ pub fn sum<'a, T: Reducible, R: Recorder>(
 ///
 /// # Errors
 ///
-/// If their lengths differ, only `b` is `Counted`, and as for [`sum`].
+/// If their lengths differ, only `b` is `Counted`, the device lacks the type, a closure in an input does
+/// what the device cannot, or memory runs out.
 #[track_caller]
 pub fn dot<'a, 'b, T: Number, R: Recorder>(
     r: &R,
@@ -172,11 +173,11 @@ fn reduce<'a, I, T, U: Element, R: Recorder>(
 /// The least element of `input`, as a buffer of one element, or of none if `input` is empty.
 ///
 /// As with [`f32::min`], it is a NaN only if all elements are. −0.0 is less than 0.0. A `Counted` that
-/// turns out to be empty gives a NaN, or the greatest integer.
+/// turns out to be empty returns a NaN, or the greatest integer.
 ///
 /// # Errors
 ///
-/// As for [`sum`].
+/// If the device lacks the type, a closure in `input` does what the device cannot, or memory runs out.
 #[track_caller]
 pub fn min<'a, T: Reducible, R: Recorder>(
     r: &R,
@@ -189,7 +190,7 @@ pub fn min<'a, T: Reducible, R: Recorder>(
 ///
 /// # Errors
 ///
-/// As for [`sum`].
+/// If the device lacks the type, a closure in `input` does what the device cannot, or memory runs out.
 #[track_caller]
 pub fn max<'a, T: Reducible, R: Recorder>(
     r: &R,
@@ -210,7 +211,8 @@ pub fn max<'a, T: Reducible, R: Recorder>(
 ///
 /// # Errors
 ///
-/// If `input` is over the [limit](super#limits), and as for [`sum`].
+/// If `input` is over the [limit](super#limits), the device lacks the type, a closure in `input` does what
+/// the device cannot, or memory runs out.
 #[track_caller]
 pub fn argmin<'a, T: Number, R: Recorder>(
     r: &R,
@@ -223,7 +225,8 @@ pub fn argmin<'a, T: Number, R: Recorder>(
 ///
 /// # Errors
 ///
-/// If `input` is over the [limit](super#limits), and as for [`sum`].
+/// If `input` is over the [limit](super#limits), the device lacks the type, a closure in `input` does what
+/// the device cannot, or memory runs out.
 #[track_caller]
 pub fn argmax<'a, T: Number, R: Recorder>(
     r: &R,

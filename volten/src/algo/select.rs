@@ -81,7 +81,7 @@ pub fn select<'a, 'b, T: Pod, F: Flag, R: Recorder>(
 }
 
 /// As [`select`], but writes to the front of `output` and leaves the rest of it alone, which is
-/// faster. It gives the count.
+/// faster. It returns the count.
 ///
 /// # Errors
 ///

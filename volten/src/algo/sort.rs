@@ -81,8 +81,9 @@ pub fn sort<'a, K: Number, R: Recorder>(
 ///
 /// # Errors
 ///
-/// If the lengths differ, either is `Counted` and the other does not share its count, the size of `V`
-/// is no multiple of 4 bytes or is over 1,024, and as for [`sort`].
+/// If the lengths differ, either is `Counted` and the other does not share its count, the size of `V` is no
+/// multiple of 4 bytes or is over 1,024, either is over the [limit](super#limits), or there is no memory
+/// for a copy of both.
 #[track_caller]
 pub fn sort_pairs<'a, 'b, K: Number, V: Pod, R: Recorder>(
     r: &R,

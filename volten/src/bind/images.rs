@@ -75,7 +75,7 @@ impl Call {
             return Err(errors::repeated(kernel, name));
         }
         if slot.access == Access::Write && !is_mutable {
-            let reason = "the kernel writes to it, but it was lent for reading; pass `&mut image`";
+            let reason = "the kernel writes to it, but it was passed read-only; pass `&mut image`";
             return Err(error(Problem::ReadOnly, reason.into()));
         }
         match (slot.kind, format) {

@@ -60,7 +60,7 @@ impl Call {
         Ok((index, shape))
     }
 
-    /// Sizes the call, and gives the shape of its result, which the host must know.
+    /// Sizes the call, and returns the shape of its result, which the host must know.
     #[inline]
     pub(super) fn size_result(
         &mut self,
@@ -195,7 +195,7 @@ impl Binder<'_> {
         }
         *slot = Some(*view);
         if extent.access == Access::Write && !is_mutable {
-            let reason = "the kernel writes to it, but it was lent for reading; pass `&mut buffer` or a `SliceMut`";
+            let reason = "the kernel writes to it, but it was passed read-only; pass `&mut buffer` or a `SliceMut`";
             return Err(self.error(param, Problem::ReadOnly, reason));
         }
         self.check_type(param, ty, AS_BUFFER, || match (kernel.interface().grid, param.target) {

@@ -13,7 +13,7 @@ pub use bytemuck::{Pod, Zeroable};
 /// Includes the kernels that the build script has compiled. Put it in a module of its own.
 ///
 /// For a shader `scale.comp` it defines a struct `Scale`, with a field for each argument and a
-/// method `run`, and a function `scale` that gives the [`Kernel`].
+/// method `run`, and a function `scale` that returns the [`Kernel`].
 ///
 /// ```text
 /// mod kernels {

@@ -12,7 +12,7 @@ impl Gpu {
     }
 }
 
-/// What makes up [`Stats::bytes_in_use`](crate::Stats::bytes_in_use). Displaying it gives a table.
+/// What makes up [`Stats::bytes_in_use`](crate::Stats::bytes_in_use). Displaying it shows a table.
 #[derive(Clone, Debug)]
 pub struct MemoryReport(Vec<Holding>);
 

@@ -28,7 +28,7 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// If the device has no timestamps, and as for [`Self::wait`].
+    /// If the device has no timestamps, memory runs out, the wait times out or the device is lost.
     #[track_caller]
     pub fn profiler(&self) -> Result<Profiler> {
         here(|| Ok(Profiler { mark: self.context().start_timing()?, gpu: self.clone() }))
@@ -44,11 +44,11 @@ pub struct Profiler {
 }
 
 impl Profiler {
-    /// Waits for the work queued so far, and gives the times of all since the profiler was made.
+    /// Waits for the work queued so far, and returns the times of all since the profiler was made.
     ///
     /// # Errors
     ///
-    /// As for [`Gpu::wait`].
+    /// If memory runs out, the wait times out or the device is lost.
     #[track_caller]
     pub fn profile(&self) -> Result<Profile> {
         here(|| {
@@ -64,7 +64,7 @@ impl Drop for Profiler {
     }
 }
 
-/// What a device did, and when. Displaying it gives a table by kernel, the longest first.
+/// What a device did, and when. Displaying it shows a table by kernel, the longest first.
 #[derive(Clone, Debug)]
 pub struct Profile {
     events: Vec<Event>,

@@ -56,7 +56,7 @@ impl ForeignDevice {
         Self(device)
     }
 
-    /// Names features that were enabled, each with its extension. [`Feature::vulkan_name`] gives
+    /// Names features that were enabled, each with its extension. [`Feature::vulkan_name`] returns
     /// their names in Vulkan. volten uses no others, but for subgroups, which need no enabling.
     pub fn features(mut self, enabled: impl IntoIterator<Item = Feature>) -> Self {
         self.0.features.extend(enabled);

@@ -1,6 +1,6 @@
 //! Entry points for an application's own Vulkan code.
 //!
-//! Handles are plain `u64`s, as ash's `Handle::as_raw` gives them, so any binding of any version
+//! Handles are plain `u64`s, as ash's `Handle::as_raw` returns them, so any binding of any version
 //! serves. volten cannot check them, which is why these functions are `unsafe`.
 //!
 //! - [`adopt`] puts a `Gpu` on the application's device, and [`with_device`] shows volten's own.
@@ -8,12 +8,15 @@
 //!   [`reclaim_image`] take it back.
 //! - [`wrap_buffer`] and [`wrap_image`] take the application's objects in.
 //! - [`signal`] and [`wait`] order volten's work against other queues.
+//! - On Unix, `export_buffer`, `import_buffer` and `Timeline` share memory and order with CUDA and other processes.
 //!
 //! On volten's queue, the order of submission is enough: lending and reclaiming bring their own
 //! barriers. Work on another queue needs semaphores as well. volten never transfers ownership between
 //! queue families, so that queue must be of the same family unless the object is shared concurrently.
 
 mod device;
+#[cfg(unix)]
+mod external;
 mod objects;
 
 use volten_sys::Signal;
@@ -23,6 +26,8 @@ use crate::error::{Result, here};
 use crate::resource::gpu::Gpu;
 
 pub use device::{ForeignDevice, RawDevice, adopt, with_device};
+#[cfg(unix)]
+pub use external::{MemoryInfo, Timeline, export_buffer, import_buffer};
 pub use objects::{
     ImageLayout, RawImage, lend_buffer, lend_image, reclaim_buffer, reclaim_image, wrap_buffer,
     wrap_image,
@@ -48,7 +53,7 @@ impl Semaphore {
 ///
 /// # Errors
 ///
-/// As for [`Gpu::flush`]. The semaphore is then not signalled.
+/// If memory runs out or the device is lost. The semaphore is then not signalled.
 ///
 /// # Safety
 ///
@@ -63,7 +68,7 @@ pub unsafe fn signal(gpu: &Gpu, semaphore: Semaphore) -> Result<()> {
 ///
 /// # Errors
 ///
-/// As for [`Gpu::flush`]. Nothing waits then.
+/// If memory runs out or the device is lost. Nothing waits then.
 ///
 /// # Safety
 ///

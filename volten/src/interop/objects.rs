@@ -54,18 +54,19 @@ pub struct RawImage {
     pub view: u64,
 }
 
-/// Submits what is queued, and gives the `VkBuffer`, whose contents start at offset 0. Whatever is
+/// Submits what is queued, and returns the `VkBuffer`, whose contents start at offset 0. Whatever is
 /// submitted to the queue from now on sees them.
 ///
-/// It serves for storage, uniforms, vertices, indices, indirect commands and transfers.
+/// It serves for storage, uniforms, vertices, indices, indirect commands and transfers. One that has been exported
+/// or imported is released to `VK_QUEUE_FAMILY_EXTERNAL` instead, for those who share it.
 ///
 /// # Errors
 ///
-/// As for [`Gpu::flush`]. It is then not lent.
+/// If memory runs out or the device is lost. It is then not lent.
 ///
 /// # Safety
 ///
-/// It is neither used nor dropped until [`reclaim_buffer`], unless it is a wrapped one, which may be
+/// It is neither used nor dropped until [`reclaim_buffer`], unless it is a wrapped or a shared one, which may be
 /// dropped. The application keeps within its length.
 #[track_caller]
 pub unsafe fn lend_buffer<T>(buffer: &mut Buffer<T>) -> Result<u64> {
@@ -84,7 +85,7 @@ pub unsafe fn lend_buffer<T>(buffer: &mut Buffer<T>) -> Result<u64> {
 /// has been given to [`wait`](super::wait).
 pub unsafe fn reclaim_buffer<T>(buffer: &mut Buffer<T>) {
     let buffer = buffer.as_slice();
-    buffer.recorder().context().fence_off(buffer.region().memory, [GENERAL; 2]);
+    buffer.recorder().context().reclaim(buffer.region().memory, GENERAL);
 }
 
 /// As [`lend_buffer`], for an image, which is put in `layout`. It serves for sampling, transfers
@@ -92,11 +93,12 @@ pub unsafe fn reclaim_buffer<T>(buffer: &mut Buffer<T>) {
 ///
 /// # Errors
 ///
-/// As there.
+/// If memory runs out or the device is lost. It is then not lent.
 ///
 /// # Safety
 ///
-/// As there, until [`reclaim_image`]. The image's usage allows the layout.
+/// It is neither used nor dropped until [`reclaim_image`], unless it is a wrapped one, which may be
+/// dropped. The image's usage allows the layout.
 #[track_caller]
 pub unsafe fn lend_image(image: &mut Image, layout: ImageLayout) -> Result<RawImage> {
     here(|| {
@@ -110,10 +112,11 @@ pub unsafe fn lend_image(image: &mut Image, layout: ImageLayout) -> Result<RawIm
 ///
 /// # Safety
 ///
-/// As there, and those uses leave it in `layout`.
+/// Each use of it has finished, has been submitted to volten's queue, or precedes a semaphore that has been
+/// given to [`wait`](super::wait). Those uses leave it in `layout`.
 pub unsafe fn reclaim_image(image: &mut Image, layout: ImageLayout) {
     let memory = image.memory();
-    memory.backend.context().fence_off(memory.id, [layout.raw(), GENERAL]);
+    memory.backend.context().reclaim(memory.id, layout.raw());
 }
 
 /// The first `len` elements of an application's `VkBuffer`, as a buffer that has just been
@@ -132,15 +135,7 @@ pub unsafe fn reclaim_image(image: &mut Image, layout: ImageLayout) {
 #[track_caller]
 pub unsafe fn wrap_buffer<T: Pod>(gpu: &Gpu, handle: u64, len: usize) -> Result<Buffer<T>> {
     here(|| {
-        let (context, bytes) = (gpu.context(), bytes_of::<T>(len)?);
-        if bytes % 4 != 0 {
-            return Err(Error::Cast {
-                bytes: bytes as usize,
-                name: "u32",
-                size: 4,
-                at: Caller::default(),
-            });
-        }
+        let (context, bytes) = (gpu.context(), whole_words::<T>(len)?);
         // SAFETY: the caller answers for the handle.
         let raw = unsafe {
             volten_sys::Buffer::from_raw(context.device(), Handle::from_raw(handle), bytes)
@@ -151,18 +146,30 @@ pub unsafe fn wrap_buffer<T: Pod>(gpu: &Gpu, handle: u64, len: usize) -> Result<
     })
 }
 
+/// The bytes of `len` elements, if they need no padding.
+pub(super) fn whole_words<T>(len: usize) -> Result<u64> {
+    match bytes_of::<T>(len)? {
+        bytes if bytes % 4 == 0 => Ok(bytes),
+        bytes => {
+            Err(Error::Cast { bytes: bytes as usize, name: "u32", size: 4, at: Caller::default() })
+        }
+    }
+}
+
 /// As [`wrap_buffer`], for a `VkImage` that is in `layout`. With `None` its layout is undefined, and
 /// it is cleared.
 ///
 /// # Errors
 ///
-/// As for [`Gpu::image`].
+/// If a side is 0 or over the limit `max_image_size`, memory runs out or the device is lost.
 ///
 /// # Safety
 ///
-/// As there. It is a 2D image with optimal tiling, one sample, and this format and size, and has the
-/// usage for sampling, transfers in both directions and, where the device allows its format, storage.
-/// For [`Format::Srgba8`] it is a UNORM image that allows an sRGB view.
+/// It is an image of this device with memory bound: 2D, with optimal tiling, one sample, and this format
+/// and size. It has the usage for sampling, transfers in both directions and, where the device allows its
+/// format, storage. For [`Format::Srgba8`] it is a UNORM image that allows an sRGB view. It lives until the
+/// result has been dropped and a later [`Gpu::wait`] has returned. Its uses so far meet the contract of
+/// [`reclaim_image`], and it has others only while it is lent.
 #[track_caller]
 pub unsafe fn wrap_image(
     gpu: &Gpu,

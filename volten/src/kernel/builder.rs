@@ -30,7 +30,7 @@ impl Kernel {
     }
 }
 
-/// Declares what a kernel takes and gives, and then compiles its source.
+/// Declares what a kernel takes and returns, and then compiles its source.
 ///
 /// Source that has a `main` function is a *short kernel*. Any other source is the body of a *value
 /// kernel*: statements that return this thread's element of the result, or that only write to
@@ -60,7 +60,7 @@ impl KernelBuilder {
         self
     }
 
-    /// Declares a buffer that any thread may read anywhere. A read out of range gives zero.
+    /// Declares a buffer that any thread may read anywhere. A read out of range returns zero.
     pub fn input<T: Element>(self, name: impl Into<String>) -> Self {
         self.with::<T>(name.into(), Kind::Input)
     }
@@ -103,7 +103,7 @@ impl KernelBuilder {
     }
 
     /// Declares an image of any format that any thread may read anywhere: by pixel, where a read
-    /// out of range gives zero, or through a [`sampler`](Self::sampler).
+    /// out of range returns zero, or through a [`sampler`](Self::sampler).
     ///
     /// It is a `texture_2d<f32>` in WGSL and a `texture2D` in GLSL.
     pub fn input_image(self, name: impl Into<String>) -> Self {
@@ -118,7 +118,7 @@ impl KernelBuilder {
     }
 
     /// Declares an image of `format` that any thread may read and write anywhere. Out of range a
-    /// read gives zero and a write is dropped. With [`Format::Srgba8`] the kernel sees linear values.
+    /// read returns zero and a write is dropped. With [`Format::Srgba8`] the kernel sees linear values.
     ///
     /// It is a `texture_storage_2d` in WGSL and an `image2D` in GLSL.
     pub fn output_image(self, name: impl Into<String>, format: Format) -> Self {
@@ -134,7 +134,7 @@ impl KernelBuilder {
     /// With [`Format::Srgba8`] they are linear values.
     ///
     /// `Gpu::call_image` makes the image. `Gpu::run` takes one under the name that
-    /// [`returns`](Self::returns) gives a buffer. A kernel has one result: the last declared.
+    /// [`returns`](Self::returns) returns a buffer. A kernel has one result: the last declared.
     pub fn returns_image(mut self, format: Format) -> Self {
         type Pixel = Vector<f32, 4>;
         (self.declared.returns, self.declared.result_format) =
@@ -196,7 +196,8 @@ impl KernelBuilder {
     /// [`Error::InvalidKernel`](crate::Error::InvalidKernel) if the declarations contradict each
     /// other or the source; [`Error::UnsafeKernel`](crate::Error::UnsafeKernel) and
     /// [`Error::Limit`](crate::Error::Limit) as for a complete shader.
-    #[cfg(feature = "glsl")]
+    #[cfg(any(feature = "glsl", all(doc, docsrs)))]
+    #[cfg_attr(docsrs, doc(cfg(feature = "glsl")))]
     #[track_caller]
     pub fn glsl(&self, source: &str) -> Result<Kernel> {
         self.compile(Language::Glsl, source)

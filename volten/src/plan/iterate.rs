@@ -53,7 +53,7 @@ pub struct Finished<S> {
 }
 
 impl Gpu {
-    /// Applies `step` to `state` until what it measures passes a test. `step` gives the next state
+    /// Applies `step` to `state` until what it measures passes a test. `step` returns the next state
     /// and the measure, such as a residual, and may run a [`Job`](crate::Job) or make plain calls.
     ///
     /// The device never idles for a test: the steps up to the next one are queued first, and their
@@ -76,7 +76,7 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// The first that `step` gives, and as for [`Buffer::read`].
+    /// The first that `step` returns. Also if memory runs out, a wait times out or the device is lost.
     #[track_caller]
     pub fn repeat_until<S, T: Pod>(
         &self,

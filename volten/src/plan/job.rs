@@ -50,7 +50,7 @@ impl<I: Ports, O: Outputs> Job<I, O> {
         Self { plan, gpu, compiled, runners, tables: Tables::default() }
     }
 
-    /// Queues one run, and gives new buffers with its outputs. Like [`Gpu::run`], it does not wait:
+    /// Queues one run, and returns new buffers with its outputs. Like [`Gpu::run`], it does not wait:
     /// [`Gpu::wait`] does, and [`Gpu::read`] reads all outputs at once.
     ///
     /// The first run for a set of input shapes calls the plan's builder and compiles the result. The
@@ -59,8 +59,9 @@ impl<I: Ports, O: Outputs> Job<I, O> {
     ///
     /// # Errors
     ///
-    /// What the builder gives, or [`Error::Plan`] if it panics. Also if an input belongs to another
-    /// `Gpu` or is written but was lent for reading, and as for [`Gpu::run`].
+    /// What the builder returns, or [`Error::Plan`] if it panics. Also if an input belongs to another
+    /// `Gpu`, or is written but was passed read-only, if the device cannot run a kernel, and if memory runs
+    /// out or the device is lost.
     #[track_caller]
     pub fn run<'a>(&mut self, inputs: impl Inputs<'a, I>) -> Result<O::Buffers> {
         here(|| {
@@ -96,7 +97,7 @@ impl<I: Ports, O: Outputs> Job<I, O> {
     /// # Errors
     ///
     /// What the builder returns, or [`Error::Plan`] if it panics. Also if an input belongs to another `Gpu`
-    /// or is written but was lent for reading, and if the device cannot run a kernel.
+    /// or is written but was passed read-only, and if the device cannot run a kernel.
     #[track_caller]
     pub fn prepare<'a>(&mut self, inputs: impl Inputs<'a, I>) -> Result<()> {
         here(|| {
@@ -111,7 +112,8 @@ impl<I: Ports, O: Outputs> Job<I, O> {
     ///
     /// # Errors
     ///
-    /// As for [`Self::run`], but for those of the device.
+    /// What the builder returns, or [`Error::Plan`] if it panics. Also if an input belongs to another
+    /// `Gpu`, or is written but was passed read-only.
     #[track_caller]
     pub fn explain<'a>(&mut self, inputs: impl Inputs<'a, I>) -> Result<Explanation> {
         here(|| {

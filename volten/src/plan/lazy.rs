@@ -44,7 +44,7 @@ impl LazyKernel {
     ///
     /// # Errors
     ///
-    /// What the function gives. It is then called again the next time.
+    /// What the function returns. It is then called again the next time.
     #[track_caller]
     pub fn get(&self, device: &DeviceInfo) -> Result<Kernel> {
         here(|| {

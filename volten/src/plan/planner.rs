@@ -46,7 +46,7 @@ struct Shared {
 #[derive(Default)]
 pub(super) struct Notes {
     pub draft: Draft,
-    /// The memory that has been lent for reading, with the name of the plan that has it.
+    /// The memory that was passed read-only, with the name of the plan that has it.
     read_only: HashMap<MemoryId, Arc<str>>,
     captured: Vec<Captured>,
     /// The slot of each of those, by its owner's address.
@@ -165,7 +165,7 @@ impl Planner {
     ///
     /// # Errors
     ///
-    /// What its builder gives, or if it writes to an input that was lent for reading.
+    /// What its builder returns, or if it writes to an input that was passed read-only.
     #[track_caller]
     pub fn apply<'a, I: Ports, O: Outputs>(
         &self,
@@ -226,7 +226,7 @@ impl Planner {
         })
     }
 
-    /// Calls a builder. Each of the outputs that it gives is memory that nothing else names.
+    /// Calls a builder. Each of the outputs that it returns is memory that nothing else names.
     fn enter<I: Ports, O: Outputs>(
         &self,
         plan: &Plan<I, O>,

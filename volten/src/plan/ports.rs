@@ -49,7 +49,7 @@ pub trait Outputs: Sized {
 /// - `&image` or `&mut image` for an [`ImageHandle`];
 /// - a value, or a buffer of one element, for a [`Param`].
 ///
-/// A reference to a tuple, array, `Vec` or struct of buffers lends each of them, so a run can take `&state`.
+/// A reference to a tuple, array, `Vec` or struct of buffers borrows each of them, so a run can take `&state`.
 ///
 /// Only volten implements it.
 #[diagnostic::on_unimplemented(message = "`{Self}` does not fit a plan's input `{I}`")]
@@ -73,7 +73,7 @@ pub(super) enum Item {
 }
 
 impl Form {
-    /// A piece of this form, with the memory that `memory` gives.
+    /// A piece of this form, with the memory that `memory` returns.
     pub(super) fn fill<R: Recorder>(
         self,
         memory: impl FnOnce(ResourceDesc) -> Result<Memory<R>>,
@@ -118,7 +118,7 @@ impl Item {
 
 pub(super) fn read_only_input(plan: &str, input: &str) -> Error {
     let reason =
-        "the plan writes to it, but it was lent for reading; pass `&mut buffer` or a `SliceMut`";
+        "the plan writes to it, but it was passed read-only; pass `&mut buffer` or a `SliceMut`";
     Error::argument(plan, input, ArgumentProblem::ReadOnly, reason)
 }
 

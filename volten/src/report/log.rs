@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::one_line;
 
-/// What [`Gpu::take_log`](crate::Gpu::take_log) gives. It displays as a line for each record.
+/// What [`Gpu::take_log`](crate::Gpu::take_log) returns. It displays as a line for each record.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Log {

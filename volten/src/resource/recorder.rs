@@ -47,7 +47,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     ///
     /// # Errors
     ///
-    /// As there.
+    /// If `T` has no size, memory runs out or the device is lost.
     #[track_caller]
     fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T, Self>> {
         here(|| Buffer::upload(self, data))
@@ -57,7 +57,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     ///
     /// # Errors
     ///
-    /// As there.
+    /// If `T` has no size, memory runs out or the device is lost.
     #[track_caller]
     fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T, Self>> {
         here(|| Buffer::zeros(self, len))
@@ -68,7 +68,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     ///
     /// # Errors
     ///
-    /// As for [`Self::zeros`].
+    /// If `T` has no size, memory runs out or the device is lost.
     ///
     /// # Safety
     ///
@@ -86,7 +86,8 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     ///
     /// # Errors
     ///
-    /// As there.
+    /// If an argument does not suit the kernel, the thread count is unclear, the device lacks a feature or
+    /// a limit is exceeded, memory runs out, or the device is lost. Nothing is queued then.
     #[track_caller]
     fn run(&self, kernel: &Kernel, args: Args<'_, Self>) -> Result<()> {
         let at = Caller::here();
@@ -97,7 +98,8 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     ///
     /// # Errors
     ///
-    /// As there.
+    /// If the kernel does not return a `T`, an argument does not suit the kernel, the thread count is
+    /// unclear, the device lacks a feature or a limit is exceeded, memory runs out, or the device is lost.
     #[inline]
     #[track_caller]
     fn call<T: Element>(&self, kernel: &Kernel, args: Args<'_, Self>) -> Result<Buffer<T, Self>> {
@@ -159,7 +161,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     ///
     /// # Errors
     ///
-    /// As there.
+    /// If a side is 0 or over the limit `max_image_size`, memory runs out or the device is lost.
     #[track_caller]
     fn image(&self, format: Format, size: [usize; 2]) -> Result<Image<Self>> {
         here(|| Image::zeros(self, format, size))
@@ -169,7 +171,8 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     ///
     /// # Errors
     ///
-    /// As there.
+    /// If a side is 0 or over the limit `max_image_size`, `pixels` has another length or a type that does
+    /// not suit the format, memory runs out or the device is lost.
     #[track_caller]
     fn upload_image<T: Pod>(
         &self,
@@ -184,7 +187,9 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     ///
     /// # Errors
     ///
-    /// As there.
+    /// If the kernel returns no pixel, a side is 0 or over the limit `max_image_size`, an argument does not
+    /// suit the kernel, the thread count is unclear, the device lacks a feature or a limit is exceeded,
+    /// memory runs out, or the device is lost.
     #[track_caller]
     fn call_image(&self, kernel: &Kernel, args: Args<'_, Self>) -> Result<Image<Self>> {
         let at = Caller::here();
@@ -195,7 +200,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     ///
     /// # Errors
     ///
-    /// As there.
+    /// If their lengths differ, one belongs to another `Gpu` or plan, or the device is lost.
     #[track_caller]
     fn copy<'a, T: Pod>(
         &self,
@@ -205,13 +210,13 @@ pub trait Recorder: Backend + Send + Sync + 'static {
         here(|| crate::resource::buffer::copy(self, from.into(), to.into()))
     }
 
-    /// Applies `step` to `state` `times` times, and gives the last state. Each state is dropped as
+    /// Applies `step` to `state` `times` times, and returns the last state. Each state is dropped as
     /// soon as the next is made, so their memory is reused. A plan keeps only a few of many steps that
     /// make the same calls, and runs those in a loop.
     ///
     /// # Errors
     ///
-    /// The first that `step` gives.
+    /// The first that `step` returns.
     fn repeat<S>(
         &self,
         times: usize,
@@ -279,7 +284,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     ///
     /// # Errors
     ///
-    /// If there is no memory for the copy, and the first that `step` gives.
+    /// If there is no memory for the copy, and the first that `step` returns.
     #[track_caller]
     fn ping_pong<T: Pod>(
         &self,

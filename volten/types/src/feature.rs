@@ -140,6 +140,10 @@ features! {
     PushDescriptors = "VK_KHR_push_descriptor",
     /// Cooperative matrices of bfloat16, as `VK_KHR_shader_bfloat16` has them.
     CooperativeMatrixBf16 = "shaderBFloat16CooperativeMatrix",
+    /// Buffers whose memory is shared as a file descriptor, on Unix.
+    ExternalMemory = "VK_KHR_external_memory_fd",
+    /// Timeline semaphores that are shared as a file descriptor, on Unix.
+    ExternalTimelines = "VK_KHR_external_semaphore_fd",
 }
 
 impl fmt::Display for Feature {

@@ -92,7 +92,30 @@ fn archives(outside: &Outside<'_>) -> Result<Source> {
     let cli = outside.folder.join(stem(CLI)?);
     fs::write(cli.join("Cargo.toml"), fs::read_to_string(cli.join("Cargo.toml"))? + &tables)?;
     outside.cargo(&cli, "build").run()?;
+    check_documentation(outside, &outside.folder.join(stem("volten")?), &tables)?;
     Ok(Source { keys: format!("version = {:?}", version("volten")?), tables })
+}
+
+/// Documents the unpacked crate as docs.rs does, which has a nightly compiler and no shaderc.
+fn check_documentation(outside: &Outside<'_>, unpacked: &Path, tables: &str) -> Result<()> {
+    heading("The documentation");
+    let (manifest, original) =
+        (unpacked.join("Cargo.toml"), fs::read_to_string(unpacked.join("Cargo.toml"))?);
+    fs::write(&manifest, [&original, tables].concat())?;
+    let mut doc = outside.cargo(unpacked, "rustdoc");
+    doc.env("RUSTC_BOOTSTRAP", "volten")
+        .args(["--lib", "--", "--cfg", "docsrs", "-Dwarnings"])
+        .run()?;
+    fs::write(manifest, original)?;
+    for (page, words) in [
+        ("guide/plans/index.html", "What the compiler does"),
+        ("struct.Kernel.html", "crate feature <code>glsl</code>"),
+    ] {
+        let text =
+            fs::read_to_string(outside.target.join("doc/volten").join(page)).context(page)?;
+        ensure!(text.contains(words), "{page} lacks `{words}`");
+    }
+    Ok(())
 }
 
 fn check_contents(root: &Path, unpacked: &Path) -> Result<()> {

@@ -46,7 +46,7 @@ impl Need {
             Self::Lavapipe => "Mesa's lavapipe driver (or set VOLTEN_DEVICE to another device)",
             Self::ValidationLayer => "the Khronos validation layer",
             Self::SpirvVal => "spirv-val, from SPIRV-Tools",
-            Self::Screen => "Xvfb, libX11 and libXcursor, to test a window",
+            Self::Screen => "Xvfb and X11's libraries, to test a window",
             Self::Shaderc => "a C++ compiler, and shaderc (or CMake, git and Python to build it)",
             Self::Mpi => "Open MPI with its headers, and libclang",
             Self::Arm64 => "gcc for arm64 Linux, and QEMU's user-mode emulator",
@@ -61,8 +61,17 @@ impl Need {
             Self::Lavapipe => (probe::driver("lvp_icd"), "mesa-vulkan-drivers"),
             Self::ValidationLayer => (probe::validation_layer(), "vulkan-validationlayers"),
             Self::SpirvVal => (probe::program("spirv-val"), "spirv-tools"),
-            Self::Screen if !probe::program("Xvfb") => return vec!["xvfb", "libxcursor1"],
-            Self::Screen => (probe::library("libXcursor.so.1"), "libxcursor1"),
+            Self::Screen => {
+                let libraries = [
+                    ("libX11-xcb.so.1", "libx11-xcb1"),
+                    ("libXcursor.so.1", "libxcursor1"),
+                    ("libXi.so.6", "libxi6"),
+                    ("libxkbcommon-x11.so.0", "libxkbcommon-x11-0"),
+                ];
+                let missing =
+                    libraries.into_iter().filter(|it| !probe::library(it.0)).map(|it| it.1);
+                return missing.chain((!probe::program("Xvfb")).then_some("xvfb")).collect();
+            }
             Self::Arm64 if !probe::program("aarch64-linux-gnu-gcc") => {
                 return vec!["gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross", "qemu-user"];
             }

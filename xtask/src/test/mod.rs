@@ -10,6 +10,7 @@ mod profile;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
@@ -33,6 +34,9 @@ const SKIPS: &str = "skips.txt";
 /// Leaves out the tests that need cargo and no device.
 const ON_DEVICE: [&str; 2] = ["--skip", "checkout"];
 
+/// The example that needs an NVIDIA GPU. It is listed as skipped on any other device.
+const CUBLAS: &str = "cublas";
+
 const TESTS: &[&str] = &["--tests", "--example", "compositor"];
 const DOCTESTS: &[&str] = &["--doc"];
 
@@ -41,6 +45,7 @@ const EXPECTED: &[(&str, &str)] = &[
     ("bokeh", "as on the CPU"),
     ("compositor", "[12.0, 14.0, 16.0, 18.0]"),
     ("compositor", "composite.png"),
+    (CUBLAS, "as on the CPU"),
     ("heat", "as on the CPU"),
     ("heat", "heat.png"),
     ("kmeans", "as on the CPU"),
@@ -231,6 +236,18 @@ impl<'a> Session<'a> {
     }
 
     fn example(&self, name: &str, program: &Path, pass: Pass) -> Result<()> {
+        if name == CUBLAS
+            && !self.device.iter().any(|it| {
+                it.0 == "VOLTEN_DEVICE" && it.1.to_string_lossy().to_lowercase().contains("nvidia")
+            })
+        {
+            let mut skips =
+                fs::File::options().create(true).append(true).open(self.scratch.join(SKIPS))?;
+            return Ok(writeln!(
+                skips,
+                "example {CUBLAS}: it needs cuBLAS and VOLTEN_DEVICE=nvidia"
+            )?);
+        }
         let mut example =
             if name == mpi::NAME { mpi::two_ranks(program)? } else { Command::new(program) };
         self.configure(example.current_dir(&self.scratch), pass);

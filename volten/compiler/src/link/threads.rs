@@ -127,7 +127,7 @@ pub(super) fn axes(code: &mut Code<'_>, value: Word) -> Axes {
     [0, 1, 2].map(|axis| numbers.get(axis).copied().unwrap_or_else(|| code.uint(0)))
 }
 
-/// An operation on two `u32`s that gives a third.
+/// An operation on two `u32`s that returns a third.
 pub(super) fn uint(code: &mut Code<'_>, op: Op, a: Word, b: Word) -> Word {
     let ty = code.uint_type(32);
     code.emit(op, ty, &[a, b])

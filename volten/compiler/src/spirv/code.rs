@@ -220,7 +220,7 @@ impl Code<'_> {
         }
     }
 
-    /// Writes code that runs only if `condition` holds. If `then` gives a value, so does this:
+    /// Writes code that runs only if `condition` holds. If `then` returns a value, so does this:
     /// that value, or zero.
     pub(crate) fn when(
         &mut self,
@@ -365,7 +365,7 @@ pub(crate) fn load(code: &mut Code<'_>, pointer: Word) -> Word {
     code.emit(Op::Load, ty, &[pointer])
 }
 
-/// [`Code::when`], for code that gives no value.
+/// [`Code::when`], for code that returns no value.
 pub(crate) fn when(code: &mut Code<'_>, condition: Word, then: impl FnOnce(&mut Code<'_>)) {
     code.when(condition, |code| {
         then(code);

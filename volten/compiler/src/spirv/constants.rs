@@ -226,7 +226,7 @@ fn insert(editor: &mut Editor, composite: Word, indices: &[usize], part: Word) -
     }))
 }
 
-/// An operation on scalars. Where SPIR-V leaves the result open, it is what hardened code gives.
+/// An operation on scalars. Where SPIR-V leaves the result open, it is what hardened code returns.
 fn scalar(editor: &Editor, op: Op, ty: Word, ids: &[Word]) -> Option<u64> {
     let operand = |index: usize| {
         let id = *ids.get(index).or(ids.first())?;

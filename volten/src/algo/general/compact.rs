@@ -43,7 +43,7 @@ impl Stripe {
 }
 
 /// Tells `place` where each of the tile's items goes, all lanes at once, and writes how many of all `len` are
-/// kept. `fetch` gives a stripe's items, and which to keep.
+/// kept. `fetch` returns a stripe's items, and which to keep.
 #[crate::function]
 pub(super) fn compact<T: Copy, const ROWS: usize>(
     tile: Tile<'_>,

@@ -12,7 +12,7 @@ use crate::rust::support::templates::Items;
 use crate::rust::{Atomic, Closure, Elements, Row, Thread, Threads};
 use crate::{Buffer, Recorder, Result};
 
-/// The elements of `input` for which `keep` is true, in their order. A tuple of columns gives a tuple of
+/// The elements of `input` for which `keep` is true, in their order. A tuple of columns returns a tuple of
 /// [`Counted`](crate::Counted)s, which share their count.
 ///
 /// ```

@@ -30,7 +30,7 @@ pub fn iota<R: Recorder>(r: &R, range: Range<u32>) -> Result<Buffer<u32, R>> {
     r.map(range, closure!(|number| number))
 }
 
-/// The element of `source` at each of `indices`, in the shape of those. An index past the end gives zero.
+/// The element of `source` at each of `indices`, in the shape of those. An index past the end returns zero.
 ///
 /// ```
 /// let gpu = volten::Gpu::new()?;

@@ -22,7 +22,7 @@ pub(super) fn fit_runs<T>(r: &impl Recorder) -> Fit {
 /// Tells `emit` of each quad among the first `end` positions, of which the first `len` have an item: its index,
 /// whether the whole tile has items, its heads, its items, and the total before it.
 ///
-/// `fetch` loads what shows a quad's heads, and is told the same first two. `find` gives the heads, from that
+/// `fetch` loads what shows a quad's heads, and is told the same first two. `find` returns the heads, from that
 /// and from what was fetched for the quad before, if the thread has that too.
 #[crate::function]
 fn scan_heads<F: Copy, T: Copy, const QUADS: usize>(

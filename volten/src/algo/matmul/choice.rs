@@ -16,7 +16,7 @@ use crate::{Kernel, Result};
 const PARTS: [usize; 15] = [1, 2, 3, 4, 5, 6, 8, 11, 16, 22, 32, 44, 64, 128, 256];
 /// The most elements of scratch memory, unless one part takes more.
 const MAX_SCRATCH: usize = 8 << 20;
-/// Some software drivers end a thread's loops after 65,535 turns in all. No kernel takes as many as 100 for
+/// Some software drivers end a thread's loops after 65,535 iterations in all. No kernel takes as many as 100 for
 /// each value of k, even with nothing unrolled.
 const MAX_SOFTWARE_DEPTH: usize = 512;
 /// The most parts that one thread adds up.

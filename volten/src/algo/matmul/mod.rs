@@ -41,7 +41,7 @@ pub enum Transposed {
 
 /// The product of two matrices, or of each pair in a batch. It is summed in `f32`.
 ///
-/// Matrices lie row by row, so a shape is `[columns, rows, batch]`: `[K, M]` times `[N, K]` gives
+/// Matrices lie row by row, so a shape is `[columns, rows, batch]`: `[K, M]` times `[N, K]` returns
 /// `[N, M]`. A single matrix on either side serves the whole batch of the other.
 ///
 /// ```
@@ -79,7 +79,8 @@ pub fn matmul<'a, T: Factor, R: Recorder>(
 ///
 /// # Errors
 ///
-/// As for [`matmul`].
+/// If the shapes do not fit each other, a factor or the result is over the device's storage range, or
+/// memory runs out.
 #[track_caller]
 pub fn matmul_transposed<'a, T: Factor, R: Recorder>(
     r: &R,

@@ -51,7 +51,7 @@ pub use validate::SpirvVal;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
-/// A shader with lines `// volten: variant NAME SETTING...` gives a kernel for each. A setting is
+/// A shader with lines `// volten: variant NAME SETTING...` makes a kernel for each. A setting is
 /// `MACRO`, `MACRO=VALUE`, `const:NAME=VALUE`, `entry:FUNCTION` or `unsafe:unchecked`.
 #[derive(Clone, Debug, Default)]
 #[must_use = "a `Build` does nothing until it is run"]

@@ -13,7 +13,7 @@ use super::{BLOCK, DRAFT, ENTRY, Folder, Key, LEDGER, header_of, private_file};
 ///
 /// # Panics
 ///
-/// If the cache gives what is not a whole entry, keeps too much or removes what is not its own.
+/// If the cache returns what is not a whole entry, keeps too much or removes what is not its own.
 pub fn cache(path: &Path, input: &[u8]) {
     let Some((&[blocks, ledger, mended, name], rest)) = input.split_first_chunk() else { return };
     let (name, rest) = rest.split_at(rest.len().min(name.into()));

@@ -53,7 +53,8 @@ impl Shader {
     }
 
     /// A shader in GLSL. With no `#version`, it is version 460.
-    #[cfg(feature = "glsl")]
+    #[cfg(any(feature = "glsl", all(doc, docsrs)))]
+    #[cfg_attr(docsrs, doc(cfg(feature = "glsl")))]
     pub fn glsl(source: impl Into<String>) -> Self {
         Self::new(Code::Text(volten_compiler::Syntax::Glsl, source.into()))
     }
@@ -174,7 +175,8 @@ impl Kernel {
     ///
     /// # Errors
     /// As [`Shader::compile`].
-    #[cfg(feature = "glsl")]
+    #[cfg(any(feature = "glsl", all(doc, docsrs)))]
+    #[cfg_attr(docsrs, doc(cfg(feature = "glsl")))]
     #[track_caller]
     pub fn glsl(source: &str) -> Result<Self> {
         Shader::glsl(source).compile()

@@ -1,6 +1,6 @@
 //! Host memory that the device copies from and to directly.
 //!
-//! A slice of it is lent only after all its transfers have finished, and its borrow keeps away each
+//! A slice of it is handed out only after all its transfers have finished, and its borrow keeps away each
 //! new one that would conflict.
 
 use std::fmt;
@@ -55,7 +55,7 @@ impl<T: Pod> HostBuffer<T> {
         self.len == 0
     }
 
-    /// Waits for its transfers, and lends the elements.
+    /// Waits for its transfers, and borrows the elements.
     ///
     /// # Errors
     ///
@@ -72,7 +72,7 @@ impl<T: Pod> HostBuffer<T> {
         })
     }
 
-    /// Waits for its transfers, and lends the elements for writing.
+    /// Waits for its transfers, and borrows the elements for writing.
     ///
     /// # Errors
     ///
@@ -90,11 +90,11 @@ impl<T: Pod> HostBuffer<T> {
         })
     }
 
-    /// Submits its transfers, and gives their end. After that its slices come at once.
+    /// Submits its transfers, and returns their end. After that its slices come at once.
     ///
     /// # Errors
     ///
-    /// As for [`Gpu::flush`].
+    /// If memory runs out, in which case the work stays queued, or the device is lost.
     #[track_caller]
     pub fn wait_later(&self) -> Result<Completion> {
         Ok(Completion::new(&self.staging.context, here(|| self.staging.last_use())?))

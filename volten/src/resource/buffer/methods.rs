@@ -32,7 +32,7 @@ macro_rules! readable {
         }
 
         impl<T: Pod> $name<$($life,)? T> {
-            /// Waits for the work queued so far, and gives the contents.
+            /// Waits for the work queued so far, and returns the contents.
             ///
             /// # Errors
             ///
@@ -154,7 +154,8 @@ macro_rules! writable {
             ///
             /// # Errors
             ///
-            /// As for [`Self::read_to_host`].
+            /// If `host` has another length or belongs to another `Gpu`, or the device is lost. If memory
+            /// runs out, the copy may stay queued.
             #[track_caller]
             pub fn write_from_host(&mut self, host: &HostBuffer<T>) -> Result<()> {
                 here(|| {

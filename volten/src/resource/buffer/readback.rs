@@ -78,7 +78,7 @@ impl<T: Pod> Readback<T> {
     ///
     /// # Errors
     ///
-    /// As there.
+    /// If the host runs out of memory, the wait times out or the device is lost.
     #[track_caller]
     pub fn wait_timeout(&self, timeout: Duration) -> Result<Vec<T>> {
         here(|| self.done.wait_timeout(timeout).and_then(|()| self.wait()))

@@ -15,7 +15,7 @@ use crate::resource::gpu::Gpu;
 use crate::resource::recorder::Recorder;
 use crate::shape::Shape;
 
-/// Part of a [`Buffer`], lent for reading. It may start and end at any element.
+/// Part of a [`Buffer`], borrowed for reading. It may start and end at any element.
 pub struct Slice<'a, T, R: Recorder = Gpu> {
     memory: &'a Memory<R>,
     /// In bytes.
@@ -24,7 +24,7 @@ pub struct Slice<'a, T, R: Recorder = Gpu> {
     element: PhantomData<fn() -> T>,
 }
 
-/// Part of a [`Buffer`], lent for writing and reading. It may start and end at any element.
+/// Part of a [`Buffer`], borrowed for writing and reading. It may start and end at any element.
 pub struct SliceMut<'a, T, R: Recorder = Gpu>(Slice<'a, T, R>);
 
 impl<'a, T, R: Recorder> Slice<'a, T, R> {
@@ -137,7 +137,7 @@ impl<'a, T: Pod, R: Recorder> SliceMut<'a, T, R> {
     ///
     /// # Errors
     ///
-    /// As there.
+    /// [`Error::Cast`] if they are not a whole number of `U`s.
     #[track_caller]
     pub fn cast<U: Pod>(self) -> Result<SliceMut<'a, U, R>> {
         self.0.cast().map(SliceMut)
@@ -165,7 +165,7 @@ impl<'a, T, R: Recorder> SliceMut<'a, T, R> {
         self.0
     }
 
-    /// All of it, lent on for a shorter time.
+    /// All of it, reborrowed for a shorter time.
     #[inline]
     pub fn as_mut_slice(&mut self) -> SliceMut<'_, T, R> {
         SliceMut(self.0)

@@ -73,6 +73,8 @@ pub struct GpuBuilder {
     validation: Option<bool>,
     checked: Option<bool>,
     log_records: u32,
+    #[cfg(feature = "raw-window-handle-0_6")]
+    is_presentable: bool,
     fallbacks: Vec<Fallback>,
     on_message: Option<MessageHandler>,
     #[cfg(feature = "faults")]
@@ -128,6 +130,14 @@ impl GpuBuilder {
     /// counts them.
     pub fn validation(mut self, on: bool) -> Self {
         self.validation = Some(on);
+        self
+    }
+
+    /// Lets it show images in a [`Surface`](crate::present::Surface). That loads the driver's code for window
+    /// systems. It has no effect on an [adopted](crate::interop::adopt) device.
+    #[cfg(feature = "raw-window-handle-0_6")]
+    pub fn presentable(mut self, on: bool) -> Self {
+        self.is_presentable = on;
         self
     }
 
@@ -191,6 +201,10 @@ impl GpuBuilder {
                 // SAFETY: it counts and prints, or calls a handler whose author has promised the same.
                 unsafe { options.validate(counting(messages.clone(), self.on_message.take())) };
             }
+            #[cfg(feature = "raw-window-handle-0_6")]
+            if self.is_presentable {
+                options.windows();
+            }
             let device_options = self.options()?;
             let adapters = super::choice::adapters(options, device_options)?;
             if let (DeviceChoice::Best, Some(text)) = (&self.device, variable("VOLTEN_DEVICE")) {
@@ -203,7 +217,7 @@ impl GpuBuilder {
         })
     }
 
-    /// Makes a `Gpu` of the device that `open` gives, whose instance is not ours.
+    /// Makes a `Gpu` of the device that `open` returns, whose instance is not ours.
     pub(crate) fn build_on(
         mut self,
         open: impl FnOnce(DeviceOptions) -> volten_sys::Result<Arc<Device>>,
@@ -299,7 +313,7 @@ fn announce(device: &DeviceInfo) {
     }
     if cuts_loops_short(&device.driver) {
         tracing::warn!(
-            "{} may silently end a thread's loops after about 65,535 turns in all; use Mesa 26 or later for longer ones",
+            "{} may silently end a thread's loops after about 65,535 iterations in all; use Mesa 26 or later for longer ones",
             device.driver
         );
     }

@@ -21,6 +21,8 @@ pub enum DeviceChoice {
     Name(String),
     /// The first of this kind.
     Kind(DeviceKind),
+    /// The one with this [`DeviceInfo::uuid`].
+    Uuid([u8; 16]),
 }
 
 impl DeviceChoice {
@@ -39,6 +41,7 @@ impl DeviceChoice {
             Self::Index(index) => info.index == *index,
             Self::Name(part) => info.name.to_lowercase().contains(&part.to_lowercase()),
             Self::Kind(kind) => info.kind == *kind,
+            Self::Uuid(uuid) => info.uuid == *uuid,
         };
         let candidates = adapters.iter().filter(|adapter| matches(adapter.info()));
         candidates.min_by_key(|adapter| (!adapter.is_suitable(), adapter.info().kind)).ok_or_else(|| {
@@ -47,6 +50,7 @@ impl DeviceChoice {
                 Self::Index(index) => format!("has index {index}"),
                 Self::Name(part) => format!("has `{part}` in its name"),
                 Self::Kind(kind) => format!("is {kind}"),
+                Self::Uuid(uuid) => format!("has the UUID {:032x}", u128::from_be_bytes(*uuid)),
             };
             let list: Vec<_> = adapters.iter().map(Adapter::info).map(|info| format!("{}: {info}", info.index)).collect();
             let list = list.join("; ");

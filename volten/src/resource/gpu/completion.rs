@@ -72,7 +72,7 @@ impl Completion {
     ///
     /// # Errors
     ///
-    /// As there.
+    /// If the wait times out or the device is lost. After a timeout it can be called again.
     #[track_caller]
     pub fn wait_timeout(&self, timeout: Duration) -> Result<()> {
         here(|| self.context.wait_for(self.ticket, Some(timeout)))

@@ -46,7 +46,8 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// As for [`GpuBuilder::build`].
+    /// If the loader or a driver is not installed, no device has Vulkan 1.2, or a `VOLTEN_` variable names
+    /// no device, a layer that is not installed, or a value with no meaning.
     #[track_caller]
     pub fn new() -> Result<Self> {
         Self::builder().build()
@@ -107,7 +108,8 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// As for [`Self::image`] and [`Image::write`].
+    /// If a side is 0 or over the limit `max_image_size`, `pixels` has another length or a type that does
+    /// not suit the format, memory runs out or the device is lost.
     #[track_caller]
     pub fn upload_image<T: Pod>(
         &self,
@@ -143,12 +145,13 @@ impl Gpu {
         Recorder::run(self, kernel, args)
     }
 
-    /// Queues a dispatch of a value kernel, and gives a new buffer with the element that each thread
+    /// Queues a dispatch of a value kernel, and returns a new buffer with the element that each thread
     /// returns, in the shape of the threads.
     ///
     /// # Errors
     ///
-    /// As for [`Self::run`], and if the kernel does not return a `T`.
+    /// If the kernel does not return a `T`, an argument does not suit the kernel, the thread count is
+    /// unclear, the device lacks a feature or a limit is exceeded, memory runs out, or the device is lost.
     #[track_caller]
     pub fn call<T: Element>(&self, kernel: &Kernel, args: Args<'_>) -> Result<Buffer<T>> {
         Recorder::call(self, kernel, args)
@@ -159,7 +162,9 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// As for [`Self::run`] and [`Self::image`], and if the kernel returns no pixel.
+    /// If the kernel returns no pixel, a side is 0 or over the limit `max_image_size`, an argument does not
+    /// suit the kernel, the thread count is unclear, the device lacks a feature or a limit is exceeded,
+    /// memory runs out, or the device is lost.
     #[track_caller]
     pub fn call_image(&self, kernel: &Kernel, args: Args<'_>) -> Result<Image> {
         Recorder::call_image(self, kernel, args)
@@ -191,7 +196,7 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// If one belongs to another `Gpu`, and as for [`Buffer::read`].
+    /// If one belongs to another `Gpu`, memory runs out, the wait times out or the device is lost.
     #[track_caller]
     pub fn read<B: crate::resource::buffer::Readable>(&self, buffers: &B) -> Result<B::Host> {
         here(|| crate::resource::buffer::read_all(self, buffers))
@@ -211,7 +216,8 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// As for [`Self::flush`], and if the wait times out.
+    /// If memory runs out, the wait times out or the device is lost. After the first two the work is still
+    /// pending.
     #[track_caller]
     pub fn wait(&self) -> Result<()> {
         here(|| self.0.wait())
@@ -221,7 +227,7 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// As for [`Self::flush`].
+    /// If memory runs out, in which case the work stays queued, or the device is lost.
     #[track_caller]
     pub fn wait_later(&self) -> Result<Completion> {
         Ok(Completion::new(&self.0, here(|| self.0.flush())?))
@@ -232,14 +238,14 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// As for [`Self::wait`].
+    /// If memory runs out, the wait times out or the device is lost.
     #[track_caller]
     pub fn trim(&self) -> Result<()> {
         here(|| self.0.trim())
     }
 
-    /// Waits for what is queued, and gives what kernels have logged since the last call. Without
-    /// [`GpuBuilder::logging`] it gives an empty log at once.
+    /// Waits for what is queued, and returns what kernels have logged since the last call. Without
+    /// [`GpuBuilder::logging`] it returns an empty log at once.
     ///
     /// ```
     /// # #[cfg(feature = "wgsl")] {

@@ -14,7 +14,7 @@ impl<R: Recorder> Image<R> {
     ///
     /// # Errors
     ///
-    /// As for [`Gpu::upload_image`](crate::Gpu::upload_image).
+    /// If a side is 0 or over the limit `max_image_size`, memory runs out or the device is lost.
     #[track_caller]
     pub fn from_dynamic(recorder: &R, format: Format, picture: &DynamicImage) -> Result<Self> {
         here(|| {
@@ -45,12 +45,12 @@ impl<R: Recorder> Image<R> {
 }
 
 impl Image {
-    /// Waits for the work queued so far, and gives the stored values: `Luma8` for `R8`, `Rgba8` for
+    /// Waits for the work queued so far, and returns the stored values: `Luma8` for `R8`, `Rgba8` for
     /// the other formats of bytes, grey `Rgb32F` for `R32F`, and otherwise `Rgba32F`.
     ///
     /// # Errors
     ///
-    /// As for [`Buffer::read`](crate::Buffer::read).
+    /// If memory runs out, the wait times out or the device is lost.
     #[track_caller]
     pub fn to_dynamic(&self) -> Result<DynamicImage> {
         here(|| {

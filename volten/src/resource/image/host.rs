@@ -7,7 +7,7 @@ use crate::error::{Result, here};
 use crate::resource::buffer::{HostBuffer, Readback, readback};
 
 impl Image {
-    /// Waits for the work queued so far, and gives the pixels.
+    /// Waits for the work queued so far, and returns the pixels.
     ///
     /// # Errors
     ///
@@ -25,7 +25,8 @@ impl Image {
     ///
     /// # Errors
     ///
-    /// If `out` has another length, and as for [`Self::read`].
+    /// If `out` has another length, `T` does not suit its format, memory runs out, the wait times out or
+    /// the device is lost.
     #[track_caller]
     pub fn read_into<T: Pod>(&self, out: &mut [T]) -> Result<()> {
         here(|| {
@@ -38,7 +39,7 @@ impl Image {
     ///
     /// # Errors
     ///
-    /// As there, and if `T` does not suit its format.
+    /// If `T` does not suit its format, memory runs out or the device is lost.
     #[track_caller]
     pub fn read_later<T: Pod>(&self) -> Result<Readback<T>> {
         here(|| self.image_desc.count::<T>())?;
@@ -49,7 +50,8 @@ impl Image {
     ///
     /// # Errors
     ///
-    /// As there, and if `T` does not suit its format.
+    /// If `T` does not suit its format, `host` has another length or belongs to another `Gpu`, or the
+    /// device is lost. If memory runs out, the copy may stay queued.
     #[track_caller]
     pub fn write_from_host<T: Pod>(&mut self, host: &HostBuffer<T>) -> Result<()> {
         here(|| {
@@ -62,7 +64,8 @@ impl Image {
     ///
     /// # Errors
     ///
-    /// As there, and if `T` does not suit its format.
+    /// If `T` does not suit its format, `host` has another length or belongs to another `Gpu`, or the
+    /// device is lost. If memory runs out, the copy may stay queued.
     #[track_caller]
     pub fn read_to_host<T: Pod>(&self, host: &mut HostBuffer<T>) -> Result<()> {
         here(|| {

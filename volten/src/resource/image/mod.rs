@@ -118,7 +118,8 @@ impl<R: Recorder> Image<R> {
     ///
     /// # Errors
     ///
-    /// [`Error::Image`] if `T` does not suit its format, and as for [`Buffer::write`].
+    /// [`Error::Image`] if `T` does not suit its format. Also if `pixels` has another length, memory runs
+    /// out, a wait for staging memory times out or the device is lost.
     #[track_caller]
     pub fn write<T: Pod>(&mut self, pixels: &[T]) -> Result<()> {
         here(|| {
@@ -174,7 +175,8 @@ impl<R: Recorder> Image<R> {
     ///
     /// # Errors
     ///
-    /// As for [`Self::to_buffer`], and if `from` has another length or belongs to another `Gpu`.
+    /// If `T` does not suit its format, the buffer has another length or belongs to another `Gpu`, memory
+    /// runs out or the device is lost.
     #[track_caller]
     pub fn copy_from<'a, T: Pod>(&mut self, from: impl Into<Slice<'a, T, R>>) -> Result<()> {
         here(|| {
@@ -188,7 +190,8 @@ impl<R: Recorder> Image<R> {
     ///
     /// # Errors
     ///
-    /// As for [`Self::copy_from`].
+    /// If `T` does not suit its format, the buffer has another length or belongs to another `Gpu`, memory
+    /// runs out or the device is lost.
     #[track_caller]
     pub fn copy_to<'a, T: Pod>(&self, to: impl Into<SliceMut<'a, T, R>>) -> Result<()> {
         here(|| {

@@ -168,6 +168,7 @@ impl Transfer {
                 Self::Clear { to, colour } => encoder.clear(to, colour),
                 Self::ByNextDispatch { .. } => {}
                 Self::FullBarrier(image) => encoder.full_barrier(image),
+                Self::HandOver { span, is_release } => encoder.hand_over(span, is_release),
             }
         }
     }

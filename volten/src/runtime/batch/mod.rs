@@ -148,6 +148,11 @@ pub(crate) enum Transfer {
         bytes: u64,
     },
     FullBarrier(Option<(Rows, [vk::ImageLayout; 2])>),
+    /// Of a shared buffer, to its other users or from them.
+    HandOver {
+        span: Span,
+        is_release: bool,
+    },
 }
 
 /// What a profile says of a transfer, where the command does not tell.

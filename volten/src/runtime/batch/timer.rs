@@ -100,7 +100,7 @@ impl Transfer {
             Self::Fill { to, .. } => (Activity::Fill, to.bytes()),
             Self::Clear { to, .. } => (Activity::Fill, to.bytes()),
             Self::ByNextDispatch { bytes } => (Activity::Copy, bytes),
-            Self::FullBarrier(_) => return None,
+            Self::FullBarrier(_) | Self::HandOver { .. } => return None,
         };
         Some(untimed(note.activity.unwrap_or(activity), note.label.clone(), bytes))
     }

@@ -53,7 +53,7 @@ impl Context {
     }
 
     /// Waits for what has been submitted. `false` means that the timeout passed first.
-    fn finishes_in_time(&self) -> bool {
+    pub(super) fn finishes_in_time(&self) -> bool {
         let start = Instant::now();
         let fences = self
             .locked

@@ -5,7 +5,8 @@ use volten_sys::{Device, Signal};
 
 use super::Context;
 use crate::error::{Error, Result};
-use crate::ir::MemoryId;
+use crate::ir::{MemoryId, Region};
+use crate::runtime::batch::Transfer;
 use crate::runtime::memory::Purpose;
 use crate::runtime::resource::Resource;
 
@@ -52,8 +53,31 @@ impl Context {
     /// Submits all work so far, after which a block is in `layout` and free for other work.
     pub(crate) fn lend(&self, id: MemoryId, layout: vk::ImageLayout) -> Result<Handles> {
         self.fence_off(id, [vk::ImageLayout::GENERAL, layout]);
-        self.flush().inspect_err(|_| self.fence_off(id, [layout, vk::ImageLayout::GENERAL]))?;
+        self.hand_over(id, true);
+        self.flush().inspect_err(|_| self.reclaim(id, layout))?;
         Ok(self.handles(id))
+    }
+
+    /// Takes back a block that is in `layout`.
+    pub(crate) fn reclaim(&self, id: MemoryId, layout: vk::ImageLayout) {
+        self.hand_over(id, false);
+        self.fence_off(id, [layout, vk::ImageLayout::GENERAL]);
+    }
+
+    fn hand_over(&self, id: MemoryId, is_release: bool) {
+        let mut stream = self.stream();
+        let resource = &stream.allocator.pool[id].resource;
+        if resource.buffer().is_some_and(volten_sys::Buffer::is_shared) {
+            let span = resource.whole().span();
+            stream.stamp(Region::whole(id, 0), None);
+            stream.batch.transfer(Transfer::HandOver { span, is_release }, Default::default());
+        }
+    }
+
+    /// Waits for all work so far, and reports none of its errors. It returns false if some may still be running.
+    #[cfg(unix)]
+    pub(crate) fn finishes(&self) -> bool {
+        self.flush().is_ok() && self.finishes_in_time() || self.device.is_lost()
     }
 
     /// Has later work wait for `signal`.

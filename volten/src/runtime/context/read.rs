@@ -62,7 +62,7 @@ impl<C: AsRef<Context> + Clone> Snapshot<C> {
 }
 
 impl Context {
-    /// Submits a copy into a host block, and gives the point from which the host can see it.
+    /// Submits a copy into a host block, and returns the point from which the host can see it.
     pub(crate) fn fetch(&self, from: Region, to: Region) -> Result<Ticket> {
         self.record(|stream| match stream.copy_on_transfer_queue(from, to)? {
             Some(point) => Ok(Ticket::at(point)),

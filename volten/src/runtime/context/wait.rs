@@ -16,7 +16,7 @@ use crate::runtime::sync::{QUEUES, SyncPoint, Ticket};
 const SELFISH: Duration = Duration::from_micros(200);
 
 impl Context {
-    /// Submits what is queued, and gives the end of all work so far.
+    /// Submits what is queued, and returns the end of all work so far.
     pub(crate) fn flush(&self) -> Result<Ticket> {
         self.lock()?.flush().map_err(Error::from_sys)
     }

@@ -17,7 +17,7 @@ use crate::types::Type;
 /// The numbers that naga has atomics for.
 const ATOMIC: [Scalar; 5] = [Scalar::U32, Scalar::I32, Scalar::F32, Scalar::U64, Scalar::I64];
 
-/// Points the atomic calls in `texts` at twins, and gives the twins' declarations.
+/// Points the atomic calls in `texts` at twins, and returns the twins' declarations.
 pub(super) fn redirect(
     wgsl: &dyn Dialect,
     shader: &mut Shader<'_>,

@@ -219,7 +219,7 @@ impl Glsl {
     }
 }
 
-/// Removes `#line`, which would shift the places of errors, and `#version`, whose bytes it gives.
+/// Removes `#line`, which would shift the places of errors, and `#version`, whose bytes it returns.
 fn lift_directives(text: &mut Text) -> Option<std::ops::Range<usize>> {
     let mut version = None;
     for at in 0..text.tokens.len() {

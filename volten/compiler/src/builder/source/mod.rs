@@ -267,7 +267,7 @@ impl<'a> Shader<'a> {
         name
     }
 
-    /// Adds the variable for the result, and gives the name of the function for a value kernel's
+    /// Adds the variable for the result, and returns the name of the function for a value kernel's
     /// statements and the statement that calls it.
     fn add_body(&mut self) -> (String, String) {
         let function = self.function.clone();

@@ -210,7 +210,7 @@ fn texel(format: Format) -> &'static str {
 }
 
 /// Removes the directives that start `text`, which must come before volten's declarations, and
-/// gives their bytes.
+/// returns their bytes.
 fn lift_directives(text: &mut Text) -> Vec<Range<usize>> {
     let (mut at, mut spans) = (0, Vec::new());
     while match text.word(at) {

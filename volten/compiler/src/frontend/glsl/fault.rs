@@ -1,7 +1,7 @@
 //! From glslang's log to an error with a file, a line and a column.
 //!
 //! glslang gives lines alone. So the source is compiled once more with each token of the faulty
-//! line on a line of its own, and the line that it then gives is the token.
+//! line on a line of its own, and the line that it then names is the token.
 
 use super::{LABEL, has_directive};
 use crate::error::Error;
@@ -54,7 +54,7 @@ impl Fault {
         Self { message, ..self }
     }
 
-    /// `retry` compiles the source again with a line spread, and gives the fault that comes.
+    /// `retry` compiles the source again with a line spread, and returns the fault that comes.
     pub(super) fn explain(
         self,
         sources: &Sources,

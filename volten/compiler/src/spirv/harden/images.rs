@@ -1,6 +1,6 @@
 //! Keeps each access to an image inside it, with no help from the device.
 //!
-//! A stray load reads the first pixel and gives zero, which takes no branch. A stray store is
+//! An out-of-bounds load reads the first pixel and returns zero, which takes no branch. An out-of-bounds store is
 //! skipped. Images have one level, so that is the level of every fetch and query. Sampling needs no
 //! guard, since a sampler says what lies beyond the edges.
 

@@ -5,7 +5,7 @@
 //! index is first lowered to one that is still past every binding. A pointer that cannot be
 //! followed back to its buffer, which only an `unsafe` kernel has, is left as it is.
 //!
-//! A robust driver's optimiser may still answer a stray load with what the thread has just stored
+//! A robust driver's optimiser may still answer an out-of-bounds load with what the thread has just stored
 //! there. So in an array that the code stores to, a load checks its index on every device.
 //! So does an atomic whose result is used, for which Vulkan promises no value.
 
@@ -242,7 +242,7 @@ fn split_result(code: &mut Code<'_>, inst: &Instruction) -> Option<Instruction> 
 }
 
 /// A module that only stores a narrow type can have no constant or phi of it. For such a type, this
-/// gives the 32-bit type to use, and the instruction that converts both ways.
+/// returns the 32-bit type to use, and the instruction that converts both ways.
 fn widened(editor: &mut Editor, ty: Word) -> Option<(Word, Op)> {
     let mut scalar = editor.def(editor.scalar_type(ty)).clone();
     let integer = if editor.is_signed(ty) { Op::SConvert } else { Op::UConvert };

@@ -1,0 +1,115 @@
+//! Two `Gpu`s that share memory and a semaphore by file descriptors.
+
+use std::fs;
+
+use volten::interop::{self, MemoryInfo, Timeline};
+use volten::{Buffer, DeviceChoice, Error, Feature, Result, algo, closure};
+use volten_tests::{TestGpu, gpu, gpu_with, in_child};
+
+const LEN: usize = 300_000;
+
+/// An exporter's buffer and an importer's, whose `Gpu` is found by the UUID that travels as bytes.
+fn shared(first: &TestGpu) -> Result<(TestGpu, [Buffer<u32>; 2])> {
+    let (own, fd, info) = interop::export_buffer(first, LEN)?;
+    let info = MemoryInfo::from_bytes(info.to_bytes());
+    let second = gpu_with(|builder| builder.device(DeviceChoice::Uuid(info.device_uuid)));
+    // SAFETY: they are those of one export, and each test reclaims it first.
+    let other = unsafe { interop::import_buffer(&second, fd, info) }?;
+    Ok((second, [own, other]))
+}
+
+#[test]
+fn two_gpus_take_turns_and_the_memory_outlives_its_exporter() -> Result<()> {
+    let first = gpu();
+    if !first.supports(&[Feature::ExternalMemory]) {
+        return Ok(());
+    }
+    let (second, [mut own, mut other]) = shared(&first)?;
+    assert!(own.read()? == [0; LEN]);
+    // SAFETY: each side waits on the host before the other reclaims.
+    unsafe {
+        for round in 1..=3 {
+            first.update(&mut own, closure!(|x| *x += round))?;
+            interop::lend_buffer(&mut own)?;
+            first.wait()?;
+            interop::reclaim_buffer(&mut other);
+            second.update(&mut other, closure!(|x| *x *= 10))?;
+            interop::lend_buffer(&mut other)?;
+            second.wait()?;
+            interop::reclaim_buffer(&mut own);
+        }
+        assert!(own.read()? == [1230; LEN]);
+        interop::lend_buffer(&mut own)?;
+        first.wait()?;
+        drop((own, first));
+        interop::reclaim_buffer(&mut other);
+    }
+    assert_eq!(algo::sum(&*second, &other)?.read()?, [1230 * LEN as u32]);
+    Ok(())
+}
+
+#[test]
+fn a_shared_timeline_alone_orders_two_gpus() -> Result<()> {
+    let first = gpu();
+    if !first.supports(&[Feature::ExternalMemory, Feature::ExternalTimelines]) {
+        return Ok(());
+    }
+    let ((second, [mut own, mut other]), (ours, fd)) = (shared(&first)?, Timeline::export(&first)?);
+    // SAFETY: each side waits for the value that the other signals when it has lent the buffer.
+    unsafe {
+        let theirs = Timeline::import(&second, fd)?;
+        for round in 0..8 {
+            (0..50).try_for_each(|_| first.update(&mut own, closure!(|x| *x += 1)))?;
+            interop::lend_buffer(&mut own)?;
+            interop::signal(&first, ours.at(2 * round + 1))?;
+            interop::wait(&second, theirs.at(2 * round + 1))?;
+            interop::reclaim_buffer(&mut other);
+            second.update(&mut other, closure!(|x| *x *= 2))?;
+            interop::lend_buffer(&mut other)?;
+            interop::signal(&second, theirs.at(2 * round + 2))?;
+            interop::wait(&first, ours.at(2 * round + 2))?;
+            interop::reclaim_buffer(&mut own);
+        }
+    }
+    assert!(own.read()? == [100 * 255; LEN]);
+    Ok(())
+}
+
+#[test]
+fn a_wrong_import_is_an_error_and_no_descriptor_leaks() {
+    in_child(&[], || {
+        let gpu = gpu();
+        if !gpu.supports(&[Feature::ExternalMemory]) {
+            let error = interop::export_buffer::<u32>(&gpu, 1).unwrap_err();
+            return assert!(error.to_string().contains("VK_KHR_external_memory_fd"), "{error}");
+        }
+        let round = || {
+            assert!(matches!(interop::export_buffer::<u8>(&gpu, 5), Err(Error::Cast { .. })));
+            assert!(interop::export_buffer::<u8>(&gpu, 0).unwrap().0.read().unwrap().is_empty());
+            let (_own, fd, info) = interop::export_buffer::<u32>(&gpu, 4).unwrap();
+            let (copy, mut foreign) = (|| fd.try_clone().unwrap(), info);
+            foreign.device_uuid[0] ^= 1;
+            // SAFETY: the first is refused before the driver sees it, and no result is used.
+            unsafe {
+                assert!(matches!(
+                    interop::import_buffer::<u32>(&gpu, copy(), foreign),
+                    Err(Error::NoDevice { .. })
+                ));
+                assert!(matches!(
+                    interop::import_buffer::<[u32; 3]>(&gpu, copy(), info),
+                    Err(Error::Cast { .. })
+                ));
+                assert_eq!(interop::import_buffer::<u16>(&gpu, copy(), info).unwrap().len(), 8);
+            }
+        };
+        let open = |rounds: usize| {
+            (0..rounds).for_each(|_| round());
+            gpu.wait().unwrap();
+            fs::read_dir("/dev/fd").unwrap().count()
+        };
+        assert_eq!(open(1), open(5));
+        let error =
+            volten::Gpu::builder().device(DeviceChoice::Uuid([0xab; 16])).build().unwrap_err();
+        assert!(error.to_string().contains("abababab"), "{error}");
+    });
+}

@@ -1,0 +1,189 @@
+//! Sharing memory and semaphores with CUDA, other `Gpu`s and other processes.
+
+use std::mem::ManuallyDrop;
+use std::os::fd::OwnedFd;
+
+use bytemuck::Pod;
+
+use super::Semaphore;
+use super::objects::whole_words;
+use crate::error::{Error, Result, here};
+use crate::ir::{Memory, ResourceDesc};
+use crate::report::Caller;
+use crate::resource::buffer::Buffer;
+use crate::resource::gpu::Gpu;
+
+/// What an importer must know of shared memory, beside its file descriptor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryInfo {
+    /// That of its device, as in [`DeviceInfo::uuid`](crate::DeviceInfo::uuid) and CUDA's `cuDeviceGetUuid`.
+    pub device_uuid: [u8; 16],
+    /// That of its driver.
+    pub driver_uuid: [u8; 16],
+    /// The size of the buffer, which starts at offset 0.
+    pub bytes: u64,
+    /// The size of the allocation, which is a dedicated one.
+    pub allocation_bytes: u64,
+    /// The index of Vulkan's memory type.
+    pub memory_type: u32,
+}
+
+impl MemoryInfo {
+    /// Its fields in order, little-endian, to send to another process.
+    pub fn to_bytes(self) -> [u8; 52] {
+        let sizes = [self.bytes, self.allocation_bytes].map(u64::to_le_bytes);
+        let all = [
+            &self.device_uuid,
+            &self.driver_uuid,
+            sizes.as_flattened(),
+            &self.memory_type.to_le_bytes(),
+        ]
+        .concat();
+        std::array::from_fn(|at| all[at])
+    }
+
+    /// The inverse of [`Self::to_bytes`].
+    pub fn from_bytes(bytes: [u8; 52]) -> Self {
+        fn part<const N: usize>(bytes: &[u8], start: usize) -> [u8; N] {
+            std::array::from_fn(|at| bytes[start + at])
+        }
+        Self {
+            device_uuid: part(&bytes, 0),
+            driver_uuid: part(&bytes, 16),
+            bytes: u64::from_le_bytes(part(&bytes, 32)),
+            allocation_bytes: u64::from_le_bytes(part(&bytes, 40)),
+            memory_type: u32::from_le_bytes(part(&bytes, 48)),
+        }
+    }
+}
+
+/// A new buffer of `len` zeros that others can import, with an opaque file descriptor of its memory.
+///
+/// It is this `Gpu`'s until [`lend_buffer`](super::lend_buffer), and then the others' until
+/// [`reclaim_buffer`](super::reclaim_buffer). Its memory lives until all importers and the descriptor are gone too,
+/// and is outside the `Gpu`'s budget.
+///
+/// # Errors
+///
+/// If the device lacks [`Feature::ExternalMemory`](crate::Feature::ExternalMemory), `T` has no size, the elements
+/// are not a whole number of 4-byte words, memory runs out or the device is lost.
+#[track_caller]
+pub fn export_buffer<T: Pod>(gpu: &Gpu, len: usize) -> Result<(Buffer<T>, OwnedFd, MemoryInfo)> {
+    here(|| {
+        let (bytes, device) = (whole_words::<T>(len)?, gpu.device());
+        let exported = volten_sys::Buffer::export(gpu.context().device(), bytes);
+        let (raw, fd, (allocation_bytes, memory_type)) = exported.map_err(Error::from_sys)?;
+        let mut buffer = adopt(gpu, raw, len)?;
+        buffer.fill(T::zeroed())?;
+        let (device_uuid, driver_uuid) = (device.uuid, device.driver_uuid);
+        Ok((
+            buffer,
+            fd,
+            MemoryInfo { device_uuid, driver_uuid, bytes, allocation_bytes, memory_type },
+        ))
+    })
+}
+
+/// A buffer on the memory that another `Gpu` has [exported](export_buffer), in this process or another.
+///
+/// # Errors
+///
+/// [`Error::NoDevice`] if `gpu` has another device or driver, or lacks
+/// [`Feature::ExternalMemory`](crate::Feature::ExternalMemory). [`Error::Cast`] if the memory is not a whole number
+/// of `T`s. Also if memory runs out or the device is lost.
+///
+/// # Safety
+///
+/// `fd` and `info` are those of one export. The result is lent: it is not used until
+/// [`reclaim_buffer`](super::reclaim_buffer), which follows the exporter's [`lend_buffer`](super::lend_buffer).
+#[track_caller]
+pub unsafe fn import_buffer<T: Pod>(gpu: &Gpu, fd: OwnedFd, info: MemoryInfo) -> Result<Buffer<T>> {
+    here(|| {
+        let (device, bytes, size, at) =
+            (gpu.device(), info.bytes as usize, size_of::<T>(), Caller::default());
+        if (device.uuid, device.driver_uuid) != (info.device_uuid, info.driver_uuid) {
+            let reason = format!(
+                "the memory is not that of {device}; open its own with `DeviceChoice::Uuid`, under the same driver"
+            );
+            return Err(Error::NoDevice { reason, at });
+        }
+        let len = bytes.checked_div(size).unwrap_or(0);
+        if len * size != bytes {
+            return Err(Error::Cast { bytes, name: std::any::type_name::<T>(), size, at });
+        }
+        let allocation = (info.allocation_bytes, info.memory_type);
+        // SAFETY: the caller answers for the export, and the UUIDs agree.
+        let raw = unsafe {
+            volten_sys::Buffer::import(
+                gpu.context().device(),
+                whole_words::<T>(len)?,
+                fd,
+                allocation,
+            )
+        };
+        adopt(gpu, raw.map_err(Error::from_sys)?, len)
+    })
+}
+
+fn adopt<T: Pod>(gpu: &Gpu, raw: volten_sys::Buffer, len: usize) -> Result<Buffer<T>> {
+    let desc = ResourceDesc::Bytes((len * size_of::<T>()) as u64);
+    Ok(Buffer::from_memory(Memory::adopt(gpu, gpu.context().wrap_buffer(raw)?, desc), len.into()))
+}
+
+/// A timeline semaphore that others share. Its values go to [`signal`](super::signal) and [`wait`](super::wait).
+///
+/// Dropping it waits for its `Gpu`'s work so far. If that times out, it is leaked.
+#[derive(Debug)]
+pub struct Timeline {
+    raw: ManuallyDrop<volten_sys::Timeline>,
+    gpu: Gpu,
+}
+
+impl Timeline {
+    /// A new one whose value is 0, with an opaque file descriptor of it.
+    ///
+    /// # Errors
+    ///
+    /// If the device lacks [`Feature::ExternalTimelines`](crate::Feature::ExternalTimelines), or memory runs out.
+    #[track_caller]
+    pub fn export(gpu: &Gpu) -> Result<(Self, OwnedFd)> {
+        let (raw, fd) =
+            here(|| volten_sys::Timeline::export(gpu.context().device()).map_err(Error::from_sys))?;
+        Ok((Self { raw: ManuallyDrop::new(raw), gpu: gpu.clone() }, fd))
+    }
+
+    /// One that shares its value with another.
+    ///
+    /// # Errors
+    ///
+    /// If the device lacks [`Feature::ExternalTimelines`](crate::Feature::ExternalTimelines), the driver refuses
+    /// the descriptor, or memory runs out.
+    ///
+    /// # Safety
+    ///
+    /// `fd` is the opaque descriptor of a Vulkan timeline semaphore, from the same device and driver.
+    #[track_caller]
+    pub unsafe fn import(gpu: &Gpu, fd: OwnedFd) -> Result<Self> {
+        // SAFETY: the caller keeps the same contract.
+        let raw = here(|| {
+            unsafe { volten_sys::Timeline::import(gpu.context().device(), fd) }
+                .map_err(Error::from_sys)
+        })?;
+        Ok(Self { raw: ManuallyDrop::new(raw), gpu: gpu.clone() })
+    }
+
+    /// One of its values. Those that all sides signal must rise.
+    pub fn at(&self, value: u64) -> Semaphore {
+        Semaphore(self.raw.at(value))
+    }
+}
+
+impl Drop for Timeline {
+    fn drop(&mut self) {
+        if self.gpu.context().finishes() {
+            // SAFETY: no work uses it, and this is its last use.
+            unsafe { ManuallyDrop::drop(&mut self.raw) };
+        }
+    }
+}
