@@ -3,12 +3,18 @@
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::{list, number, short, text};
+use super::{list, short, speed, text};
 
 /// Each panel's title, how the names of its peers start, and its workloads.
 const PANELS: [(&str, &str, &[&str]); 3] = [
+    ("CUDA, on whole jobs", "cu", &["cg/32", "cg/256", "cg/2048", "replay", "map_sum", "group_by"]),
     (
-        "wgpu",
+        "CUB, cuBLAS and cuFFT",
+        "cu",
+        &["reduce", "scan", "select", "sort", "sort_pairs", "sgemm", "hgemm", "fft/1024", "fft/2d"],
+    ),
+    (
+        "plainly written wgpu",
         "wgpu",
         &[
             "chain",
@@ -22,12 +28,6 @@ const PANELS: [(&str, &str, &[&str]); 3] = [
             "composite",
         ],
     ),
-    (
-        "hand-written Vulkan",
-        "ash",
-        &["record", "chain", "independent", "round_trip", "add", "pinned", "replay"],
-    ),
-    ("CUB and cuBLAS", "cu", &["reduce", "scan", "select", "sort", "sort_pairs", "sgemm", "hgemm"]),
 ];
 
 const PANEL: usize = 290;
@@ -46,7 +46,10 @@ pub(super) fn draw(results: &Value) -> Result<String> {
     );
     for (panel, (title, peer, names)) in PANELS.into_iter().enumerate() {
         let speeds = names.iter().map(|name| {
-            speed(results, name, peer).with_context(|| format!("`{name}` has no peer {title}"))
+            let workload = list(&results["workloads"]).iter().find(|it| it["name"] == *name);
+            workload
+                .and_then(|it| speed(it, peer))
+                .with_context(|| format!("`{name}` has no peer {title}"))
         });
         let speeds = speeds.collect::<Result<Vec<_>>>()?;
         let (x, unit) = (panel * PANEL + LABELS, BARS / speeds.iter().copied().fold(1.0, f64::max));
@@ -71,11 +74,4 @@ pub(super) fn draw(results: &Value) -> Result<String> {
         );
     }
     Ok(svg + "</svg>\n")
-}
-
-fn speed(results: &Value, workload: &str, peer: &str) -> Option<f64> {
-    let workload = list(&results["workloads"]).iter().find(|it| it["name"] == workload)?;
-    let (own, others) = list(&workload["contenders"]).split_first()?;
-    let peers = others.iter().filter(|it| text(&it["name"]).to_lowercase().starts_with(peer));
-    Some(peers.map(|it| number(&it["seconds"])).reduce(f64::min)? / number(&own["seconds"]))
 }

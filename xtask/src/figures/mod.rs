@@ -1,6 +1,7 @@
-//! `cargo xtask figures`: turns the benchmark's JSON into the manual's table and the README's chart.
+//! `cargo xtask figures`: turns the benchmark's JSON into the manual's table and the README's table and chart.
 
 mod chart;
+mod headlines;
 
 use std::fs;
 use std::path::PathBuf;
@@ -26,7 +27,7 @@ pub(crate) fn check(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-fn files(workspace: &Workspace) -> Result<[(PathBuf, String); 2]> {
+fn files(workspace: &Workspace) -> Result<[(PathBuf, String); 3]> {
     let results =
         fs::read(workspace.root.join(RESULTS)).with_context(|| format!("cannot read {RESULTS}"))?;
     let results: Value = serde_json::from_slice(&results)?;
@@ -35,15 +36,28 @@ fn files(workspace: &Workspace) -> Result<[(PathBuf, String); 2]> {
         "{RESULTS} is no full run: {}",
         results["caveats"]
     );
-    let page = workspace.root.join("docs/performance.md");
-    let old = fs::read_to_string(&page)?;
-    let parts = old
-        .split_once(MARKS[0])
-        .and_then(|(before, rest)| Some((before, rest.split_once(MARKS[1])?.1)));
-    let (before, after) =
-        parts.context("docs/performance.md has lost the marks around its table")?;
-    let new = [before, MARKS[0], &table(&results)?, MARKS[1], after].concat();
-    Ok([(page, new), (workspace.root.join("docs/speed.svg"), chart::draw(&results)?)])
+    let page = |name: &str, table: String| -> Result<_> {
+        let (path, old) =
+            (workspace.root.join(name), fs::read_to_string(workspace.root.join(name))?);
+        let parts = old
+            .split_once(MARKS[0])
+            .and_then(|(before, rest)| Some((before, rest.split_once(MARKS[1])?.1)));
+        let (before, after) =
+            parts.with_context(|| format!("{name} has lost the marks around its table"))?;
+        Ok((path, [before, MARKS[0], &table, MARKS[1], after].concat()))
+    };
+    Ok([
+        page("docs/performance.md", table(&results)?)?,
+        page("README.md", headlines::table(&results)?)?,
+        (workspace.root.join("docs/speed.svg"), chart::draw(&results)?),
+    ])
+}
+
+/// volten's, over that of the fastest peer whose name starts with `peer` in lower case.
+fn speed(workload: &Value, peer: &str) -> Option<f64> {
+    let (own, others) = list(&workload["contenders"]).split_first()?;
+    let peers = others.iter().filter(|it| text(&it["name"]).to_lowercase().starts_with(peer));
+    Some(peers.map(|it| number(&it["seconds"])).reduce(f64::min)? / number(&own["seconds"]))
 }
 
 fn list(value: &Value) -> &[Value] {
