@@ -163,3 +163,21 @@ fn the_wrong_gpu_is_an_error_that_names_the_way_out() -> Result<()> {
     window.assert_shows(&[[5; 3]; 64], 0);
     Ok(())
 }
+
+#[test]
+fn a_frame_that_runs_out_of_memory_at_any_call_can_be_shown_again() -> Result<()> {
+    let (window, gpu) = (Window::new([8, 8]), presentable());
+    for calls in 0..=u8::MAX {
+        let (mut surface, image) = (Surface::new(&gpu, &window, [8, 8])?, plain(&gpu, [calls; 3])?);
+        gpu.faults().fail_after(calls.into(), volten_sys::Fault::OutOfHostMemory);
+        let (outcome, is_past_the_end) = (surface.present(&image), gpu.faults().cancel());
+        assert!(matches!(outcome, Ok(true) | Err(Error::OutOfMemory { .. })), "{outcome:?}");
+        assert!(surface.present(&image)?);
+        window.assert_shows(&[[calls; 3]; 64], 0);
+        if is_past_the_end {
+            assert!(calls > 10, "a first frame makes only {calls} calls");
+            return Ok(());
+        }
+    }
+    panic!("a frame makes too many calls");
+}

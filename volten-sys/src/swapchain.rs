@@ -173,7 +173,11 @@ impl Swapchain {
         let frame = &mut self.frames[index as usize];
         let last_copy = frame.is_pending.then_some(&mut frame.copied.0);
         for fence in [&mut self.acquired].into_iter().chain(last_copy) {
-            while !fence.wait(Duration::MAX)? {}
+            // A shortage passes, and a fence that is pending could not be destroyed.
+            let wait = || fence.wait(Duration::MAX);
+            let is_final =
+                |it: &Result<bool>| !matches!(it, Ok(false) | Err(Error::OutOfMemory { .. }));
+            std::iter::repeat_with(wait).find(is_final).transpose()?;
             fence.reset()?;
         }
         frame.pool.reset()?;

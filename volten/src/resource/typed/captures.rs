@@ -33,7 +33,7 @@ pub fn capture<'a, C: Capture<'a, R>, R: Recorder>(
 /// Something that has been captured, and stays borrowed for `'a`.
 #[diagnostic::on_unimplemented(
     message = "this closure cannot capture `{Self}`",
-    note = "upload a `Vec` or a slice first; a `Gpu` takes buffers and a plan's builder takes handles"
+    note = "upload a `Vec` or a slice first; a `Gpu` takes buffers, and a plan's builder takes handles and `Param`s; code for any `Recorder` takes a `Param` as a `&Buffer<T, R>`"
 )]
 pub trait Capture<'a, R: Recorder> {
     /// Its type inside the closure.
