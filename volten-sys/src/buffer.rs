@@ -122,8 +122,8 @@ impl Buffer {
     pub(crate) unsafe fn bound(mut self, backing: Backing) -> Result<Self> {
         self.backing = backing;
         let (memory, offset) = match &self.backing {
-            // SAFETY: the handle is only bound, within this allocation.
             Backing::Own(Memory { allocation, .. }) => {
+                // SAFETY: the handle is only bound, within this allocation.
                 (unsafe { allocation.memory() }, allocation.offset())
             }
             Backing::Shared(memory) => (*memory, 0),

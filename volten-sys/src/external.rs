@@ -142,8 +142,8 @@ impl Timeline {
             .handle_type(SEMAPHORE)
             .fd(fd.as_raw_fd());
         // SAFETY: nothing uses the semaphore, and the caller answers for the descriptor.
-        device
-            .call("vkImportSemaphoreFdKHR", || unsafe { functions.import_semaphore_fd(&info) })?;
+        let import = || unsafe { functions.import_semaphore_fd(&info) };
+        device.call("vkImportSemaphoreFdKHR", import)?;
         // The driver owns it now.
         _ = fd.into_raw_fd();
         Ok(timeline)

@@ -48,6 +48,7 @@ const SOURCES: &[Rules] = &[
         folder: "volten/src",
         layers: &[
             ("shape", Uses::Only("")),
+            ("guide", Uses::Only("")),
             ("recycled", Uses::Only("")),
             ("report", Uses::Only("")),
             ("element", Uses::Only("")),

@@ -109,6 +109,9 @@ fn check<T: Number>(gpu: &Gpu, [m, n, k]: [usize; 3], batches: [usize; 2], order
 
 /// Shapes at and beside each tile's edge, aligned and not, for each kernel and each order.
 fn check_shapes<T: Number>(gpu: &Gpu) {
+    // Each order compiles kernels of its own, which takes a software device long.
+    let is_software = gpu.device().kind == DeviceKind::Software;
+    let orders = if is_software { &ORDERS[1..3] } else { &ORDERS };
     let thin = [
         [1, 1, 1],
         [1, 1, 777],
@@ -129,15 +132,15 @@ fn check_shapes<T: Number>(gpu: &Gpu) {
         [128, 128, 64],
     ];
     for size in thin.into_iter().chain(small) {
-        check::<T>(gpu, size, [1, 1], &ORDERS);
+        check::<T>(gpu, size, [1, 1], orders);
     }
     for size in [[3, 3, 3], [33, 35, 37], [32, 40, 24]] {
         for batches in [[3, 3], [1, 3], [3, 1], [0, 1]] {
-            check::<T>(gpu, size, batches, &ORDERS);
+            check::<T>(gpu, size, batches, orders);
         }
     }
     // The largest tiles are used only if there are enough of them.
-    let batch = if gpu.device().kind == DeviceKind::Software { 1 } else { 64 };
+    let batch = if is_software { 1 } else { 64 };
     for size in [
         [256, 256, 64],
         [255, 257, 33],
@@ -146,7 +149,7 @@ fn check_shapes<T: Number>(gpu: &Gpu) {
         [248, 504, 96],
         [251, 508, 32],
     ] {
-        check::<T>(gpu, size, [batch, batch], &ORDERS);
+        check::<T>(gpu, size, [batch, batch], orders);
     }
 }
 

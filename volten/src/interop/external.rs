@@ -166,10 +166,8 @@ impl Timeline {
     #[track_caller]
     pub unsafe fn import(gpu: &Gpu, fd: OwnedFd) -> Result<Self> {
         // SAFETY: the caller keeps the same contract.
-        let raw = here(|| {
-            unsafe { volten_sys::Timeline::import(gpu.context().device(), fd) }
-                .map_err(Error::from_sys)
-        })?;
+        let raw = unsafe { volten_sys::Timeline::import(gpu.context().device(), fd) };
+        let raw = here(|| raw.map_err(Error::from_sys))?;
         Ok(Self { raw: ManuallyDrop::new(raw), gpu: gpu.clone() })
     }
 

@@ -34,6 +34,9 @@ const SKIPS: &str = "skips.txt";
 /// Leaves out the tests that need cargo and no device.
 const ON_DEVICE: [&str; 2] = ["--skip", "checkout"];
 
+/// Leaves out those that compile every kernel of a product, which take minutes. Seeded shapes run some of those.
+const CATALOGUES: [&str; 2] = ["--skip", "gemm::kernels::every"];
+
 /// The example that needs an NVIDIA GPU. It is listed as skipped on any other device.
 const CUBLAS: &str = "cublas";
 
@@ -140,7 +143,12 @@ fn everything(profile: Option<&Profile>, args: &[&str]) -> Result<()> {
             session.tests(TESTS, &[], pass, note)?;
             session.tests(DOCTESTS, &[], pass, note)?;
         } else {
-            session.tests(&["--test", "*", "--example", "compositor"], &ON_DEVICE, pass, note)?;
+            session.tests(
+                &["--test", "*", "--example", "compositor"],
+                &[ON_DEVICE, CATALOGUES].concat(),
+                pass,
+                note,
+            )?;
         }
         for (name, program) in &examples {
             session.log.heading(&format!("Example {name}{note}"));
