@@ -48,6 +48,7 @@ usage: cargo xtask COMMAND
   package [--compare]             package the crates, and run outside projects on them; with
                                   --compare, measure clean builds beside wgpu's
   semver [COMMIT]                 check that the crates keep each release's API, or a commit's
+  semver --prepare                only build the tool for that check
   bench [ARG ...]                 run the benchmarks; `bench --help` lists their options";
 
 /// What a program needs to open a device.
@@ -88,6 +89,7 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
         ("lint", []) => lint::run()?,
         ("package", []) => package::check()?,
         ("package", ["--compare"]) => package::compare()?,
+        ("semver", ["--prepare"]) => semver::prepare()?,
         ("semver", [] | [_]) => semver::run(words.first().copied())?,
         ("semver", _) => bail!("`semver` takes one commit at most\n\n{USAGE}"),
         ("shaders", []) => shaders::run(shaders::Mode::Write)?,

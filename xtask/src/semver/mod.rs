@@ -31,6 +31,11 @@ const PRIVATE: [&str; 2] = ["faults", "fuzzing"];
 /// The JSON of each published library, by its name in Rust.
 type Api = BTreeMap<String, Value>;
 
+/// Only builds the tool, which needs no package and no lock on the workspace's own build.
+pub(crate) fn prepare() -> Result<()> {
+    install(&Workspace::prepare(&[])?.target.join("semver")).map(drop)
+}
+
 pub(crate) fn run(commit: Option<&str>) -> Result<()> {
     let workspace = Workspace::prepare(&[Need::Shaderc])?;
     let folder = workspace.target.join("semver");

@@ -34,8 +34,9 @@ const SKIPS: &str = "skips.txt";
 /// Leaves out the tests that need cargo and no device.
 const ON_DEVICE: [&str; 2] = ["--skip", "checkout"];
 
-/// Leaves out those that compile every kernel of a product, which take minutes. Seeded shapes run some of those.
-const CATALOGUES: [&str; 2] = ["--skip", "gemm::kernels::every"];
+/// Leaves out those that compile hundreds of products and transforms, which takes minutes. Others run some of each.
+const CATALOGUES: &[&str] =
+    &["--skip", "gemm::kernels", "--skip", "matmul::products_of", "--skip", "fft::lengths"];
 
 /// The example that needs an NVIDIA GPU. It is listed as skipped on any other device.
 const CUBLAS: &str = "cublas";
@@ -145,7 +146,7 @@ fn everything(profile: Option<&Profile>, args: &[&str]) -> Result<()> {
         } else {
             session.tests(
                 &["--test", "*", "--example", "compositor"],
-                &[ON_DEVICE, CATALOGUES].concat(),
+                &[&ON_DEVICE, CATALOGUES].concat(),
                 pass,
                 note,
             )?;

@@ -53,24 +53,24 @@ fn check_methods<A: Number, B: Number<Sum = A::Sum>>(
 fn every_direct_kernel_is_right() -> Result<()> {
     let gpu = gpu();
     check_methods::<f32, f32>(&gpu, "Direct", [13, 70, 2100], 1)?;
-    check_methods::<f16, f16>(&gpu, "Direct", [70, 1, 2100], 2)?;
-    check_methods::<i8, i8>(&gpu, "Direct", [2, 40, 2100], 2)
+    check_methods::<f16, f16>(&gpu, "Direct", [70, 1, 2100], 4)?;
+    check_methods::<i8, i8>(&gpu, "Direct", [2, 40, 2100], 4)
 }
 
 #[test]
 fn every_tiled_kernel_is_right() -> Result<()> {
     let gpu = gpu();
     check_methods::<f32, f32>(&gpu, "Tiled", [140, 270, 150], 1)?;
-    check_methods::<bf16, f16>(&gpu, "Tiled", [140, 140, 150], 3)?;
-    check_methods::<i8, i8>(&gpu, "Tiled", [140, 140, 150], 3)
+    check_methods::<bf16, f16>(&gpu, "Tiled", [140, 140, 150], 6)?;
+    check_methods::<i8, i8>(&gpu, "Tiled", [140, 140, 150], 6)
 }
 
 #[test]
 fn every_kernel_for_doubles_is_right() -> Result<()> {
     let gpu = gpu();
     if gpu.supports(&[Feature::F64]) {
-        check_methods::<f64, f64>(&gpu, "Tiled", [140, 140, 150], 2)?;
-        check_methods::<f64, f64>(&gpu, "Direct", [5, 70, 1100], 4)?;
+        check_methods::<f64, f64>(&gpu, "Tiled", [140, 140, 150], 5)?;
+        check_methods::<f64, f64>(&gpu, "Direct", [5, 70, 1100], 8)?;
     }
     Ok(())
 }
