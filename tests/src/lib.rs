@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, Once};
 use std::time::Duration;
 use std::{env, thread};
 
-use volten::{Feature, Gpu, GpuBuilder};
+use volten::{Feature, Format, Gpu, GpuBuilder, ImageUse};
 
 pub use self::spirv_val::spirv_val;
 
@@ -76,7 +76,26 @@ impl TestGpu {
             "the profile is there to test {feature}, which {} lacks",
             device.name
         );
-        let line = format!("{}: skipped, as {} lacks {feature}\n", test_name(), device.name);
+        self.skip(feature);
+        false
+    }
+
+    /// The same for a use of images of one format.
+    ///
+    /// # Panics
+    ///
+    /// If the list of skipped tests cannot be written.
+    pub fn supports_image(&self, format: Format, purpose: ImageUse) -> bool {
+        let is_supported = self.gpu.device().supports(format, purpose);
+        if !is_supported {
+            self.skip(&format_args!("`ImageUse::{purpose:?}` for {format}"));
+        }
+        is_supported
+    }
+
+    fn skip(&self, lacking: &dyn std::fmt::Display) {
+        let line =
+            format!("{}: skipped, as {} lacks {lacking}\n", test_name(), self.gpu.device().name);
         match env::var_os("VOLTEN_TEST_SKIPS") {
             Some(path) => (OpenOptions::new().create(true).append(true).open(path))
                 .and_then(|mut file| file.write_all(line.as_bytes())),
@@ -84,7 +103,6 @@ impl TestGpu {
             None => std::io::stderr().write_all(line.as_bytes()),
         }
         .expect("the list of skipped tests can be written");
-        false
     }
 
     /// The `Gpu` and its watcher, for a test that drops them apart or expects a message.

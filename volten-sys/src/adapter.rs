@@ -79,6 +79,7 @@ impl Adapter {
             .filter(|name| lists(&offered, name))
             .collect();
 
+        let has_flags2 = lists(&offered, khr::format_feature_flags2::NAME);
         let mut more = Properties::default();
         let mut features = Features::default();
         let mut max_sized_subgroups = 0;
@@ -128,9 +129,9 @@ impl Adapter {
             limits: limits(&core.limits, &more, &memory),
             matrix_shapes: matrix::subgroup_shapes(instance, raw, features, subgroup_size),
             workgroup_matrices: matrix::workgroup_matrices(instance, raw, features),
-            // SAFETY: `raw` belongs to the instance.
-            formats: FormatTable::new(|format| unsafe {
-                functions.get_physical_device_format_properties(raw, format).optimal_tiling_features
+            // SAFETY: `raw` belongs to the instance, and the extension is as it lists it.
+            formats: FormatTable::new(features, |format| unsafe {
+                crate::format::features_of((functions, raw), has_flags2, format)
             }),
         };
         let family = |with, without| {
@@ -161,7 +162,7 @@ impl Adapter {
             transfer_family,
             transfers_rows: transfer_family.is_none_or(|index| {
                 let grain = families[index as usize].min_image_transfer_granularity;
-                [grain.width, grain.height] == [1, 1]
+                [grain.width, grain.height, grain.depth] == [1; 3]
             }),
             #[cfg(feature = "faults")]
             imitations: crate::Imitations::default(),
@@ -322,6 +323,8 @@ fn limits(core: &vk::PhysicalDeviceLimits, more: &Properties, memory: &MemoryTyp
         min_subgroup_size: or_usual(more.subgroup_sizes.min_subgroup_size),
         max_subgroup_size: or_usual(more.subgroup_sizes.max_subgroup_size),
         max_image_size: core.max_image_dimension2_d,
+        max_volume_size: core.max_image_dimension3_d,
+        max_image_layers: core.max_image_array_layers,
         max_storage_images: core
             .max_per_stage_descriptor_storage_images
             .min(core.max_descriptor_set_storage_images),

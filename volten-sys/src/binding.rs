@@ -56,16 +56,16 @@ impl Descriptor {
     /// For [`BindingKind::Vacant`].
     pub const NONE: Self = Self([0; 3]);
 
-    /// For [`BindingKind::StorageImage`]: the whole image that `rows` are of.
+    /// For [`BindingKind::StorageImage`]: the whole level that `rows` are of, or the first of several.
     #[inline]
     pub fn storage_image(rows: Rows) -> Self {
-        Self::of(vk::Sampler::null(), rows.storage)
+        Self::of(vk::Sampler::null(), rows.views.storage)
     }
 
     /// For [`BindingKind::CombinedImage`], or with a null sampler for [`BindingKind::SampledImage`].
     #[inline]
     pub fn sampled_image(rows: Rows, sampler: vk::Sampler) -> Self {
-        Self::of(sampler, rows.sampled)
+        Self::of(sampler, rows.views.sampled)
     }
 
     /// For [`BindingKind::Sampler`].

@@ -3,7 +3,7 @@
 use ash::vk;
 
 use crate::descriptor::DescriptorPools;
-use crate::image::WHOLE;
+use crate::rows::Area;
 use crate::{Descriptor, Device, Pipeline, Result, Rows, Span, Stages};
 
 const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
@@ -79,7 +79,7 @@ impl Encoder<'_> {
                 .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
                 .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
                 .image(rows.image)
-                .subresource_range(WHOLE)
+                .subresource_range(rows.whole_image())
         });
         let (before, after) = (At::ALL_COMMANDS, At::ALL_COMMANDS | At::HOST);
         let (functions, flags) = (self.device.raw(), vk::DependencyFlags::empty());
@@ -222,13 +222,22 @@ impl Encoder<'_> {
     /// # Safety
     ///
     /// They are equally long and not empty. The span starts at a multiple of a pixel's size, and on
-    /// the transfer queue also at a multiple of 4.
+    /// the transfer queue each layer, slice and level in it starts at a multiple of 4.
     pub unsafe fn copy_to_image(&mut self, from: Span, to: Rows) {
-        let (functions, regions) = (self.device.raw(), [packed(from, to)]);
-        // SAFETY: the caller answers for both.
-        unsafe {
-            functions.cmd_copy_buffer_to_image(self.raw, from.buffer, to.image, GENERAL, &regions)
-        };
+        let functions = self.device.raw();
+        for area in to.areas() {
+            let regions = [packed(from, area)];
+            // SAFETY: the caller answers for both.
+            unsafe {
+                functions.cmd_copy_buffer_to_image(
+                    self.raw,
+                    from.buffer,
+                    to.image,
+                    GENERAL,
+                    &regions,
+                )
+            };
+        }
     }
 
     /// Copies the pixels of `from` to `to`, packed.
@@ -237,29 +246,38 @@ impl Encoder<'_> {
     ///
     /// As for [`Self::copy_to_image`].
     pub unsafe fn copy_from_image(&mut self, from: Rows, to: Span) {
-        let (functions, regions) = (self.device.raw(), [packed(to, from)]);
-        // SAFETY: the caller answers for both.
-        unsafe {
-            functions.cmd_copy_image_to_buffer(self.raw, from.image, GENERAL, to.buffer, &regions)
-        };
+        let functions = self.device.raw();
+        for area in from.areas() {
+            let regions = [packed(to, area)];
+            // SAFETY: the caller answers for both.
+            unsafe {
+                functions
+                    .cmd_copy_image_to_buffer(self.raw, from.image, GENERAL, to.buffer, &regions)
+            };
+        }
     }
 
     /// Copies `from` to `to`.
     ///
     /// # Safety
     ///
-    /// They have one format and size, are not empty, and do not overlap.
+    /// They have one format, dimension and size, are not empty, and do not overlap. If they reach into
+    /// several layers or slices, they start at the same row of one.
     pub unsafe fn copy_image(&mut self, from: Rows, to: Rows) {
-        let ((src_subresource, src_offset, extent), (dst_subresource, dst_offset, _)) =
-            (from.area(), to.area());
-        let regions =
-            [vk::ImageCopy { src_subresource, src_offset, dst_subresource, dst_offset, extent }];
-        // SAFETY: the caller answers for both.
-        unsafe {
-            self.device
-                .raw()
-                .cmd_copy_image(self.raw, from.image, GENERAL, to.image, GENERAL, &regions)
-        };
+        let functions = self.device.raw();
+        for (source, target) in from.areas().zip(to.areas()) {
+            let regions = [vk::ImageCopy {
+                src_subresource: source.subresource,
+                src_offset: source.offset,
+                dst_subresource: target.subresource,
+                dst_offset: target.offset,
+                extent: source.extent,
+            }];
+            // SAFETY: the caller answers for both.
+            unsafe {
+                functions.cmd_copy_image(self.raw, from.image, GENERAL, to.image, GENERAL, &regions)
+            };
+        }
     }
 
     /// Sets every pixel of the whole image that `rows` are of. No sRGB encoding is applied.
@@ -268,16 +286,20 @@ impl Encoder<'_> {
     ///
     /// As for the type.
     pub unsafe fn clear(&mut self, rows: Rows, colour: [f32; 4]) {
-        let colour = vk::ClearColorValue { float32: colour };
+        // SAFETY: the caller answers for the image.
+        unsafe { self.clear_to_bits(rows, colour.map(f32::to_bits)) };
+    }
+
+    /// The same, with the bits of four numbers of the type in which a kernel sees the image's channels.
+    ///
+    /// # Safety
+    ///
+    /// As for the type.
+    pub unsafe fn clear_to_bits(&mut self, rows: Rows, bits: [u32; 4]) {
+        let (colour, ranges) = (vk::ClearColorValue { uint32: bits }, [rows.whole_image()]);
         // SAFETY: the caller answers for the image.
         unsafe {
-            self.device.raw().cmd_clear_color_image(
-                self.raw,
-                rows.image,
-                GENERAL,
-                &colour,
-                &[WHOLE],
-            )
+            self.device.raw().cmd_clear_color_image(self.raw, rows.image, GENERAL, &colour, &ranges)
         };
     }
 
@@ -308,8 +330,10 @@ impl Encoder<'_> {
     }
 }
 
-fn packed(span: Span, rows: Rows) -> vk::BufferImageCopy {
-    let (image_subresource, image_offset, image_extent) = rows.area();
-    let region = vk::BufferImageCopy::default().buffer_offset(span.offset);
-    vk::BufferImageCopy { image_subresource, image_offset, image_extent, ..region }
+fn packed(span: Span, area: Area) -> vk::BufferImageCopy {
+    vk::BufferImageCopy::default()
+        .buffer_offset(span.offset + area.packed_offset)
+        .image_subresource(area.subresource)
+        .image_offset(area.offset)
+        .image_extent(area.extent)
 }

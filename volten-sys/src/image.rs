@@ -1,64 +1,14 @@
-//! Two-dimensional images with one level. Commands and descriptors take them in the general layout.
+//! Images. Commands and descriptors take them in the general layout.
 
 use std::sync::Arc;
 
 use ash::vk;
+use volten_types::{Dimension, ImageDesc};
 
 use crate::format::{sampled, stored};
 use crate::memory::{Memory, Tenant, no_room};
+use crate::rows::{Rows, Views};
 use crate::{Device, Format, ImageUse, Location, Result};
-
-pub(crate) const WHOLE: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
-    aspect_mask: vk::ImageAspectFlags::COLOR,
-    base_mip_level: 0,
-    level_count: 1,
-    base_array_layer: 0,
-    layer_count: 1,
-};
-
-/// Some whole rows of an image, as commands take them. It keeps nothing alive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Rows {
-    pub(crate) image: vk::Image,
-    pub(crate) sampled: vk::ImageView,
-    pub(crate) storage: vk::ImageView,
-    format: Format,
-    width: u32,
-    first: u32,
-    count: u32,
-}
-
-impl Rows {
-    /// The size of one row when its pixels are packed.
-    pub fn row_bytes(self) -> u64 {
-        u64::from(self.width) * self.format.pixel_bytes() as u64
-    }
-
-    /// The size of all of them.
-    pub fn bytes(self) -> u64 {
-        self.row_bytes() * u64::from(self.count)
-    }
-
-    /// The rows that take the `bytes` bytes from `offset` on when they are packed.
-    ///
-    /// # Panics
-    ///
-    /// Unless those are whole rows inside it.
-    pub fn part(self, offset: u64, bytes: u64) -> Self {
-        let row = self.row_bytes();
-        assert!(offset <= self.bytes() && bytes <= self.bytes() - offset, "rows out of bounds");
-        assert!(offset.is_multiple_of(row) && bytes.is_multiple_of(row), "part of a row");
-        Self { first: self.first + (offset / row) as u32, count: (bytes / row) as u32, ..self }
-    }
-
-    pub(crate) fn area(self) -> (vk::ImageSubresourceLayers, vk::Offset3D, vk::Extent3D) {
-        (
-            vk::ImageSubresourceLayers::default().aspect_mask(WHOLE.aspect_mask).layer_count(1),
-            vk::Offset3D { x: 0, y: self.first as i32, z: 0 },
-            vk::Extent3D { width: self.width, height: self.count, depth: 1 },
-        )
-    }
-}
 
 /// A `VkImage` with its memory and views. It serves for sampling, transfers and, where its format
 /// allows, storage, on each of the device's queues.
@@ -68,22 +18,43 @@ impl Rows {
 #[derive(Debug)]
 pub struct Image {
     rows: Rows,
+    /// The views of each level, if it has several.
+    levels: Vec<Views>,
     is_foreign: bool,
     memory: Option<Memory>,
     device: Arc<Device>,
 }
 
 impl Image {
-    /// Makes an image whose layout and contents are undefined.
+    /// Makes a 2D image with one level, whose layout and contents are undefined.
     ///
     /// # Errors
     ///
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory) if there is no room, or a side is 0 or
     /// over the device's limit.
-    pub fn new(device: &Arc<Device>, format: Format, [width, height]: [u32; 2]) -> Result<Self> {
+    pub fn new(device: &Arc<Device>, format: Format, size: [u32; 2]) -> Result<Self> {
+        Self::with_desc(device, ImageDesc::new(format, size.map(|side| side as usize)))
+    }
+
+    /// Makes any image. Its layout and contents are undefined.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory) if there is no room, a side is 0 or over the
+    /// device's limit, or it has no level or more than its size allows.
+    pub fn with_desc(device: &Arc<Device>, desc: ImageDesc) -> Result<Self> {
         use vk::ImageUsageFlags as Usage;
-        let sides = 1..=device.info().limits.max_image_size;
-        if !sides.contains(&width) || !sides.contains(&height) {
+        let (format, limits) = (desc.format(), &device.info().limits);
+        let [width, height, depth] = desc.size().map(|side| side as u32);
+        let (image_type, most, [depth, layers]) = match desc.dimension() {
+            Dimension::D3 => (vk::ImageType::TYPE_3D, limits.max_volume_size, [depth, 1]),
+            _ => (vk::ImageType::TYPE_2D, limits.max_image_size, [1, depth]),
+        };
+        if [width, height, depth].iter().any(|side| !(1..=most).contains(side))
+            || !(1..=limits.max_image_layers).contains(&layers)
+            || !(1..=desc.with_all_levels().levels()).contains(&desc.levels())
+            || desc.bytes() > limits.max_buffer_bytes
+        {
             return Err(no_room());
         }
         let mut usage = Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
@@ -93,11 +64,11 @@ impl Image {
         let (formats, (sharing, families)) = ([stored(format), sampled(format)], device.sharing());
         let mut list = vk::ImageFormatListCreateInfo::default().view_formats(&formats);
         let mut info = vk::ImageCreateInfo::default()
-            .image_type(vk::ImageType::TYPE_2D)
+            .image_type(image_type)
             .format(stored(format))
-            .extent(vk::Extent3D { width, height, depth: 1 })
-            .mip_levels(1)
-            .array_layers(1)
+            .extent(vk::Extent3D { width, height, depth })
+            .mip_levels(desc.levels() as u32)
+            .array_layers(layers)
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(usage)
             .sharing_mode(sharing)
@@ -109,11 +80,11 @@ impl Image {
         // SAFETY: every device samples and copies these formats, and the size is within its limit.
         let raw =
             device.call("vkCreateImage", || unsafe { functions.create_image(&info, None) })?;
-        let mut image = Self::without_views(device, raw, format, [width, height], false);
+        let mut image = Self::without_views(device, raw, desc, false);
 
         // SAFETY: the image is alive.
         let requirements = unsafe { functions.get_image_memory_requirements(raw) };
-        if requirements.size > device.info().limits.max_buffer_bytes {
+        if requirements.size > limits.max_buffer_bytes {
             return Err(no_room());
         }
         let memory = Memory::new(device, requirements, Location::Device, Tenant::Image)?;
@@ -125,7 +96,7 @@ impl Image {
         image.with_views()
     }
 
-    /// Stands for an image that its maker will destroy.
+    /// Stands for a 2D image that its maker will destroy.
     ///
     /// # Errors
     ///
@@ -141,39 +112,55 @@ impl Image {
         format: Format,
         size: [u32; 2],
     ) -> Result<Self> {
-        Self::without_views(device, raw, format, size, true).with_views()
+        let desc = ImageDesc::new(format, size.map(|side| side as usize));
+        Self::without_views(device, raw, desc, true).with_views()
     }
 
     fn without_views(
         device: &Arc<Device>,
-        image: vk::Image,
-        format: Format,
-        [width, count]: [u32; 2],
+        raw: vk::Image,
+        desc: ImageDesc,
         is_foreign: bool,
     ) -> Self {
-        let (sampled, storage) = Default::default();
-        let rows = Rows { image, sampled, storage, format, width, first: 0, count };
-        Self { rows, is_foreign, memory: None, device: device.clone() }
+        let rows = Rows::new(raw, Views::default(), desc, None);
+        Self { rows, levels: Vec::new(), is_foreign, memory: None, device: device.clone() }
     }
 
     fn with_views(mut self) -> Result<Self> {
-        let (device, Rows { image, format, .. }) = (&self.device, self.rows);
-        let view = |format, usage| {
+        let (device, whole, desc) = (&self.device, self.rows, self.rows.desc);
+        let view = |format, usage, base_mip_level, level_count| {
             let mut usage = vk::ImageViewUsageCreateInfo::default().usage(usage);
+            let range =
+                vk::ImageSubresourceRange { base_mip_level, level_count, ..whole.whole_image() };
             let info = vk::ImageViewCreateInfo::default()
-                .image(image)
-                .view_type(vk::ImageViewType::TYPE_2D)
+                .image(whole.image)
+                .view_type(match desc.dimension() {
+                    Dimension::D3 => vk::ImageViewType::TYPE_3D,
+                    Dimension::D2Array => vk::ImageViewType::TYPE_2D_ARRAY,
+                    _ => vk::ImageViewType::TYPE_2D,
+                })
                 .format(format)
-                .subresource_range(WHOLE)
+                .subresource_range(range)
                 .push_next(&mut usage);
-            // SAFETY: the image has memory, has this usage and allows this format.
+            // SAFETY: the image has memory, these levels and this usage, and allows this format.
             device.call("vkCreateImageView", || unsafe {
                 device.raw().create_image_view(&info, None)
             })
         };
-        self.rows.sampled = view(sampled(format), vk::ImageUsageFlags::SAMPLED)?;
-        if device.info().supports(format, ImageUse::Storage) {
-            self.rows.storage = view(stored(format), vk::ImageUsageFlags::STORAGE)?;
+        // Each view is kept as soon as it is made, so that a failure destroys it.
+        let fill = |views: &mut Views, level, levels| -> Result<()> {
+            views.sampled =
+                view(sampled(desc.format()), vk::ImageUsageFlags::SAMPLED, level, levels)?;
+            if device.info().supports(desc.format(), ImageUse::Storage) {
+                views.storage =
+                    view(stored(desc.format()), vk::ImageUsageFlags::STORAGE, level, 1)?;
+            }
+            Ok(())
+        };
+        fill(&mut self.rows.views, 0, desc.levels() as u32)?;
+        if desc.levels() > 1 {
+            self.levels.resize(desc.levels(), Views::default());
+            (0..).zip(&mut self.levels).try_for_each(|(level, views)| fill(views, level, 1))?;
         }
         Ok(self)
     }
@@ -185,7 +172,7 @@ impl Image {
 
     /// The view through which it is sampled. It stays this object's to destroy.
     pub fn raw_view(&self) -> vk::ImageView {
-        self.rows.sampled
+        self.rows.views.sampled
     }
 
     /// Names it for debugging tools.
@@ -196,12 +183,30 @@ impl Image {
 
     /// Its format.
     pub fn format(&self) -> Format {
-        self.rows.format
+        self.rows.desc.format()
     }
 
     /// Its width and height.
     pub fn size(&self) -> [u32; 2] {
-        [self.rows.width, self.rows.count]
+        let [width, height, _] = self.rows.desc.size();
+        [width as u32, height as u32]
+    }
+
+    /// Its format, size and levels.
+    #[inline]
+    pub fn desc(&self) -> ImageDesc {
+        self.rows.desc
+    }
+
+    /// All of one mip level. Its descriptors show that level alone.
+    ///
+    /// # Panics
+    ///
+    /// If it has no such level.
+    pub fn level(&self, level: usize) -> Rows {
+        let Rows { image, views, desc, .. } = self.rows;
+        assert!(level < desc.levels(), "level out of bounds");
+        Rows::new(image, self.levels.get(level).copied().unwrap_or(views), desc, Some(level as u8))
     }
 
     /// All of it.
@@ -216,8 +221,10 @@ impl Drop for Image {
         let functions = self.device.raw();
         // SAFETY: each handle is ours or null, and `Device::submit` forbids a drop while in use.
         unsafe {
-            functions.destroy_image_view(self.rows.sampled, None);
-            functions.destroy_image_view(self.rows.storage, None);
+            for views in self.levels.iter().chain([&self.rows.views]) {
+                functions.destroy_image_view(views.sampled, None);
+                functions.destroy_image_view(views.storage, None);
+            }
             if !self.is_foreign {
                 functions.destroy_image(self.rows.image, None);
             }

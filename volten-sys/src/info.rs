@@ -141,7 +141,7 @@ pub struct Limits {
     pub min_subgroup_size: u32,
     /// The largest.
     pub max_subgroup_size: u32,
-    /// Pixels along each side of an image.
+    /// Pixels along each side of a 2D image or of a layer.
     pub max_image_size: u32,
     /// Storage images in one kernel.
     pub max_storage_images: u32,
@@ -154,4 +154,8 @@ pub struct Limits {
     /// Arithmetic operations in one submission, so that a watchdog does not reset the device. No
     /// driver states this: volten sets it by the kind of device.
     pub max_submission_work: u64,
+    /// Pixels along each side of a 3D image.
+    pub max_volume_size: u32,
+    /// Layers in a layered image.
+    pub max_image_layers: u32,
 }

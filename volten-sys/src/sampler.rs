@@ -28,10 +28,11 @@ pub enum Edge {
 }
 
 impl Sampler {
-    /// The nearest pixel, with [`Edge::Clamp`].
+    /// The nearest pixel of the nearest mip level, with [`Edge::Clamp`].
     pub const NEAREST: Self = Self { is_linear: false, edge: Edge::Clamp };
 
-    /// A blend of the four nearest pixels, with [`Edge::Clamp`].
+    /// A blend of the nearest pixels along each axis, and of the two nearest mip levels, with
+    /// [`Edge::Clamp`].
     pub const LINEAR: Self = Self { is_linear: true, edge: Edge::Clamp };
 
     /// The same, with another edge.
@@ -41,7 +42,7 @@ impl Sampler {
     }
 
     /// What lies outside the image.
-    pub const fn outside(self) -> Edge {
+    pub const fn address_mode(self) -> Edge {
         self.edge
     }
 
@@ -70,14 +71,20 @@ impl Samplers {
         let edges =
             [Mode::CLAMP_TO_EDGE, Mode::REPEAT, Mode::MIRRORED_REPEAT, Mode::CLAMP_TO_BORDER];
         let mut samplers = Self { raw: Default::default(), device: device.clone() };
-        for (row, filter) in samplers.raw.iter_mut().zip([vk::Filter::NEAREST, vk::Filter::LINEAR])
-        {
+        let filters = [
+            (vk::Filter::NEAREST, vk::SamplerMipmapMode::NEAREST),
+            (vk::Filter::LINEAR, vk::SamplerMipmapMode::LINEAR),
+        ];
+        for (row, (filter, between_levels)) in samplers.raw.iter_mut().zip(filters) {
             for (raw, edge) in row.iter_mut().zip(edges) {
                 let info = vk::SamplerCreateInfo::default()
                     .mag_filter(filter)
                     .min_filter(filter)
                     .address_mode_u(edge)
-                    .address_mode_v(edge);
+                    .address_mode_v(edge)
+                    .address_mode_w(edge)
+                    .mipmap_mode(between_levels)
+                    .max_lod(vk::LOD_CLAMP_NONE);
                 // SAFETY: `info` is valid.
                 *raw = device.call("vkCreateSampler", || unsafe {
                     device.raw().create_sampler(&info, None)

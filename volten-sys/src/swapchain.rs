@@ -10,8 +10,15 @@ use std::time::Duration;
 use ash::{khr, vk};
 use parking_lot::Mutex;
 
-use crate::image::WHOLE;
 use crate::{CommandPool, Error, Fence, QueueKind, Result, Reuse, Signal, Submission, Surface};
+
+const WHOLE: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
+    aspect_mask: vk::ImageAspectFlags::COLOR,
+    base_mip_level: 0,
+    level_count: 1,
+    base_array_layer: 0,
+    layer_count: 1,
+};
 
 /// How a pixel lies in a 32-bit word. Its colours are encoded as sRGB, and its highest bits are alpha.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

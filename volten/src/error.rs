@@ -187,7 +187,7 @@ pub enum Error {
         at: Caller,
     },
 
-    /// An image is empty, or a type does not suit its pixels.
+    /// An image is empty, lacks a level or cannot be used in this way, or a type does not suit its pixels.
     #[error("{reason}{at}")]
     #[non_exhaustive]
     Image {

@@ -103,14 +103,14 @@ pub use resource::buffer::{Buffer, HostBuffer, Readable, Readback, Slice, SliceM
 #[cfg(feature = "rust")]
 pub use resource::counted::Counted;
 pub use resource::gpu::{Completion, DeviceChoice, Fallback, Gpu, GpuBuilder};
-pub use resource::image::{Image, Sampled};
+pub use resource::image::{Image, Level, LevelMut, Sampled};
 pub use resource::recorder::Recorder;
 pub use shape::Shape;
 #[cfg(feature = "derive")]
 pub use volten_derive::Element;
 #[cfg(feature = "rust")]
 pub use volten_macros::{closure, function, kernel};
-pub use volten_types::{Feature, Features, Format};
+pub use volten_types::{Dimension, Feature, Features, Format, ImageDesc};
 
 /// What volten's macros expand to. Not part of the API.
 #[doc(hidden)]

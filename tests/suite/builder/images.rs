@@ -4,7 +4,7 @@ use volten::{Edge, Error, Format, Kernel, Result, Sampler, Vector, args};
 use volten_tests::gpu;
 
 use super::both;
-use super::pixels::{Picture, Pixel, assert_image, slack, storable};
+use super::pixels::{FORMATS, Picture, Pixel, assert_image, slack, storable};
 
 #[test]
 fn a_pixel_of_any_format_becomes_one_of_any_other() -> Result<()> {
@@ -12,7 +12,7 @@ fn a_pixel_of_any_format_becomes_one_of_any_other() -> Result<()> {
     for to in storable(&gpu) {
         let builder = Kernel::builder().each_pixel("p").scalar::<f32>("k").returns_image(to);
         for kernel in both(&builder, "return p.argb * k - 0.1;", "return p.argb * k - 0.1;") {
-            for (&from, size) in Format::ALL.iter().zip([[1, 19], [17, 1], [33, 18]].repeat(2)) {
+            for (&from, size) in FORMATS.iter().zip([[1, 19], [17, 1], [33, 18]].repeat(2)) {
                 let picture = Picture(from, size);
                 let result =
                     gpu.call_image(&kernel, args! { p: &picture.upload(&gpu), k: 1.25f32 })?;

@@ -6,11 +6,15 @@ use volten_tests::TestGpu;
 
 pub(crate) type Pixel = [f32; 4];
 
-/// The formats that kernels can store to on this device.
+/// The formats that a [`Picture`] can have. `images::formats` tests them all.
+pub(crate) const FORMATS: &[Format] =
+    &[Format::Rgba8, Format::Srgba8, Format::R8, Format::R32F, Format::Rgba16F, Format::Rgba32F];
+
+/// Those that kernels can store to on this device.
 pub(crate) fn storable(gpu: &TestGpu) -> impl Iterator<Item = Format> {
     let is_storable =
         |f: &Format| *f != Format::R8 || gpu.supports(&[Feature::ExtendedImageFormats]);
-    Format::ALL.iter().copied().filter(is_storable)
+    FORMATS.iter().copied().filter(is_storable)
 }
 
 /// An image in which all near pixels differ, and which every format holds exactly.

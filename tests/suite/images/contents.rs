@@ -5,12 +5,12 @@ use volten::{Fallback, Format, Image, Result, args};
 use volten_tests::{gpu, gpu_with};
 
 use super::{STEP_IN_PLACE, noise, step};
-use crate::builder::pixels::assert_image;
+use crate::builder::pixels::{FORMATS, assert_image};
 
 #[test]
 fn any_width_round_trips_top_row_first() -> Result<()> {
     let gpu = gpu();
-    for &format in Format::ALL {
+    for &format in Format::all() {
         for size @ [width, height] in [[1, 1], [1, 7], [3, 5], [257, 1], [255, 131]] {
             let bytes = noise(width * height * format.pixel_bytes(), width);
             let image = gpu.upload_image(format, size, &bytes)?;
@@ -64,7 +64,7 @@ fn slices_at_any_offset_are_copied_and_their_neighbours_kept() -> Result<()> {
 #[test]
 fn a_fill_stores_what_a_kernel_would_and_a_new_image_is_zero() -> Result<()> {
     let (gpu, colour) = (gpu(), [0.2, 0.001, 0.9, 0.6]);
-    for &format in Format::ALL {
+    for &format in FORMATS {
         let mut image = gpu.image(format, [5, 3])?;
         image.fill(colour)?;
         assert_image(&image, 0.0, |_, _| colour);
@@ -103,7 +103,14 @@ fn the_image_crates_pictures_convert_both_ways() -> Result<()> {
         |format, picture: &DynamicImage| Image::from_dynamic(&*gpu, format, picture)?.to_dynamic();
     // Its container is longer than its pixels.
     let rgba = DynamicImage::from(RgbaImage::from_raw(3, 2, noise(30, 1)).unwrap());
-    for format in [Format::Rgba8, Format::Srgba8, Format::Rgba16F, Format::Rgba32F] {
+    for format in [
+        Format::Rgba8,
+        Format::Srgba8,
+        Format::Bgra8,
+        Format::Sbgra8,
+        Format::Rgba16F,
+        Format::Rgba32F,
+    ] {
         assert_eq!(
             through(format, &rgba)?.to_rgba8().into_raw()[..24],
             rgba.as_bytes()[..24],
@@ -115,6 +122,15 @@ fn the_image_crates_pictures_convert_both_ways() -> Result<()> {
     assert_eq!(through(Format::R32F, &grey)?.to_luma8(), grey.to_luma8());
     let rgb = DynamicImage::from(RgbImage::from_raw(1, 1, vec![1, 2, 3]).unwrap());
     assert_eq!(through(Format::Rgba8, &rgb)?.as_bytes(), [1, 2, 3, 255]);
+    assert_eq!(Image::from_dynamic(&*gpu, Format::Bgra8, &rgb)?.read::<u8>()?, [3, 2, 1, 255]);
+    for format in [Format::Rg8, Format::Rg16F, Format::Rg32F] {
+        assert_eq!(*through(format, &rgb)?.to_rgb8(), [1, 2, 0], "{format}");
+    }
+    assert_eq!(through(Format::R16F, &grey)?.to_luma8(), grey.to_luma8());
+    let volume = Image::new(&*gpu, volten::ImageDesc::volume(Format::R8, [1, 1, 1]))?;
+    for refused in [through(Format::R8U, &grey), volume.to_dynamic()] {
+        assert!(matches!(refused, Err(volten::Error::Image { .. })), "{refused:?}");
+    }
     let bright = DynamicImage::from(Rgb32FImage::from_raw(1, 1, vec![8.0, 0.5, 2.0]).unwrap());
     assert_eq!(*through(Format::Rgba16F, &bright)?.into_rgba32f(), [8.0, 0.5, 2.0, 1.0]);
     Ok(())

@@ -1,11 +1,12 @@
 //! Value kernels on images that a plan joins.
 
 use volten::{
-    Feature, Format, Gpu, Image, ImageHandle, Kernel, KernelBuilder, Plan, Recorder, Result,
-    Sampler, args, closure,
+    Dimension, Format, Gpu, Image, ImageDesc, ImageHandle, Kernel, KernelBuilder, Plan, Recorder,
+    Result, Sampler, args, closure,
 };
 use volten_tests::{gpu, gpu_with};
 
+use super::formats::storable;
 use super::{STEP, STEP_IN_PLACE, step};
 
 /// No multiple of a tile.
@@ -45,10 +46,7 @@ macro_rules! both {
 fn an_image_that_is_never_stored_still_has_its_formats_precision() -> Result<()> {
     let gpu = gpu();
     let photo = photo(&gpu)?;
-    for &format in Format::ALL {
-        if format == Format::R8 && !gpu.supports(&[Feature::ExtendedImageFormats]) {
-            continue;
-        }
+    for format in storable(&gpu).filter(|format| !format.is_integer()) {
         let narrow = of_pixel(format).wgsl("return p;")?;
         let widen = of_pixel(Format::Rgba32F).glsl("return p;")?;
         let (eager, planned) = both!(&gpu, &photo, in 1, |r, x| {
@@ -56,9 +54,9 @@ fn an_image_that_is_never_stored_still_has_its_formats_precision() -> Result<()>
         });
         // Vulkan lets a store round either way, and a read of sRGB be a little off.
         let (step, exact) = match format {
-            Format::Rgba8 | Format::R8 => (1.01 / 255.0, 1e-6),
-            Format::Srgba8 => (2.4 / 255.0, 2e-3),
-            Format::Rgba16F => (1e-3, 1e-3),
+            Format::Rgba8 | Format::R8 | Format::Rg8 | Format::Bgra8 => (1.01 / 255.0, 1e-6),
+            Format::Srgba8 | Format::Sbgra8 => (2.4 / 255.0, 2e-3),
+            Format::Rgba16F | Format::Rg16F | Format::R16F => (1e-3, 1e-3),
             _ => (0.0, 0.0),
         };
         let (eager, planned) = (eager.read::<f32>()?, planned.read::<f32>()?);
@@ -67,6 +65,29 @@ fn an_image_that_is_never_stored_still_has_its_formats_precision() -> Result<()>
         if format == Format::Rgba16F {
             assert!(planned.iter().all(|&it| half::f16::from_f32(it).to_f32() == it));
         }
+    }
+    Ok(())
+}
+
+#[test]
+fn integers_that_are_never_stored_still_saturate_and_lose_channels() -> Result<()> {
+    let gpu = gpu();
+    let pixels = [[-70_000, -200, 5, 70_000], [300, -3, i32::MIN, i32::MAX]];
+    let input = Image::upload(&*gpu, ImageDesc::volume(Format::Rgba32I, [1, 1, 2]), &pixels)?;
+    let copy = |format| {
+        let builder = of_pixel(format).channel_type::<i32>("p").dimension("p", Dimension::D3);
+        builder.dimension("result", Dimension::D3).wgsl("return p;")
+    };
+    for (format, right) in [
+        (Format::Rgba8I, [[-128, -128, 5, 127], [127, -3, -128, 127]]),
+        (Format::Rgba16I, [[-32_768, -200, 5, 32_767], [300, -3, -32_768, 32_767]]),
+        (Format::R32I, [[-70_000, 0, 0, 1], [300, 0, 0, 1]]),
+    ] {
+        let (narrow, widen) = (copy(format)?, copy(Format::Rgba32I)?);
+        let (eager, planned) = both!(&gpu, &input, in 1, |r, x| {
+            r.call_image(&widen, args! { p: &r.call_image(&narrow, args! { p: x })? })
+        });
+        assert_eq!([eager.read::<[i32; 4]>()?, planned.read()?], [right; 2], "{format}");
     }
     Ok(())
 }

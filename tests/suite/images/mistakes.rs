@@ -1,10 +1,14 @@
 //! Wrong sizes, types and arguments.
 
-use volten::{ArgumentProblem as Problem, Error, Format, Kernel, Result, Sampler, args};
+use volten::{
+    ArgumentProblem as Problem, Dimension, Edge, Error, Format, Image, ImageDesc, Kernel, Result,
+    Sampler, args,
+};
 use volten_tests::{gpu, gpu_with};
 
 use super::{STEP, STEP_IN_PLACE};
 use crate::runtime::{add, blames};
+use crate::shaders::assert_mentions;
 
 #[test]
 fn an_unsupported_size_names_its_limit() -> Result<()> {
@@ -87,4 +91,90 @@ fn wrong_arguments_are_blamed() -> Result<()> {
     assert!(error.to_string().contains("use `call_image`"), "{error}");
     assert_eq!(gpu.stats().dispatches, 0);
     Ok(())
+}
+
+#[test]
+fn wrong_volumes_layers_and_levels_are_named() -> Result<()> {
+    let gpu = gpu();
+    let (limits, new) = (gpu.device().limits, |desc| Image::new(&*gpu, desc));
+    for (desc, expected) in [
+        (
+            ImageDesc::volume(Format::R8, [1, 1, limits.max_volume_size as usize + 1]),
+            "max_volume_size",
+        ),
+        (ImageDesc::volume(Format::Rgba32F, [usize::MAX; 3]).with_all_levels(), "max_volume_size"),
+        (
+            ImageDesc::layered(Format::R8, [1, 1, limits.max_image_layers as usize + 1]),
+            "max_image_layers",
+        ),
+    ] {
+        assert!(
+            matches!(new(desc), Err(Error::Limit { limit, .. }) if limit == expected),
+            "{desc}"
+        );
+    }
+    let layers = ImageDesc::layered(Format::R8, [4, 7, 100]);
+    for (result, expected) in [
+        (new(ImageDesc::volume(Format::R8, [1, 1, 0])), "1×1×0 is empty"),
+        (new(ImageDesc::new(Format::R8, [0, 0]).with_all_levels()), "is empty"),
+        (new(layers.with_levels(0)), "from 1 to 3 mip levels, not 0"),
+        (new(layers.with_levels(4)), "from 1 to 3 mip levels, not 4"),
+        (new(layers.with_levels(usize::MAX)), "from 1 to 3 mip levels"),
+    ] {
+        assert_mentions(&result.unwrap_err().to_string(), &[expected]);
+    }
+    let mut image = new(layers.with_levels(2))?;
+    assert_mentions(&image.level(2).unwrap_err().to_string(), &["no level 2", "last is 1"]);
+    assert!(matches!(image.level_mut(1)?.write(&[0u8; 2800]), Err(Error::Length { .. })));
+    Ok(())
+}
+
+#[test]
+fn an_image_of_another_dimension_or_type_is_blamed() -> Result<()> {
+    let gpu = gpu();
+    let volume = Image::new(&*gpu, ImageDesc::volume(Format::R32F, [1, 1, 1]))?;
+    let mut labels = Image::new(&*gpu, ImageDesc::new(Format::R8I, [2, 2]).with_all_levels())?;
+    for (image, expected) in [(&volume, ["a 2D image", "a 3D one"]), (&labels, ["`f32`", "R8I"])] {
+        let message =
+            blames(gpu.call_image(&STEP, args! { p: image, k: 0f32 }), "p", Problem::Type);
+        assert_mentions(&message, &expected);
+    }
+    let message =
+        blames(volten::algo::generate_mipmaps(&*gpu, &mut labels), "image", Problem::Type);
+    assert_mentions(&message, &["generate_mipmaps", "R8I"]);
+
+    let builder = Kernel::builder().input_image("p").channel_type::<i32>("p").sampler("how");
+    let kernel = builder.returns::<i32>().glsl("return texture(isampler2D(p, how), vec2(3)).r;")?;
+    labels.fill_integers([-7; 4])?;
+    let sample = |how: Sampler| gpu.call::<i32>(&kernel, args! { p: &labels, how: how }.threads(1));
+    assert_eq!(sample(Sampler::NEAREST)?.read()?, [-7]);
+    for (how, expected) in
+        [(Sampler::LINEAR, "ImageUse::Linear"), (Sampler::NEAREST.edge(Edge::Zero), "Edge::Zero")]
+    {
+        assert_mentions(&blames(sample(how), "p", Problem::Type), &[expected, "R8I"]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_wrong_declaration_of_an_image_is_named() {
+    #[volten::kernel(format = R32U)]
+    fn floats(#[each_pixel] p: [f32; 4]) -> [f32; 4] {
+        p
+    }
+
+    let builder = Kernel::builder().each_pixel("p").output_image("to", Format::Rgba8U);
+    let compile =
+        |builder: volten::KernelBuilder| builder.wgsl("textureStore(to, gid.xy, vec4u(p));");
+    let atomic = "imageAtomicAdd(to, ivec2(0), 1u);";
+    for (result, expected) in [
+        (compile(builder.clone().dimension("q", Dimension::D3)), ["`dimension`", "`q`"]),
+        (compile(builder.clone().dimension("result", Dimension::D3)), ["`dimension`", "`result`"]),
+        (compile(builder.clone().channel_type::<u64>("p")), ["`p`", "u64"]),
+        (compile(builder.clone().channel_type::<i32>("to")), ["Rgba8U", "`i32`"]),
+        (builder.glsl(atomic), ["imageAtomicAdd", "r32ui"]),
+        (floats::kernel(), ["R32U", "`f32`"]),
+    ] {
+        assert_mentions(&result.unwrap_err().to_string(), &expected);
+    }
 }

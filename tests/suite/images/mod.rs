@@ -1,14 +1,18 @@
-//! Images as memory: transfers, order, lifetimes and plans.
+//! Images of every kind: formats, dimensions, levels, transfers, order, lifetimes and plans.
 
+mod atomics;
 mod contents;
+mod formats;
 mod frames;
 mod fusion;
+mod levels;
 mod mistakes;
 mod plans;
+mod volumes;
 
 use std::sync::LazyLock;
 
-use volten::{Format, Image, Kernel, Recorder, Result, args};
+use volten::{Format, Image, Kernel, KernelBuilder, Recorder, Result, args};
 
 /// `p * 2 + k` in the red channel, which shows the order of its calls.
 static STEP: LazyLock<Kernel> = LazyLock::new(|| {
@@ -26,6 +30,17 @@ static STEP_IN_PLACE: LazyLock<Kernel> = LazyLock::new(|| {
 
 fn step<R: Recorder>(r: &R, p: &Image<R>, k: f32) -> Result<Image<R>> {
     r.call_image(&STEP, args! { p: p, k: k })
+}
+
+/// A kernel from each language, all of which spirv-val accepts.
+#[track_caller]
+fn three(builder: &KernelBuilder, wgsl: &str, glsl: &str, rust: Result<Kernel>) -> [Kernel; 3] {
+    let [wgsl, glsl] = crate::builder::both(builder, wgsl, glsl);
+    [wgsl, glsl, rust.unwrap()].map(|kernel| {
+        let program = volten_compiler::Program::from_bytes(&kernel.to_bytes()).unwrap();
+        volten_tests::spirv_val(&program).unwrap();
+        kernel
+    })
 }
 
 /// Bytes with no short period, and below 64 so that they make no NaN.

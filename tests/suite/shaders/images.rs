@@ -5,7 +5,7 @@ use volten_tests::gpu;
 
 use super::Language::{self, Glsl, Wgsl};
 use super::{assert_mentions, format_names, refusal};
-use crate::builder::pixels::{Picture, assert_image, slack, storable};
+use crate::builder::pixels::{FORMATS, Picture, assert_image, slack, storable};
 
 /// A shader that has `head`, and stores the expression `pixel` at each place `at` of `sink`.
 fn painting(language: Language, format: Format, head: &str, pixel: &str) -> Result<Kernel> {
@@ -108,9 +108,7 @@ fn separate_and_combined_samplers_read_every_format() -> Result<()> {
     let pixel = "textureLodOffset(photo, (at + 0.5) / textureSize(photo, 0), 0, ivec2(-8, 7))";
     let combined = build(Glsl, "uniform sampler2D photo;", pixel)?;
     let mut sink = gpu.image(Format::Rgba32F, [11, 6])?;
-    for (&format, edge) in
-        Format::ALL.iter().zip([Edge::Mirror, Edge::Repeat, Edge::Clamp].repeat(2))
-    {
+    for (&format, edge) in FORMATS.iter().zip([Edge::Mirror, Edge::Repeat, Edge::Clamp].repeat(2)) {
         let (picture, how) = (Picture(format, [5, 9]), Sampler::NEAREST.edge(edge));
         let (photo, right) = (picture.upload(&gpu), |x, y| picture.beyond(edge, x - 8, y + 7));
         for kernel in &separate {
@@ -176,22 +174,20 @@ fn unused_images_are_optional_and_aliases_are_one_argument() -> Result<()> {
 
 #[test]
 fn other_kinds_of_image_are_refused_by_name() {
-    let supported = "2D images of floats";
+    let supported = "2D, layered and 3D images";
     for (declaration, value, expected) in [
-        ("uniform sampler3D it;", "textureSize(it, 0).x", ["a 3D image", supported]),
         ("uniform sampler1D it;", "textureSize(it, 0)", ["a 1D image", supported]),
         ("uniform samplerCube it;", "textureSize(it, 0).x", ["a cube image", supported]),
-        ("uniform sampler2DArray it;", "textureSize(it, 0).x", ["layers", supported]),
+        ("uniform sampler1DArray it;", "textureSize(it, 0).x", ["a 1D image", supported]),
         ("uniform sampler2DMS it;", "textureSize(it).x", ["multisampled", supported]),
         ("uniform sampler2DShadow it;", "textureSize(it, 0).x", ["a depth image", supported]),
         ("uniform samplerBuffer it;", "textureSize(it)", ["a texel buffer", supported]),
         ("uniform sampler2D it[2];", "textureSize(it[1], 0).x", ["an array", supported]),
-        ("layout(r32ui) uniform uimage2D it;", "imageSize(it).x", ["integers", supported]),
-        ("layout(rg32f) uniform image2D it;", "imageSize(it).x", ["Rg32f", "rgba16f"]),
+        ("layout(rgb10_a2) uniform image2D it;", "imageSize(it).x", ["Rgb10A2", "4 channels"]),
         (
             "layout(r32f) uniform image2D it;",
             "int(imageAtomicExchange(it, ivec2(0), 1.0))",
-            ["atomics", "buffer"],
+            ["atomics", "R32U"],
         ),
         (
             "uniform texture2D it; uniform samplerShadow s;",
@@ -203,10 +199,9 @@ fn other_kinds_of_image_are_refused_by_name() {
         assert_mentions(&reason, &["`it`", expected[0], expected[1]]);
     }
     for (ty, expected) in [
-        ("texture_3d<f32>", "a 3D image"),
-        ("texture_2d<i32>", "integers"),
+        ("texture_cube_array<f32>", "a cube image"),
         ("texture_depth_2d", "a depth image"),
-        ("texture_storage_2d<rgba8snorm, write>", "rgba8unorm"),
+        ("texture_storage_2d<rgba8snorm, write>", "Rgba8Snorm"),
     ] {
         let head = format!("@group(1) @binding(0) var it: {ty};");
         let source = Wgsl.storing(&head, "i32(textureDimensions(it).x)");

@@ -98,7 +98,7 @@ fn refusal(shader: &Shader) -> String {
 }
 
 #[track_caller]
-fn assert_mentions(message: &str, parts: &[&str]) {
+pub(crate) fn assert_mentions(message: &str, parts: &[&str]) {
     for part in parts {
         assert!(message.contains(part), "`{message}` does not mention `{part}`");
     }

@@ -49,10 +49,10 @@ fn every_cut_and_every_flipped_bit_is_caught() {
 fn a_later_format_is_told_from_damage() {
     let mut bytes = VERSION_1[0].to_vec();
     assert_eq!(seal(bytes.clone()), bytes);
-    bytes[8] = 2;
+    bytes[8] = 3;
     assert!(damage_in(&bytes).contains("checksum"));
     let later = load(&seal(bytes));
-    assert!(matches!(later, Err(Error::LaterFormat { found: 2, supported: 1, .. })), "{later:?}");
+    assert!(matches!(later, Err(Error::LaterFormat { found: 3, supported: 2, .. })), "{later:?}");
 }
 
 #[test]

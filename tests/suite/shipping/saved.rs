@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use volten::{Format, Gpu, Kernel, Sampler, SavedKernel, args};
+use volten::{Dimension, Format, Gpu, Image, ImageDesc, Kernel, Sampler, SavedKernel, args};
 use volten_tests::gpu;
 
 use super::Shared;
@@ -120,6 +120,42 @@ fn a_kernel_with_images_is_saved_whole() {
         assert_eq!(result.read::<[u8; 4]>().unwrap(), [[124, 255, 0, 51], [0, 255, 203, 0]]);
         assert_eq!(alphas.read::<f32>().unwrap(), [1.0, 0.0]);
     }
+}
+
+#[test]
+fn a_kernel_with_volumes_and_integers_is_saved_in_format_2() -> volten::Result<()> {
+    let compiled = Kernel::builder()
+        .name("volumes")
+        .each_pixel("label")
+        .channel_type::<u32>("label")
+        .dimension("label", Dimension::D3)
+        .input_image("tints")
+        .dimension("tints", Dimension::D2Array)
+        .output_image("counts", Format::R32I)
+        .returns_image(Format::Rgba8I)
+        .dimension("result", Dimension::D3)
+        .wgsl(
+            "textureAtomicAdd(counts, vec2(label.r, 0), 1);
+            return vec4i(textureLoad(tints, vec2(0), label.r, 1));",
+        )?;
+    let gpu = gpu();
+    let label = Image::upload(&*gpu, ImageDesc::volume(Format::R8U, [1, 1, 4]), &[1u8, 0, 9, 1])?;
+    let mut tints = Image::new(&*gpu, ImageDesc::layered(Format::Rg32F, [2, 2, 2]).with_levels(2))?;
+    tints.level_mut(1)?.write(&[[3f32, -4.0], [500.0, 6.0]])?;
+    for saved in
+        [&compiled.to_bytes()[..], include_bytes!("../../fixtures/saved/volumes.v2.volten")]
+    {
+        let (kernel, mut counts) = (load(saved), gpu.image(Format::R32I, [2, 1])?);
+        assert_eq!((saved[8], &kernel.to_bytes()[..]), (2, saved));
+        let result =
+            gpu.call_image(&kernel, args! { label: &label, tints: &tints, counts: &mut counts })?;
+        assert_eq!(
+            result.read::<[i8; 4]>()?,
+            [[127, 6, 0, 1], [3, -4, 0, 1], [0; 4], [127, 6, 0, 1]]
+        );
+        assert_eq!(counts.read::<i32>()?, [1, 2]);
+    }
+    Ok(())
 }
 
 #[test]

@@ -140,6 +140,8 @@ fn least(real: Limits) -> Limits {
         storage_alignment: 256,
         uniform_alignment: 256,
         max_image_size: 4096,
+        max_volume_size: 256,
+        max_image_layers: 256,
         max_storage_images: 4,
         max_sampled_images: 16,
         max_samplers: 16,

@@ -12,7 +12,7 @@
 //! 8. the debug buffer, if the variant has [`Probes`];
 //! 9. the constant tables, from [`lower_with_table_buffer`](crate::Program::lower_with_table_buffer).
 
-use volten_types::{Features, Format};
+use volten_types::{Dimension, Features, Format, Scalar};
 
 use crate::types::{Field, Type};
 
@@ -110,7 +110,7 @@ pub struct Storage {
     pub required: bool,
 }
 
-/// A 2D image of floats.
+/// An image.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ImageSlot {
@@ -118,6 +118,10 @@ pub struct ImageSlot {
     pub names: Vec<String>,
     /// How it is bound.
     pub kind: ImageKind,
+    /// Its axes.
+    pub dimension: Dimension,
+    /// The type in which the code sees a channel: `f32`, `u32` or `i32`.
+    pub scalar: Scalar,
     /// What the code does with it.
     pub access: Access,
     /// As for a buffer, with a pixel for an element and the thread at its coordinates.
@@ -135,9 +139,10 @@ pub enum ImageKind {
     /// A storage image, always through a view that is not sRGB.
     ///
     /// `Rgba8` also takes an `Srgba8` image, whose stored values it sees. Code that is marked
-    /// `Srgba8` converts by itself, and takes nothing else. Code that names no format takes any.
+    /// `Srgba8` converts by itself, and takes nothing else. So it is with `Bgra8` and `Sbgra8`. Code that
+    /// names no format takes any.
     Storage(Option<Format>),
-    /// A sampled image of any format.
+    /// A sampled image of any format that has its type of channel.
     Sampled,
     /// The same, with its sampler in one binding.
     Combined,

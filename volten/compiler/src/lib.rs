@@ -43,4 +43,4 @@ pub use types::{Field, Type};
 
 /// Raised whenever the same input compiles to other bytes, so that nothing which an earlier
 /// revision made is taken for current.
-pub const REVISION: u32 = 4;
+pub const REVISION: u32 = 5;

@@ -16,7 +16,8 @@ use crate::twin::{Mode, support};
 #[derive(Default)]
 struct Options {
     workgroup_size: Option<Expr>,
-    format: Option<Ident>,
+    format: Option<Expr>,
+    dimension: Option<Expr>,
 }
 
 /// One parameter of the kernel.
@@ -78,15 +79,26 @@ impl Options {
                 options.workgroup_size = Some(option.value()?.parse()?);
             } else if option.path.is_ident("format") {
                 options.format = Some(option.value()?.parse()?);
+            } else if option.path.is_ident("dimension") {
+                options.dimension = Some(option.value()?.parse()?);
             } else {
                 return Err(option.error(
-                    "a kernel's options are `workgroup_size = [x, y, z]` and `format = Rgba8`",
+                    "a kernel's options are `workgroup_size = [x, y, z]`, `format = Rgba8` and `dimension = D3`",
                 ));
             }
             Ok(())
         });
         parser.parse2(tokens).map(|()| options)
     }
+}
+
+/// `value`, with the variants of one of volten's enums in scope.
+fn with_variants(of: TokenStream, value: &Expr) -> TokenStream {
+    quote!({
+        #[allow(unused_imports, clippy::enum_glob_use)]
+        use ::volten::#of::*;
+        #value
+    })
 }
 
 fn ungrouped(ty: &Type) -> &Type {
@@ -150,15 +162,15 @@ impl Input {
             (Some("each_pixel"), None) => quote!(EachPixel),
             (Some("shared"), Some(_)) => quote!(Shared),
             _ => {
-                let message = "`#[shared]` needs a reference, `#[format(..)]` a `&mut Texture`, and `#[each_pixel]` a `[f32; 4]`";
+                let message = "`#[shared]` needs a reference, `#[format(..)]` a `&mut Texture`, and `#[each_pixel]` a pixel such as `[f32; 4]`";
                 return Err(Error::new_spanned(ty, message));
             }
         };
         let (span, marker) = (target.span(), quote!(#support::#wrapper<#target>));
         let parameter = match kind.as_deref() {
             Some("format") => {
-                let format: Ident = ours[0].parse_args()?;
-                quote_spanned!(span=> #support::written_texture::<#target>(#text, ::volten::Format::#format))
+                let format = with_variants(quote!(Format), &ours[0].parse_args()?);
+                quote_spanned!(span=> #support::written_texture::<#target>(#text, #format))
             }
             _ => {
                 let marker = quote_spanned!(span=> ::volten::__private::rust::#wrapper<#target>);
@@ -296,8 +308,9 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
         (ty, Some(format)) => {
             let ty =
                 ty.map_or_else(|| quote_spanned!(format.span()=> ()), ToTokens::to_token_stream);
+            let format = with_variants(quote!(Format), format);
             (
-                quote!(#support::returns_pixel::<#ty>(::volten::Format::#format)),
+                quote!(#support::returns_pixel::<#ty>(#format)),
                 Some((
                     quote!(::volten::Image<#recorder>),
                     quote!(#support::WholeMut<::volten::rust::Texture>),
@@ -308,6 +321,7 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
     };
     let size =
         options.workgroup_size.as_ref().map_or_else(|| quote!(None), |size| quote!(Some(#size)));
+    let dimension = options.dimension.iter().map(|it| with_variants(quote!(Dimension), it));
     let parameters = inputs.iter().map(|it| &it.parameter);
     let stand_ins = inputs
         .iter()
@@ -353,6 +367,7 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
                 }
                 let #last = ::std::vec![#(#parameters),*];
                 #support::Kernel::new(#name.into(), #support::Parameter::Closure(#call.instance(), ::std::vec![]), #last, #returns, ::core::option::Option::#size)
+                    #(.with_dimension(#dimension))*
             })
         }
 

@@ -45,23 +45,25 @@ pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
 /// | Parameter | Is | In `call` and `run` |
 /// |---|---|---|
 /// | `x: T` | One value for all threads | A `T`, a buffer of one `T`, or a plan's `Param<T>` |
-/// | `#[constant] x: T` | A value that it is compiled for, and that `workgroup_size` can name | A `T` |
+/// | `#[constant] x: T` | A value that it is compiled for, and that the options and `#[format(..)]` can name | A `T` |
 /// | `#[each] x: T` or `&T` | This thread's element | `&buffer` or a `Slice` |
 /// | `#[each] x: &mut T` | The same, to change | `&mut buffer` or a `SliceMut` |
 /// | `x: &[T]` or `&Grid<T>` | A buffer to read anywhere | `&buffer` or a `Slice` |
 /// | `x: &mut [T]`, `&mut Grid<T>` or `&[Atomic<T>]` | A buffer to write anywhere | `&mut buffer` or a `SliceMut` |
 /// | `x: Thread` | This thread's place | The thread count |
 /// | `#[shared] x: &mut T` or `&T` | The workgroup's shared memory | Nothing |
-/// | `x: &Texture` | An image to read or sample | `&image` |
-/// | `#[format(Rgba8)] x: &mut Texture` | An image to write | `&mut image` |
-/// | `#[each_pixel] x: [f32; 4]` | This thread's pixel | `&image` |
+/// | `x: &Texture`, `&TextureArray` or `&Texture3d` | An image to read or sample | `&image` or a `Level` |
+/// | `#[format(Rgba8)] x: &mut Texture`, and so on | An image to write | `&mut image` or a `LevelMut` |
+/// | `x: &Texture<Atomic<u32>>`, and so on | An image for atomics | `&mut image` or a `LevelMut` |
+/// | `#[each_pixel] x: [f32; 4]`, `[u32; 4]` or `[i32; 4]` | This thread's pixel | `&image` or a `Level` |
 /// | `x: Sampler` | A sampler | A `Sampler` |
 /// | `x: impl Fn(A) -> B` | A function | A [`closure!`] |
 ///
 /// | Option | Sets |
 /// |---|---|
 /// | `workgroup_size = [x, y, z]` | The threads in a workgroup |
-/// | `format = Rgba8` | That the `[f32; 4]` which it returns is a pixel of an image in that format |
+/// | `format = Rgba8` | That the four numbers which it returns are a pixel of an image in that format |
+/// | `dimension = D3` or `D2Array` | The dimension of that image, and of those with `#[each_pixel]` |
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     kernel::expand(made_visible(options.into()), made_visible(item.clone().into()))

@@ -27,6 +27,8 @@ mod histogram;
 mod injection;
 mod location;
 mod matmul;
+#[cfg(feature = "rust")]
+mod mipmaps;
 mod number;
 mod path;
 mod random;
@@ -59,6 +61,8 @@ pub use matmul::{
 };
 #[cfg(feature = "rust")]
 pub use matmul::{gemm_map, gemm_update};
+#[cfg(feature = "rust")]
+pub use mipmaps::generate_mipmaps;
 pub use number::Number;
 pub use random::{PHILOX_GLSL, PHILOX_WGSL, Seed, random_bits, random_normal, random_uniform};
 pub use reduce::{Reducible, argmax, argmin, dot, max, min, sum};

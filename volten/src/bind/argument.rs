@@ -4,11 +4,11 @@ use std::ptr;
 
 use bytemuck::Pod;
 use volten_compiler::HostType;
-use volten_types::Layout;
+use volten_types::{ImageDesc, Layout};
 
 use crate::device::SamplerDesc;
 use crate::element::known_layout;
-use crate::ir::{BackendId, ImageDesc, ResourceDesc, View};
+use crate::ir::{BackendId, ResourceDesc, View};
 
 /// An argument's contents. `V` stands for the bytes of a value.
 #[derive(Clone, Copy, Debug)]

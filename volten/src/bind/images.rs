@@ -1,14 +1,14 @@
 //! Checks the images and samplers of a call.
 
-use volten_compiler::interface::{Access, ImageKind};
-use volten_types::Format;
+use volten_compiler::interface::{Access, ImageKind, ImageSlot, Role};
+use volten_types::{Dimension, Format, ImageDesc};
 
 use super::argument::{Argument, Borrowed};
 use super::errors;
 use super::list::{Contents, List};
-use crate::device::{DeviceInfo, ImageUse, SamplerDesc};
+use crate::device::{DeviceInfo, Edge, ImageUse, SamplerDesc};
 use crate::error::{ArgumentProblem as Problem, Error, Result};
-use crate::ir::{BackendId, BoundImage, Call, ImageDesc};
+use crate::ir::{BackendId, BoundImage, Call};
 use crate::kernel::Kernel;
 use crate::report::Caller;
 
@@ -22,8 +22,8 @@ impl Call {
         device: &DeviceInfo,
     ) -> Result<(usize, ImageDesc)> {
         let result = kernel.params().result_image.map(|at| (at, &kernel.interface().images[at]));
-        let Some((index, name, ImageKind::Storage(Some(format)))) =
-            result.map(|(index, slot)| (index, &slot.names[0], slot.kind))
+        let Some((index, name, ImageKind::Storage(Some(format)), dimension)) =
+            result.map(|(index, slot)| (index, &slot.names[0], slot.kind, slot.dimension))
         else {
             return Err(errors::returns_otherwise(kernel, "call_image", "returns_image"));
         };
@@ -33,15 +33,22 @@ impl Call {
             return Err(errors::result_given(kernel, name));
         }
         let shape = self.size_result(kernel, args, owner, &device.limits)?;
-        let [width, height, 1] = shape.dims() else {
-            let reason = format!("an image has two axes, and the threads are {shape}");
-            return Err(Error::Threads {
-                kernel: kernel.name().into(),
-                reason,
-                at: Caller::default(),
-            });
+        let desc = match (dimension, shape.dims()) {
+            (Dimension::D3, size) => ImageDesc::volume(format, size),
+            (Dimension::D2Array, size) => ImageDesc::layered(format, size),
+            (_, [width, height, 1]) => ImageDesc::new(format, [width, height]),
+            _ => {
+                let reason = format!(
+                    "a 2D image has two axes, and the threads are {shape}; declare another `dimension`"
+                );
+                return Err(Error::Threads {
+                    kernel: kernel.name().into(),
+                    reason,
+                    at: Caller::default(),
+                });
+            }
         };
-        Ok((index, ImageDesc::checked(format, [width, height], &device.limits)?))
+        Ok((index, desc))
     }
 
     pub(super) fn bind_image(
@@ -54,12 +61,12 @@ impl Call {
         let slot = &kernel.interface().images[index];
         let error = |problem, reason: String| Error::argument(kernel.name(), name, problem, reason);
         let is_combined = slot.kind == ImageKind::Combined;
-        let (view, is_mutable, format, sampler) = match *contents {
+        let (mut view, is_mutable, desc, sampler) = match *contents {
             Argument::Image(
                 Borrowed { view, is_mutable, image_desc: Some(image_desc), .. },
                 sampler,
             ) if sampler.is_some() == is_combined || is_combined && !slot.is_filtered => {
-                (view, is_mutable, image_desc.format, sampler)
+                (view, is_mutable, image_desc, sampler)
             }
             _ => {
                 let expected = match is_combined {
@@ -71,6 +78,10 @@ impl Call {
             }
         };
         let sampler = is_combined.then(|| sampler.unwrap_or(SamplerDesc::NEAREST));
+        if slot.role != Role::Whole || matches!(slot.kind, ImageKind::Storage(_)) {
+            view = view.first_level(desc);
+        }
+        let format = desc.format();
         if self.images[index].replace(BoundImage { view, format, sampler }).is_some() {
             return Err(errors::repeated(kernel, name));
         }
@@ -78,17 +89,11 @@ impl Call {
             let reason = "the kernel writes to it, but it was passed read-only; pass `&mut image`";
             return Err(error(Problem::ReadOnly, reason.into()));
         }
-        match (slot.kind, format) {
-            (ImageKind::Storage(Some(Format::Rgba8)), Format::Srgba8) => Ok(()),
-            (ImageKind::Storage(Some(expected)), _) if expected != format => Err(error(
-                Problem::Type,
-                format!(
-                    "expected an image of {expected}, got one of {format}; convert it, or declare that format"
-                ),
-            )),
-            (ImageKind::Storage(_), _) => {
-                check_use(kernel, name, format, ImageUse::Storage, device)
-            }
+        if let Some(reason) = mismatch(slot, desc) {
+            return Err(error(Problem::Type, reason));
+        }
+        match slot.kind {
+            ImageKind::Storage(_) => check_use(kernel, name, format, ImageUse::Storage, device),
             _ => Ok(()),
         }
     }
@@ -111,16 +116,50 @@ impl Call {
 
     /// Any sampler that is bound on its own may meet any image that is.
     pub(super) fn check_filters(&self, kernel: &Kernel, device: &DeviceInfo) -> Result<()> {
-        let any_is_linear = self.samplers.iter().flatten().any(|sampler| sampler.is_linear());
-        for (image, slot) in self.images.iter().zip(&kernel.interface().images) {
-            if let Some(image) = image
-                && slot.is_filtered
-                && image.sampler.map_or(any_is_linear, |sampler| sampler.is_linear())
-            {
-                check_use(kernel, &slot.names[0], image.format, ImageUse::Linear, device)?;
+        let images = self.images.iter().zip(&kernel.interface().images);
+        for (image, slot) in images.filter(|(_, slot)| slot.is_filtered) {
+            let (Some(image), name) = (image, &slot.names[0]) else { continue };
+            let others = self.samplers.iter().flatten().filter(|_| image.sampler.is_none());
+            for sampler in image.sampler.iter().chain(others) {
+                if sampler.is_linear() {
+                    check_use(kernel, name, image.format, ImageUse::Linear, device)?;
+                }
+                if image.format.is_integer() && sampler.address_mode() == Edge::Zero {
+                    let reason = format!(
+                        "an image of {} cannot be sampled with `Edge::Zero`; load its pixels, which are \
+                         zero outside it",
+                        image.format
+                    );
+                    return Err(Error::argument(kernel.name(), name, Problem::Type, reason));
+                }
             }
         }
         Ok(())
+    }
+}
+
+/// Why the code that declared `slot` cannot take an image of `desc`, if it cannot.
+fn mismatch(slot: &ImageSlot, desc: ImageDesc) -> Option<String> {
+    let (format, dimension) = (desc.format(), desc.dimension());
+    match slot.kind {
+        _ if slot.dimension != dimension => Some(format!(
+            "expected a {} image, got a {dimension} one; declare that dimension",
+            slot.dimension
+        )),
+        ImageKind::Storage(Some(expected))
+            if ![format, format.without_srgb()].contains(&expected) =>
+        {
+            Some(format!(
+                "expected an image of {expected}, got one of {format}; convert it, or declare that format"
+            ))
+        }
+        _ if slot.scalar != format.sampled_type() => Some(format!(
+            "expected an image whose channels are read as `{}`, got one of {format}, whose are `{}`; \
+             declare that type",
+            slot.scalar,
+            format.sampled_type()
+        )),
+        _ => None,
     }
 }
 

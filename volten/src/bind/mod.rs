@@ -23,7 +23,7 @@ use self::errors::with_label;
 use crate::element::Element;
 use crate::error::Result;
 use crate::ir::{
-    Backend, BoundImage, Call, FirstWriter, Groups, Memory, Operation, ResourceDesc, bytes_of,
+    Backend, BoundImage, Call, FirstWriter, Groups, Memory, Operation, bytes_of, checked_image,
 };
 use crate::kernel::Kernel;
 use crate::recycled::Recycled;
@@ -72,9 +72,10 @@ pub(crate) fn run_for_image<B: Backend>(
     let (index, image_desc) = call
         .bind_for_image(kernel, args, backend.id(), backend.info())
         .map_err(|error| with_label(error, backend, args))?;
-    let memory = Memory::unwritten(backend, ResourceDesc::Image(image_desc), FirstWriter::Device)?;
-    let view = memory.view(image_desc.shape());
-    call.images[index] = Some(BoundImage { view, format: image_desc.format, sampler: None });
+    let desc = checked_image(image_desc, &backend.info().limits)?;
+    let memory = Memory::unwritten(backend, desc, FirstWriter::Device)?;
+    let view = memory.view(image_desc.size().into());
+    call.images[index] = Some(BoundImage { view, format: image_desc.format(), sampler: None });
     submit(backend, kernel, &mut call).map(|()| memory)
 }
 

@@ -2,10 +2,10 @@
 
 use bytemuck::Pod;
 use volten_sys::ash::vk::{self, Handle};
-use volten_types::Format;
+use volten_types::{Format, ImageDesc};
 
 use crate::error::{Error, Result, here};
-use crate::ir::{ImageDesc, Memory, ResourceDesc, bytes_of};
+use crate::ir::{Memory, ResourceDesc, bytes_of, checked_image};
 use crate::report::Caller;
 use crate::resource::buffer::Buffer;
 use crate::resource::gpu::Gpu;
@@ -48,9 +48,9 @@ const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RawImage {
-    /// The `VkImage`. For [`Format::Srgba8`] its format is UNORM.
+    /// The `VkImage`. For an sRGB format its own is UNORM.
     pub image: u64,
-    /// A `VkImageView` for sampling it, in its true format.
+    /// A `VkImageView` for sampling all its levels and layers, in its true format.
     pub view: u64,
 }
 
@@ -167,7 +167,7 @@ pub(super) fn whole_words<T>(len: usize) -> Result<u64> {
 ///
 /// It is an image of this device with memory bound: 2D, with optimal tiling, one sample, and this format
 /// and size. It has the usage for sampling, transfers in both directions and, where the device allows its
-/// format, storage. For [`Format::Srgba8`] it is a UNORM image that allows an sRGB view. It lives until the
+/// format, storage. For an sRGB format it is a UNORM image that allows an sRGB view. It lives until the
 /// result has been dropped and a later [`Gpu::wait`] has returned. Its uses so far meet the contract of
 /// [`reclaim_image`], and it has others only while it is lent.
 #[track_caller]
@@ -179,21 +179,21 @@ pub unsafe fn wrap_image(
     layout: Option<ImageLayout>,
 ) -> Result<Image> {
     here(|| {
-        let (context, image_desc) =
-            (gpu.context(), ImageDesc::checked(format, size, &gpu.device().limits)?);
+        let (context, desc) =
+            (gpu.context(), checked_image(ImageDesc::new(format, size), &gpu.device().limits)?);
         // SAFETY: the caller answers for the handle.
         let raw = unsafe {
             volten_sys::Image::from_raw(
                 context.device(),
                 Handle::from_raw(handle),
                 format,
-                image_desc.size,
+                size.map(|side| side as u32),
             )
         };
         let id = context.wrap_image(raw.map_err(Error::from_sys)?)?;
         context
             .fence_off(id, [layout.map_or(vk::ImageLayout::UNDEFINED, ImageLayout::raw), GENERAL]);
-        let mut image = Image::from_memory(Memory::adopt(gpu, id, ResourceDesc::Image(image_desc)));
+        let mut image = Image::from_memory(Memory::adopt(gpu, id, desc));
         if layout.is_none() {
             image.fill([0.0; 4])?;
         }

@@ -7,9 +7,10 @@
 use std::sync::Arc;
 
 use volten_compiler::interface::Probes;
+use volten_types::ImageDesc;
 
 use super::operation::Operation;
-use super::region::{ImageDesc, MemoryId, Region, ResourceDesc, View};
+use super::region::{MemoryId, Region, ResourceDesc, View};
 use crate::device::DeviceInfo;
 use crate::error::{Error, Result};
 use crate::report::Caller;

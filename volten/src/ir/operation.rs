@@ -41,10 +41,10 @@ pub(crate) enum Operation<'a> {
         to: Region,
         word: u32,
     },
-    /// `to` is a whole image.
+    /// `to` is a whole image, and `colour` has the bits of the type in which a kernel sees its channels.
     Clear {
         to: Region,
-        colour: [f32; 4],
+        colour: [u32; 4],
     },
 }
 
@@ -126,7 +126,7 @@ impl<'a> Operation<'a> {
             (Self::Copy { from, to }, Operation::Copy { from: a, to: b }) => (from, to) == (a, b),
             (Self::Fill { to, word }, Operation::Fill { to: a, word: b }) => (to, word) == (a, b),
             (Self::Clear { to, colour }, Operation::Clear { to: a, colour: b }) => {
-                (to, colour.map(f32::to_bits)) == (a, b.map(f32::to_bits))
+                (to, colour) == (a, b)
             }
             _ => false,
         }

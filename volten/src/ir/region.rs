@@ -2,11 +2,8 @@
 
 use std::ops::Range;
 
-use volten_types::Format;
+use volten_types::ImageDesc;
 
-use crate::device::Limits;
-use crate::error::{Error, Result};
-use crate::report::Caller;
 use crate::shape::Shape;
 
 /// The multiple of bytes at which a buffer's side of a copy starts: the largest pixel.
@@ -71,6 +68,12 @@ impl View {
         Self { region: region.part(offset, 4 * len as u64), shape: len.into(), is_tail: false }
     }
 
+    /// Level 0 of the image `desc`, which this views.
+    #[inline]
+    pub(crate) fn first_level(self, desc: ImageDesc) -> Self {
+        Self { region: self.region.part(0, desc.level_bytes(0).end), ..self }
+    }
+
     /// Its region, with the padding that completes the last word. It must be bindable.
     #[inline]
     pub(crate) fn in_words(&self) -> Region {
@@ -86,52 +89,12 @@ impl View {
     }
 }
 
-/// The format and size of an image, within the device's limits. Its bytes are its rows, packed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct ImageDesc {
-    pub format: Format,
-    pub size: [u32; 2],
-}
-
-impl ImageDesc {
-    pub(crate) fn checked(format: Format, size: [usize; 2], limits: &Limits) -> Result<Self> {
-        let [width, height] = size;
-        if size.contains(&0) {
-            let reason = format!("an image of {width}×{height} is empty; each side needs a pixel");
-            return Err(Error::Image { reason, at: Caller::default() });
-        }
-        let (needed, allowed) = (width.max(height) as u64, limits.max_image_size.into());
-        if needed > allowed {
-            let what = format!("the longer side of an image of {width}×{height}");
-            let advice = "cut it into tiles, or use a buffer";
-            return Err(Error::Limit {
-                what,
-                limit: "max_image_size",
-                needed,
-                allowed,
-                advice,
-                at: Caller::default(),
-            });
-        }
-        Ok(Self { format, size: size.map(|side| side as u32) })
-    }
-
-    #[inline]
-    pub(crate) fn bytes(self) -> u64 {
-        u64::from(self.size[0]) * u64::from(self.size[1]) * self.format.pixel_bytes() as u64
-    }
-
-    #[inline]
-    pub(crate) fn shape(self) -> Shape {
-        self.size.map(|side| side as usize).into()
-    }
-}
-
 /// What some memory must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ResourceDesc {
     /// A buffer of this size, padded to a multiple of 4.
     Bytes(u64),
+    /// One within the device's limits. Its bytes are the packed rows of each level, level 0 first.
     Image(ImageDesc),
 }
 

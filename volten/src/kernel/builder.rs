@@ -2,11 +2,11 @@
 
 use volten_compiler::interface::{ImageKind, Role};
 use volten_compiler::{Data, Declaration, Kind, Language};
-use volten_types::Format;
+use volten_types::{Dimension, Format};
 
 use super::{Kernel, unnamed};
 use crate::cache::with_cache;
-use crate::element::{Element, Vector};
+use crate::element::Element;
 use crate::error::Result;
 
 impl Kernel {
@@ -97,15 +97,15 @@ impl KernelBuilder {
     /// `Gpu::call` makes the buffer for it. `Gpu::run` takes one as the argument `result`, with as
     /// many `_` added as it takes to differ from the declared names.
     pub fn returns<T: Element>(mut self) -> Self {
-        (self.declared.returns, self.declared.result_format) =
-            (Some(Data::of::<T>(T::LAYOUT)), None);
+        self.declared.set_result(Data::of::<T>(T::LAYOUT));
         self
     }
 
-    /// Declares an image of any format that any thread may read anywhere: by pixel, where a read
+    /// Declares a 2D image of any format but integers that any thread may read anywhere: by pixel, where a read
     /// out of range returns zero, or through a [`sampler`](Self::sampler).
     ///
-    /// It is a `texture_2d<f32>` in WGSL and a `texture2D` in GLSL.
+    /// It is a `texture_2d<f32>` in WGSL and a `texture2D` in GLSL. [`dimension`](Self::dimension) and
+    /// [`channel_type`](Self::channel_type) make it another.
     pub fn input_image(self, name: impl Into<String>) -> Self {
         self.with_image(name.into(), ImageKind::Sampled, Role::Whole)
     }
@@ -118,27 +118,43 @@ impl KernelBuilder {
     }
 
     /// Declares an image of `format` that any thread may read and write anywhere. Out of range a
-    /// read returns zero and a write is dropped. With [`Format::Srgba8`] the kernel sees linear values.
+    /// read returns zero and a write is dropped. With an sRGB format the kernel sees linear values.
+    /// [`Format::R32U`] and [`Format::R32I`] take atomics.
     ///
     /// It is a `texture_storage_2d` in WGSL and an `image2D` in GLSL.
     pub fn output_image(self, name: impl Into<String>, format: Format) -> Self {
         self.with_image(name.into(), ImageKind::Storage(Some(format)), Role::Whole)
     }
 
-    /// Declares an image of any format, of which each thread gets its own pixel as four floats.
+    /// Declares a 2D image of any format but integers, of which each thread gets its own pixel as four floats.
     pub fn each_pixel(self, name: impl Into<String>) -> Self {
         self.with_image(name.into(), ImageKind::Sampled, Role::Each)
     }
 
-    /// Makes a value kernel return four floats, as this thread's pixel of an image of `format`.
-    /// With [`Format::Srgba8`] they are linear values.
+    /// Makes a value kernel return four numbers, as this thread's pixel of an image of `format`.
+    /// With an sRGB format they are linear values.
     ///
     /// `Gpu::call_image` makes the image. `Gpu::run` takes one under the name that
-    /// [`returns`](Self::returns) returns a buffer. A kernel has one result: the last declared.
+    /// [`returns`](Self::returns) uses for a buffer. A kernel has one result: the last declared.
     pub fn returns_image(mut self, format: Format) -> Self {
-        type Pixel = Vector<f32, 4>;
-        (self.declared.returns, self.declared.result_format) =
-            (Some(Data::of::<Pixel>(Pixel::LAYOUT)), Some(format));
+        self.declared.set_result_image(format);
+        self
+    }
+
+    /// Makes the image `name`, which is declared before, layered or 3D. The image that the kernel returns is
+    /// called `result`.
+    ///
+    /// Its type then ends in `2d_array` or `3d` in WGSL, and in `2DArray` or `3D` in GLSL. A thread's own pixel
+    /// is the one at all three of its coordinates.
+    pub fn dimension(mut self, name: &str, dimension: Dimension) -> Self {
+        self.declared.set_dimension(name, dimension);
+        self
+    }
+
+    /// Makes the [`input_image`](Self::input_image) or [`each_pixel`](Self::each_pixel) `name`, which is
+    /// declared before, take images whose channels are read as `T`: `f32`, `u32` or `i32`.
+    pub fn channel_type<T: Element>(mut self, name: &str) -> Self {
+        self.declared.set_channel_type(name, &Data::of::<T>(T::LAYOUT));
         self
     }
 

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::{Range, RangeInclusive};
 
 use volten_compiler::rust::{Constant, Site};
-use volten_types::Scalar;
+use volten_types::{Format, Scalar};
 
 use super::slots::{Slot, conjure, never};
 use crate::element::Element;
@@ -81,6 +81,7 @@ fn variant(name: &str, fields: Vec<Constant>) -> Constant {
 
 constants! {
     [] bool, (): |it| Constant::Bool(*it);
+    [] Format, (): |it| Constant::Variant(it.to_string(), *it as u32 as _, Vec::new());
     [] usize, (): |it| match u32::try_from(*it) {
         Err(_) if *it < usize::MAX => too_long(it),
         _ => Constant::Number(Scalar::U32, *it as u64),

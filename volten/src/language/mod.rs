@@ -13,6 +13,7 @@ pub(crate) mod random;
 #[expect(clippy::exhaustive_structs, reason = "only the macros name these")]
 pub(crate) mod slots;
 pub mod subgroup;
+mod texels;
 pub(crate) mod texture;
 pub(crate) mod thread;
 pub(crate) mod unroll;

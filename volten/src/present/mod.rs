@@ -22,7 +22,7 @@ use crate::resource::image::Image;
 /// How long a frame waits for the window system, which may take none while a window is hidden.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-/// What an image's numbers mean. It makes no difference for [`Format::Srgba8`](crate::Format::Srgba8).
+/// What an image's numbers mean. It makes no difference for an sRGB format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Encoding {

@@ -1,7 +1,6 @@
 //! Makes a window's pixels from an image.
 
 use volten_sys::Packing;
-use volten_types::Format;
 
 use super::Encoding;
 use crate::error::Result;
@@ -22,8 +21,8 @@ pub(super) fn paint(
     let shown = own.map(|it| ((it as f64 * zoom).round() as usize).max(1));
     let corner = [0, 1].map(|axis| ((size[axis] - shown[axis]) / 2) as u32);
     let step = [0, 1].map(|axis| own[axis] as f32 / shown[axis] as f32);
-    let is_grey = matches!(image.format(), Format::R8 | Format::R32F);
-    let is_linear = encoding == Encoding::Linear || image.format() == Format::Srgba8;
+    let is_grey = image.format().channels() == 1;
+    let is_linear = encoding == Encoding::Linear || image.format().is_srgb();
     let area = (corner, shown.map(|it| it as u32), step);
     present::call(gpu, size, image, area, is_grey, is_linear, packing.bits, packing.is_blue_first)
 }

@@ -38,13 +38,21 @@ pub enum StrayIndex {
         /// The number of elements.
         len: u32,
     },
-    /// Into an image.
+    /// Into a 2D image.
     #[non_exhaustive]
     Pixel {
         /// Its x and y.
         at: [i64; 2],
         /// The width and the height.
         size: [u32; 2],
+    },
+    /// Into a 3D image or a layered one.
+    #[non_exhaustive]
+    Voxel {
+        /// Its x, its y, and its z or its layer.
+        at: [i64; 3],
+        /// The width, the height, and the depth or the number of layers.
+        size: [u32; 3],
     },
 }
 
@@ -60,6 +68,7 @@ impl fmt::Display for StrayAccess {
                 write!(f, "index {index}, where the length is {len}")
             }
             StrayIndex::Pixel { at, size } => write!(f, "pixel {at:?}, where the size is {size:?}"),
+            StrayIndex::Voxel { at, size } => write!(f, "pixel {at:?}, where the size is {size:?}"),
         }?;
         if self.count > 1 {
             write!(f, " ({} accesses in all were out of range)", self.count)?;

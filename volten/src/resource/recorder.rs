@@ -1,7 +1,7 @@
 //! The interface that eager code and plans share.
 
 use bytemuck::Pod;
-use volten_types::Format;
+use volten_types::{Format, ImageDesc};
 
 use crate::bind;
 use crate::device::DeviceInfo;
@@ -164,7 +164,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     /// If a side is 0 or over the limit `max_image_size`, memory runs out or the device is lost.
     #[track_caller]
     fn image(&self, format: Format, size: [usize; 2]) -> Result<Image<Self>> {
-        here(|| Image::zeros(self, format, size))
+        Image::new(self, ImageDesc::new(format, size))
     }
 
     /// As [`Gpu::upload_image`](crate::Gpu::upload_image).
@@ -180,7 +180,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
         size: [usize; 2],
         pixels: &[T],
     ) -> Result<Image<Self>> {
-        here(|| Image::upload(self, format, size, pixels))
+        Image::upload(self, ImageDesc::new(format, size), pixels)
     }
 
     /// As [`Gpu::call_image`](crate::Gpu::call_image).

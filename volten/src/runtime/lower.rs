@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use volten_compiler::interface::{BlockKind, ImageKind, Probes, Source, Variant};
 use volten_sys::{Descriptor, Device, Location, Samplers};
-use volten_types::{Feature, Format};
+use volten_types::Feature;
 
 use super::batch::{Batch, Command, Note, PipelineIndex, Tally, Transfer, Workgroups};
 use super::instruments::DebugBuffer;
@@ -58,7 +58,7 @@ pub(super) trait Places {
 impl Places for Pool {
     #[inline]
     fn part(&self, region: Region) -> Part {
-        self[region.memory].resource.whole().part(region.offset, region.bytes)
+        self[region.memory].resource.part(region)
     }
 
     fn address(&self, region: Region) -> Option<u64> {
@@ -202,11 +202,7 @@ impl<'a> Dispatch<'a> {
         // Outside an image with no alpha, a device returns an alpha of 1.
         variant.trusts_loads = !call.images.is_empty()
             && device.has(Feature::RobustImageAccess2)
-            && call
-                .images
-                .iter()
-                .flatten()
-                .all(|it| !matches!(it.format, Format::R8 | Format::R32F));
+            && call.images.iter().flatten().all(|it| it.format.channels() == 4);
         (variant.windowed, variant.gated) = (call.window.is_some(), call.gate.is_some());
         variant.probes = kernel.probes().and(target.probes);
         let [x, y, z] = call.launch.threads.map(u64::from);

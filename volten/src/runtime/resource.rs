@@ -5,6 +5,8 @@ use std::ptr::NonNull;
 
 use volten_sys::{Buffer, Image, Rows, Span};
 
+use crate::ir::Region;
+
 /// The Vulkan object of a block.
 #[derive(Debug)]
 pub(crate) enum Resource {
@@ -28,6 +30,15 @@ impl Resource {
         }
     }
 
+    /// Of an image, `region` is all of it, or else whole rows of one level.
+    #[inline]
+    pub(crate) fn part(&self, region: Region) -> Part {
+        match self {
+            Self::Buffer(buffer) => Part::Span(buffer.span(region.offset, region.bytes)),
+            Self::Image(image) => Part::Rows(rows_of(image, region)),
+        }
+    }
+
     #[inline]
     pub(crate) fn size(&self) -> u64 {
         match self {
@@ -43,12 +54,19 @@ impl Resource {
         }
     }
 
-    /// The bytes that a part of it is a multiple of.
-    pub(crate) fn grain(&self) -> u64 {
+    /// The bytes that a part of `region` is a multiple of.
+    pub(crate) fn grain(&self, region: Region) -> u64 {
         match self {
             Self::Buffer(_) => 1,
-            Self::Image(image) => image.rows().row_bytes(),
+            Self::Image(image) => rows_of(image, region).row_bytes(),
         }
+    }
+
+    /// Whether a transfer queue can copy any of its rows to and from the start of a buffer, where each
+    /// layer or slice must start at a multiple of 4 bytes.
+    pub(crate) fn suits_transfer_queue(&self) -> bool {
+        let Self::Image(image) = self else { return true };
+        image.desc().size()[2] == 1 || image.format().pixel_bytes().is_multiple_of(4)
     }
 
     #[inline]
@@ -62,15 +80,16 @@ impl Resource {
     }
 }
 
-impl Part {
-    #[inline]
-    pub(crate) fn part(self, offset: u64, bytes: u64) -> Self {
-        match self {
-            Self::Span(span) => Self::Span(span.part(offset, bytes)),
-            Self::Rows(rows) => Self::Rows(rows.part(offset, bytes)),
-        }
+fn rows_of(image: &Image, Region { offset, bytes, .. }: Region) -> Rows {
+    let desc = image.desc();
+    if bytes == desc.bytes() {
+        return image.rows();
     }
+    let level = (1..desc.levels()).take_while(|&it| desc.level_bytes(it).start <= offset).count();
+    image.level(level).part(offset - desc.level_bytes(level).start, bytes)
+}
 
+impl Part {
     #[inline]
     pub(crate) fn span(self) -> Span {
         let Self::Span(span) = self else { unreachable!("an image passed for a buffer") };

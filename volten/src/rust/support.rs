@@ -18,8 +18,8 @@ pub use crate::resource::typed::captures::{self, capture};
 pub use crate::resource::typed::elements::{Passed, items_parameter, key_of};
 pub use crate::resource::typed::parameters::{
     Argument, Each, EachMut, EachPixel, Shared, Value, Whole, WholeMut, declare, returns,
-    returns_pixel, written_texture,
 };
+pub use crate::resource::typed::textures::{returns_pixel, written_texture};
 
 /// What the templates of `algo` are made with.
 pub mod templates {

@@ -1,11 +1,9 @@
 //! What a user declared of a kernel, and the checks that need no source.
 
-use volten_types::{Format, Layout, Scalar};
+use volten_types::{Dimension, Format, Layout, Scalar};
 
 use crate::error::{Error, Result};
-use crate::interface::{
-    Access, ImageKind, ImageSlot, MAX_BUFFERS, Role, SamplerSlot, Shaped, Storage,
-};
+use crate::interface::{Access, ImageSlot, MAX_BUFFERS, Role, Shaped, Storage};
 use crate::link::{MAX_VALUE_BYTES, numbers};
 use crate::program::Port;
 use crate::types::Type;
@@ -31,9 +29,12 @@ pub struct Declaration {
     /// The name of each sampler.
     pub samplers: Vec<String>,
     /// The type that a value kernel returns.
-    pub returns: Option<Data>,
+    pub(crate) returns: Option<Data>,
     /// The format of the result, if what is returned is a pixel.
-    pub result_format: Option<Format>,
+    pub(crate) result_format: Option<Format>,
+    pub(crate) result_dimension: Dimension,
+    /// The first declaration of an image that was wrong, for the checks to report.
+    pub(super) fault: Option<String>,
     /// Types to declare for the source's sake alone.
     pub types: Vec<Data>,
     /// More source: the name and the text of each.
@@ -102,12 +103,6 @@ impl Named {
     }
 }
 
-/// An image with the most access that its kind allows.
-fn image(name: String, kind: ImageKind, role: Role) -> ImageSlot {
-    let access = if kind == ImageKind::Sampled { Access::Read } else { Access::Write };
-    ImageSlot { names: vec![name], kind, access, role, is_filtered: false, required: true }
-}
-
 impl Default for Declaration {
     fn default() -> Self {
         Self {
@@ -117,6 +112,8 @@ impl Default for Declaration {
             samplers: Vec::new(),
             returns: None,
             result_format: None,
+            result_dimension: Dimension::D2,
+            fault: None,
             types: Vec::new(),
             helpers: Vec::new(),
             threads: None,
@@ -131,9 +128,9 @@ impl Declaration {
         self.named.push(Named { name, kind, data });
     }
 
-    /// Declares an image.
-    pub fn add_image(&mut self, name: String, kind: ImageKind, role: Role) {
-        self.images.push(image(name, kind, role));
+    /// Declares that a value kernel returns an element of a buffer.
+    pub fn set_result(&mut self, data: Data) {
+        (self.returns, self.result_format) = (Some(data), None);
     }
 
     pub(super) fn invalid(&self, reason: impl Into<String>) -> Error {
@@ -172,18 +169,6 @@ impl Declaration {
             name.push('_');
         }
         name
-    }
-
-    /// All images, each with the most access that the source may have.
-    pub(super) fn image_slots(&self) -> Vec<ImageSlot> {
-        let result =
-            |format| image(self.result_name(), ImageKind::Storage(Some(format)), Role::Result);
-        self.images.iter().cloned().chain(self.result_format.map(result)).collect()
-    }
-
-    pub(super) fn sampler_slots(&self) -> Vec<SamplerSlot> {
-        let slot = |name: &String| SamplerSlot { names: vec![name.clone()], required: true };
-        self.samplers.iter().map(slot).collect()
     }
 
     /// The size that was set. Otherwise a tile if there are images, unless the threads stand for
@@ -243,6 +228,7 @@ impl Declaration {
 
     /// The checks that hold in every language.
     pub(crate) fn check_limits(&self) -> Result<()> {
+        self.fault.iter().try_for_each(|fault| Err(self.invalid(fault)))?;
         let size = self.workgroup_size();
         let threads = size.iter().try_fold(1u32, |product, &axis| product.checked_mul(axis));
         if !matches!(threads, Some(1..=0xffff)) {

@@ -5,7 +5,7 @@
 use rspirv::dr::Operand;
 use rspirv::spirv::{Decoration, Dim, GlslStd450Op, ImageFormat, Op, StorageClass, Word};
 use rustc_hash::FxHashSet;
-use volten_types::{Format, Scalar};
+use volten_types::{Dimension, Scalar};
 
 use super::function::Signature;
 use super::import::Imported;
@@ -45,8 +45,11 @@ pub(crate) fn declare(editor: &mut Editor, image: Option<&ImageSlot>) -> Word {
         ImageKind::Storage(format) => (2, format.map_or(ImageFormat::Unknown, storage_format)),
         ImageKind::Sampled | ImageKind::Combined => (1, ImageFormat::Unknown),
     };
-    let mut operands = vec![Operand::IdRef(scalar_type(editor, Scalar::F32)), Dim::Dim2D.into()];
-    operands.extend([0, 0, 0, sampled].map(Operand::LiteralBit32));
+    let dim = if image.dimension == Dimension::D3 { Dim::Dim3D } else { Dim::Dim2D };
+    let mut operands = vec![Operand::IdRef(scalar_type(editor, image.scalar)), dim.into()];
+    operands.extend(
+        [0, (image.dimension == Dimension::D2Array).into(), 0, sampled].map(Operand::LiteralBit32),
+    );
     operands.push(format.into());
     let ty = editor.intern(Op::TypeImage, None, operands);
     let variable = editor.add_variable(StorageClass::UniformConstant, ty);
@@ -56,22 +59,24 @@ pub(crate) fn declare(editor: &mut Editor, image: Option<&ImageSlot>) -> Word {
     variable
 }
 
-/// The width, the height and 1.
+/// The width, the height, and the depth, the number of layers or 1.
 pub(super) fn shape(code: &mut Code<'_>, variable: Word) -> Vec<Word> {
     let image = load(code, variable);
     let size = code.image_size(image);
-    [take_apart(code, size), vec![code.uint(1)]].concat()
+    let mut shape = take_apart(code, size);
+    shape.resize(3, code.uint(1));
+    shape
 }
 
 /// The thread's pixel of a sampled image, as a value of type `ty`.
 pub(super) fn fetch(code: &mut Code<'_>, variable: Word, thread: &Thread, ty: Word) -> Word {
-    let operands = [load(code, variable), place(code, thread)];
+    let operands = [load(code, variable), coordinates(code, variable, thread)];
     code.emit(Op::ImageFetch, ty, &operands)
 }
 
 /// Stores the thread's pixel of a storage image.
 pub(super) fn write(code: &mut Code<'_>, variable: Word, thread: &Thread, pixel: Word) {
-    let operands = [load(code, variable), place(code, thread), pixel];
+    let operands = [load(code, variable), coordinates(code, variable, thread), pixel];
     code.effect(Op::ImageWrite, &operands);
 }
 
@@ -89,33 +94,37 @@ pub(super) fn as_stored(
     let (mut colours, ImageKind::Storage(Some(format))) = (Colours { code, ty }, kind) else {
         return channels;
     };
-    let read = match format {
-        Format::Rgba8 | Format::R8 => colours.in_bytes(pixel, zero),
-        Format::Srgba8 => {
+    let read = match format.stored_type() {
+        _ if format.is_integer() => colours.code.saturate(pixel, format),
+        _ if format.is_srgb() => {
             let encoded = colours.encode(pixel);
             let stored = colours.in_bytes(encoded, zero);
             colours.decode(stored)
         }
-        Format::Rgba16F => colours.in_halves(&channels, zero),
+        Scalar::U8 => colours.in_bytes(pixel, zero),
+        Scalar::F16 => colours.in_halves(&channels, zero),
         _ => pixel,
     };
-    let (mut channels, float) = (take_apart(code, read), scalar_type(code, Scalar::F32));
-    if matches!(format, Format::R8 | Format::R32F) {
-        channels.splice(1.., [0.0, 0.0, 1f32].map(|it| code.constant(float, it.to_bits().into())));
+    let (mut channels, number) = (take_apart(code, read), code.scalar_type(ty));
+    let one = if format.is_integer() { 1 } else { 1f32.to_bits().into() };
+    for (channel, missing) in channels.iter_mut().zip([0, 0, 0, one]).skip(format.channels()) {
+        *channel = code.constant(number, missing);
     }
     channels.into_iter().map(|it| conceal(code, it, zero)).collect()
 }
 
-fn place(code: &mut Code<'_>, thread: &Thread) -> Word {
-    let uint = code.uint_type(32);
-    let pair = code.vector_type(uint, 2);
-    code.emit(Op::CompositeConstruct, pair, &thread.gid[..2])
+/// Those of the thread's pixel in the image `variable`.
+fn coordinates(code: &mut Code<'_>, variable: Word, thread: &Thread) -> Word {
+    let (uint, axes) = (code.uint_type(32), code.image_axes(code.pointee(variable)));
+    let ty = code.vector_type(uint, axes);
+    code.emit(Op::CompositeConstruct, ty, &thread.gid[..axes as usize])
 }
 
 /// Makes the code see linear values in each sRGB storage image, whose view converts nothing.
 pub(super) fn convert_srgb(editor: &mut Editor, signature: &Signature, variables: &[Word]) {
     let images = signature.images.iter().zip(variables);
-    let images = images.filter(|(image, _)| image.kind == ImageKind::Storage(Some(Format::Srgba8)));
+    let images = images
+        .filter(|(image, _)| matches!(image.kind, ImageKind::Storage(Some(it)) if it.is_srgb()));
     let encoded: FxHashSet<_> = images.map(|(_, &variable)| Some(variable)).collect();
     if encoded.is_empty() {
         return;

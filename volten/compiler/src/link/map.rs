@@ -3,7 +3,7 @@
 //! The entry point owns all that depends on a thread's place: the guard, the push block, and the
 //! loads and stores. The threads of a batch make all their loads before any makes a store.
 
-use rspirv::dr::{Instruction, Module, Operand};
+use rspirv::dr::{Module, Operand};
 use rspirv::spirv::{ExecutionMode, ExecutionModel, Op, StorageClass, Word};
 use volten_types::sort::sort_by_key;
 
@@ -188,7 +188,9 @@ impl Entry<'_> {
 fn drop_surplus_writes(editor: &mut Editor, in_range: Word) {
     editor.reindex();
     editor.rewrite(|code, inst| {
-        let is_stored = |id| code.class_of(id) == Some(StorageClass::StorageBuffer);
+        let is_stored = |id| {
+            matches!(code.class_of(id), Some(StorageClass::StorageBuffer | StorageClass::Image))
+        };
         let writes = match inst.op() {
             Op::Store | Op::CopyMemory => is_stored(inst.word(0)),
             Op::ImageWrite => true,
@@ -200,14 +202,7 @@ fn drop_surplus_writes(editor: &mut Editor, in_range: Word) {
             return code.push(inst);
         }
         let condition = spirv::load(code, in_range);
-        if inst.op() != Op::AtomicCompareExchange {
-            return code.predicate(condition, inst);
-        }
-        // It must seem to succeed, or a loop that retries it would never end.
-        let (result, ty, expected, found) = (inst.id(), inst.ty(), inst.word(5), code.fresh_id());
-        code.predicate(condition, Instruction { result_id: Some(found), ..inst });
-        let value = code.emit(Op::Select, ty, &[condition, found, expected]);
-        code.alias(result, value);
+        code.predicate_write(condition, inst);
     });
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use volten_types::Format;
+use volten_types::{Dimension, Format};
 
 use super::element::Element;
 use super::linked::Linked;
@@ -20,6 +20,8 @@ pub struct Kernel {
     pub(super) parameters: Vec<Parameter>,
     pub(super) returns: Returns,
     pub(super) workgroup_size: Option<[u32; 3]>,
+    /// That of the images of which a thread takes or returns its own pixel.
+    pub(super) dimension: Dimension,
 }
 
 impl Kernel {
@@ -32,7 +34,13 @@ impl Kernel {
         returns: Returns,
         workgroup_size: Option<[u32; 3]>,
     ) -> Self {
-        Self { name, function, parameters, returns, workgroup_size }
+        Self { name, function, parameters, returns, workgroup_size, dimension: Dimension::D2 }
+    }
+
+    /// The same, where each thread's own pixels are those of images of this dimension.
+    #[must_use]
+    pub fn with_dimension(self, dimension: Dimension) -> Self {
+        Self { dimension, ..self }
     }
 
     /// What its code depends on beside its types.
@@ -80,10 +88,10 @@ pub enum Parameter {
     Prefix(&'static str, Element),
     /// A whole buffer, as the field `items` of a struct whose field `shape` is three numbers.
     Grid(&'static str, Element, bool),
-    /// A reference to an image, which may be written if it has a format.
-    Texture(&'static str, Option<Format>),
-    /// This thread's pixel, as an array.
-    Pixel(&'static str),
+    /// A reference to an image with channels of this type, which may be written if it has a format.
+    Texture(&'static str, Element, Dimension, Option<Format>),
+    /// This thread's pixel, as an array of this type.
+    Pixel(&'static str, Element),
     /// A sampler.
     Sampler(&'static str),
     /// A reference to shared memory, with the name that reports show.
@@ -154,6 +162,6 @@ pub enum Returns {
     Nothing,
     /// This thread's element of a buffer.
     Element(Element),
-    /// This thread's pixel of an image of this format, as an array.
-    Pixel(Format),
+    /// This thread's pixel of an image of this format, as an array of this type.
+    Pixel(Format, Element),
 }

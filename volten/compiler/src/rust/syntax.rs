@@ -394,9 +394,11 @@ pub enum Subgroup {
 #[expect(missing_docs, reason = "each is the method of its name on `volten::rust::Texture`")]
 pub enum Image {
     Size,
-    Load,
+    Levels,
+    LoadLevel,
     Store,
-    Sample,
+    SampleLevel,
+    Index,
 }
 
 /// What an [`Intrinsic::Barrier`] orders.

@@ -1,8 +1,9 @@
-//! Format 1: the order of each record's fields, and the tag of each variant.
+//! The body: the order of each record's fields, and the tag of each variant.
 //!
-//! Nothing here may ever change its meaning. A new variant gets a new tag and a new format version.
+//! Nothing here may ever change its meaning. A new variant gets a new tag and a new format version. A kernel
+//! is saved in the lowest [version] that has all its tags, so it has one encoding.
 
-use volten_types::{Format, Scalar};
+use volten_types::{Dimension, Feature, Format, Scalar};
 
 use super::labels;
 use super::wire::{Decoder, Wire, damaged};
@@ -58,14 +59,16 @@ macro_rules! choice {
 }
 
 record!(Storage { names, ty, access, role, required });
-record!(ImageSlot { names, kind, access, role, is_filtered, required });
+record!(ImageSlot { names, kind, access, role, is_filtered, required, dimension, scalar });
+record!(PlainImage { names, kind, access, role, is_filtered, required });
 record!(SamplerSlot { names, required });
 record!(Block { names, kind, size, members });
 record!(Member { name, offset, ty, source, required });
 record!(Field { name, offset, ty });
 
 choice!(Binding {
-    1 => Buffer(buffer), 2 => Block(block), 3 => Image(image), 4 => Sampler(sampler),
+    1 => Buffer(buffer), 2 => Block(block), 3 => PlainImage(image), 4 => Sampler(sampler),
+    5 => Image(image),
 });
 choice!(Threads { 0 => None, 1 => Buffer(index), 2 => Image(index), });
 choice!(ImageKind { 1 => Storage(format), 2 => Sampled, 3 => Combined, });
@@ -102,8 +105,52 @@ impl Wire for Program {
 enum Binding {
     Buffer(Storage),
     Block(Block),
-    Image(ImageSlot),
+    PlainImage(PlainImage),
     Sampler(SamplerSlot),
+    /// Any image that is not plain.
+    Image(ImageSlot),
+}
+
+/// A 2D image of floats, which is all that version 1 has.
+struct PlainImage {
+    names: Vec<String>,
+    kind: ImageKind,
+    access: Access,
+    role: Role,
+    is_filtered: bool,
+    required: bool,
+}
+
+fn is_plain(image: &ImageSlot) -> bool {
+    (image.dimension, image.scalar) == (Dimension::D2, Scalar::F32)
+}
+
+impl From<ImageSlot> for Binding {
+    fn from(image: ImageSlot) -> Self {
+        if !is_plain(&image) {
+            return Self::Image(image);
+        }
+        let ImageSlot { names, kind, access, role, is_filtered, required, .. } = image;
+        Self::PlainImage(PlainImage { names, kind, access, role, is_filtered, required })
+    }
+}
+
+impl From<PlainImage> for ImageSlot {
+    fn from(PlainImage { names, kind, access, role, is_filtered, required }: PlainImage) -> Self {
+        let (dimension, scalar) = (Dimension::D2, Scalar::F32);
+        Self { names, kind, dimension, scalar, access, role, is_filtered, required }
+    }
+}
+
+/// The lowest version of the format that can hold `interface`.
+pub(super) fn version(interface: &Interface) -> u32 {
+    let is_later = |image: &ImageSlot| {
+        !is_plain(image)
+            || matches!(image.kind, ImageKind::Storage(Some(it)) if it > Format::Rgba32F)
+    };
+    let needs_2 = interface.images.iter().any(is_later)
+        || interface.features.contains(Feature::CooperativeMatrixBf16);
+    1 + u32::from(needs_2)
 }
 
 /// [`Interface::threads`], under one tag.
@@ -126,7 +173,7 @@ impl Wire for Interface {
         }
         let mut bindings: Vec<_> = self.buffers.iter().cloned().map(Binding::Buffer).collect();
         bindings.extend(self.blocks.iter().cloned().map(Binding::Block));
-        bindings.extend(self.images.iter().cloned().map(Binding::Image));
+        bindings.extend(self.images.iter().cloned().map(Binding::from));
         bindings.extend(self.samplers.iter().cloned().map(Binding::Sampler));
         bindings.put(out);
     }
@@ -151,7 +198,7 @@ impl Wire for Interface {
         let place = |binding: &Binding| match binding {
             Binding::Buffer(_) => 0,
             Binding::Block(_) => 1,
-            Binding::Image(_) => 2,
+            Binding::PlainImage(_) | Binding::Image(_) => 2,
             Binding::Sampler(_) => 3,
         };
         if !bindings.iter().is_sorted_by_key(place) {
@@ -161,6 +208,10 @@ impl Wire for Interface {
             match binding {
                 Binding::Buffer(buffer) => interface.buffers.push(buffer),
                 Binding::Block(block) => interface.blocks.push(block),
+                Binding::PlainImage(image) => interface.images.push(image.into()),
+                Binding::Image(image) if is_plain(&image) => {
+                    return Err(damaged("a 2D image of floats has the tag of another"));
+                }
                 Binding::Image(image) => interface.images.push(image),
                 Binding::Sampler(sampler) => interface.samplers.push(sampler),
             }
@@ -171,11 +222,11 @@ impl Wire for Interface {
 
 /// An enum of volten-types is one byte: its variant's place in the list, from 1.
 macro_rules! listed {
-    ($ty:ident [$($variant:ident),*]) => {
+    ($ty:ident: $all:expr => [$($variant:ident),* $(,)?]) => {
         const _: () = {
             const LIST: &[$ty] = &[$($ty::$variant),*];
             // A variant that has no tag could not be loaded.
-            assert!(LIST.len() == $ty::ALL.len());
+            assert!(LIST.len() == $all.len());
 
             impl Wire for $ty {
                 fn put(&self, out: &mut Vec<u8>) {
@@ -192,5 +243,10 @@ macro_rules! listed {
     };
 }
 
-listed!(Format [Rgba8, Srgba8, R8, R32F, Rgba16F, Rgba32F]);
-listed!(Scalar [U8, I8, U16, I16, U32, I32, U64, I64, F16, F32, F64]);
+listed!(Dimension: Dimension::ALL => [D2, D2Array, D3]);
+listed!(Format: Format::all() => [
+    Rgba8, Srgba8, R8, R32F, Rgba16F, Rgba32F, Rg8, Bgra8, Sbgra8, R16F, Rg16F, Rg32F,
+    R8U, Rg8U, Rgba8U, R16U, Rg16U, Rgba16U, R32U, Rg32U, Rgba32U,
+    R8I, Rg8I, Rgba8I, R16I, Rg16I, Rgba16I, R32I, Rg32I, Rgba32I,
+]);
+listed!(Scalar: Scalar::ALL => [U8, I8, U16, I16, U32, I32, U64, I64, F16, F32, F64]);

@@ -2,6 +2,8 @@
 //!
 //! This keeps the host from panicking. It cannot show that the code keeps to its interface.
 
+use volten_types::Scalar;
+
 use crate::interface::{
     Access, Block, BlockKind, Grid, ImageKind, ImageSlot, Interface, MAX_BUFFERS, MAX_IMAGES, Role,
     Shaped, Source, Storage,
@@ -70,6 +72,11 @@ fn image(image: &ImageSlot) -> Verdict {
         ImageKind::Storage(_) => require(!image.is_filtered, "is a filtered storage image"),
         _ => require(image.access != Access::Write, "is sampled and written"),
     }?;
+    let is_channel = match image.kind {
+        ImageKind::Storage(Some(format)) => image.scalar == format.sampled_type(),
+        _ => matches!(image.scalar, Scalar::F32 | Scalar::U32 | Scalar::I32),
+    };
+    require(is_channel, "has channels of a type that it cannot have")?;
     let has_format = matches!(image.kind, ImageKind::Storage(Some(_)));
     require(image.role != Role::Result || has_format, "is a result of no format")
 }

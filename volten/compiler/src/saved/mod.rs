@@ -15,7 +15,8 @@ use crate::program::Program;
 
 /// The first byte has its top bit set and the last is a line end, to show a transfer as text.
 const MAGIC: [u8; 8] = *b"\x89volten\n";
-const VERSION: u32 = 1;
+/// The latest version.
+const VERSION: u32 = 2;
 const HEADER_BYTES: usize = 16;
 const CHECKSUM_BYTES: usize = 4;
 
@@ -43,7 +44,7 @@ fn encode(program: &Program) -> Vec<u8> {
     let mut body = Vec::new();
     program.put(&mut body);
     let mut bytes = MAGIC.to_vec();
-    VERSION.put(&mut bytes);
+    body::version(&program.interface).put(&mut bytes);
     (HEADER_BYTES + body.len() + CHECKSUM_BYTES).put(&mut bytes);
     bytes.extend(body);
     crc32fast::hash(&bytes).put(&mut bytes);
@@ -51,15 +52,19 @@ fn encode(program: &Program) -> Vec<u8> {
 }
 
 fn decode(bytes: &[u8]) -> Result<Program> {
-    let mut decoder = Decoder::new(open(bytes)?);
-    let program = decoder.get()?;
+    let (version, body) = open(bytes)?;
+    let mut decoder = Decoder::new(body);
+    let program: Program = decoder.get()?;
     decoder.finish()?;
+    if version != body::version(&program.interface) {
+        return Err(damaged(format!("its contents are not those of format {version}")));
+    }
     check::program(&program).map_err(damaged)?;
     Ok(program)
 }
 
-/// The body, if the envelope is whole and of a version that this release reads.
-fn open(bytes: &[u8]) -> Result<&[u8]> {
+/// The version and the body, if the envelope is whole and of a version that this release reads.
+fn open(bytes: &[u8]) -> Result<(u32, &[u8])> {
     let found = bytes.len();
     if found as u64 > MAX_SAVED_BYTES {
         return Err(Error::Limit {
@@ -92,7 +97,7 @@ fn open(bytes: &[u8]) -> Result<&[u8]> {
     }
     match version {
         0 => Err(damaged("there is no format 0")),
-        VERSION => Ok(&covered[HEADER_BYTES..]),
+        1..=VERSION => Ok((version, &covered[HEADER_BYTES..])),
         _ => Err(Error::LaterFormat { found: version, supported: VERSION }),
     }
 }

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
-use volten_types::{Feature, Format, Scalar};
+use volten_types::{Dimension, Feature, Format, Scalar};
 
 use super::*;
 use crate::interface::*;
@@ -65,11 +65,13 @@ fn sample() -> Program {
 fn sample_with_images() -> Program {
     let mut program = sample();
     let interface = &mut program.interface;
-    let storage = Format::ALL.iter().map(|&format| ImageKind::Storage(Some(format)));
+    let storage = Format::all()[..6].iter().map(|&format| ImageKind::Storage(Some(format)));
     let kinds = [ImageKind::Sampled, ImageKind::Combined, ImageKind::Storage(None)];
     let image = |(i, kind)| ImageSlot {
         names: vec![format!("i{i}")],
         kind,
+        dimension: Dimension::D2,
+        scalar: Scalar::F32,
         access: if i < 2 { Access::Read } else { Access::Write },
         role: Role::Whole,
         is_filtered: i == 1,
@@ -157,6 +159,47 @@ fn images_keep_their_tags_and_are_checked() {
     }
 }
 
+/// A program with every tag that format 2 adds.
+fn sample_of_format_2() -> Program {
+    let mut program = sample_with_images();
+    let (plain, dimensions) = (program.interface.images[3].clone(), Dimension::ALL.iter().cycle());
+    program.interface.images.extend(Format::all().iter().zip(dimensions).map(
+        |(&format, &dimension)| {
+            let (kind, scalar) = (ImageKind::Storage(Some(format)), format.sampled_type());
+            ImageSlot { kind, dimension, scalar, ..plain.clone() }
+        },
+    ));
+    program
+}
+
+#[test]
+fn format_2_never_changes_and_is_written_only_where_it_is_needed() {
+    let mut bytes = encode(&sample_of_format_2());
+    assert_eq!(decode(&bytes).unwrap(), sample_of_format_2());
+    bytes.truncate(bytes.len() - CHECKSUM_BYTES);
+    assert_eq!(crc32fast::hash(&bytes), 0);
+    bytes[MAGIC.len()] = 1;
+    crc32fast::hash(&bytes).put(&mut bytes);
+    assert!(matches!(decode(&bytes), Err(Error::Damaged { .. })));
+
+    let changes: [fn(&mut Interface); 4] = [
+        |i| i.images[0].dimension = Dimension::D3,
+        |i| i.images[0].scalar = Scalar::I32,
+        |i| i.images[3].kind = ImageKind::Storage(Some(Format::Rg8)),
+        |i| i.features.insert(Feature::CooperativeMatrixBf16),
+    ];
+    for change in changes {
+        let mut program = sample_with_images();
+        change(&mut program.interface);
+        assert_eq!(encode(&program)[MAGIC.len()], 2);
+    }
+    for (index, scalar) in [(0, Scalar::F64), (3, Scalar::U32)] {
+        assert!(
+            fault(sample_with_images(), |i| i.images[index].scalar = scalar).contains("channels")
+        );
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 2000,
@@ -173,7 +216,7 @@ proptest! {
         }), 1..4),
         with_images: bool,
     ) {
-        let mut bytes = encode(&if with_images { sample_with_images() } else { sample() });
+        let mut bytes = encode(&if with_images { sample_of_format_2() } else { sample() });
         bytes.truncate(bytes.len() - CHECKSUM_BYTES);
         edits.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes[HEADER_BYTES..]) = *byte);
         crc32fast::hash(&bytes).put(&mut bytes);

@@ -220,6 +220,18 @@ impl Code<'_> {
         }
     }
 
+    /// The same for a store or an atomic. A compare-exchange that does not run must seem to succeed, or a
+    /// loop that retries it would never end.
+    pub(crate) fn predicate_write(&mut self, condition: Word, inst: Instruction) {
+        if inst.op() != Op::AtomicCompareExchange {
+            return self.predicate(condition, inst);
+        }
+        let (result, ty, expected, found) = (inst.id(), inst.ty(), inst.word(5), self.fresh_id());
+        self.predicate(condition, Instruction { result_id: Some(found), ..inst });
+        let value = self.emit(Op::Select, ty, &[condition, found, expected]);
+        self.alias(result, value);
+    }
+
     /// Writes code that runs only if `condition` holds. If `then` returns a value, so does this:
     /// that value, or zero.
     pub(crate) fn when(

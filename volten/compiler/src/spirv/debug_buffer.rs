@@ -17,7 +17,7 @@ pub const CALL_WORD: u32 = Section::ERROR.start + HEADER_WORDS - 1;
 pub(crate) const PLACE_WORDS: u32 = 4;
 pub(crate) const MAX_VALUE_WORDS: u32 = 28;
 /// The words for the values of a record that is no log statement.
-pub(crate) const MAX_ERROR_WORDS: u32 = 4;
+pub(crate) const MAX_ERROR_WORDS: u32 = 6;
 
 /// A header, and records of one size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

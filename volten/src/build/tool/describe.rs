@@ -1,6 +1,7 @@
 //! A kernel's outside, as text for people.
 
 use volten_compiler::interface::{Access, BlockKind, ImageKind, Role, Source};
+use volten_types::{Dimension, Scalar};
 
 use crate::kernel::Kernel;
 
@@ -47,6 +48,10 @@ pub fn describe(kernel: &Kernel) -> String {
             ImageKind::Storage(None) => "storage of any format".to_owned(),
             ImageKind::Combined => "sampled, with its sampler".to_owned(),
             _ => "sampled".to_owned(),
+        };
+        let kind = match (image.dimension, image.scalar) {
+            (Dimension::D2, Scalar::F32) => kind,
+            (dimension, scalar) => format!("{dimension} of {scalar}, {kind}"),
         };
         let access = if image.is_filtered { "filtered" } else { usage(image.role, image.access) };
         let each = if image.role == Role::Each { ", one pixel a thread" } else { "" };

@@ -8,11 +8,11 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 use std::ops::Range;
 use std::sync::Arc;
 
-use volten_types::sort::sort_by_key;
+use volten_types::{ImageDesc, sort::sort_by_key};
 
 use super::memory::ALIGNMENT;
 use crate::ir::graph::{Graph, Kind, Slot};
-use crate::ir::region::{ImageDesc, ResourceDesc};
+use crate::ir::region::ResourceDesc;
 use crate::ir::script::{Place, Port};
 
 /// A constant of this size has a block of its own, which other scripts can share.

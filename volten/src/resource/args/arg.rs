@@ -6,14 +6,14 @@ use crate::bind::Argument;
 use crate::device::Sampler;
 use crate::resource::buffer::{Buffer, Slice, SliceMut};
 use crate::resource::gpu::Gpu;
-use crate::resource::image::{Image, Sampled};
+use crate::resource::image::{Image, Level, LevelMut, Sampled};
 use crate::resource::recorder::Recorder;
 
 /// Something that can be passed to a kernel:
 ///
 /// - `&Buffer` or a [`Slice`], for reading;
 /// - `&mut Buffer` or a [`SliceMut`], for writing;
-/// - `&Image`, `&mut Image`, [`image.sampled(..)`](Image::sampled) or a [`Sampler`];
+/// - `&Image`, `&mut Image`, a [`Level`] or a [`LevelMut`], [`image.sampled(..)`](Image::sampled) or a [`Sampler`];
 /// - a plain value, for a scalar, a member of a block or a whole block.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an argument of this call",
@@ -94,6 +94,11 @@ macro_rules! images {
 images! {
     &'b Image<R>: image => Argument::Image(image.borrowed(false), None),
     &'b mut Image<R>: image => Argument::Image(image.borrowed(true), None),
+    Level<'b, R>: level => Argument::Image(level.borrowed(false), None),
+    &'b Level<'_, R>: level => Argument::Image(level.borrowed(false), None),
+    &'b LevelMut<'_, R>: level => Argument::Image(level.borrowed(false), None),
+    LevelMut<'b, R>: level => Argument::Image(level.borrowed(true), None),
+    &'b mut LevelMut<'_, R>: level => Argument::Image(level.borrowed(true), None),
     Sampled<'b, R>: it => Argument::Image(it.image.borrowed(false), Some(it.sampler.0)),
 }
 

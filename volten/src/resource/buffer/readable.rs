@@ -76,7 +76,7 @@ impl Readable for Image {
     type Host = Vec<u8>;
 
     fn list<'a>(&'a self, sink: &mut ReadSink<'a>) {
-        sink.0.push(self.borrowed(false));
+        sink.0.push(self.first_level().borrowed(false));
     }
 
     fn collect(&self, source: &mut SnapshotSource) -> Result<Vec<u8>> {

@@ -94,7 +94,7 @@ impl Gpu {
         Recorder::zeros(self, len)
     }
 
-    /// A new image of this width and height whose bytes are all zero.
+    /// A new 2D image of this width and height whose bytes are all zero. [`Image::new`] makes any other.
     ///
     /// # Errors
     ///
@@ -104,7 +104,7 @@ impl Gpu {
         Recorder::image(self, format, size)
     }
 
-    /// A new image that holds a copy of `pixels`, which lie row by row, top first.
+    /// A new 2D image that holds a copy of `pixels`, which lie row by row, top first.
     ///
     /// # Errors
     ///

@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use super::Image;
+use super::{Image, Level};
 use crate::error::{Result, here};
 use crate::resource::buffer::{HostBuffer, Readback, readback};
 
@@ -11,14 +11,11 @@ impl Image {
     ///
     /// # Errors
     ///
-    /// [`Error::Image`](crate::Error::Image) if `T` does not suit its format, and as for
-    /// [`Buffer::read`](crate::Buffer::read).
+    /// [`Error::Image`](crate::Error::Image) if `T` does not suit its format. Also if memory runs out, the
+    /// wait times out or the device is lost.
     #[track_caller]
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
-        here(|| {
-            self.image_desc.count::<T>()?;
-            readback::read(&self.memory.backend, self.memory.region())
-        })
+        self.first_level().read()
     }
 
     /// Waits for the work queued so far, and copies the pixels to `out`.
@@ -30,8 +27,7 @@ impl Image {
     #[track_caller]
     pub fn read_into<T: Pod>(&self, out: &mut [T]) -> Result<()> {
         here(|| {
-            self.image_desc.count::<T>()?;
-            readback::read_into(&self.memory.backend, self.memory.region(), out)
+            readback::read_into(&self.memory.backend, self.first_level().region_of::<T>()?, out)
         })
     }
 
@@ -42,8 +38,7 @@ impl Image {
     /// If `T` does not suit its format, memory runs out or the device is lost.
     #[track_caller]
     pub fn read_later<T: Pod>(&self) -> Result<Readback<T>> {
-        here(|| self.image_desc.count::<T>())?;
-        Readback::new(&self.memory.backend, self.memory.region())
+        Readback::new(&self.memory.backend, here(|| self.first_level().region_of::<T>())?)
     }
 
     /// As [`Buffer::write_from_host`](crate::Buffer::write_from_host).
@@ -54,10 +49,7 @@ impl Image {
     /// device is lost. If memory runs out, the copy may stay queued.
     #[track_caller]
     pub fn write_from_host<T: Pod>(&mut self, host: &HostBuffer<T>) -> Result<()> {
-        here(|| {
-            self.image_desc.count::<T>()?;
-            host.send(&self.memory.backend, self.memory.region())
-        })
+        here(|| host.send(&self.memory.backend, self.first_level().region_of::<T>()?))
     }
 
     /// As [`Buffer::read_to_host`](crate::Buffer::read_to_host).
@@ -68,9 +60,19 @@ impl Image {
     /// device is lost. If memory runs out, the copy may stay queued.
     #[track_caller]
     pub fn read_to_host<T: Pod>(&self, host: &mut HostBuffer<T>) -> Result<()> {
-        here(|| {
-            self.image_desc.count::<T>()?;
-            host.receive(&self.memory.backend, self.memory.region())
-        })
+        here(|| host.receive(&self.memory.backend, self.first_level().region_of::<T>()?))
+    }
+}
+
+impl Level<'_> {
+    /// Waits for the work queued so far, and returns the pixels.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Image`](crate::Error::Image) if `T` does not suit its format. Also if memory runs out, the
+    /// wait times out or the device is lost.
+    #[track_caller]
+    pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
+        here(|| readback::read(self.recorder(), self.region_of::<T>()?))
     }
 }

@@ -1,34 +1,37 @@
-//! Two-dimensional images, owned and ordered as buffers are.
+//! Images, owned and ordered as buffers are.
 //!
-//! To the layers below, an image is memory whose bytes are its rows, packed and top first.
+//! To the layers below, an image is memory whose bytes are the packed rows of each of its levels.
 
 #[cfg(feature = "image-0_25")]
 mod dynamic;
 mod host;
+mod level;
 mod pixels;
 mod sampler;
 
-use std::borrow::Cow;
 use std::fmt;
 
 use bytemuck::Pod;
-use volten_types::Format;
+use volten_types::{Format, ImageDesc};
 
 use crate::bind::Borrowed;
 use crate::device::Sampler;
 use crate::error::{Error, Result, here};
-use crate::ir::{COPY_ALIGNMENT, FirstWriter, ImageDesc, Memory, Operation, Region, ResourceDesc};
+use crate::ir::{FirstWriter, Memory, Operation, checked_image};
+use crate::report::Caller;
 use crate::resource::buffer::{Buffer, Slice, SliceMut};
 use crate::resource::gpu::Gpu;
 use crate::resource::recorder::Recorder;
 
+pub use level::{Level, LevelMut};
 pub use sampler::Sampled;
 
-/// A picture on the device. Like a [`Buffer`], it may be dropped at any time: work that is already
+/// A picture, layers of pictures or a volume on the device, with one or more mip levels. Like a [`Buffer`], it may be dropped at any time: work that is already
 /// queued on it still runs.
 ///
-/// On the host and in buffers its pixels lie row by row, top first, with no gaps. Their type `T` is
-/// a pixel, such as `[u8; 4]`, or a part of one, such as `u8`.
+/// On the host and in buffers its pixels lie row by row, top first, with no gaps, and each layer or
+/// slice follows the one before. Their type `T` is a pixel, such as `[u8; 4]`, or a part of one, such as
+/// `u8`. Its reads, writes and copies are of level 0, and [`Self::level`] reaches the others.
 ///
 /// ```
 /// use volten::{Format, Gpu};
@@ -61,40 +64,72 @@ impl<R: Recorder> Image<R> {
 
     #[inline]
     pub(crate) fn borrowed(&self, is_mutable: bool) -> Borrowed {
-        let (view, owner) = (self.memory.view(self.size().into()), self.memory.backend.id());
+        let (view, owner) =
+            (self.memory.view(self.image_desc.size().into()), self.memory.backend.id());
         Borrowed { view, owner, is_mutable, image_desc: Some(self.image_desc) }
     }
 
-    pub(crate) fn zeros(recorder: &R, format: Format, size: [usize; 2]) -> Result<Self> {
-        let desc = ResourceDesc::Image(ImageDesc::checked(format, size, &recorder.info().limits)?);
-        let mut image = Self::from_memory(Memory::unwritten(recorder, desc, FirstWriter::Device)?);
-        image.fill([0.0; 4]).map(|()| image)
+    /// A new image of any dimension whose bytes are all zero. `recorder` is a `Gpu` or a plan's builder.
+    ///
+    /// ```
+    /// use volten::{Format, Gpu, Image, ImageDesc};
+    ///
+    /// let volume = Image::new(&Gpu::new()?, ImageDesc::volume(Format::R8, [8, 4, 2]).with_all_levels())?;
+    /// assert_eq!(volume.level(2)?.shape().dims(), [2, 1, 1]);
+    /// # Ok::<(), volten::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If a side is 0 or over the limit `max_image_size`, `max_volume_size` or `max_image_layers`, it has no
+    /// level or more than its size allows, memory runs out or the device is lost.
+    #[track_caller]
+    pub fn new(recorder: &R, desc: ImageDesc) -> Result<Self> {
+        here(|| {
+            let desc = checked_image(desc, &recorder.info().limits)?;
+            let mut image =
+                Self::from_memory(Memory::unwritten(recorder, desc, FirstWriter::Device)?);
+            image.clear([0.0; 4]).map(|()| image)
+        })
     }
 
-    pub(crate) fn upload<T: Pod>(
-        recorder: &R,
-        format: Format,
-        size: [usize; 2],
-        pixels: &[T],
-    ) -> Result<Self> {
-        let image_desc = ImageDesc::checked(format, size, &recorder.info().limits)?;
-        image_desc.holds::<T>("an image of that size", pixels.len())?;
-        let memory =
-            Memory::unwritten(recorder, ResourceDesc::Image(image_desc), FirstWriter::Host)?;
-        let mut image = Self::from_memory(memory);
-        image.write(pixels).map(|()| image)
+    /// A new image of any dimension whose level 0 holds a copy of `pixels`. Its other levels are zero.
+    ///
+    /// # Errors
+    ///
+    /// If `desc` is empty, over a limit or has a wrong number of levels, `pixels` has another length or a
+    /// type that does not suit the format, memory runs out or the device is lost.
+    #[track_caller]
+    pub fn upload<T: Pod>(recorder: &R, desc: ImageDesc, pixels: &[T]) -> Result<Self> {
+        here(|| {
+            let checked = checked_image(desc, &recorder.info().limits)?;
+            pixels::check_len::<T>(desc.level(0), "an image of that size", pixels.len())?;
+            let mut image =
+                Self::from_memory(Memory::unwritten(recorder, checked, FirstWriter::Host)?);
+            if desc.levels() > 1 {
+                image.clear([0.0; 4])?;
+            }
+            image.write(pixels).map(|()| image)
+        })
+    }
+
+    /// Its format, its size on all three axes, and its number of levels.
+    #[inline]
+    pub fn desc(&self) -> ImageDesc {
+        self.image_desc
     }
 
     /// How it stores a pixel.
     #[inline]
     pub fn format(&self) -> Format {
-        self.image_desc.format
+        self.image_desc.format()
     }
 
     /// Its width and height.
     #[inline]
     pub fn size(&self) -> [usize; 2] {
-        self.image_desc.size.map(|side| side as usize)
+        let [width, height, _] = self.image_desc.size();
+        [width, height]
     }
 
     /// Names it in errors, profiles, memory reports, explanations of plans and Vulkan tools.
@@ -122,31 +157,39 @@ impl<R: Recorder> Image<R> {
     /// out, a wait for staging memory times out or the device is lost.
     #[track_caller]
     pub fn write<T: Pod>(&mut self, pixels: &[T]) -> Result<()> {
-        here(|| {
-            self.holds::<T>("a write", pixels.len())?;
-            self.memory.backend.perform(Operation::Write {
-                to: self.memory.region(),
-                bytes: Cow::Borrowed(bytemuck::cast_slice(pixels)),
-            })
-        })
+        self.first_level_mut().write(pixels)
     }
 
-    /// Sets every pixel to `colour`, as a kernel would.
+    /// Sets every pixel of every level to `colour`, as a kernel would. An integer format takes each number
+    /// as Rust's `as` would.
     ///
     /// # Errors
     ///
     /// If memory runs out or the device is lost.
     #[track_caller]
     pub fn fill(&mut self, colour: [f32; 4]) -> Result<()> {
-        here(|| {
-            self.memory.backend.perform(Operation::Clear {
-                to: self.memory.region(),
-                colour: pixels::stored(self.format(), colour),
-            })
+        here(|| self.clear(colour.map(f64::from)))
+    }
+
+    /// The same with integers, not all of which an `f32` holds. A channel takes the nearest that it can store.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Image`] unless its format is one of integers. Also if memory runs out or the device is lost.
+    #[track_caller]
+    pub fn fill_integers(&mut self, channels: [i64; 4]) -> Result<()> {
+        here(|| match self.format() {
+            format if format.is_integer() => self.clear(channels.map(|it| it as f64)),
+            format => Err(refusal(format!("{format} is no format of integers; use `fill`"))),
         })
     }
 
-    /// A new image with the same pixels. The copy is made on the device.
+    fn clear(&mut self, colour: [f64; 4]) -> Result<()> {
+        let (to, colour) = (self.memory.region(), pixels::clear_value(self.format(), colour));
+        self.memory.backend.perform(Operation::Clear { to, colour })
+    }
+
+    /// A new image with the same pixels in every level. The copy is made on the device.
     ///
     /// # Errors
     ///
@@ -156,7 +199,7 @@ impl<R: Recorder> Image<R> {
         here(|| self.memory.duplicate().map(Self::from_memory))
     }
 
-    /// A new buffer with its pixels, and with a row of its shape for each of the image's.
+    /// A new buffer with its pixels, and with a row and a slice of its shape for each of the image's.
     ///
     /// # Errors
     ///
@@ -164,11 +207,7 @@ impl<R: Recorder> Image<R> {
     /// lost.
     #[track_caller]
     pub fn to_buffer<T: Pod>(&self) -> Result<Buffer<T, R>> {
-        here(|| {
-            let (len, height) = (self.image_desc.count::<T>()?, self.size()[1]);
-            let memory = Memory::copy_of(&self.memory.backend, self.memory.region())?;
-            Ok(Buffer::from_memory(memory, [len / height, height].into()))
-        })
+        self.first_level().to_buffer()
     }
 
     /// Replaces its pixels with the contents of a buffer or a slice.
@@ -179,11 +218,7 @@ impl<R: Recorder> Image<R> {
     /// runs out or the device is lost.
     #[track_caller]
     pub fn copy_from<'a, T: Pod>(&mut self, from: impl Into<Slice<'a, T, R>>) -> Result<()> {
-        here(|| {
-            let from = from.into();
-            self.check_copy(from, "from")?;
-            self.copy(from.region(), self.memory.region())
-        })
+        self.first_level_mut().copy_from(from)
     }
 
     /// Copies its pixels to a buffer or a slice.
@@ -194,38 +229,16 @@ impl<R: Recorder> Image<R> {
     /// runs out or the device is lost.
     #[track_caller]
     pub fn copy_to<'a, T: Pod>(&self, to: impl Into<SliceMut<'a, T, R>>) -> Result<()> {
-        here(|| {
-            let to = Slice::from(to.into());
-            self.check_copy(to, "to")?;
-            self.copy(self.memory.region(), to.region())
-        })
+        self.first_level().copy_to(to)
     }
+}
 
-    /// Copies between it and a buffer, through a new one if the buffer's side is not aligned.
-    fn copy(&self, from: Region, to: Region) -> Result<()> {
-        let backend = &self.memory.backend;
-        if [from, to].iter().all(|side| side.offset.is_multiple_of(COPY_ALIGNMENT)) {
-            return backend.perform(Operation::Copy { from, to });
-        }
-        backend.perform(Operation::Copy { from: Memory::copy_of(backend, from)?.region(), to })
-    }
-
-    fn check_copy<T: Pod>(&self, other: Slice<'_, T, R>, name: &str) -> Result<()> {
-        if other.recorder().id() != self.memory.backend.id() {
-            return Err(Error::foreign("copy", name));
-        }
-        self.holds::<T>("a copy", other.len())
-    }
-
-    fn holds<T: Pod>(&self, operation: &'static str, len: usize) -> Result<()> {
-        let Memory { backend, id, .. } = &self.memory;
-        self.image_desc.holds::<T>(operation, len).map_err(|error| error.about(backend.label(*id)))
-    }
+fn refusal(reason: String) -> Error {
+    Error::Image { reason, at: Caller::default() }
 }
 
 impl<R: Recorder> fmt::Debug for Image<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [width, height] = self.size();
-        write!(f, "Image<{}>[{width}×{height}]", self.format())
+        write!(f, "Image<{}>[{}]", self.format(), self.image_desc)
     }
 }

@@ -7,10 +7,8 @@ use super::parameters::{Value, Whole, declare};
 use crate::device::Sampler;
 use crate::element::Element;
 use crate::language::slots::Slot;
-use crate::language::texture::Texture;
 use crate::resource::args::AsArgument;
 use crate::resource::buffer::{Buffer, Slice};
-use crate::resource::image::Image;
 use crate::resource::recorder::Recorder;
 
 /// The traits that find a [`Capture`].
@@ -138,14 +136,6 @@ impl<'a, T, R: Recorder> CaptureMemory<'a> for &Slice<'a, T, R> {
     }
 }
 
-impl<'a, R: Recorder> CaptureMemory<'a> for &'a Image<R> {
-    type Captured = Self;
-
-    fn captured_by_closure(self) -> Self {
-        self
-    }
-}
-
 /// It is no [`Capture`], and is here so that the error says so.
 impl<'a, T> CaptureMemory<'a> for &'a [T] {
     type Captured = Self;
@@ -166,18 +156,5 @@ impl<'a, 'b: 'a, T: Element, R: Recorder> Capture<'a, R> for Slice<'b, T, R> {
     #[inline(always)]
     fn pass(self, call: &mut Call<'a, R>) {
         call.push::<T>(Some(T::LAYOUT), self.as_argument());
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<'a, 'b: 'a, R: Recorder> Capture<'a, R> for &'b Image<R> {
-    type Inside = &'static Texture;
-
-    fn parameter(name: &'static str) -> Parameter {
-        declare::<Whole<Texture>>(name)
-    }
-
-    fn pass(self, call: &mut Call<'a, R>) {
-        call.push::<()>(None, self.as_argument());
     }
 }

@@ -13,5 +13,6 @@ pub(crate) mod map;
 pub(crate) mod measure;
 pub(crate) mod parameters;
 pub(crate) mod row;
+pub(crate) mod textures;
 pub(crate) mod threads;
 mod tuples;

@@ -1,7 +1,6 @@
 //! What a kernel's parameters can be, and what a call can pass for each.
 
 use volten_compiler::rust::{self, Parameter, Returns};
-use volten_types::Format;
 
 use super::call::Call;
 use super::row::{Fields, Row};
@@ -12,11 +11,9 @@ use crate::language::atomic::Atomic;
 use crate::language::grid::Grid;
 use crate::language::number::Number;
 use crate::language::slots::Slot;
-use crate::language::texture::Texture;
 use crate::language::thread::Thread;
 use crate::resource::args::AsArgument;
 use crate::resource::buffer::{Buffer, Slice, SliceMut};
-use crate::resource::image::Image;
 use crate::resource::recorder::Recorder;
 use crate::shape::Shape;
 
@@ -86,38 +83,20 @@ declared! {
     [] Value<Sampler>: name => Parameter::Sampler(name);
     [T: Element] Each<T>: name => Parameter::Each(name, element::<T>(), false);
     [T: Element] EachMut<T>: name => Parameter::Each(name, element::<T>(), true);
-    [] EachPixel<[f32; 4]>: name => Parameter::Pixel(name);
     [T: Element] Whole<[T]>: name => Parameter::Slice(name, element::<T>(), false);
     [T: Element] WholeMut<[T]>: name => Parameter::Slice(name, element::<T>(), true);
     [T: Number] Whole<[Atomic<T>]>: name => Parameter::Slice(name, element::<T>(), true);
     [T: Element] Whole<Grid<T>>: name => Parameter::Grid(name, element::<T>(), false);
     [T: Element] WholeMut<Grid<T>>: name => Parameter::Grid(name, element::<T>(), true);
     [T: Number] Whole<Grid<Atomic<T>>>: name => Parameter::Grid(name, element::<T>(), true);
-    [] Whole<Texture>: name => Parameter::Texture(name, None);
     [T: Element] Shared<T>: name => Parameter::Shared(name, element::<T>());
     [T: Number] Shared<Atomic<T>>: name => Parameter::Shared(name, element::<T>());
     [T: Number, const N: usize] Shared<[Atomic<T>; N]>: name => Parameter::Shared(name, element::<[T; N]>());
 }
 
-/// The type `T` alone.
-#[diagnostic::on_unimplemented(message = "`format` needs a `{T}` here, not `{Self}`")]
-pub trait Is<T> {}
-
-impl<T> Is<T> for T {}
-
-/// The parameter `#[format(..)] x: &mut T`.
-pub fn written_texture<T: Is<Texture> + ?Sized>(name: &'static str, format: Format) -> Parameter {
-    Parameter::Texture(name, Some(format))
-}
-
 /// That a kernel returns a `T`.
 pub fn returns<T: Element>() -> Returns {
     Returns::Element(element::<T>())
-}
-
-/// That a kernel returns a `T` as a pixel.
-pub fn returns_pixel<T: Is<[f32; 4]>>(format: Format) -> Returns {
-    Returns::Pixel(format)
 }
 
 /// What a call can pass for the parameter `P`.
@@ -156,9 +135,6 @@ arguments! {
     [] Value<Thread>, [usize; 2]: |it, call| call.threads(&Threads::new(*it));
     [] Value<Thread>, [usize; 3]: |it, call| call.threads(&Threads::new(*it));
     [] Value<Thread>, Shape: |it, call| call.threads(&Threads::new(*it));
-    [] Whole<Texture>, &Image<R>: |it, call| call.push::<()>(None, it.as_argument());
-    [] EachPixel<[f32; 4]>, &Image<R>: |it, call| call.push::<()>(None, it.as_argument());
-    [] WholeMut<Texture>, &mut Image<R>: |it, call| call.push::<()>(None, it.as_argument());
 }
 
 /// Lets each of some kinds of buffer be passed for each of some parameters.

@@ -165,7 +165,7 @@ impl Transfer {
                     (Part::Rows(from), Part::Rows(to)) => encoder.copy_image(from, to),
                 },
                 Self::Fill { to, word } => encoder.fill(to, word),
-                Self::Clear { to, colour } => encoder.clear(to, colour),
+                Self::Clear { to, colour } => encoder.clear_to_bits(to, colour),
                 Self::ByNextDispatch { .. } => {}
                 Self::FullBarrier(image) => encoder.full_barrier(image),
                 Self::HandOver { span, is_release } => encoder.hand_over(span, is_release),

@@ -141,7 +141,7 @@ pub(crate) enum Transfer {
     },
     Clear {
         to: Rows,
-        colour: [f32; 4],
+        colour: [u32; 4],
     },
     /// It does nothing, but a profile shows the next dispatch as this.
     ByNextDispatch {

@@ -88,7 +88,7 @@ impl Context {
         assert_eq!(out.len() as u64, region.bytes);
         let (in_place, chunk) = self.record(|stream| {
             let block = &stream.allocator.pool[region.memory];
-            let chunk = chunk_bytes(block);
+            let chunk = chunk_bytes(block, region);
             let buffer = stream.transfers.readable_in_place(block, region.bytes);
             let in_place = match buffer.and_then(|buffer| buffer.mapped()) {
                 Some(start) => Some((start, stream.show_to_host([region].into_iter())?)),

@@ -33,8 +33,8 @@ const OPERATIONS_PER_LOOK: usize = 64;
 pub(crate) struct BoundRegion {
     memory: MemoryId,
     number: u64,
-    /// The block, and where it starts.
-    whole: Part,
+    /// The block, unless it is an image, and where it starts.
+    whole: Option<volten_sys::Span>,
     address: Option<u64>,
     offset: u64,
 }
@@ -47,12 +47,18 @@ impl BoundRegion {
 }
 
 /// Knows where a plan's memory lies.
-struct Placed<F>(F);
+struct Placed<'a, F>(F, &'a Context);
 
-impl<F: Fn(MemoryId) -> BoundRegion> Places for Placed<F> {
+impl<F: Fn(MemoryId) -> BoundRegion> Places for Placed<'_, F> {
     fn part(&self, region: Region) -> Part {
         let place = self.0(region.memory);
-        place.whole.part(place.offset + region.offset, region.bytes)
+        let region =
+            Region { memory: place.memory, offset: place.offset + region.offset, ..region };
+        match place.whole {
+            Some(span) => Part::Span(span.part(region.offset, region.bytes)),
+            // Only the image knows the views of its levels.
+            None => self.1.stream().allocator.pool.part(region),
+        }
     }
 
     fn address(&self, region: Region) -> Option<u64> {
@@ -91,7 +97,8 @@ impl Context {
     pub(crate) fn bind(&self, region: Region) -> BoundRegion {
         let (Region { memory, offset, .. }, pool) = (region, &self.stream().allocator.pool);
         let (block, address) = (&pool[memory], pool.address(Region::whole(memory, 0)));
-        BoundRegion { memory, number: block.number, whole: block.resource.whole(), address, offset }
+        let whole = block.resource.buffer().map(|buffer| buffer.span(0, buffer.size()));
+        BoundRegion { memory, number: block.number, whole, address, offset }
     }
 
     /// Takes the block of `wanted` for a new owner, if it is cached and meets `desc`.
@@ -114,7 +121,7 @@ impl Context {
         script: &Script,
         place: impl Fn(MemoryId) -> BoundRegion,
     ) -> Result<Recorded> {
-        let places = Placed(place);
+        let places = Placed(place, self);
         let section = |stretch: &Stretch| {
             // Passes after the last do nothing if there is a gate, so a section can have several.
             let most = OPERATIONS_PER_LOOK.div_ceil(stretch.steps.len()).min(stretch.times);

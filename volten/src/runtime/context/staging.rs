@@ -75,9 +75,9 @@ impl<C: AsRef<Context>> Drop for Staging<C> {
     }
 }
 
-/// The size of the pieces in which a block is staged.
-pub(super) fn chunk_bytes(block: &MemoryBlock) -> usize {
-    let grain = block.resource.grain() as usize;
+/// The size of the pieces in which a region of a block is staged.
+pub(super) fn chunk_bytes(block: &MemoryBlock, region: Region) -> usize {
+    let grain = block.resource.grain(region) as usize;
     (CHUNK_BYTES / grain).max(1) * grain
 }
 

@@ -26,7 +26,7 @@ impl Context {
             if in_place.is_none() && to.bytes <= SHORT_WRITE_BYTES {
                 stream.add(&Operation::Write { to, bytes: bytes.into() }, &self.target)?;
             }
-            Ok((in_place, chunk_bytes(&stream.allocator.pool[to.memory])))
+            Ok((in_place, chunk_bytes(&stream.allocator.pool[to.memory], to)))
         })?;
         // SAFETY: `bytes` is borrowed for longer than this is used.
         let bytes = unsafe { mapped(NonNull::from(bytes).cast(), bytes.len() as u64) };

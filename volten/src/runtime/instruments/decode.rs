@@ -76,6 +76,9 @@ pub(super) fn error(words: &[u32], sites: &[Arc<Site>]) -> Option<Error> {
         [x, y, width, height] => {
             StrayIndex::Pixel { at: [x, y], size: [width as u32, height as u32] }
         }
+        [x, y, z, width, height, depth] => {
+            StrayIndex::Voxel { at: [x, y, z], size: [width, height, depth].map(|it| it as u32) }
+        }
         _ => return None,
     };
     let (kernel, binding) = (site.kernel.clone(), name.clone());

@@ -225,7 +225,7 @@ impl Allocator {
                     volten_sys::Buffer::new(&self.device, size, location).map(Resource::Buffer)
                 }
                 ResourceDesc::Image(it) => {
-                    volten_sys::Image::new(&self.device, it.format, it.size).map(Resource::Image)
+                    volten_sys::Image::with_desc(&self.device, it).map(Resource::Image)
                 }
             };
             match made {

@@ -8,11 +8,11 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 use std::time::Instant;
 
-use volten_types::sort::sort_by_key;
+use volten_types::{ImageDesc, sort::sort_by_key};
 
 use super::tenure::Tenure;
 use crate::ir::hazard::History;
-use crate::ir::{ImageDesc, MemoryId, ResourceDesc};
+use crate::ir::{MemoryId, ResourceDesc};
 use crate::report::Holding;
 use crate::runtime::resource::Resource;
 use crate::runtime::sync::SyncPoint;
@@ -166,9 +166,7 @@ impl Pool {
         let (history, last_use, state) =
             (History::default(), SyncPoint::default(), State::Taken(bytes));
         let bin = match &resource {
-            Resource::Image(image) if purpose == Purpose::Device => {
-                Bin::Image(ImageDesc { format: image.format(), size: image.size() })
-            }
+            Resource::Image(image) if purpose == Purpose::Device => Bin::Image(image.desc()),
             _ => Bin::Bytes(Class::within(resource.size().max(Class::SMALLEST))),
         };
         self.blocks[id.index()] = Some(MemoryBlock {

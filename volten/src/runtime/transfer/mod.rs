@@ -76,6 +76,7 @@ impl Transfers {
             && blocks.iter().any(|block| block.purpose != Purpose::Device)
             && blocks.iter().all(|block| block.purpose != Purpose::Foreign)
             && (self.takes_images || blocks.iter().all(|block| block.resource.buffer().is_some()))
+            && blocks.iter().all(|block| block.resource.suits_transfer_queue())
     }
 
     /// Has the next compute submission follow `copy`.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use volten_types::Scalar;
+use volten_types::{Dimension, Format, Scalar};
 
 use super::literal::Literal;
 use super::output::Output;
@@ -10,6 +10,7 @@ use super::text::{Text, is_identifier};
 use super::{BUFFER_SET, COORDINATES, Dialect, IMAGE_SET, SAMPLER_SET, Shader};
 use crate::builder::declaration::Kind;
 use crate::error::Result;
+use crate::interface::{ImageKind, ImageSlot};
 use crate::program::Port;
 use crate::spirv::images::storage_format;
 use crate::types::Type;
@@ -154,7 +155,8 @@ impl Dialect for Glsl {
 impl Glsl {
     fn declare(&self, shader: &Shader<'_>, output: &mut Output<'_>) {
         let declaration = shader.declaration;
-        let mentions = |prefix| shader.words.iter().any(|word| word.starts_with(prefix));
+        let mentions = |prefix| shader.mentions(prefix);
+        let is_bgra = |image: &ImageSlot| matches!(image.kind, ImageKind::Storage(Some(it)) if it.without_srgb() == Format::Bgra8);
         let atomics = mentions("atomic");
         let is_sized = |scalar| spelling(scalar).0.ends_with("_t");
         let extensions = [
@@ -166,6 +168,7 @@ impl Glsl {
             ("shader_atomic_float2", atomics),
             ("debug_printf", mentions("debugPrintfEXT")),
             ("samplerless_texture_functions", !declaration.images.is_empty()),
+            ("shader_image_load_formatted", declaration.images.iter().any(is_bgra)),
         ];
         for (name, _) in extensions.iter().filter(|(_, needed)| *needed) {
             output.line(&format!("#extension GL_EXT_{name} : enable"));
@@ -194,16 +197,30 @@ impl Glsl {
                 self.type_name(&named.data.ty)
             ));
         }
-        for (index, name, format) in shader.whole_images() {
-            let place = format!("set={IMAGE_SET}, binding={index}");
-            output.line(&match format.map(storage_format) {
-                None => format!("layout({place}) uniform texture2D {name};"),
-                Some(format) => {
-                    let format = format!("{format:?}").to_lowercase();
-                    let qualifier = if fenced { "coherent" } else { "" };
-                    format!("layout({place}, {format}) {qualifier} uniform image2D {name};")
+        for (index, name, image) in shader.whole_images() {
+            let sign = match image.scalar {
+                Scalar::U32 => "u",
+                Scalar::I32 => "i",
+                _ => "",
+            };
+            let dimension = match image.dimension {
+                Dimension::D3 => "3D",
+                Dimension::D2Array => "2DArray",
+                _ => "2D",
+            };
+            let mut layout = format!("set={IMAGE_SET}, binding={index}");
+            let (qualifier, noun) = match image.kind {
+                ImageKind::Storage(Some(format)) => {
+                    if !is_bgra(image) {
+                        layout += &format!(", {:?}", storage_format(format)).to_lowercase();
+                    }
+                    (if fenced { "coherent " } else { "" }, "image")
                 }
-            });
+                _ => ("", "texture"),
+            };
+            output.line(&format!(
+                "layout({layout}) {qualifier}uniform {sign}{noun}{dimension} {name};"
+            ));
         }
         for (index, name) in shader.samplers() {
             output.line(&format!(

@@ -22,17 +22,18 @@ mod wgsl;
 
 use std::collections::HashSet;
 
-use volten_types::{Format, Scalar};
+use volten_types::Scalar;
 
 use self::literal::Literal;
 use self::names::Names;
 use self::output::Output;
 use self::text::Text;
 use super::declaration::{Data, Declaration, Kind, Named};
+use super::images::pixel_type;
 use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::frontend::{self, Language, to_spirv};
-use crate::interface::{ImageKind, Role, Shaped};
+use crate::interface::{ImageSlot, Role, Shaped};
 use crate::program::Port;
 use crate::spirv::{Editor, parse};
 use crate::types::Type;
@@ -47,7 +48,6 @@ pub(super) const IMAGE_SET: u32 = 5;
 pub(super) const SAMPLER_SET: u32 = 4;
 
 const COORDINATES: Type = Type::Vector { scalar: Scalar::U32, len: 3 };
-const PIXEL: Type = Type::Vector { scalar: Scalar::F32, len: 4 };
 
 /// What the generated source and its SPIR-V hold.
 #[derive(Debug)]
@@ -215,7 +215,7 @@ impl<'a> Shader<'a> {
             if image.role == Role::Each {
                 let name = self.names.variable(&image.names[0]).to_owned();
                 let content = Content::Port(Port::Image(at));
-                self.variables.push(Variable { name, ty: Some(PIXEL), content });
+                self.variables.push(Variable { name, ty: Some(pixel_type(image.scalar)), content });
             }
         }
         for Named { name, kind, data: Data { ty, .. } } in &declaration.named {
@@ -285,14 +285,16 @@ impl<'a> Shader<'a> {
             .map(|(index, named)| (index, self.names.variable(&named.name), named))
     }
 
-    /// The index and the name in the shader of each `input_image`, and of each `output_image` with
-    /// its format.
-    fn whole_images(&self) -> impl Iterator<Item = (usize, &str, Option<Format>)> {
-        let images = self.declaration.images.iter().enumerate();
-        images.filter(|(_, image)| image.role == Role::Whole).map(|(index, image)| {
-            let format = if let ImageKind::Storage(format) = image.kind { format } else { None };
-            (index, self.names.variable(&image.names[0]), format)
-        })
+    /// The index, the name in the shader and the declaration of each `input_image` and `output_image`.
+    fn whole_images(&self) -> impl Iterator<Item = (usize, &str, &'a ImageSlot)> {
+        (self.declaration.images.iter().enumerate())
+            .filter(|(_, image)| image.role == Role::Whole)
+            .map(|(index, image)| (index, self.names.variable(&image.names[0]), image))
+    }
+
+    /// Whether a word of the source or of a helper starts with `prefix`.
+    fn mentions(&self, prefix: &str) -> bool {
+        self.words.iter().any(|word| word.starts_with(prefix))
     }
 
     /// The index and the name in the shader of each sampler.

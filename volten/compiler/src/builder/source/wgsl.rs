@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use naga::keywords::wgsl::{BUILTIN_IDENTIFIERS, RESERVED};
-use volten_types::{Format, Scalar};
+use volten_types::{Dimension, Format, Scalar};
 
 use super::literal::Literal;
 use super::output::Output;
@@ -11,6 +11,7 @@ use super::text::{Text, is_identifier};
 use super::{BUFFER_SET, COORDINATES, Dialect, IMAGE_SET, SAMPLER_SET, Shader, atomics};
 use crate::builder::declaration::Kind;
 use crate::error::Result;
+use crate::interface::{ImageKind, ImageSlot};
 use crate::program::Port;
 use crate::types::Type;
 
@@ -181,9 +182,8 @@ impl Wgsl {
                 self.type_name(&named.data.ty)
             ));
         }
-        for (index, name, format) in shader.whole_images() {
-            let storage = |format| format!("texture_storage_2d<{}, read_write>", texel(format));
-            let ty = format.map_or_else(|| "texture_2d<f32>".to_owned(), storage);
+        for (index, name, image) in shader.whole_images() {
+            let ty = texture_type(image, shader.mentions("textureAtomic"));
             output.line(&format!("@group({IMAGE_SET}) @binding({index}) var {name}: {ty};"));
         }
         for (index, name) in shader.samplers() {
@@ -198,15 +198,27 @@ impl Wgsl {
     }
 }
 
-/// WGSL's name for the format of a storage image.
-fn texel(format: Format) -> &'static str {
-    match format {
-        Format::R8 => "r8unorm",
-        Format::R32F => "r32float",
-        Format::Rgba16F => "rgba16float",
-        Format::Rgba32F => "rgba32float",
-        _ => "rgba8unorm",
-    }
+fn texture_type(image: &ImageSlot, has_atomics: bool) -> String {
+    let dimension = match image.dimension {
+        Dimension::D3 => "3d",
+        Dimension::D2Array => "2d_array",
+        _ => "2d",
+    };
+    let ImageKind::Storage(Some(format)) = image.kind else {
+        return format!("texture_{dimension}<{}>", image.scalar);
+    };
+    let is_bgra = format.without_srgb() == Format::Bgra8;
+    let channels = if is_bgra { "bgra" } else { &"rgba"[..format.channels()] };
+    let kind = match (image.scalar, format.stored_type()) {
+        (Scalar::U32, _) => "uint",
+        (Scalar::I32, _) => "sint",
+        (_, Scalar::U8) => "unorm",
+        _ => "float",
+    };
+    let is_atomic = has_atomics && matches!(format, Format::R32U | Format::R32I);
+    let (bits, access) =
+        (8 * format.stored_type().size(), if is_atomic { "atomic" } else { "read_write" });
+    format!("texture_storage_{dimension}<{channels}{bits}{kind}, {access}>")
 }
 
 /// Removes the directives that start `text`, which must come before volten's declarations, and

@@ -1,5 +1,7 @@
 //! From a kernel's parameters to the buffers, scalars and images that it declares.
 
+use volten_types::Dimension;
+
 use super::super::element::Element;
 use super::super::linked::Linked;
 use super::super::signature::Parameter;
@@ -13,6 +15,8 @@ pub(super) struct Declarer {
     pub names: Vec<String>,
     /// Those of the buffers that get hooks.
     pub streamed: Vec<(String, Coverage)>,
+    /// That of the images that are taken by pixel.
+    pub dimension: Dimension,
 }
 
 impl Declarer {
@@ -39,14 +43,12 @@ impl Declarer {
                 self.add(name, Kind::Input, element);
                 self.add(&format!("{name}_len"), Kind::Scalar, &Element::word());
             }
-            Parameter::Texture(name, format) => {
+            Parameter::Texture(name, ref channel, dimension, format) => {
                 let kind = format.map_or(ImageKind::Sampled, |it| ImageKind::Storage(Some(it)));
-                let name = self.unique(name);
-                self.declaration.add_image(name, kind, Role::Whole);
+                self.add_image(name, (kind, Role::Whole), dimension, channel);
             }
-            Parameter::Pixel(name) => {
-                let name = self.unique(name);
-                self.declaration.add_image(name, ImageKind::Sampled, Role::Each);
+            Parameter::Pixel(name, ref channel) => {
+                self.add_image(name, (ImageKind::Sampled, Role::Each), self.dimension, channel);
             }
             Parameter::Sampler(name) => {
                 let name = self.unique(name);
@@ -78,6 +80,19 @@ impl Declarer {
     fn add(&mut self, name: &str, kind: Kind, element: &Element) {
         let name = self.unique(name);
         self.declaration.add(name, kind, element.data.clone());
+    }
+
+    fn add_image(
+        &mut self,
+        name: &str,
+        (kind, role): (ImageKind, Role),
+        dimension: Dimension,
+        channel: &Element,
+    ) {
+        let name = self.unique(name);
+        self.declaration.add_image(name.clone(), kind, role);
+        self.declaration.set_dimension(&name, dimension);
+        self.declaration.set_channel_type(&name, &channel.data);
     }
 
     /// Takes the next argument, under a name that no other has.

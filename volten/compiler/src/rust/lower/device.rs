@@ -1,21 +1,17 @@
-//! What only a device has: a thread's place, atomics, barriers, subgroups and images.
+//! What only a device has: a thread's place, atomics, barriers and subgroups.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{
-    BuiltIn, GroupOperation, ImageOperands, MemorySemantics, Op, Scope, StorageClass, Word,
-};
+use rspirv::spirv::{BuiltIn, GroupOperation, MemorySemantics, Op, Scope, StorageClass, Word};
 use volten_types::{Form, Scalar};
 
-use super::super::syntax::{Atomic, Barrier, Coordinates, Image, Subgroup};
-use super::memory::flatten;
+use super::super::syntax::{Atomic, Barrier, Coordinates, Subgroup};
 use super::value::{BOOL, Kind, Number, Place, Shape, U32, Value, is_float, is_signed};
 use super::{Lowerer, Outcome};
 use crate::program::Port;
-use crate::spirv::{InstructionExt, id_operands, instruction, load};
+use crate::spirv::instruction;
 
 pub(super) const TRIPLE: &Form = &Form::Array(&Form::Number, 3);
 pub(super) const PIXEL: &Form = &Form::Array(&Form::Number, 4);
-const PAIR: &Form = &Form::Array(&Form::Number, 2);
 
 /// The instruction for a float, a signed integer or an unsigned one.
 fn by_kind(kind: Kind, [float, signed, unsigned]: [Op; 3]) -> Op {
@@ -108,12 +104,17 @@ impl Lowerer<'_, '_> {
         operands: &[Number],
     ) -> Outcome<Value> {
         let Place::Memory(variable, path, Some(Form::Number), _) = place else {
-            return self
-                .fail("an `Atomic` on a device must be in a buffer or in `#[shared]` memory");
+            return self.fail(
+                "an `Atomic` on a device must be in a buffer, an image or `#[shared]` memory",
+            );
         };
-        let is_shared = self.code.class_of(*variable) == Some(StorageClass::Workgroup);
-        let (pointer, kind) =
-            (self.pointer(*variable, path), operands.first().and_then(|it| it.kind));
+        let class = self.code.class_of(*variable);
+        let pointer = match class {
+            Some(StorageClass::UniformConstant) => self.texel_pointer(*variable, path),
+            _ => self.pointer(*variable, path),
+        };
+        let is_shared = class == Some(StorageClass::Workgroup);
+        let kind = operands.first().and_then(|it| it.kind);
         let op = match atomic {
             Atomic::Load => Op::AtomicLoad,
             Atomic::Store => Op::AtomicStore,
@@ -226,55 +227,5 @@ impl Lowerer<'_, '_> {
         let capability = self.code.def(result).class.capabilities[0];
         self.code.enable(capability);
         self.with_form(result, form)
-    }
-
-    pub(super) fn image(&mut self, op: Image, arguments: &[Value]) -> Outcome<Value> {
-        let mut ids = Vec::new();
-        for argument in arguments {
-            ids.push(match self.referent(argument.clone())? {
-                Value::Handle(variable) => load(self.code, variable),
-                Value::Array(numbers) => {
-                    let mut parts = Vec::new();
-                    flatten(PIXEL, &Value::Array(numbers), &mut parts);
-                    let ty = self.vector_type(self.kind_of(parts[0]), parts.len() as u32);
-                    self.code.emit(Op::CompositeConstruct, ty, &parts)
-                }
-                _ => {
-                    return self.fail(
-                        "an image or a sampler on a device must be a parameter of the kernel",
-                    );
-                }
-            });
-        }
-        let (pixel, image) = (self.vector_type(Some(Scalar::F32), 4), self.code.type_of(ids[0]));
-        let is_sampled = self.code.def(image).word(5) == 1;
-        let result = match op {
-            Image::Size => {
-                let size = self.code.image_size(ids[0]);
-                return Ok(self.with_form(size, PAIR));
-            }
-            Image::Store => {
-                self.code.effect(Op::ImageWrite, &ids);
-                return Ok(Value::unit());
-            }
-            Image::Load => {
-                self.code.emit(if is_sampled { Op::ImageFetch } else { Op::ImageRead }, pixel, &ids)
-            }
-            Image::Sample if !is_sampled => {
-                return self
-                    .fail("a device cannot sample an image that the kernel writes; use `load`");
-            }
-            Image::Sample => {
-                let ty = self.code.intern(Op::TypeSampledImage, None, id_operands(&[image]));
-                let (both, level) = (
-                    self.code.emit(Op::SampledImage, ty, &ids[..2]),
-                    self.constant(Some(Scalar::F32), 0),
-                );
-                let mut operands = id_operands(&[both, ids[2]]);
-                operands.extend([ImageOperands::LOD.into(), Operand::IdRef(level.id)]);
-                self.code.emit_with(Op::ImageSampleExplicitLod, pixel, operands)
-            }
-        };
-        Ok(self.with_form(result, PIXEL))
     }
 }

@@ -7,7 +7,7 @@ use rspirv::spirv::{
     AddressingModel, Capability, Decoration, ExecutionModel, MemoryModel, Op, StorageClass,
 };
 use rustc_hash::FxHashMap;
-use volten_types::{Form, Scalar};
+use volten_types::Form;
 
 use super::super::element::Element;
 use super::super::signature::{Kernel, Parameter, Returns};
@@ -32,15 +32,21 @@ static NO_FUNCTION: Tree = Tree::new("kernel", None, &[], Expr::Tuple(&[]));
 
 pub(in super::super) fn compile(kernel: Kernel) -> Result<(Program, Vec<String>, Vec<Hook>)> {
     let has_linked = !kernel.variation().linked.is_empty();
-    let Kernel { name, function, parameters, returns, workgroup_size } = kernel;
-    let declaration = Declaration { name, workgroup_size, ..Declaration::default() };
-    let mut declarer = Declarer { declaration, names: Vec::new(), streamed: Vec::new() };
+    let Kernel { name, function, parameters, returns, workgroup_size, dimension } = kernel;
+    let mut declaration = Declaration::default();
+    (declaration.name, declaration.workgroup_size) = (name, workgroup_size);
+    let mut declarer = Declarer { declaration, names: Vec::new(), streamed: Vec::new(), dimension };
     [&function].into_iter().chain(&parameters).for_each(|it| declarer.declare(it, None));
-    let Declarer { mut declaration, mut names, streamed } = declarer;
+    let Declarer { mut declaration, mut names, streamed, .. } = declarer;
     match &returns {
         Returns::Nothing => {}
-        Returns::Element(element) => declaration.returns = Some(element.data.clone()),
-        Returns::Pixel(format) => declaration.result_format = Some(*format),
+        Returns::Element(element) => declaration.set_result(element.data.clone()),
+        Returns::Pixel(format, channel) => {
+            declaration.set_result_image(*format);
+            let name = declaration.result_name();
+            declaration.set_dimension(&name, dimension);
+            declaration.set_channel_type(&name, &channel.data);
+        }
     }
     declaration.check_limits()?;
     names.extend((!matches!(returns, Returns::Nothing)).then(|| declaration.result_name()));
@@ -169,7 +175,7 @@ impl Entry<'_, '_, '_> {
         let result = match returns {
             Returns::Nothing => None,
             Returns::Element(element) => Some(self.copied(port, &element)),
-            Returns::Pixel(_) => Some(self.pixel(port)),
+            Returns::Pixel(_, channel) => Some(self.pixel(port, &channel)),
         };
         if let Some(Place::Memory(variable, ..)) = result {
             // The result of a thread that panics.
@@ -223,9 +229,9 @@ impl Entry<'_, '_, '_> {
                 let index = next(&mut self.used.images);
                 Value::reference(Place::Value(self.handle(Port::Image(index), Some(index))))
             }
-            Parameter::Pixel(_) => {
+            Parameter::Pixel(_, channel) => {
                 let port = Port::Image(next(&mut self.used.images));
-                let place = self.pixel(port);
+                let place = self.pixel(port, &channel);
                 self.lowerer.load(&place)?
             }
             Parameter::Sampler(_) => {
@@ -320,8 +326,9 @@ impl Entry<'_, '_, '_> {
         Place::Memory(self.lowerer.port(port, ty), Vec::new(), Some(element.form), element.form)
     }
 
-    fn pixel(&mut self, port: Port) -> Place {
-        let ty = self.lowerer.vector_type(Some(Scalar::F32), 4);
+    fn pixel(&mut self, port: Port, channel: &Element) -> Place {
+        let channel = self.lowerer.host_type(&channel.data.ty, 0);
+        let ty = self.lowerer.code.vector_type(channel, 4);
         Place::Memory(self.lowerer.port(port, ty), Vec::new(), Some(PIXEL), PIXEL)
     }
 

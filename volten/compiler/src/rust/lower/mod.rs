@@ -13,6 +13,7 @@ mod device;
 mod entry;
 mod expr;
 mod flow;
+mod images;
 mod intrinsic;
 mod items;
 mod iterate;

@@ -55,6 +55,7 @@ const OTHER_OPS: &[Op] = &[
     Op::ImageRead,
     Op::ImageSampleExplicitLod,
     Op::ImageSampleProjExplicitLod,
+    Op::ImageTexelPointer,
     Op::ImageWrite,
     Op::InBoundsAccessChain,
     Op::Label,

@@ -40,6 +40,9 @@ fn check_origin(editor: &Editor, inst: &Instruction) -> Verdict {
             !has_pointer(pointee)
         }
         (Op::FunctionParameter, Some(class)) => is_fixed(class),
+        (op, Some(Class::Image)) => {
+            op == Op::ImageTexelPointer && editor.def(inst.word(0)).op() == Op::Variable
+        }
         (op, Some(class)) if is_access_chain(op) || op == Op::CopyObject => {
             editor.class_of(inst.word(0)) == Some(class)
         }
@@ -50,7 +53,13 @@ fn check_origin(editor: &Editor, inst: &Instruction) -> Verdict {
 
 fn uses_pointers_rightly(editor: &Editor, inst: &Instruction) -> bool {
     let target = editor.pointee(inst.word(0));
+    // Only an atomic gets the guard that a pointer to a pixel needs.
+    let mut others = inst.ids().skip(is_atomic(inst.op()).into());
+    if others.any(|id| editor.class_of(id) == Some(Class::Image)) {
+        return false;
+    }
     match inst.op() {
+        Op::ImageTexelPointer => editor.def(target).word(0) == editor.pointee(inst.id()),
         op if is_access_chain(op) => {
             let step = |ty, index| editor.part(ty, index);
             let part = inst.ids().skip(1).fold(target, step);
@@ -68,7 +77,7 @@ fn uses_pointers_rightly(editor: &Editor, inst: &Instruction) -> bool {
         op if is_atomic(op) => {
             let is_shared = matches!(
                 editor.class_of(inst.word(0)),
-                Some(Class::StorageBuffer | Class::Workgroup)
+                Some(Class::StorageBuffer | Class::Workgroup | Class::Image)
             );
             is_shared && inst.result_type.unwrap_or(editor.type_of(inst.word(3))) == target
         }

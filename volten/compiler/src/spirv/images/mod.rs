@@ -5,31 +5,24 @@
 //! volten's compilers write.
 
 mod calls;
+mod formats;
 mod reflect;
 
 use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{Capability, Decoration, ImageFormat, ImageOperands, Op, StorageClass, Word};
+use rspirv::spirv::{
+    Capability, Decoration, Dim, GlslStd450Op, ImageFormat, ImageOperands, Op, StorageClass, Word,
+};
 use volten_types::Format;
 
 use super::{Code, Editor, InstructionExt};
 
 pub(crate) use self::calls::bind_parameters;
+pub(crate) use self::formats::{declared_format, storage_format};
 pub(super) use self::reflect::flatten;
 
 /// The operands that move an access by whole pixels.
 pub(super) const OFFSETS: ImageOperands =
     ImageOperands::CONST_OFFSET.union(ImageOperands::OFFSET).union(ImageOperands::CONST_OFFSETS);
-
-/// The format that a shader declares for a storage image. An sRGB image is stored to as plain bytes.
-pub(crate) fn storage_format(format: Format) -> ImageFormat {
-    match format {
-        Format::R8 => ImageFormat::R8,
-        Format::R32F => ImageFormat::R32f,
-        Format::Rgba16F => ImageFormat::Rgba16f,
-        Format::Rgba32F => ImageFormat::Rgba32f,
-        _ => ImageFormat::Rgba8,
-    }
-}
 
 /// Whether `ty` declares an image, a sampler or the two combined.
 pub(super) fn is_handle_type(ty: &Instruction) -> bool {
@@ -60,9 +53,6 @@ pub(super) fn capabilities(editor: &Editor) -> Vec<Capability> {
         needed.push(Capability::ImageQuery);
         let ty = editor.def(editor.pointee(variable));
         match ty.operands.get(6) {
-            Some(Operand::ImageFormat(ImageFormat::R8)) => {
-                needed.push(Capability::StorageImageExtendedFormats);
-            }
             // Vulkan goes by a storage image's qualifiers here, and not by its use.
             Some(Operand::ImageFormat(ImageFormat::Unknown)) if ty.word(5) != 1 => {
                 let lacks = |which| editor.decoration(variable, which).is_none();
@@ -71,7 +61,12 @@ pub(super) fn capabilities(editor: &Editor) -> Vec<Capability> {
                 let write = Capability::StorageImageWriteWithoutFormat;
                 needed.extend(lacks(Decoration::NonWritable).then_some(write));
             }
-            _ => {}
+            Some(format) => {
+                let extended = Capability::StorageImageExtendedFormats;
+                needed
+                    .extend(format.required_capabilities().contains(&extended).then_some(extended));
+            }
+            None => {}
         }
     }
     // A device without this feature need not allow a gather any offset, even a constant one.
@@ -83,6 +78,17 @@ pub(super) fn capabilities(editor: &Editor) -> Vec<Capability> {
 }
 
 impl Editor {
+    /// How many integers name a pixel in an image of the type `ty`.
+    pub(crate) fn image_axes(&self, ty: Word) -> u32 {
+        let ty = self.def(ty);
+        2 + u32::from(ty.operands.get(1) == Some(&Dim::Dim3D.into()) || ty.word(3) != 0)
+    }
+
+    /// Whether an image of the type `ty` is a sampled one, which alone has levels.
+    pub(crate) fn is_sampled(&self, ty: Word) -> bool {
+        self.def(ty).word(5) == 1
+    }
+
     fn is_handle(&self, id: Word) -> bool {
         is_handle_type(self.def(self.type_of(id)))
             || self.class_of(id) == Some(StorageClass::UniformConstant)
@@ -102,14 +108,33 @@ impl Editor {
 }
 
 impl Code<'_> {
-    /// Writes a query of an image's width and height, as a vector of `u32`.
+    /// Writes a query of the size of an image's level 0, as a vector of two or three `u32`s.
     pub(crate) fn image_size(&mut self, image: Word) -> Word {
-        let (uint, level) = (self.uint_type(32), self.uint(0));
-        let pair = self.vector_type(uint, 2);
-        match self.def(self.type_of(image)).word(5) {
-            1 => self.emit(Op::ImageQuerySizeLod, pair, &[image, level]),
-            _ => self.emit(Op::ImageQuerySize, pair, &[image]),
+        let first = self.uint(0);
+        self.level_size(image, first)
+    }
+
+    /// The same for a level that it has.
+    pub(crate) fn level_size(&mut self, image: Word, level: Word) -> Word {
+        let (uint, ty) = (self.uint_type(32), self.type_of(image));
+        let axes = self.image_axes(ty);
+        let size = self.vector_type(uint, axes);
+        match self.is_sampled(ty) {
+            true => self.emit(Op::ImageQuerySizeLod, size, &[image, level]),
+            false => self.emit(Op::ImageQuerySize, size, &[image]),
         }
+    }
+
+    /// Writes the conversion of four integers to the nearest that `format` can store. Vulkan leaves it
+    /// open what a store of any others does.
+    pub(crate) fn saturate(&mut self, pixel: Word, format: Format) -> Word {
+        let Some(range) = format.integer_range().filter(|_| format.stored_type().size() < 4) else {
+            return pixel;
+        };
+        let ty = self.type_of(pixel);
+        let [least, most] = range.map(|end| self.constant(ty, end as u64));
+        let clamp = if range[0] < 0 { GlslStd450Op::SClamp } else { GlslStd450Op::UClamp };
+        self.glsl(clamp, ty, &[pixel, least, most])
     }
 }
 

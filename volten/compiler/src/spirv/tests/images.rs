@@ -1,6 +1,6 @@
 //! Images and samplers: reflection, features and guards.
 
-use rspirv::spirv::{Decoration, StorageClass};
+use rspirv::spirv::{Decoration, GlslStd450Op, StorageClass};
 use volten_types::{Feature, Format};
 
 use super::*;
@@ -62,7 +62,8 @@ fn each_access_by_pixel_has_a_guard_unless_the_kernel_is_unchecked() {
     let safe = editor(&glsl(EVERY_ACCESS).spirv);
     assert_eq!(count(&safe, Op::All), 3);
     for inst in safe.code().filter(|i| matches!(i.op(), Op::ImageFetch | Op::ImageQuerySizeLod)) {
-        assert_eq!(inst.ids().last().and_then(|level| safe.value(level)), Some(0));
+        let level = safe.def(inst.ids().last().unwrap());
+        assert_eq!((level.op(), level.word(1)), (Op::ExtInst, GlslStd450Op::UMin as u32));
     }
     let unchecked = prepared(&glsl_words(EVERY_ACCESS), unchecked()).unwrap();
     assert_eq!(count(&editor(&unchecked.spirv), Op::All), 0);
@@ -110,6 +111,28 @@ fn an_image_that_cannot_be_followed_counts_as_written() {
     );
     let program = prepared(&words, Options::default()).unwrap();
     assert_eq!(program.interface.images[0].access, Access::Write);
+}
+
+#[test]
+fn a_pointer_to_a_pixel_serves_guarded_atomics_alone() {
+    let prepare = |access: &str| {
+        let declarations = "%pair = OpTypeVector %uint 2
+            %corner = OpConstantNull %pair
+            %plane = OpTypeImage %uint 2D 0 0 0 2 R32ui
+            %to_plane = OpTypePointer UniformConstant %plane
+            %to_pixel = OpTypePointer Image %uint
+            %image = OpVariable %to_plane UniformConstant";
+        let body = format!(
+            "%pixel = OpImageTexelPointer %to_pixel %image %corner %zero\n{access}\nOpReturn"
+        );
+        prepared(&module_with("", declarations, &body), Options::default())
+    };
+    let atomic = |pointer| format!("%old = OpAtomicIAdd %uint {pointer} %one %zero %one");
+    assert_eq!(count(&editor(&prepare(&atomic("%pixel")).unwrap().spirv), Op::All), 1);
+    let copied = format!("%copy = OpCopyObject %to_pixel %pixel\n{}", atomic("%copy"));
+    for access in [&*copied, "%value = OpLoad %uint %pixel", "OpStore %pixel %zero"] {
+        assert!(matches!(prepare(access), Err(Error::UnsafeKernel { .. })), "{access}");
+    }
 }
 
 #[test]
@@ -164,7 +187,7 @@ fn too_many_images_are_refused() {
 
 #[test]
 fn built_kernels_are_valid_tiled_and_not_fused() {
-    for &format in Format::ALL {
+    for &format in Format::all().iter().filter(|format| !format.is_integer()) {
         let mut declared = Declaration::default();
         declared.add_image("pixel".into(), ImageKind::Sampled, Role::Each);
         declared.add_image("photo".into(), ImageKind::Sampled, Role::Whole);
@@ -173,8 +196,7 @@ fn built_kernels_are_valid_tiled_and_not_fused() {
         declared.add_image("canvas".into(), ImageKind::Storage(Some(format)), Role::Whole);
         declared.add("x".into(), Kind::Each, float());
         declared.workgroup_size = Some([64, 1, 1]);
-        declared.returns = Some(Data::of::<[f32; 4]>(&Layout::Vector(Scalar::F32, 4)));
-        declared.result_format = Some(format);
+        declared.set_result_image(format);
         let wgsl = "textureStore(canvas, photo_shape.xy, textureLoad(canvas, gid.xy) * x);
             return pixel + textureSampleLevel(photo, sampler, pixel.xy, 0.0);";
         let glsl = "imageStore(canvas, ivec2(photo_shape), imageLoad(canvas, ivec2(gid)) * x);
