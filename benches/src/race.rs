@@ -21,6 +21,9 @@ pub(crate) const CONTROL: &str = "control";
 /// a check, an H100 runs slowly for about 300 ms.
 pub const WARM_UP: Duration = Duration::from_millis(500);
 
+/// A pause shorter than this, which is half of what slows an H100, leaves the device warm.
+const STAYS_WARM: Duration = Duration::from_secs(1);
+
 /// The contenders of a workload, volten first, and its targets.
 #[derive(Debug)]
 pub struct Race<'a> {
@@ -33,6 +36,8 @@ pub struct Race<'a> {
     checks_twice: bool,
     /// Whether it is one case of many.
     is_brief: bool,
+    /// When the case before it ended, which left the device warm.
+    warm_at: Option<Instant>,
     sweep: Option<Sweep<'a>>,
 }
 
@@ -90,6 +95,7 @@ impl<'a> Race<'a> {
             slow: false,
             checks_twice: true,
             is_brief: false,
+            warm_at: None,
             sweep: None,
         }
     }
@@ -106,8 +112,9 @@ impl<'a> Race<'a> {
     }
 
     /// It takes a few short rounds. If it is slow too, it takes one, and its contenders must check themselves.
-    pub(crate) fn brief(self) -> Self {
-        Self { is_brief: true, checks_twice: false, ..self }
+    /// Its warm-up is short too, if it comes soon after `warm_at`.
+    pub(crate) fn brief(self, warm_at: Option<Instant>) -> Self {
+        Self { is_brief: true, checks_twice: false, warm_at, ..self }
     }
 
     pub(crate) fn work(&self) -> &str {
@@ -154,7 +161,7 @@ impl<'a> Race<'a> {
     fn pace(&self, effort: Effort) -> Pace {
         let (warm_up, rounds, turn, budget) = match effort {
             Effort::Quick => (Duration::ZERO, 1..=5, 2, 1),
-            Effort::Full if self.is_brief => (WARM_UP / 25, 5..=5, 2, 1),
+            Effort::Full if self.is_brief => (WARM_UP, 5..=5, 2, 1),
             Effort::Full => (WARM_UP, 3..=21, 8, 5),
         };
         let (turn, budget) = (Duration::from_millis(turn), Duration::from_secs(budget));
@@ -199,6 +206,8 @@ impl<'a> Race<'a> {
                 || self.contenders.iter_mut().try_for_each(|it| take_turn(it, &pace).map(drop));
             // The first does not count, since it may still compile while the device idles.
             round()?;
+            let is_warm = self.warm_at.is_some_and(|at| at.elapsed() < STAYS_WARM);
+            let warm_up = if is_warm { warm_up / 25 } else { warm_up };
             let start = Instant::now();
             while start.elapsed() < warm_up {
                 round()?;
@@ -283,6 +292,16 @@ mod tests {
         Ok(Sample { time: Duration::from_secs(seconds), ..Sample::default() })
     }
 
+    fn assert_only_warm_runs_are_timed(adjust: fn(Race<'_>) -> Race<'_>) {
+        let mut first_run = None;
+        let waking = Contender::self_checking("waking", move || {
+            let is_awake = first_run.get_or_insert_with(Instant::now).elapsed() >= WARM_UP;
+            taking(if is_awake { 1 } else { 9 })
+        });
+        let outcome = adjust(Race::new("", [waking], [])).run(Effort::Full).unwrap();
+        assert_eq!((outcome.timings[0].seconds, outcome.timings[0].spread), (1.0, 0.0));
+    }
+
     #[test]
     fn quartiles_interpolate() {
         assert_eq!(quartiles([5.0, 1.0, 3.0, 100.0, 2.0].into_iter()), [2.0, 3.0, 5.0]);
@@ -308,13 +327,13 @@ mod tests {
 
     #[test]
     fn runs_soon_after_the_check_are_not_timed() {
-        let mut first_run = None;
-        let waking = Contender::self_checking("waking", move || {
-            let is_awake = first_run.get_or_insert_with(Instant::now).elapsed() >= WARM_UP;
-            taking(if is_awake { 1 } else { 9 })
-        });
-        let outcome = Race::new("", [waking], []).run(Effort::Full).unwrap();
-        assert_eq!((outcome.timings[0].seconds, outcome.timings[0].spread), (1.0, 0.0));
+        assert_only_warm_runs_are_timed(|race| race);
+    }
+
+    #[test]
+    fn a_case_warms_up_in_full_if_it_is_the_first_or_follows_a_pause() {
+        assert_only_warm_runs_are_timed(|race| race.brief(None));
+        assert_only_warm_runs_are_timed(|race| race.brief(Some(Instant::now() - STAYS_WARM)));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! A workload of many cases, each a brief race of its own.
 
 use std::fmt;
+use std::time::Instant;
 
 use anyhow::{Context, Result};
 
@@ -35,10 +36,11 @@ impl fmt::Debug for Sweep<'_> {
 impl Sweep<'_> {
     /// The geometric mean of each contender's times, the verdicts on single cases, and their outcomes.
     pub(crate) fn run(self, effort: Effort) -> Result<(Vec<Timing>, Vec<Verdict>, Vec<Outcome>)> {
+        let mut warm_at = None;
         let run = |case: Case<'_>| {
-            let race = case()?.without(&self.without).brief();
+            let race = case()?.without(&self.without).brief(warm_at);
             let work = race.work().to_owned();
-            race.run(effort).context(work)
+            race.run(effort).context(work).inspect(|_| warm_at = Some(Instant::now()))
         };
         let mut cases = self.cases.into_iter().map(run).collect::<Result<Vec<_>>>()?;
         let first = cases.first().context("the sweep has no case")?;
