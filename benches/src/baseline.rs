@@ -11,6 +11,7 @@ use std::{fmt, fs};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use crate::peers::wgpu::PLAIN;
 use crate::race::CONTROL;
 use crate::report::time;
 
@@ -92,7 +93,7 @@ fn counterpart<'a>(workload: &Value, baseline: &'a Value) -> Result<&'a Value> {
 /// The first contender's time, and its ratio to each peer that both runs have.
 fn rows(now: &Value, then: &Value) -> Vec<Row> {
     let seconds = |name: &Value| {
-        let of = |run: &Value| named(&run["contenders"], name)?["seconds"].as_f64();
+        let of = |run: &Value| contender(run, name)?["seconds"].as_f64();
         of(now).zip(of(then))
     };
     let own_name = &now["contenders"][0]["name"];
@@ -105,6 +106,12 @@ fn rows(now: &Value, then: &Value) -> Vec<Row> {
     });
     let first = Row { what: text(own_name).into(), now: own.0, then: own.1, show: time };
     [first].into_iter().chain(ratios).collect()
+}
+
+/// In a run that has no tuned peer beside it, the plain one is named only `wgpu`.
+fn contender<'a>(workload: &'a Value, name: &Value) -> Option<&'a Value> {
+    let find = |name: &Value| named(&workload["contenders"], name);
+    find(name).or_else(|| if name == PLAIN { find(&"wgpu".into()) } else { None })
 }
 
 /// A figure of which less is better.
@@ -152,6 +159,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::peers::wgpu::TUNED;
 
     fn workload(name: &str, work: &str, seconds: &[f64]) -> Value {
         let contenders = ["volten", "ash"].iter().zip(seconds);
@@ -177,6 +185,16 @@ mod tests {
         );
         assert!(table.ends_with("2 of 4. time ratio\n"), "{table}");
         assert!(table.contains("0.556      0.500   +11.1%  SLOWER"), "{table}");
+    }
+
+    #[test]
+    fn a_lone_wgpu_peer_is_the_baseline_of_the_plain_one_only() {
+        let run = |names: &[&str]| {
+            let contenders = names.iter().map(|name| json!({ "name": name, "seconds": 1.0 }));
+            [json!({ "name": "chain", "contenders": contenders.collect::<Value>() })]
+        };
+        let table = compare(&run(&["volten", PLAIN, TUNED]), &run(&["volten", "wgpu"]));
+        assert!(table.contains(PLAIN) && !table.contains(TUNED), "{table}");
     }
 
     #[test]

@@ -8,6 +8,7 @@ pub(crate) mod cub;
 pub(crate) mod cuda;
 pub(crate) mod launcher;
 pub(crate) mod wgpu;
+pub(crate) mod wgpu_staging;
 
 use std::time::Duration;
 

@@ -9,6 +9,11 @@ use wgpu::util::DeviceExt;
 use super::{DeviceName, TIMEOUT, Wait};
 use crate::contender::{Output, POISON};
 
+/// Where a workload has two wgpu peers, the name of the one that a user would write first.
+pub(crate) const PLAIN: &str = "wgpu, plain";
+/// The name of the one that an expert would write. `cargo xtask figures` knows it by this name.
+pub(crate) const TUNED: &str = "wgpu, tuned";
+
 pub(crate) struct Wgpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
@@ -121,6 +126,19 @@ impl Wgpu {
 
     pub(crate) fn submit(&self, encoder: wgpu::CommandEncoder) {
         self.queue.submit([encoder.finish()]);
+    }
+
+    /// Records `steps` in passes of `batch`, and submits each pass as soon as it is recorded.
+    pub(crate) fn submit_in_batches<S>(
+        &self,
+        pipeline: &Pipeline,
+        steps: &[S],
+        batch: usize,
+        record: impl Fn(&mut wgpu::ComputePass<'_>, &S),
+    ) {
+        for steps in steps.chunks(batch) {
+            self.submit(self.pass(pipeline, |pass| steps.iter().for_each(|it| record(pass, it))));
+        }
     }
 
     /// Waits for all that was submitted.

@@ -205,6 +205,18 @@ impl Chains {
         until: Until,
         wait: Wait,
     ) -> Result<Contender<'a>> {
+        self.wgpu_in_batches(bench, name, until, wait, self.steps.len())
+    }
+
+    /// Prebuilt bind groups, and a pass and a submission for every `batch` steps.
+    pub(super) fn wgpu_in_batches<'a>(
+        &self,
+        bench: &'a Bench,
+        name: &'static str,
+        until: Until,
+        wait: Wait,
+        batch: usize,
+    ) -> Result<Contender<'a>> {
         let wgpu = &bench.wgpu;
         let Shader { wgsl, groups: [x, y] } = Shader::multiply_add(self.a.len());
         let pipeline = wgpu.pipeline(&wgsl);
@@ -216,13 +228,11 @@ impl Chains {
         let [results, _] = buffers;
         Ok(Contender::new(name, &self.expected, results, move |_| {
             let mut watch = Stopwatch::start();
-            wgpu.submit(wgpu.pass(&pipeline, |pass| {
-                for &(step, index) in &steps {
-                    pass.set_bind_group(0, &groups[index], &[]);
-                    pass.set_immediates(0, &step.k.to_ne_bytes());
-                    pass.dispatch_workgroups(x, y, 1);
-                }
-            }));
+            wgpu.submit_in_batches(&pipeline, &steps, batch, |pass, &(step, index)| {
+                pass.set_bind_group(0, &groups[index], &[]);
+                pass.set_immediates(0, &step.k.to_ne_bytes());
+                pass.dispatch_workgroups(x, y, 1);
+            });
             until.stop(&mut watch, || wgpu.wait(wait))
         }))
     }

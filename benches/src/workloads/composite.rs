@@ -4,19 +4,20 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use volten::{Args, Format, Image, Kernel};
+use wgpu::TextureUsages as Usage;
 use wgpu::util::DeviceExt;
 
-use super::random;
+use super::{AS_FAST_AS_TUNED, random};
 use crate::contender::{Expected, Output};
 use crate::peers::Wait;
-use crate::peers::wgpu::Wgpu;
+use crate::peers::wgpu::{PLAIN, TUNED, Wgpu};
 use crate::stopwatch::Stopwatch;
 use crate::target::Bound::AtLeast;
 use crate::target::Target::Speed;
 use crate::{Bench, Contender, Effort, Race};
 
 const LAYERS: usize = 32;
-/// How many of them volten blends in one dispatch.
+/// How many of them volten and the tuned wgpu blend in one dispatch.
 const AT_ONCE: usize = 16;
 
 /// No result lies near a half, so every device rounds alike.
@@ -39,10 +40,13 @@ pub(super) fn composite(bench: &Bench) -> Result<Race<'_>> {
         }
     }
     let expected = Rc::new(expected);
-    let contenders =
-        [volten(bench, size, &layers, &expected)?, wgpu(&bench.wgpu, size, &layers, &expected)];
+    let textures = layers.iter().map(|it| texture(&bench.wgpu, size, Usage::TEXTURE_BINDING, it));
+    let textures: Vec<_> = textures.collect();
+    let [plain, tuned] = [(PLAIN, 1, Wait::Block), (TUNED, AT_ONCE, Wait::Spin)]
+        .map(|peer| wgpu(&bench.wgpu, peer, size, &textures, &expected));
+    let contenders = [volten(bench, size, &layers, &expected)?, plain, tuned];
     let work = format!("a frame of {LAYERS} resident RGBA8 layers at {}×{}", size[0], size[1]);
-    Ok(Race::new(work, contenders, [Speed(&["wgpu"], AtLeast(2.0))]))
+    Ok(Race::new(work, contenders, [Speed(&[PLAIN], AtLeast(2.0)), AS_FAST_AS_TUNED]))
 }
 
 impl Output for Image {
@@ -118,57 +122,70 @@ impl Output for Canvas<'_> {
     }
 }
 
-/// A dispatch a layer, in place, with prebuilt bind groups and one submission.
-fn wgpu<'a>(
-    wgpu: &'a Wgpu,
-    size: [usize; 2],
-    layers: &[Vec<u32>],
-    expected: &Expected,
-) -> Contender<'a> {
-    use wgpu::TextureUsages as Usage;
+fn texture(wgpu: &Wgpu, size: [usize; 2], usage: Usage, pixels: &[u32]) -> wgpu::Texture {
     let [width, height] = size.map(|side| side as u32);
-    let pipeline = wgpu.pipeline(&format!(
+    let descriptor = wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8Unorm,
+        usage,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    };
+    let pixels = bytemuck::cast_slice(pixels);
+    wgpu.device.create_texture_with_data(&wgpu.queue, &descriptor, Default::default(), pixels)
+}
+
+/// A shader that blends `layers` layers over the canvas, or in the first dispatch over black.
+fn blend_in_place(layers: usize) -> String {
+    let declare = |i| format!("@group(0) @binding({i}) var layer{i}: texture_2d<f32>;");
+    let declarations: String = (0..layers).map(declare).collect();
+    let blend = (0..layers).fold("below".to_owned(), |below, i| {
+        format!("over({below}, textureLoad(layer{i}, id.xy, 0))")
+    });
+    format!(
         "{OVER}
         var<immediate> index: u32;
-        @group(0) @binding(0) var layer: texture_2d<f32>;
-        @group(0) @binding(1) var canvas: texture_storage_2d<rgba8unorm, read_write>;
+        {declarations}
+        @group(0) @binding({layers}) var canvas: texture_storage_2d<rgba8unorm, read_write>;
         @compute @workgroup_size(16, 16) fn main(@builtin(global_invocation_id) id: vec3u) {{
             var below = vec4f();
             if index > 0u {{ below = textureLoad(canvas, id.xy); }}
-            textureStore(canvas, id.xy, over(below, textureLoad(layer, id.xy, 0)));
+            textureStore(canvas, id.xy, {blend});
         }}"
-    ));
-    let texture = |usage, pixels: &[u32]| {
-        let descriptor = wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: wgpu::TextureFormat::Rgba8Unorm,
-            usage,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        };
-        let pixels = bytemuck::cast_slice(pixels);
-        wgpu.device.create_texture_with_data(&wgpu.queue, &descriptor, Default::default(), pixels)
-    };
-    let canvas = texture(Usage::STORAGE_BINDING | Usage::COPY_SRC | Usage::COPY_DST, &layers[0]);
-    let bind = |layer: &Vec<u32>| {
-        let views = [&texture(Usage::TEXTURE_BINDING, layer), &canvas]
-            .map(|it| it.create_view(&Default::default()));
-        let entries = [0, 1].map(|binding| wgpu::BindGroupEntry {
+    )
+}
+
+/// A dispatch for every `at_once` layers, in place, with prebuilt bind groups and one submission.
+fn wgpu<'a>(
+    wgpu: &'a Wgpu,
+    (name, at_once, wait): (&'static str, usize, Wait),
+    size: [usize; 2],
+    layers: &[wgpu::Texture],
+    expected: &Expected,
+) -> Contender<'a> {
+    let [width, height] = size.map(|side| side as u32);
+    let pipeline = wgpu.pipeline(&blend_in_place(at_once));
+    let usage = Usage::STORAGE_BINDING | Usage::COPY_SRC | Usage::COPY_DST;
+    let canvas = texture(wgpu, size, usage, &vec![0; size[0] * size[1]]);
+    let bind = |layers: &[wgpu::Texture]| {
+        let views = layers.iter().chain([&canvas]).map(|it| it.create_view(&Default::default()));
+        let views: Vec<_> = views.collect();
+        let entries = (0..).zip(&views).map(|(binding, view)| wgpu::BindGroupEntry {
             binding,
-            resource: wgpu::BindingResource::TextureView(&views[binding as usize]),
+            resource: wgpu::BindingResource::TextureView(view),
         });
         wgpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
             layout: &pipeline.layout,
-            entries: &entries,
+            entries: &entries.collect::<Vec<_>>(),
         })
     };
-    let groups: Vec<_> = layers.iter().map(bind).collect();
-    Contender::new("wgpu", expected, Canvas(wgpu, canvas), move |_| {
+    let groups: Vec<_> = layers.chunks(at_once).map(bind).collect();
+    Contender::new(name, expected, Canvas(wgpu, canvas), move |_| {
         let watch = Stopwatch::start();
         wgpu.submit(wgpu.pass(&pipeline, |pass| {
             for (index, group) in (0u32..).zip(&groups) {
@@ -177,7 +194,7 @@ fn wgpu<'a>(
                 pass.dispatch_workgroups(width / 16, height / 16, 1);
             }
         }));
-        wgpu.wait(Wait::Block)?;
+        wgpu.wait(wait)?;
         Ok(watch.sample())
     })
 }

@@ -6,9 +6,10 @@
 use anyhow::Result;
 use volten::args;
 
-use super::SMALL;
 use super::chains::{Chains, Until};
+use super::{AS_FAST_AS_TUNED, SMALL, tuned_chains};
 use crate::peers::Wait::{Block, Spin};
+use crate::peers::wgpu::PLAIN;
 use crate::target::Bound::{AtLeast, AtMost, Exactly};
 use crate::target::Target::{Count, NoAllocation, Speed, Time};
 use crate::{Bench, Contender, Race};
@@ -59,8 +60,15 @@ pub(super) fn record_rust(bench: &Bench) -> Result<Race<'_>> {
 
 pub(super) fn chain(bench: &Bench) -> Result<Race<'_>> {
     let work = "one of 1,000 dependent dispatches on 4 KiB, from recording to done";
-    let contenders = contenders(bench, 1, Until::Done)?;
-    Ok(Race::new(work, contenders, [Speed(&["wgpu"], AtLeast(1.35))]).per(DISPATCHES))
+    let chain = Chains::new(1, DISPATCHES, SMALL);
+    let contenders = [
+        chain.volten(bench, Until::Done)?,
+        chain.ash(bench, "ash", Until::Done, Spin)?,
+        chain.wgpu(bench, PLAIN, Until::Done, Block)?,
+        tuned_chains::submitted_early(bench, &chain)?,
+    ];
+    let targets = [Speed(&[PLAIN], AtLeast(1.35)), AS_FAST_AS_TUNED];
+    Ok(Race::new(work, contenders, targets).per(DISPATCHES))
 }
 
 pub(super) fn independent(bench: &Bench) -> Result<Race<'_>> {

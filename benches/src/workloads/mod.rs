@@ -19,11 +19,14 @@ mod primitives;
 mod small_io;
 mod startup;
 mod transfers;
+mod tuned_chains;
 mod user;
 
 use anyhow::Result;
 
 use crate::child::Child;
+use crate::peers::wgpu::TUNED;
+use crate::target::{Bound, Target};
 use crate::{Bench, Race};
 
 pub(crate) const CHILDREN: [Child; 3] = [first_call::CHILD, lower::CHILD, startup::CHILD];
@@ -134,6 +137,9 @@ impl Workload {
         self.1(bench)
     }
 }
+
+/// volten should do unasked what an expert does in wgpu by hand.
+const AS_FAST_AS_TUNED: Target = Target::Speed(&[TUNED], Bound::AtLeast(0.95));
 
 /// The words in 4 KiB.
 const SMALL: usize = 1024;

@@ -6,12 +6,13 @@ use anyhow::{Result, ensure};
 use ash::vk;
 use volten::{Buffer, Explanation, Handle, Kernel, Plan, Planner, Recorder, args};
 
-use super::SMALL;
 use super::chains::{Chains, Until};
 use super::fresh::value_kernel;
+use super::{AS_FAST_AS_TUNED, SMALL, tuned_chains};
 use crate::peers::Wait::{Block, Spin};
 use crate::peers::cuda::Cuda;
 use crate::peers::launcher::Launcher;
+use crate::peers::wgpu::PLAIN;
 use crate::stopwatch::Stopwatch;
 use crate::target::Bound::{AtLeast, AtMost, Exactly};
 use crate::target::Target::{Count, Speed, Time};
@@ -67,11 +68,12 @@ pub(super) fn branches(bench: &Bench) -> Result<Race<'_>> {
     let contenders = [
         volten,
         ash_replay(bench, "ash, sorted by hand", &chains, Until::Done)?,
-        chains.wgpu(bench, "wgpu", Until::Done, Block)?,
+        chains.wgpu(bench, PLAIN, Until::Done, Block)?,
+        tuned_chains::interleaved(bench, &chains)?,
     ];
     let levels = Count("levels", explanation.levels() as f64, Exactly(64.0));
     let work = "16 chains of 64 dispatches on 4 KiB, issued one chain after another";
-    Ok(Race::new(work, contenders, [levels, Speed(&["wgpu"], AtLeast(6.0))]))
+    Ok(Race::new(work, contenders, [levels, Speed(&[PLAIN], AtLeast(6.0)), AS_FAST_AS_TUNED]))
 }
 
 pub(super) fn fused(bench: &Bench) -> Result<Race<'_>> {
@@ -80,10 +82,11 @@ pub(super) fn fused(bench: &Bench) -> Result<Race<'_>> {
     let (volten, explanation) = through_temporaries(bench, &chain, move |p, a, b, k| {
         p.call::<u32>(&kernel, args! { a: a, b: b, k: k })
     })?;
-    let contenders = [volten, chain.wgpu(bench, "wgpu", Until::Done, Block)?];
+    let contenders =
+        [volten, chain.wgpu(bench, PLAIN, Until::Done, Block)?, tuned_chains::fused(bench, &chain)];
     let dispatches = Count("dispatches", explanation.dispatches() as f64, Exactly(1.0));
     let work = format!("8 value kernels in a row on {size}");
-    Ok(Race::new(work, contenders, [dispatches, Speed(&["wgpu"], AtLeast(6.0))]))
+    Ok(Race::new(work, contenders, [dispatches, Speed(&[PLAIN], AtLeast(6.0)), AS_FAST_AS_TUNED]))
 }
 
 pub(super) fn temporaries(bench: &Bench) -> Result<Race<'_>> {

@@ -6,10 +6,12 @@ use anyhow::Result;
 use gpu_allocator::MemoryLocation::GpuToCpu;
 use volten::{DeviceKind, HostBuffer, Kernel, args};
 
-use super::random;
+use super::{AS_FAST_AS_TUNED, random};
 use crate::contender::{Expected, Output, POISON};
 use crate::peers::Wait;
 use crate::peers::ash::Stage;
+use crate::peers::wgpu::{PLAIN, TUNED};
+use crate::peers::wgpu_staging::Staging;
 use crate::stopwatch::Stopwatch;
 use crate::target::Bound::AtLeast;
 use crate::target::Target::Speed;
@@ -35,7 +37,9 @@ fn pinned_copy(bench: &Bench, data: &[u32]) -> Result<HostBuffer<u32>> {
 pub(super) fn upload(bench: &Bench) -> Result<Race<'_>> {
     let (Bench { gpu, wgpu, .. }, size) = (bench, bench.fit(1024));
     let data: Expected = Rc::new(random(size.words()));
-    let (ours, theirs) = (data.clone(), data.clone());
+    let [ours, plain, tuned] = [(); 3].map(|()| data.clone());
+    // A short upload has smaller chunks, so that it too uses the staging buffers more than once.
+    let mut staging = Staging::new(wgpu, (size.bytes as usize / 64).min(4 << 20));
     let contenders = [
         Contender::new("volten", &data, gpu.zeros::<u32>(data.len())?, move |buffer| {
             let watch = Stopwatch::start();
@@ -43,16 +47,23 @@ pub(super) fn upload(bench: &Bench) -> Result<Race<'_>> {
             gpu.wait()?;
             Ok(watch.sample())
         }),
-        Contender::new("wgpu", &data, wgpu.buffer(data.len()), move |buffer| {
+        Contender::new(PLAIN, &data, wgpu.buffer(data.len()), move |buffer| {
             let watch = Stopwatch::start();
-            wgpu.queue.write_buffer(&buffer.raw, 0, bytemuck::cast_slice(&theirs));
+            wgpu.queue.write_buffer(&buffer.raw, 0, bytemuck::cast_slice(&plain));
             wgpu.queue.submit([]);
             wgpu.wait(Wait::Block)?;
             Ok(watch.sample())
         }),
+        Contender::new(TUNED, &data, wgpu.buffer(data.len()), move |buffer| {
+            let watch = Stopwatch::start();
+            staging.write(&buffer.raw, &tuned)?;
+            wgpu.wait(Wait::Spin)?;
+            Ok(watch.sample())
+        }),
     ];
     let work = format!("{size} from an ordinary slice");
-    Ok(Race::new(work, contenders, [Speed(&["wgpu"], AtLeast(4.0))]).moving(size.bytes))
+    let targets = [Speed(&[PLAIN], AtLeast(4.0)), AS_FAST_AS_TUNED];
+    Ok(Race::new(work, contenders, targets).moving(size.bytes))
 }
 
 pub(super) fn download(bench: &Bench) -> Result<Race<'_>> {
