@@ -3,19 +3,24 @@
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::{list, short, speed, text};
+use super::peer::{Peer, TUNED_WORKLOADS};
+use super::{list, short, text};
 
-/// Each panel's title, how the names of its peers start, and its workloads.
-const PANELS: [(&str, &str, &[&str]); 3] = [
-    ("CUDA, on whole jobs", "cu", &["cg/32", "cg/256", "cg/2048", "replay", "map_sum", "group_by"]),
+/// Each panel's title, the kind of its peers, and its workloads.
+const PANELS: [(&str, Peer, &[&str]); 4] = [
+    (
+        "CUDA, on whole jobs",
+        Peer::Cuda,
+        &["cg/32", "cg/256", "cg/2048", "replay", "map_sum", "group_by"],
+    ),
     (
         "CUB, cuBLAS and cuFFT",
-        "cu",
+        Peer::Cuda,
         &["reduce", "scan", "select", "sort", "sort_pairs", "sgemm", "hgemm", "fft/1024", "fft/2d"],
     ),
     (
         "plainly written wgpu",
-        "wgpu",
+        Peer::PlainWgpu,
         &[
             "chain",
             "independent",
@@ -28,6 +33,7 @@ const PANELS: [(&str, &str, &[&str]); 3] = [
             "composite",
         ],
     ),
+    ("hand-tuned wgpu", Peer::TunedWgpu, TUNED_WORKLOADS),
 ];
 
 const PANEL: usize = 290;
@@ -36,7 +42,9 @@ const BARS: f64 = 150.0;
 const ROW: usize = 22;
 
 pub(super) fn draw(results: &Value) -> Result<String> {
-    let (width, height) = (PANEL * PANELS.len(), 80 + ROW * 9);
+    let panels: Vec<_> =
+        PANELS.into_iter().filter(|(_, peer, _)| !peer.is_unmeasured(results)).collect();
+    let (width, height) = (PANEL * panels.len(), 80 + ROW * 9);
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' font-family='sans-serif' font-size='13'>\n\
          <rect width='{width}' height='{height}' fill='white'/>\n\
@@ -44,11 +52,11 @@ pub(super) fn draw(results: &Value) -> Result<String> {
         height - 12,
         text(&results["device"]),
     );
-    for (panel, (title, peer, names)) in PANELS.into_iter().enumerate() {
+    for (panel, (title, peer, names)) in panels.into_iter().enumerate() {
         let speeds = names.iter().map(|name| {
             let workload = list(&results["workloads"]).iter().find(|it| it["name"] == *name);
             workload
-                .and_then(|it| speed(it, peer))
+                .and_then(|it| peer.speed(it))
                 .with_context(|| format!("`{name}` has no peer {title}"))
         });
         let speeds = speeds.collect::<Result<Vec<_>>>()?;

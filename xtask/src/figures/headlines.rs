@@ -3,31 +3,38 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::{list, number, speed, text};
+use super::peer::{Peer, TUNED_WORKLOADS};
+use super::{list, number, text};
 
-/// The work, its peer, how that one's names start, and the workloads or their families.
-const ROWS: [(&str, &str, &str, &[&str]); 7] = [
+/// The work, its peer, that one's kind, and the workloads or their families.
+const ROWS: [(&str, &str, Peer, &[&str]); 8] = [
     (
         "Whole jobs, as plain calls in a plan",
         "CUDA graphs, hand-fused CUDA and CUB",
-        "cu",
+        Peer::Cuda,
         &["cg", "map_sum", "group_by", "replay"],
     ),
-    ("Plain kernels", "The same code in CUDA", "cu", &["user"]),
+    ("Plain kernels", "The same code in CUDA", Peer::Cuda, &["user"]),
     (
         "Reduce, scan, select and sort",
         "CUB",
-        "cu",
+        Peer::Cuda,
         &["reduce", "scan", "select", "sort", "sort_pairs", "filter"],
     ),
-    ("`f32` products of 100 random shapes", "cuBLAS", "cu", &["sgemm/sweep"]),
-    ("`f16` products of 100 random shapes", "cuBLAS", "cu", &["hgemm/sweep"]),
-    ("Fourier transforms of 100 random sizes", "cuFFT", "cu", &["fft/sweep"]),
+    ("`f32` products of 100 random shapes", "cuBLAS", Peer::Cuda, &["sgemm/sweep"]),
+    ("`f16` products of 100 random shapes", "cuBLAS", Peer::Cuda, &["hgemm/sweep"]),
+    ("Fourier transforms of 100 random sizes", "cuFFT", Peer::Cuda, &["fft/sweep"]),
     (
         "Dispatches and transfers",
         "wgpu, as a user would first write it",
-        "wgpu",
+        Peer::PlainWgpu,
         &["record", "chain", "independent", "round_trip", "small_io", "add", "upload", "download"],
+    ),
+    (
+        "Chains of kernels, uploads and compositing",
+        "wgpu, tuned by hand",
+        Peer::TunedWgpu,
+        TUNED_WORKLOADS,
     ),
 ];
 
@@ -36,7 +43,11 @@ pub(super) fn table(results: &Value) -> Result<String> {
         "\n| On an {} | Beside | Speed, as a geometric mean | At worst |\n|---|---|---|---|\n",
         text(&results["device"])
     );
-    for (work, peer, prefix, families) in ROWS {
+    for (work, peer, kind, families) in ROWS {
+        if kind.is_unmeasured(results) {
+            table += &format!("| {work} | {peer} | Not measured yet | |\n");
+            continue;
+        }
         let (mut logarithms, mut all) = (Vec::new(), Vec::new());
         for family in families {
             let is_of = |it: &&Value| {
@@ -46,7 +57,7 @@ pub(super) fn table(results: &Value) -> Result<String> {
             };
             let before = all.len();
             for workload in list(&results["workloads"]).iter().filter(is_of) {
-                let Some(speed) = speed(workload, prefix) else { continue };
+                let Some(speed) = kind.speed(workload) else { continue };
                 logarithms.push(speed.ln());
                 all.push(
                     worst_case(workload)

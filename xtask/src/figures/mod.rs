@@ -2,6 +2,9 @@
 
 mod chart;
 mod headlines;
+mod peer;
+#[cfg(test)]
+mod tests;
 
 use std::fs;
 use std::path::PathBuf;
@@ -9,6 +12,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use self::peer::{Peer, TUNED, TUNED_WORKLOADS};
 use crate::workspace::Workspace;
 
 const RESULTS: &str = "benches/results.json";
@@ -53,13 +57,6 @@ fn files(workspace: &Workspace) -> Result<[(PathBuf, String); 3]> {
     ])
 }
 
-/// volten's, over that of the fastest peer whose name starts with `peer` in lower case.
-fn speed(workload: &Value, peer: &str) -> Option<f64> {
-    let (own, others) = list(&workload["contenders"]).split_first()?;
-    let peers = others.iter().filter(|it| text(&it["name"]).to_lowercase().starts_with(peer));
-    Some(peers.map(|it| number(&it["seconds"])).reduce(f64::min)? / number(&own["seconds"]))
-}
-
 fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
@@ -75,6 +72,13 @@ fn number(value: &Value) -> f64 {
 fn table(results: &Value) -> Result<String> {
     let mut table =
         format!("\n{}, driver {}.\n\n", text(&results["device"]), text(&results["driver"]));
+    if Peer::TunedWgpu.is_unmeasured(results) {
+        table += &format!(
+            "**`{TUNED}` has no figure yet** in any of its workloads: `{}`. \
+             There, `wgpu` below is the plain peer, which a user would write first.\n\n",
+            TUNED_WORKLOADS.join("`, `")
+        );
+    }
     table += "| Workload | Work | Medians | Result | Target | |\n|---|---|---|---|---|---|\n";
     for workload in list(&results["workloads"]) {
         let name = text(&workload["name"]);
