@@ -16,7 +16,7 @@ pub enum Error {
     Compile {
         /// The file at fault, or the kernel's name if the source came as a string.
         file: String,
-        /// The line in that file, from 1; 0 if the fault has no place.
+        /// The line in that file, from 1; 0 if the error has no location.
         line: u32,
         /// The character in that line, from 1; 0 if unknown.
         column: u32,
@@ -32,7 +32,7 @@ pub enum Error {
     InvalidKernel {
         /// The name of the kernel.
         kernel: String,
-        /// What is wrong, and the way out.
+        /// What is wrong, and how to fix it.
         reason: String,
     },
 
@@ -58,7 +58,7 @@ pub enum Error {
         needed: u64,
         /// The largest size allowed.
         allowed: u64,
-        /// The way out.
+        /// How to fix it.
         advice: &'static str,
     },
 
@@ -99,8 +99,8 @@ pub enum Error {
     },
 }
 
-/// The fields of an [`Error::Compile`] as text: the place, the message, and the line of source with
-/// a caret under the column.
+/// The fields of an [`Error::Compile`] as text: the location, the message, and the line of source
+/// with a caret under the column.
 pub fn show_compile_error(
     file: &str,
     line: u32,

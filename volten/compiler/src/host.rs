@@ -25,7 +25,7 @@ impl HostType {
     ///
     /// # Errors
     ///
-    /// The wording of the mismatch.
+    /// A description of the mismatch.
     pub fn check_buffer(&self, shader: &Type) -> Result<(), String> {
         let fits = match shader {
             Type::Array { element, stride, .. } => self.fits_elements(element, (*stride).into()),
@@ -56,7 +56,7 @@ impl HostType {
     ///
     /// # Errors
     ///
-    /// The wording of the mismatch.
+    /// A description of the mismatch.
     pub fn check_elements(&self, shader: &Type) -> Result<(), String> {
         self.check_each(Usage::Elements, shader)
     }
@@ -65,7 +65,7 @@ impl HostType {
     ///
     /// # Errors
     ///
-    /// The wording of the mismatch.
+    /// A description of the mismatch.
     pub fn check_result(&self, shader: &Type) -> Result<(), String> {
         self.check_each(Usage::Result, shader)
     }
@@ -83,7 +83,7 @@ impl HostType {
     ///
     /// # Errors
     ///
-    /// The wording of the mismatch.
+    /// A description of the mismatch.
     pub fn check_value(&self, shader: &Type) -> Result<(), String> {
         if self.fits_value(shader) {
             Ok(())
@@ -182,7 +182,7 @@ impl HostType {
     }
 }
 
-/// What a Rust type was to be.
+/// What a Rust type is being used as.
 #[derive(Clone, Copy)]
 enum Usage {
     Value,

@@ -83,8 +83,8 @@ impl Shader {
         self.search.texts.insert(tidy(Path::new(&name.replace('\\', "/"))), text);
     }
 
-    /// Reads the shader's file and includes. It needs no front end. `unnamed` is the last resort for
-    /// its name.
+    /// Reads the shader's file and includes. It needs no front end. `unnamed` is its name if it has
+    /// no other.
     ///
     /// # Errors
     ///
@@ -122,7 +122,7 @@ impl ReadShader<'_> {
     }
 
     /// Covers the source, the includes and every option. Paths, line ends, the machine and the
-    /// versions of volten and its compilers have no part in it.
+    /// versions of volten and its compilers do not affect it.
     pub fn digest(&self) -> Digest {
         let code = match &self.input {
             Input::Source(syntax, sources) => self.request(*syntax, sources).digest(),

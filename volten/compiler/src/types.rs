@@ -4,7 +4,7 @@ use std::fmt;
 
 use volten_types::{FieldLayout, Layout, Scalar};
 
-/// A type and the place of each of its bytes. Sizes, strides and offsets are in bytes, and whoever
+/// A type and the offset of each of its bytes. Sizes, strides and offsets are in bytes, and whoever
 /// makes one from outside data checks that its size fits a `u32`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -28,7 +28,7 @@ pub enum Type {
         columns: u32,
         /// How many rows.
         rows: u32,
-        /// What separates columns, or rows if `row_major`.
+        /// The distance between columns, or rows if `row_major`.
         stride: u32,
         /// Whether the numbers of a row lie together.
         row_major: bool,
@@ -40,7 +40,7 @@ pub enum Type {
         element: Box<Type>,
         /// `None` if the bound buffer decides it.
         len: Option<u32>,
-        /// What separates its elements.
+        /// The distance between its elements.
         stride: u32,
     },
     /// A struct.

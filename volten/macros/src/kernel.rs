@@ -251,13 +251,13 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
         (item.sig.ident.unraw().to_string(), generics.lifetimes(), &generics.where_clause);
     let [r, call, last] =
         ["recorder", "call", "result"].map(|it| Ident::new(it, Span::mixed_site()));
-    let [mut arguments, mut passes, mut keys, mut lent]: [Vec<_>; 4] = Default::default();
+    let [mut arguments, mut passes, mut keys, mut expressions]: [Vec<_>; 4] = Default::default();
     // What the code depends on: as `compiled_for_device` takes it, as `kernel` does, and as that passes it on.
     let [mut needed, mut taken, mut handed]: [Vec<_>; 3] = Default::default();
     let mut constants = Vec::new();
     for Input { argument, kind, .. } in inputs {
         let Some((name, bound)) = argument else { continue };
-        let (reference, pass, key, lend) = match kind {
+        let (reference, pass, key, expression) = match kind {
             Kind::Plain => {
                 arguments.push(quote!(#name: impl #bound));
                 passes.push(quote!(#support::Argument::pass(&#name, &mut #call);));
@@ -268,7 +268,7 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
                 for list in [&mut arguments, &mut needed, &mut taken] {
                     list.push(quote!(#name: #bound));
                 }
-                lent.push(quote!(#name));
+                expressions.push(quote!(#name));
                 handed.push(quote!(#name));
                 continue;
             }
@@ -282,9 +282,9 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
             _ => token.into_token_stream(),
         });
         arguments.push(quote!(#name: #reference impl #bound));
-        passes.push(quote!(#call = #call.#pass(#lend);));
+        passes.push(quote!(#call = #call.#pass(#expression);));
         keys.push(key);
-        lent.push(lend);
+        expressions.push(expression);
         needed.push(quote!(#name: &impl #bound));
         taken.push(quote!(#name: impl #(#on_gpu)*));
         handed.push(quote!(&#name));
@@ -327,7 +327,7 @@ fn calls(item: &ItemFn, options: &Options, inputs: &[Input], generics: &Generics
         .iter()
         .map(|it| if let Kind::Closure(ty) = &it.kind { ty.clone() } else { quote!(_) });
     let start = quote! {
-        let mut #call = #support::Call::new(Self::compiled_for_device::<#recorder>(#(#lent),*)?);
+        let mut #call = #support::Call::new(Self::compiled_for_device::<#recorder>(#(#expressions),*)?);
         #(#passes)*
     };
     let errors = "# Errors\n\nIf the function does what no device can, the arguments do not suit each other or the device, or memory runs out.";

@@ -31,7 +31,7 @@ impl<'a> Includes<'a> {
     }
 
     /// Enters the unit that `target` names in the text that is `depth` texts deep, from 1, unless
-    /// there is no more of it to read. `fail` puts a message at the `#include`.
+    /// there is no more of it to read. `fail` reports an error at the `#include`.
     pub(super) fn follow(
         &mut self,
         depth: usize,

@@ -167,7 +167,7 @@ impl Request<'_> {
         self.defines.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
-    /// Refuses options that would not stay in their place once written as source.
+    /// Refuses options that could inject other code once they are written as source.
     fn check(&self) -> Result<()> {
         let mut names = self.defines().map(|(name, _)| name).chain(self.entry_point);
         if let Some(name) = names.find(|name| !text::is_name(name)) {

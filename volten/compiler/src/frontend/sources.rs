@@ -77,7 +77,7 @@ pub(super) struct Unit {
 pub(crate) struct Sources {
     pub(super) syntax: Syntax,
     pub(super) units: Vec<Unit>,
-    /// The unit of each place, with files by their canonical path.
+    /// The unit of each location, with files by their canonical path.
     known: HashMap<Place, usize>,
     bytes: usize,
 }

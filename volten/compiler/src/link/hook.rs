@@ -1,4 +1,4 @@
-//! Hooks: the places in a kernel that a function can fill.
+//! Hooks: the loads or stores of a kernel that a function can replace.
 
 use rspirv::dr::Instruction;
 use rspirv::spirv::{Decoration, Op, Word};
@@ -9,8 +9,8 @@ use crate::program::Program;
 use crate::spirv::{self, Editor, InstructionExt, is_access_chain};
 use crate::types::Type;
 
-/// The loads from one of a kernel's buffers or the stores to it, as a place for a function of the element's
-/// index.
+/// The loads from one of a kernel's buffers, or the stores to it, which a function of the element's index
+/// can replace.
 ///
 /// Its type is a number of some size, whose bits the kernel may move as any type, alone or in vectors.
 /// Past the function's last thread it reads zeros and drops stores, as it would past the end of a buffer.
@@ -23,7 +23,7 @@ pub struct Hook {
     is_store: bool,
 }
 
-/// Which elements of a hooked buffer a dispatch loads, if its caller gives it all its scalars by value.
+/// Which elements of a hooked buffer a dispatch loads, if its caller passes all its scalars by value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Coverage {
@@ -40,7 +40,7 @@ impl Hook {
     ///
     /// # Errors
     ///
-    /// Unless it is an array of numbers or of vectors that the code only loads from.
+    /// If it is not an array of numbers or of vectors that the code only loads from.
     pub fn load(program: &Program, name: &str, coverage: Coverage) -> Result<Self> {
         Self::new(program, name, coverage, false)
     }
@@ -49,7 +49,7 @@ impl Hook {
     ///
     /// # Errors
     ///
-    /// Unless it is an array of numbers or of vectors that the code only stores to, an element at a time.
+    /// If it is not an array of numbers or of vectors that the code only stores to, an element at a time.
     pub fn store(program: &Program, name: &str) -> Result<Self> {
         Self::new(program, name, Coverage::Once, true)
     }

@@ -14,7 +14,7 @@ pub(super) type Axes = [Word; 3];
 /// One thread of a call.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Thread {
-    /// Its place among all threads, with x fastest.
+    /// Its linear index among all threads, with x fastest.
     pub index: Word,
     pub gid: Axes,
     pub lid: Axes,
@@ -54,9 +54,9 @@ pub(super) fn tiled(code: &mut Code<'_>, call: Call, size: [u32; 3]) -> Thread {
     Thread { index, gid, lid, wid, in_range: test(code, Op::LogicalAnd, in_plane, z) }
 }
 
-/// Writes `run` for the indices of the threads of this invocation, where a workgroup of `size`
-/// covers a stretch of one row. `batch` is the most that an invocation may handle, and the id of
-/// the number that it does handle, which is that or 1.
+/// Writes `run` for the indices of this invocation's threads, where a workgroup of `size` covers a
+/// stretch of one row. `batch` has the most threads that an invocation may handle, and the id of
+/// the number that it does handle, which is either that or 1.
 ///
 /// A whole batch goes to `run` at once, with no test between its threads.
 pub(super) fn linear(
@@ -90,8 +90,8 @@ pub(super) fn linear(
     let whole = test(code, Op::LogicalAnd, batched, filled);
     when(code, whole, |code| {
         let first = uint(code, Op::IAdd, start, lid);
-        let index = |turn| {
-            let offset = code.uint(turn * size);
+        let index = |iteration| {
+            let offset = code.uint(iteration * size);
             uint(code, Op::IAdd, first, offset)
         };
         let indices: Vec<_> = (0..most).map(index).collect();

@@ -1,4 +1,4 @@
-//! A value kernel of any language, in the place of a closure.
+//! A value kernel of any language, in place of a closure.
 
 use std::sync::Arc;
 

@@ -26,7 +26,7 @@ impl Kernel {
     ///
     /// # Errors
     ///
-    /// If the code does what no device can, or is over a limit.
+    /// If the code cannot run on any device, or is over a limit.
     pub fn compile(self) -> Result<(Program, Vec<String>, Vec<Hook>)> {
         lower::compile(self)
     }

@@ -43,7 +43,7 @@ impl Kernel {
         Self { dimension, ..self }
     }
 
-    /// What its code depends on beside its types.
+    /// What its code depends on besides its types.
     pub fn variation(&self) -> Variation {
         let (mut pending, mut variation) = (vec![&self.function], Variation::default());
         pending.extend(self.parameters.iter().rev());
@@ -104,7 +104,7 @@ pub enum Parameter {
     Index,
     /// The sum of that and a `u32`.
     Counter(&'static str),
-    /// An array of so many of the thread's coordinates.
+    /// An array of this many of the thread's coordinates.
     Coordinates(usize),
     /// A reference to another.
     Reference(Box<Parameter>),
@@ -142,8 +142,8 @@ impl Parameter {
         }
     }
 
-    /// `function`, which asks for no thread's place and which `digest` identifies, as a closure that takes
-    /// the values in this and returns `result`.
+    /// `function`, which asks for no thread's coordinates and which `digest` identifies, as a closure that
+    /// takes the values in this and returns `result`.
     ///
     /// # Errors
     ///

@@ -13,7 +13,7 @@ use self::wire::{Decoder, Wire, damaged};
 use crate::error::{Error, Result};
 use crate::program::Program;
 
-/// The first byte has its top bit set and the last is a line end, to show a transfer as text.
+/// The first byte has its top bit set and the last is a line end, to detect a transfer in text mode.
 const MAGIC: [u8; 8] = *b"\x89volten\n";
 /// The latest version.
 const VERSION: u32 = 2;

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 /// Deeper than the types of any shader, and shallow enough for any thread's stack.
 const MAX_DEPTH: u32 = 256;
 
-/// A value with a place in the format.
+/// A value that the format can encode.
 pub(super) trait Wire: Sized {
     fn put(&self, out: &mut Vec<u8>);
     fn get(decoder: &mut Decoder<'_>) -> Result<Self>;

@@ -2,7 +2,7 @@
 //!
 //! Variables that the entry point uses at one set and binding are views of one buffer, which
 //! answers to all their names. A variable that it does not use may belong to another entry point,
-//! so unless it has the type of such a view it gets an optional binding of its own. A call that gives
+//! so unless it has the type of such a view it gets an optional binding of its own. A call that passes
 //! only that one has it bound in place of the view.
 
 use std::collections::BTreeMap;
@@ -23,7 +23,7 @@ pub(super) struct View<T = Type> {
     class: StorageClass,
     pub is_used: bool,
     pub instance: Option<String>,
-    /// A name that it has even in a stripped module.
+    /// A name that it has even in a stripped module, made of its set and binding.
     pub place: String,
     /// The type that the author wrote: without naga's wrapper.
     pub ty: T,
@@ -237,7 +237,7 @@ impl View {
     }
 }
 
-/// `names` and then the name of the place, each once.
+/// `names` and then the name made of its set and binding, each once.
 pub(super) fn names<'a, T>(
     views: &'a [View<T>],
     names: impl Iterator<Item = Option<&'a String>>,
@@ -280,10 +280,10 @@ fn block(views: &[View], usages: &FxHashMap<Word, Usage>) -> Block {
         required: used().any(|bytes| bytes.start < offset + ty.size() && *offset < bytes.end),
     };
     let candidates = views.iter().flat_map(|view| {
-        // A uniform that is no struct has lent its name to its one member.
-        let lent =
+        // A uniform that is not a struct has passed its name on to its one member.
+        let member_name =
             view.only_field().filter(|_| view.type_name().is_none()).map(|field| &field.name);
-        [view.instance.as_ref().filter(|&name| Some(name) != lent), view.type_name()]
+        [view.instance.as_ref().filter(|&name| Some(name) != member_name), view.type_name()]
     });
     Block {
         names: names(views, candidates),

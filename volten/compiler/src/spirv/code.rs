@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::marks::Mark;
 use super::{Editor, InstructionExt, id_operands, instruction};
 
-/// The place in a function at which a pass is writing. It derefs to the [`Editor`], whose
+/// The position in a function at which a pass is writing. It derefs to the [`Editor`], whose
 /// `module.functions` holds only those that the pass adds meanwhile.
 #[derive(Debug)]
 pub(crate) struct Code<'a> {

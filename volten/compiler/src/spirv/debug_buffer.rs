@@ -36,25 +36,25 @@ impl Section {
     pub const LOG: Self =
         Self { start: Self::ERROR.words(1) as u32, record_words: PLACE_WORDS + MAX_VALUE_WORDS };
 
-    /// Its size, with room for so many records.
+    /// Its size, with room for this many records.
     pub const fn words(self, records: u32) -> u64 {
         HEADER_WORDS as u64 + records as u64 * self.record_words as u64
     }
 }
 
-/// What does not vary among the records of one place in a kernel's code.
+/// What does not vary among the records of one statement or access in a kernel's code.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Site {
     /// The name of the kernel that the code was written in.
     pub kernel: String,
-    /// What a record tells of.
+    /// What a record reports.
     pub subject: Subject,
     /// The type of each of its values.
     pub values: Vec<ValueType>,
 }
 
-/// What a record tells of.
+/// What a record reports.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Subject {
@@ -74,7 +74,7 @@ pub enum Subject {
         /// A format string for the values.
         message: String,
     },
-    /// An access. The values are an index and a length, or a pixel's place and its image's size.
+    /// An access. The values are an index and a length, or a pixel's coordinates and its image's size.
     #[non_exhaustive]
     OutOfBounds {
         /// The name of what was indexed.

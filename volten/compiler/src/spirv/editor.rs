@@ -1,7 +1,7 @@
 //! A module under edit: definitions, names and decorations by id, and new declarations.
 //!
 //! Queries are total. An unknown id has the definition `OpNop` and a missing operand reads as 0,
-//! which is no id, so a pass needs no error path for a module that makes no sense.
+//! which is not an id, so a pass needs no error path for a module that makes no sense.
 //! [`Editor::def`] answers from copies, which [`Editor::declare`], [`Editor::redeclare`] and
 //! [`Editor::rewrite`] keep current. Call [`Editor::reindex`] after editing `module` by hand.
 

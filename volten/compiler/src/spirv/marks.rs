@@ -29,17 +29,18 @@ pub(crate) enum Mark<'a> {
     /// The same for a message that is one of Rust's format strings, with its values in order.
     Print(&'a str),
     /// A function whose call is an error in checked mode unless its first argument holds. The text is
-    /// a place in Rust source, a line end, and a format string for the other arguments.
+    /// a location in Rust source, a line end, and a format string for the other arguments.
     Assert(&'a str),
-    /// A pointer whose index was applied at this place in Rust source.
+    /// A pointer whose index was applied at this location in Rust source.
     At(&'a str),
     /// A pointer that checked mode leaves alone, since a template of volten's keeps it in range.
     InRange,
-    /// An `f64` constant that a literal with no suffix stands for: that literal, and its place.
+    /// An `f64` constant that a literal with no suffix stands for: that literal, and its source location.
     Literal(&'a str),
     /// A log statement that reports a thread count which cannot be run, whatever is switched on.
     TooManyThreads,
-    /// A function whose call starts a thread: its x, y and z, and whether it is no surplus one.
+    /// A function whose call starts a thread: its x, y and z, and whether it is in range, and so
+    /// not surplus.
     Tile,
     /// The same for threads in a row: its index, and the width and height of the call.
     Row,

@@ -1,4 +1,4 @@
-//! Mends what naga's SPIR-V back end writes wrongly.
+//! Corrects what naga's SPIR-V back end writes wrongly.
 
 use rspirv::binary::Assemble;
 use rspirv::dr::{Function, Instruction, Module};

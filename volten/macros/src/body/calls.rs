@@ -42,7 +42,7 @@ impl Body {
         )
     }
 
-    /// An expression for the twin of the function at `path`, which takes so many arguments.
+    /// An expression for the twin of the function at `path`, which takes this many arguments.
     pub(super) fn twin_path(
         &mut self,
         path: &ExprPath,

@@ -12,7 +12,7 @@ use super::names::last_name;
 use super::{Body, refuse};
 use crate::twin::Mode;
 
-/// So many expressions, and the tokens after their commas.
+/// Splits off this many expressions, and returns them with the tokens after their commas.
 fn split<const N: usize>(call: &Macro) -> Result<(Vec<Expr>, TokenStream)> {
     call.parse_body_with(|input: ParseStream<'_>| {
         let one = |_| Ok((input.parse()?, input.parse::<Option<Token![,]>>()?).0);

@@ -60,7 +60,7 @@ pub(crate) struct Body {
     pending: TokenStream,
 }
 
-/// `expr`, without the parentheses round it.
+/// `expr`, without the parentheses around it.
 pub(crate) fn ungrouped(expr: Expr) -> Expr {
     match expr {
         Expr::Group(group) => ungrouped(*group.expr),
@@ -169,7 +169,7 @@ impl Body {
         site
     }
 
-    /// Has the host compute `expr`. `name` is that of the variant that it may be.
+    /// Makes the host compute `expr`. `name` is that of the variant that it may be.
     fn constant(
         &mut self,
         expr: &dyn quote::ToTokens,

@@ -20,7 +20,7 @@ pub(super) fn misuse(declaration: &Declaration, texts: &[Text], error: &Error) -
     })
 }
 
-/// Whether the word at `at` is no field, and nothing before it may have declared the same name.
+/// Whether the word at `at` is not a field, and nothing before it may have declared the same name.
 fn means_declared(text: &Text, at: usize) -> bool {
     let declares = |other: usize| {
         let before = text.before(other, 1);

@@ -46,8 +46,8 @@ pub(super) fn redirect(
     Ok(lines)
 }
 
-/// Each place where `buffer` is in `atomicX(&buffer[`, or in `let p = &buffer[` in a function that
-/// has `atomicX(p`.
+/// Each offset at which `buffer` is in `atomicX(&buffer[`, or in `let p = &buffer[` in a function
+/// that has `atomicX(p`.
 fn atomic_uses(text: &Text, buffer: &str) -> Vec<usize> {
     let is_operand = |at| text.follows_atomic(at);
     let mut starts: Vec<_> = text.words().filter(|&(_, w)| w == "fn").map(|(at, _)| at).collect();

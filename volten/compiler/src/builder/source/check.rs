@@ -1,4 +1,4 @@
-//! What the source that is written round the user's asks of a declaration.
+//! The checks on a declaration that the generated source around the user's depends on.
 
 use volten_types::Scalar;
 

@@ -1,6 +1,6 @@
-//! Generated source, with the way back from each of its bytes to the user's.
+//! Generated source, with a map from each of its bytes back to the user's source.
 //!
-//! No line mixes two of the user's lines, so a compiler that gives no column is mapped rightly too.
+//! No line mixes two of the user's lines, so errors that have no column map back correctly too.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use crate::error::Error;
 #[derive(Clone, Copy, Debug)]
 struct Run<'a> {
     start: usize,
-    /// The text and the offset in it to which the run is owed.
+    /// The text and the offset in it from which the run comes.
     origin: Option<(&'a Text, usize)>,
     /// Whether it is the user's bytes as they were, and not something in their place.
     copied: bool,
@@ -24,13 +24,13 @@ pub(super) struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    /// Adds a line that no place in the user's source answers for.
+    /// Adds a line that corresponds to nothing in the user's source.
     pub(super) fn line(&mut self, line: &str) {
         self.push(None, false, line);
         self.code.push('\n');
     }
 
-    /// Adds a line whose faults are the user's, at `offset`.
+    /// Adds a line whose errors are reported at `offset` in the user's source.
     pub(super) fn line_for(&mut self, text: &'a Text, offset: usize, line: &str) {
         self.push(Some((text, offset)), false, line);
         self.code.push('\n');
@@ -59,7 +59,7 @@ impl<'a> Output<'a> {
         self.line_for(text, text.end(), "\n");
     }
 
-    /// The error for a place in the generated code, if the user's source has that place.
+    /// The error for a position in the generated code, if that maps to the user's source.
     pub(super) fn locate(&self, line: u32, column: u32, message: &str) -> Option<Error> {
         let mut lines = self.code.split_inclusive('\n');
         let start: usize = lines.by_ref().take(line.checked_sub(1)? as usize).map(str::len).sum();

@@ -1,4 +1,4 @@
-//! The faults of a value kernel's statements that a compiler would miss, or would find only in the
+//! The errors in a value kernel's statements that a compiler would miss, or would find only in the
 //! function that volten puts them in.
 
 use std::collections::{HashMap, HashSet};

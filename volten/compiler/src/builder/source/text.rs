@@ -50,7 +50,7 @@ impl Text {
         self.tokens.get(index).map_or("", |token| &self.body[token.start..token.end])
     }
 
-    /// The token that is `back` places before `index`.
+    /// The token that is `back` tokens before `index`.
     pub(super) fn before(&self, index: usize, back: usize) -> &str {
         index.checked_sub(back).map_or("", |index| self.word(index))
     }
@@ -133,8 +133,8 @@ impl Text {
         }
     }
 
-    /// Sets the depths. A stray bracket is reported here, since a compiler would notice it only in
-    /// the code that follows, unless the preprocessor may yet mend it.
+    /// Sets the depths. An unmatched bracket is reported here, since a compiler would notice it
+    /// only in the code that follows, unless the preprocessor may yet mend it.
     fn match_brackets(&mut self) -> Result<()> {
         let is_macro = |(at, word)| self.before(at, 1) == "#" && matches!(word, "define" | "else");
         let strict = !self.words().any(is_macro);

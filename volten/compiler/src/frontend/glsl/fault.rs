@@ -1,6 +1,6 @@
 //! From glslang's log to an error with a file, a line and a column.
 //!
-//! glslang gives lines alone. So the source is compiled once more with each token of the faulty
+//! glslang reports only lines. So the source is compiled once more with each token of the faulty
 //! line on a line of its own, and the line that it then names is the token.
 
 use super::{LABEL, has_directive};

@@ -1,5 +1,5 @@
 //! Carries the strings of log statements past glslang, which garbles any that is not ASCII and
-//! takes a long one for unclosed. It sees a number in the place of each that is not plain.
+//! takes a long one for unclosed. glslang sees a number in place of each string that is not plain.
 
 use std::cell::RefCell;
 
@@ -53,7 +53,7 @@ impl Strings {
 
     fn stand_in(&self, inside: &str) -> String {
         let mut strings = self.0.borrow_mut();
-        // What is over the limit need only stay over it.
+        // A string that is over the limit can be cut, as long as it stays over it.
         strings.push(unescape(inside).chars().take(MAX_TEXT_BYTES + 1).collect());
         let lines = "\\\n".repeat(inside.matches('\n').count());
         format!("\"{STAND_IN}{}{lines}\"", strings.len() - 1)

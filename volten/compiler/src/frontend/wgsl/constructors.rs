@@ -65,7 +65,7 @@ pub(super) fn flatten(code: &str) -> Vec<Insertion> {
                     arguments: usize::from(has_argument()),
                 }));
             }
-            // A comma in a template list, as in `array<f32, 2>(a, b)[i]`, parts no arguments.
+            // A comma in a template list, as in `array<f32, 2>(a, b)[i]`, does not separate arguments.
             "," if has_argument() && !is_in_array_type(&tokens[..at]) => {
                 if let Some(Some(call)) = open.last_mut() {
                     call.arguments += 1;

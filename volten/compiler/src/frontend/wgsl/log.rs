@@ -13,7 +13,7 @@ use crate::spirv::debug_buffer::{Number, ValueType};
 use crate::spirv::marks::Mark;
 use crate::spirv::printf;
 
-/// The error is the place of a statement that fits no record, and the reason.
+/// The error is the location of a statement that fits no record, and the reason.
 pub(super) fn to_marks(module: &mut Module) -> Result<(), (Span, String)> {
     if !module.uses_debug_printf() {
         return Ok(());
@@ -76,7 +76,7 @@ pub(super) fn to_marks(module: &mut Module) -> Result<(), (Span, String)> {
     Ok(())
 }
 
-/// Gives `each` every statement that holds no others.
+/// Calls `each` on every statement that holds no others.
 fn visit(block: &mut Block, each: &mut dyn FnMut(&mut Statement, Span)) {
     for (statement, span) in block.span_iter_mut() {
         match statement {

@@ -143,7 +143,7 @@ fn find_override<'a>(module: &'a Module, key: &str) -> Option<&'a naga::Override
     })
 }
 
-/// Checks the values against their overrides, as naga would round and wrap them without a word.
+/// Checks the values against their overrides, as naga would round and wrap them silently.
 fn overrides(
     module: &Module,
     constants: &[(String, ConstantValue)],

@@ -35,7 +35,7 @@ pub(super) fn are_folded(fixed: &Module) -> bool {
 }
 
 /// The `code` of `module`, with a `const` for each override that the entry point uses. The rest
-/// keeps its place. `None` if it uses none, or one has no value.
+/// keeps its offsets. `None` if it uses none, or one has no value.
 pub(super) fn as_constants(
     code: &str,
     (module, info): (&Module, &ModuleInfo),

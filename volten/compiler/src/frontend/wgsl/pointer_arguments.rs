@@ -28,7 +28,7 @@ struct Copier<'a> {
 }
 
 /// Rewrites each such call in a valid module, and tells whether there was one. The error is the
-/// place of a call whose function can reach the part's variable in another way too.
+/// location of a call whose function can reach the part's variable in another way too.
 pub(super) fn copy_parts(module: &mut Module, info: &ModuleInfo) -> Result<bool, Span> {
     // A function comes after those that it calls.
     let mut signatures = Vec::new();
@@ -60,7 +60,7 @@ pub(super) fn copy_parts(module: &mut Module, info: &ModuleInfo) -> Result<bool,
 impl Copier<'_> {
     fn block(&mut self, function: &mut Function, block: &mut Block) -> Result<(), Span> {
         for (mut statement, span) in std::mem::take(block).span_into_iter() {
-            let (mut inner, mut lent) = (Vec::new(), Vec::new());
+            let (mut inner, mut copied_back) = (Vec::new(), Vec::new());
             match &mut statement {
                 Statement::Block(body) => inner.push(body),
                 Statement::If { accept, reject, .. } => inner.extend([accept, reject]),
@@ -73,14 +73,14 @@ impl Copier<'_> {
                         let variable = self.variable(function, pointee, span);
                         let part = std::mem::replace(&mut arguments[index], variable);
                         copy(function, block, [part, variable], span);
-                        lent.extend(pointee.is_written.then_some([variable, part]));
+                        copied_back.extend(pointee.is_written.then_some([variable, part]));
                     }
                 }
                 _ => {}
             }
             inner.into_iter().try_for_each(|body| self.block(function, body))?;
             block.push(statement, span);
-            lent.into_iter().for_each(|pair| copy(function, block, pair, span));
+            copied_back.into_iter().for_each(|pair| copy(function, block, pair, span));
         }
         Ok(())
     }

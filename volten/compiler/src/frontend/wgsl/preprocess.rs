@@ -45,7 +45,7 @@ impl Expanded<'_> {
         self.code.push_str(&old[done..]);
     }
 
-    /// An error at the source of a byte of the code, or with no place.
+    /// An error at the source of a byte of the code, or with no location.
     pub(super) fn error(&self, at: Option<usize>, message: String) -> Error {
         // A compiler that runs out of source points past the end, where the user sees nothing.
         let at = at.map(|at| at.min(self.code.trim_end().len()));

@@ -38,9 +38,10 @@ struct Imported {
     buffers: Vec<(Word, Place)>,
 }
 
-/// Links `parts` into a kernel for one workgroup of so many invocations. Its push block is four `u32`s: the
+/// Links `parts` into a kernel for one workgroup of this many invocations. Its push block is four `u32`s: the
 /// address of the table, low word first, the bytes from one [row](Part::write_row) to the next, and the
-/// number of rows. The address and that stride are multiples of [`ADDRESS_ALIGNMENT`](crate::ADDRESS_ALIGNMENT).
+/// number of rows. The address and that stride are multiples of
+/// [`ADDRESS_ALIGNMENT`](crate::ADDRESS_ALIGNMENT).
 ///
 /// # Errors
 ///

@@ -91,7 +91,7 @@ impl<'a> Part<'a> {
             .scan(ENTRY_BYTES * entries, |end, size| Some(std::mem::replace(end, *end + size)))
     }
 
-    /// The place of each binding of [`Program::for_addresses`].
+    /// The offset in a row of each binding of [`Program::for_addresses`].
     pub(super) fn places(self) -> Vec<Place> {
         let interface = self.program.interface();
         let mut entries = (1..).map(|index| Place::Entry(ENTRY_BYTES * index));

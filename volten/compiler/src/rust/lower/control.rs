@@ -25,14 +25,15 @@ impl<'a, 'b> Lowerer<'a, 'b> {
         value.map_or(result, Ok)
     }
 
-    /// Lowers a loop round `body`, which can leave by the label that it is given.
+    /// Lowers a loop around `body`, which can leave by the label that it is given.
     pub(super) fn repeat(&mut self, body: Body<'_, 'a, 'b, ()>) -> Outcome<Value> {
         let label = self.open_target();
         for _ in 0..MAX_PASSES {
             let (start, known) = (self.tick()?, self.growth.len());
             let (steps, outcome) = self.nested(|this| body(this, label));
             reached(outcome)?;
-            // The code knows only the alternatives that a cell had then, and meets the others next time round.
+            // The code knows only the alternatives that a cell had then, and meets the others in the next
+            // iteration.
             if !self.growth[known..].iter().any(|&[made, seen]| made < start && seen >= start) {
                 self.push_loop(steps, label);
                 return self.close_target(label);

@@ -33,7 +33,7 @@ impl Lowerer<'_, '_> {
         self.number(value)
     }
 
-    /// Runs `lower` on this line, unless the function's faults belong to its caller.
+    /// Runs `lower` on this line, unless the function's errors belong to its caller.
     fn at<T>(&mut self, line: u32, lower: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.position;
         if let Some(file) = self.frame.function.tree.file {

@@ -17,7 +17,7 @@ const MAX_EXITS: usize = 16;
 /// SPIR-V allows 1,023 levels, and hardening adds some.
 pub(super) const MAX_DEPTH: usize = 512;
 
-/// How many targets are round this one.
+/// The number of targets around this one.
 pub(super) type Label = usize;
 
 pub(super) enum Step {

@@ -46,7 +46,7 @@ impl Lowerer<'_, '_> {
         self.code.value(number.id)
     }
 
-    /// The value of a constant that is no float.
+    /// The value of a constant that is not a float.
     pub(super) fn known_integer(&self, number: Number) -> Option<i128> {
         let (bits, unused) =
             (self.known(number).filter(|_| !is_float(number.kind))?, 128 - width(number.kind));
@@ -64,7 +64,7 @@ impl Lowerer<'_, '_> {
     pub(super) fn emit(&mut self, op: Op, kind: Kind, operands: &[Number]) -> Number {
         let (ty, ids) = (self.type_id(kind), operands.iter().map(|it| it.id).collect::<Vec<_>>());
         let id = self.code.emit(op, ty, &ids);
-        // The library's functions of `f64` count on each rounding.
+        // The library's functions of `f64` rely on each rounding.
         let is_exact = kind == Some(Scalar::F64) && self.frame.function.tree.file.is_none();
         if is_exact && matches!(op, Op::FAdd | Op::FSub | Op::FMul) {
             self.code.decorate(id, Decoration::NoContraction, None);

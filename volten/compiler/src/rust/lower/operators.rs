@@ -87,7 +87,8 @@ impl Lowerer<'_, '_> {
         values.iter().map(|it| self.referent(it.clone())).collect()
     }
 
-    /// Applies `action` to the numbers that have one place in each of `values`. A number stands for all.
+    /// Applies `action` to the numbers that have the same index in each of `values`. A number stands for
+    /// all.
     pub(super) fn lanes(
         &mut self,
         values: &[Value],

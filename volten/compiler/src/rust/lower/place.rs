@@ -131,7 +131,7 @@ impl<'a, 'b> Lowerer<'a, 'b> {
         }
     }
 
-    /// Follows or takes references, as Rust does unasked, until `place` holds so many.
+    /// Follows or takes references, as Rust does implicitly, until `place` holds this many.
     pub(super) fn adjust(&mut self, mut place: Place, references: usize) -> Outcome<Place> {
         for _ in references..self.references(&place) {
             place = self.dereference(&place)?;

@@ -98,7 +98,7 @@ impl Lowerer<'_, '_> {
         Ok(())
     }
 
-    /// Has checked mode report `text` unless `holds`. The thread goes on in either case.
+    /// Makes checked mode report `text` unless `holds`. The thread goes on in either case.
     pub(super) fn assert(&mut self, holds: Number, text: String, numbers: &[Number]) {
         if self.known(holds) != Some(1) && !self.is_in_template {
             let text = format!("{}\n{text}", self.position);
@@ -127,7 +127,7 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    /// Has checked mode report `text`, and ends the thread.
+    /// Makes checked mode report `text`, and ends the thread.
     pub(super) fn panic<T>(&mut self, text: String, numbers: &[Number]) -> Outcome<T> {
         let never = self.bool(false);
         self.assert(never, text, numbers);

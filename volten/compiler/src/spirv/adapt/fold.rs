@@ -1,4 +1,5 @@
-//! Runs a workgroup on fewer invocations than it has threads, each taking several in turn.
+//! Runs a workgroup on fewer invocations than it has threads, each of which runs several, one after
+//! another.
 
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{BuiltIn, ExecutionMode, Op, StorageClass, Word};

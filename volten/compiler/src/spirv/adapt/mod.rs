@@ -1,5 +1,5 @@
-//! Changes that let a program run on a device that is smaller, or less truthful, than it assumes.
-//! Each keeps what a call binds and how its threads become workgroups.
+//! Changes that let a program run on a device that is smaller, than it assumes, or that misreports
+//! its subgroup size. Each keeps what a call binds and how its threads become workgroups.
 
 mod fold;
 mod subgroups;

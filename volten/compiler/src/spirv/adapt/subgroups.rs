@@ -50,7 +50,7 @@ fn active_lanes(code: &mut Code<'_>) -> Word {
 fn divide_by_shifting(code: &mut Code<'_>, inst: Instruction, size: Word) {
     let is_size = |value| {
         let mut def = code.def(value);
-        // Hardening puts 1 in the place of a divisor that is 0.
+        // Hardening puts 1 in place of a divisor that is 0.
         if def.op() == Op::Select && code.value(def.word(1)) == Some(1) {
             def = code.def(def.word(2));
         }

@@ -107,7 +107,7 @@ fn greatest(editor: &Editor, id: Word, depth: u32) -> u32 {
     }
 }
 
-/// The index that [`clamp`] was given, where it gave `index`.
+/// The index that [`clamp`] was given, if `index` is its result.
 pub(crate) fn unclamped(editor: &Editor, mut index: Word) -> Word {
     while editor.mark_of(index) == Some(Mark::Clamp) {
         let mut least = editor.def(index);

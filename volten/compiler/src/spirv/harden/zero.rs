@@ -15,7 +15,7 @@ use super::super::{Code, Editor, InstructionExt, instruction};
 /// The largest variable that gets an initialiser.
 const MAX_INITIALISED_BYTES: u64 = 1024;
 
-/// Stores in one iteration of a loop. Some drivers allow an invocation only so many.
+/// Stores in one iteration of a loop. Some drivers allow an invocation a limited number of iterations.
 const UNROLL: u32 = 16;
 
 /// The threads that zero a variable together.

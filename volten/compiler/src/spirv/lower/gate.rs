@@ -1,4 +1,4 @@
-//! Lets the device itself call a dispatch off.
+//! Lets the device itself cancel a dispatch.
 
 use rspirv::spirv::{Decoration, Op};
 

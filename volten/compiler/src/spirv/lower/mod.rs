@@ -30,7 +30,7 @@ pub const MAX_BINDING_BYTES: u64 = (1 << 32) - (64 << 10);
 pub const ADDRESS_ALIGNMENT: u64 = 16;
 
 impl Program {
-    /// The SPIR-V that a driver gets for one variant. `register` numbers each place at which the
+    /// The SPIR-V that a driver gets for one variant. `register` numbers each site at which the
     /// code writes to the [debug buffer](crate::debug_buffer).
     ///
     /// # Errors
@@ -134,7 +134,7 @@ impl Program {
         marks::probes(&self.spirv)
     }
 
-    /// A Rust literal that is an `f64` though no suffix says so, with its place.
+    /// A Rust literal that is an `f64` though no suffix says so, with its source location.
     pub fn f64_literal(&self) -> Option<String> {
         let editor = Editor::new(parse(&self.spirv).ok()?, &self.name);
         editor.module.types_global_values.iter().find_map(|it| match editor.mark_of(it.id())? {

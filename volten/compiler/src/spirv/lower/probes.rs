@@ -103,7 +103,7 @@ impl Prober<'_> {
         buffer.role != Role::Whole && matches!(self.program.interface.grid, Grid::Linear { .. })
     }
 
-    /// Some drivers allow a thread only so many iterations in all, after which each loop ends at its
+    /// Some drivers allow a thread a limited number of iterations in all, after which each loop ends at its
     /// first. So one more loop, whose length no compiler can know, shows whether that has happened.
     fn check_loops(&mut self, code: &mut Code<'_>) {
         let (uint, bool) = (code.uint_type(32), code.bool_type());
@@ -118,8 +118,8 @@ impl Prober<'_> {
         self.recorder.record(code, Some(is_whole), Subject::LoopsCut, &[]);
     }
 
-    /// Checks the elements that the thread `index` takes. A thread that is past them all is no fault
-    /// if it can change nothing else.
+    /// Checks the elements that the thread `index` takes. A thread that is past them all is not an
+    /// error if it can change nothing else.
     fn check_row(&mut self, code: &mut Code<'_>, taken: &[(Word, bool)], index: Word) {
         let interface = &self.program.interface;
         let scatters = interface.has_images()
@@ -217,7 +217,7 @@ impl Prober<'_> {
         self.report(code, inside, variable, values, writes);
     }
 
-    /// `inside` is hardening's own test, which compares a pixel's place with a query of the size.
+    /// `inside` is hardening's own test, which compares a pixel's coordinates with a query of the size.
     fn check_pixel(&mut self, code: &mut Code<'_>, inside: Word, writes: bool) {
         let axes = code.def(code.def(inside).word(0));
         let (place, size) = (axes.word(0), axes.word(1));

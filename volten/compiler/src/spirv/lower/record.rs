@@ -18,7 +18,8 @@ pub(crate) type Register<'a> = &'a mut dyn FnMut(Site) -> u32;
 pub(super) struct Recorder<'a> {
     register: Register<'a>,
     buffer: Word,
-    /// The private variables that hold the thread's coordinates, and whether it is no surplus one.
+    /// The private variables that hold the thread's coordinates, and whether it is in range, and so
+    /// not surplus.
     thread: Word,
     is_live: Word,
     /// The scope of the atomics.
@@ -72,7 +73,7 @@ impl<'a> Recorder<'a> {
         self.atomic(code, Op::AtomicLoad, Section::LOG.start + HEADER_WORDS - 1)
     }
 
-    /// Records `values` in each thread but a surplus one, and but those in which `unless` holds.
+    /// Records `values`, except in surplus threads and in those for which `unless` holds.
     pub(super) fn record(
         &mut self,
         code: &mut Code<'_>,

@@ -1,7 +1,7 @@
-//! Makes a read past the end of a buffer give zero, and drops such a write or atomic.
+//! Makes a read past the end of a buffer return zero, and drops such a write or atomic.
 //!
-//! Without robustBufferAccess2, each access runs only if its index is below the length. With it
-//! the device checks, but it checks a byte offset that may have wrapped round 32 bits, so a large
+//! Without robustBufferAccess2, each access runs only if its index is below the length. With it the
+//! device checks, but it checks a byte offset that may have wrapped around 32 bits, so a large
 //! index is first lowered to one that is still past every binding. A pointer that cannot be
 //! followed back to its buffer, which only an `unsafe` kernel has, is left as it is.
 //!

@@ -113,7 +113,7 @@ fn flatten(editor: &Editor, ty: Word, constant: Word, words: &mut Vec<u32>) {
     }
 }
 
-/// Loads the words from `address` on, of which it has `read` so many.
+/// Loads words from `address` on. `read` is how many it has loaded.
 struct Reader {
     buffer: Word,
     address: Word,

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::super::marks::Mark;
 use super::super::{Editor, InstructionExt, is_access_chain};
 
-/// Runs of opcodes, in SPIR-V's numbering, that do nothing but give a value.
+/// Runs of opcodes, in SPIR-V's numbering, that do nothing but compute a value.
 const PURE_OPS: &[(Op, Op)] = &[
     (Op::Load, Op::Load),
     (Op::ArrayLength, Op::ArrayLength),

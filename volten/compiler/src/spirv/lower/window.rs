@@ -1,4 +1,4 @@
-//! Lets a dispatch stand for a run of the workgroups of a larger grid, which no device need take.
+//! Lets a dispatch run a range of the workgroups of a larger grid, which may exceed the device's limits.
 //!
 //! The code sees that grid's built-ins, so any kernel can be split or be larger than the group limit.
 
@@ -43,7 +43,7 @@ pub(super) fn apply(editor: &mut Editor, binding: u32, workgroup_size: [u32; 3])
     });
 }
 
-/// The values of [`BUILT_INS`] in the larger grid. A workgroup that is past the run ends here.
+/// The values of [`BUILT_INS`] in the larger grid. A workgroup that is past the range ends here.
 fn place(code: &mut Code<'_>, window: Word, workgroup_size: [u32; 3]) -> [Word; 3] {
     let (uint, bool) = (code.uint_type(32), code.bool_type());
     let (triple, flags) = (code.vector_type(uint, 3), code.vector_type(bool, 3));
@@ -66,7 +66,7 @@ fn place(code: &mut Code<'_>, window: Word, workgroup_size: [u32; 3]) -> [Word; 
             )
         });
         let start = code.emit(Op::IMul, uint, &[y, row_len]);
-        // No row starts past the run, so nothing here wraps.
+        // No row starts past the range, so nothing here wraps.
         let left = code.emit(Op::ISub, uint, &[len, start]);
         let is_surplus = code.emit(Op::UGreaterThanEqual, bool, &[x, left]);
         code.return_if(is_surplus);

@@ -82,7 +82,7 @@ pub(super) fn chain(error: &dyn std::error::Error) -> String {
     plain(&causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
 }
 
-/// Adds the way round what naga lacks, which it reports in the same words at any stage.
+/// Adds a workaround for what naga lacks, which it reports in the same words at any stage.
 fn report(source: &Expanded<'_>, at: Option<usize>, message: &str) -> Error {
     let says = |words| message.contains(words);
     let statement = at.map_or("", |at| place::around(&source.code, at));

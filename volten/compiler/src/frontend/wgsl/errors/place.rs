@@ -1,5 +1,5 @@
-//! Finds the place of an error for which naga gives none, by bisection: it blanks the end of the
-//! code, and asks whether the error recurs.
+//! Finds the source location of an error for which naga reports none, by bisection: it blanks the
+//! end of the code, and asks whether the error recurs.
 
 use std::ops::Range;
 

@@ -1,4 +1,4 @@
-//! Words for what naga's validator finds, made from the module that its handles point into.
+//! Messages for what naga's validator finds, made from the module that its handles point into.
 
 use naga::common::wgsl::TypeContext;
 use naga::front::Typifier;

@@ -26,7 +26,7 @@ pub(super) struct Test {
     pub code: Vec<Instruction>,
     /// Whether no clamp or guard among `idle` will change its index.
     pub passes: Word,
-    /// Each of those, and the place of its index among its operands.
+    /// Each of those, and the position of its index among its operands.
     pub idle: FxHashMap<Word, usize>,
 }
 

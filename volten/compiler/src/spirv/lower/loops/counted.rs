@@ -2,7 +2,7 @@
 //!
 //! A loop is counted if each iteration changes an integer by one constant operation, and goes on only
 //! if a comparison holds which that integer must come to fail. For a step of 1, `i < n` is such a
-//! comparison whatever `n` does. For a larger step it is not, since `i` may wrap round past `n`.
+//! comparison whatever `n` does. For a larger step it is not, since `i` may wrap around past `n`.
 
 use std::iter::successors;
 

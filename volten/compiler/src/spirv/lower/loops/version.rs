@@ -31,7 +31,7 @@ pub(in super::super) fn version(editor: &mut Editor, clamps: &FxHashSet<Word>) {
             let test = blocks.as_ref().and_then(|_| affine::test(editor, &flow, it, clamps));
             found.extend(blocks.zip(test));
         }
-        // From the last, so that the places of the others hold.
+        // From the last, so that the positions of the others stay valid.
         for (blocks, test) in found.into_iter().rev() {
             duplicate(editor, function, blocks, test);
         }
@@ -40,8 +40,8 @@ pub(in super::super) fn version(editor: &mut Editor, clamps: &FxHashSet<Word>) {
     editor.reindex();
 }
 
-/// The places of a loop's blocks, if it is innermost and short, threads may take different copies of
-/// it, and it passes values in and out through variables alone.
+/// The positions of a loop's blocks, if it is innermost and short, threads may take different copies
+/// of it, and it passes values in and out through variables alone.
 fn copyable(function: &Function, it: &Loop) -> Option<Range<usize>> {
     let place = |label| function.blocks.iter().position(|block| block.label_id() == Some(label));
     let (start, end) = (place(it.header)?, place(it.merge)?);
