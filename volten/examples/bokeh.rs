@@ -11,7 +11,7 @@ const HEIGHT: usize = 400;
 const SIZE: [usize; 2] = [WIDTH, HEIGHT];
 /// From the aperture's centre to the middle of a side.
 const RADIUS: f32 = 17.0;
-/// The convolution wraps round, so this much of each edge is cut off.
+/// The convolution wraps around, so this much of each edge is cut off.
 const MARGIN: usize = 20;
 
 /// Four numbers from 0 to 1 for a cell of a grid.

@@ -32,7 +32,7 @@ fn glow(#[each] heat: f32) -> [f32; 4] {
 }
 
 fn main() -> Result<()> {
-    // However many steps there are, they take turns in two temporaries.
+    // However many steps there are, they alternate between two temporaries.
     let advance = Plan::new(|p, plate: Handle<f32>| {
         p.repeat(STEPS_A_RUN, plate, |plate| diffuse::call(p, SIZE, plate))
     });

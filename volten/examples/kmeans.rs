@@ -1,5 +1,5 @@
 //! k-means: a plan mixes kernels with a histogram, a scan, a sort and a sum, and runs until no
-//! centre moves. Points are integers, and a tie goes to the first centre, so every device must give
+//! centre moves. Points are integers, and a tie goes to the first centre, so every device must compute
 //! exactly what the same functions do on the CPU.
 
 use anyhow::{Result, ensure};

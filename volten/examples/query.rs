@@ -26,7 +26,7 @@ fn order(row: u32) -> (u32, u32, u32) {
     (customer % (2 * CUSTOMERS), day % 365, cents % 10_000)
 }
 
-/// A customer's id and region. The ids rise, and half of those in the orders are missing.
+/// A customer's id and region. The ids are sorted, and half of those in the orders are missing.
 #[volten::function]
 fn customer(row: u32) -> (u32, u32) {
     (2 * row, row % 7)

@@ -19,7 +19,7 @@ impl Sampler {
     /// A blend of the four nearest pixels, with [`Edge::Clamp`].
     pub const LINEAR: Self = Self(volten_sys::Sampler::LINEAR);
 
-    /// The same, with another edge.
+    /// The same sampler, with another edge mode.
     #[must_use]
     pub const fn edge(self, edge: Edge) -> Self {
         Self(self.0.edge(edge))

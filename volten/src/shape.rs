@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// Up to three lengths: width, height and depth. Elements lie with x fastest, so `(x, y, z)` is at
+/// Up to three lengths: width, height and depth. In memory x varies fastest, so `(x, y, z)` is at
 /// `x + width * (y + height * z)`.
 ///
 /// It is made from a `usize`, a `[usize; 2]` or a `[usize; 3]`; an axis left out has length 1.
@@ -11,7 +11,8 @@ use std::fmt;
 pub struct Shape([usize; 3]);
 
 impl Shape {
-    /// From one to three lengths in the order of NumPy, PyTorch and C, the fastest last.
+    /// Makes a shape from one to three lengths in the order of NumPy, PyTorch and C, where the last
+    /// axis varies fastest.
     ///
     /// ```
     /// let [batch, rows, columns] = [8, 2, 3];

@@ -56,7 +56,7 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-/// A place in this program's source would mean nothing to its user.
+/// A location in this program's source would mean nothing to its user.
 fn unlocated(error: volten::Error) -> volten::Error {
     error.with_location(None)
 }

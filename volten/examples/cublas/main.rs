@@ -18,7 +18,7 @@ fn main() -> anyhow::Result<()> {
     let cuda = cuda::Importer::new(memory, info, semaphore)?;
     for round in 0..ROUNDS {
         gpu.update(&mut x, closure!(|x| *x += 1.0))?;
-        // SAFETY: the values rise, and each side touches the buffer only between its wait and its signal.
+        // SAFETY: the values increase, and each side touches the buffer only between its wait and its signal.
         unsafe {
             interop::lend_buffer(&mut x)?;
             interop::signal(&gpu, timeline.at(2 * round + 1))?;

@@ -7,8 +7,8 @@ use crate::{Kernel, Result};
 
 pub(super) type Loaded = Result<&'static Kernel>;
 
-/// The kernel that a constant of `volten_shaders` holds, as a [`Loaded`], with a load hook of some
-/// [`Coverage`] at each buffer that is named.
+/// Loads the kernel in a constant of `volten_shaders`, as a [`Loaded`]. Each buffer that is named
+/// gets a load hook with the given [`Coverage`].
 ///
 /// Each use has a static of its own, so the linker drops the kernels that a program cannot reach.
 macro_rules! built_in {
@@ -21,7 +21,7 @@ macro_rules! built_in {
     }};
 }
 
-/// Functions that return the tuned instance of a template or the portable one.
+/// Defines functions that return the tuned instance of a template or the portable one.
 macro_rules! by_path {
     ($($name:ident: $tuned:ident, $portable:ident, $coverage:ident: $($hook:literal),*;)*) => {$(
         fn $name(path: Path) -> Loaded {
@@ -37,7 +37,8 @@ pub(super) use {built_in, by_path};
 
 /// # Safety
 ///
-/// As for [`Kernel::from_bytes`], and the kernel loads each of `hooks` as `coverage` says.
+/// The bytes must come from [`Kernel::to_bytes`], and the kernel must load each of `hooks` as
+/// `coverage` says.
 pub(super) unsafe fn load(
     slot: &'static OnceLock<Kernel>,
     bytes: &[u8],
@@ -50,7 +51,7 @@ pub(super) unsafe fn load(
     let kernel = unsafe { Kernel::from_bytes(bytes) }?;
     // SAFETY: the caller vouches for the coverage.
     let hooked = |kernel: Kernel, hook: &&str| unsafe { kernel.with_covering_hook(hook, coverage) };
-    // These kernels count on what a read past the end returns.
+    // These kernels rely on what a read past the end returns.
     let kernel = hooks.iter().try_fold(kernel.allow_out_of_range(), hooked)?;
     Ok(slot.get_or_init(|| kernel))
 }

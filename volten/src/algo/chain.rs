@@ -6,16 +6,18 @@ use super::path::Path;
 use super::words::cleared;
 use crate::{Buffer, Recorder, Result};
 
-/// The state has the count of tickets, and from this word on a slot for each tile's total and one for its prefix.
+/// The index of the first slot in the state. The state starts with the ticket counter. From this word on,
+/// each tile has a slot for its total and one for its prefix.
 pub(super) const FIRST_SLOT: usize = 32;
-/// The words in a slot of a large tile, at least. Polls of one cache line hold each other up.
+/// The least number of words in a slot of a large tile, since polls of one cache line slow each other down.
 const WIDE_SLOT: usize = 16;
 const LARGE_TILE: usize = 8192;
-/// How often a thread asks in vain, on a device that volten does not know.
+/// How many times a thread polls for another tile's result before it computes that itself, on a
+/// device that volten does not know.
 const PATIENCE: u32 = 256;
 
-/// What a dispatch is told: the tiles before its items, its first among those, whether tiles go by
-/// ticket, its patience, and the words in a slot.
+/// The settings of a dispatch: the number of tiles before its items, its first tile counted from
+/// there, whether tiles are taken by ticket, its patience, and the words in a slot.
 pub(super) type Settings = [u32; 5];
 
 /// Queues a kernel with its workgroups, the chain's state and its settings.
@@ -31,7 +33,7 @@ pub(super) struct Chain<R: Recorder> {
 }
 
 impl<R: Recorder> Chain<R> {
-    /// For so many tiles of so many items, whose totals have so many words.
+    /// A chain of `tiles` tiles of `tile` items each. A tile's total takes `words` words.
     pub(super) fn new(r: &R, [tiles, tile]: [usize; 2], words: usize) -> Result<Self> {
         let slot = (2 * words).max(if tile >= LARGE_TILE { WIDE_SLOT } else { 0 });
         let len = FIRST_SLOT + 2 * slot * tiles;
@@ -47,7 +49,7 @@ impl<R: Recorder> Chain<R> {
         Ok(Self { state, slot: slot as u32, patience, is_ticketed: tiles > 1 && !starts_in_order })
     }
 
-    /// Runs the next tiles. `launch` gives the kernel their items alone.
+    /// Runs the next tiles. `launch` passes the kernel only their items.
     pub(super) fn run(&mut self, tiles: Range<usize>, launch: &mut Launch<'_, R>) -> Result<()> {
         let (base, count) = (tiles.start as u32, tiles.len() as u32);
         let mut run = |first, groups, is_ticketed: bool| {

@@ -5,10 +5,12 @@ use std::ops::Range;
 use crate::algo_support::Length;
 use crate::{ArgumentProblem, Error, Feature, Recorder, Result};
 
-/// The most elements or words that one kernel takes. It can then count a span past the last in a `u32`.
+/// The most elements or words that one kernel takes. The margin lets an index run a span past the last
+/// element and still fit a `u32`.
 const MAX_LEN: usize = (u32::MAX - (1 << 23) + 1) as usize;
 
-/// `len`, if one kernel can count so many of this argument of this operation.
+/// Returns `len` if one kernel can index that many elements. The error names this operation and
+/// this argument.
 pub(super) fn countable([operation, name]: [&str; 2], len: usize) -> Result<u32> {
     if len <= MAX_LEN {
         return Ok(len as u32);
@@ -23,9 +25,9 @@ fn has_addresses(r: &impl Recorder) -> bool {
     r.device().has(Feature::DeviceAddress) && r.device().has(Feature::Int64)
 }
 
-/// Cuts `length`, if it `may_be_cut` and must be, into parts that a kernel can take. It returns at least
-/// one, each with its own length. `bytes` is the size of an element, and `grain` a power of two that
-/// divides where each starts.
+/// Splits `length` into parts that a kernel can take, if it is too long and `may_be_cut`. It returns at
+/// least one part, each with its own length. `bytes` is the size of an element. Each part starts at a
+/// multiple of `grain`, which is a power of two.
 pub(super) fn parts<R: Recorder>(
     r: &R,
     length: &Length<R>,
@@ -45,7 +47,7 @@ pub(super) fn parts<R: Recorder>(
     (0..len).step_by(step).map(part).collect()
 }
 
-/// `len`, if one kernel can take that many `T`s, and count their words.
+/// Returns `len` if one kernel can take that many `T`s, and index their words.
 pub(super) fn checked_len<T>(
     r: &impl Recorder,
     operation: &str,
@@ -58,8 +60,8 @@ pub(super) fn checked_len<T>(
     countable([operation, name], len.saturating_mul(size_of::<T>().div_ceil(4))).map(|_| len as u32)
 }
 
-/// `len`, if one binding covers that many `T`s. A `u32` can then count their bytes, and kernels can
-/// count a little past their last word without overflow.
+/// Returns `len` if one binding covers that many `T`s. A `u32` can then count their bytes, and
+/// kernels can count a little past their last word without overflow.
 pub(super) fn within_range<T>(
     r: &impl Recorder,
     operation: &str,

@@ -1,4 +1,4 @@
-//! Shares work out among workgroups that need no word with each other.
+//! Divides work among workgroups that need not communicate.
 
 use crate::{Args, DeviceInfo, Recorder};
 
@@ -20,7 +20,7 @@ pub(super) struct Spans {
 }
 
 impl Spans {
-    /// What any workgroup's step divides.
+    /// A multiple of every workgroup's step.
     const UNIT: u32 = 16 * 512;
 
     /// At least one span and at most `most`.
@@ -32,7 +32,8 @@ impl Spans {
         self.len.div_ceil(self.span).max(1)
     }
 
-    /// Completes arguments that have a `len`, which may be less than its own.
+    /// Adds the spans to a call's arguments. Those have a `len` already, which may be less than
+    /// that of the spans.
     pub(super) fn cover<R: Recorder>(self, args: Args<'_, R>) -> Args<'_, R> {
         args.set("span", self.span).groups([self.count(), 1, 1])
     }

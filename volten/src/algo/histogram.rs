@@ -112,7 +112,8 @@ integers!(u32, i32);
 
 fn divide_integers(first: i64, last: i64, bins: u32) -> Option<Bins> {
     let width = u128::try_from(last - first).ok()? + 1;
-    // Too large by less than 2⁻⁶⁴, so a product is off by less than 1 / `width`: never a whole bin.
+    // The scale is too large by less than 2⁻⁶⁴, so a product is off by less than 1 / `width`, and
+    // never by a whole bin.
     let scale = (u128::from(bins) << 64).div_ceil(width);
     let scale = [64, 32, 0].map(|shift| (scale >> shift) as u32);
     Some(Bins { first: first as u32, last: last as u32, scale })
@@ -124,7 +125,7 @@ impl Divide for f32 {
     const EXPECTED: &str = "a rising range whose width, and its bins' widths, an `f32` can hold";
 
     fn divide(start: Bound<&Self>, end: Bound<&Self>, bins: u32) -> Option<Bins> {
-        // The kernel tells the two zeros apart, so an end that is zero takes in both.
+        // The kernel tells the two zeros apart, so an end that is zero must include both.
         let (low, first) = match start {
             Bound::Included(&low) => (low, if low == 0.0 { -0.0 } else { low }),
             Bound::Excluded(&low) => (low, low.next_up()),

@@ -8,7 +8,7 @@ use super::tuning::{Guess, Tuning};
 thread_local!(static FAULT: Cell<Option<InjectedFault>> = const { Cell::new(None) });
 thread_local!(static CHOICES: RefCell<Vec<(String, f64)>> = const { RefCell::new(Vec::new()) });
 
-/// What goes wrong for the tuned primitives. Not part of the stable API.
+/// A fault to inject into the tuned primitives. Not part of the stable API.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -32,8 +32,8 @@ impl InjectedFault {
         result
     }
 
-    /// The choices of this thread's first product under [`Self::ProductChoice`] since this was last asked, each
-    /// with its likely time.
+    /// Takes the choices of the first product that this thread has run under [`Self::ProductChoice`] since
+    /// the last call, each with its estimated time.
     pub fn product_choices() -> Vec<(String, f64)> {
         CHOICES.take()
     }

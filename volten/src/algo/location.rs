@@ -1,4 +1,4 @@
-//! Has an algorithm's errors name its caller.
+//! Makes an algorithm's errors name its caller.
 
 use std::panic::Location;
 

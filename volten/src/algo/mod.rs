@@ -2,15 +2,15 @@
 //! device. Those that take a closure, a `Counted` or a tuple need the feature `rust`. The others need no
 //! shader compiler.
 //!
-//! Arguments that do not fit each other give [`Error::Argument`](crate::Error::Argument).
+//! Arguments that do not fit each other fail with [`Error::Argument`](crate::Error::Argument).
 //!
 //! # Limits
 //!
-//! Sums, extremes, histograms, `reduce` and plain scans take any length. The others count in 32
+//! Sums, minima, maxima, histograms, `reduce` and plain scans take any length. The others index with 32
 //! bits, and take up to 2³² − 2²³ elements, or that many 4-byte words where they only move elements. On a
-//! device that lacks [`Feature::DeviceAddress`](crate::Feature::DeviceAddress) or 64-bit integers they
-//! take only its storage range, as matrix products and transposes do on any. More gives
-//! [`Error::Limit`](crate::Error::Limit).
+//! device that lacks [`Feature::DeviceAddress`](crate::Feature::DeviceAddress) or 64-bit integers, their
+//! inputs must fit its storage range. Those of matrix products and transposes must on every device. A
+//! longer input fails with [`Error::Limit`](crate::Error::Limit).
 
 mod built_in;
 mod chain;

@@ -19,9 +19,9 @@ pub(super) enum Kind {
     Floating,
 }
 
-/// What turns the bits of a number into an unsigned key that rises in some order: the bits that its sign turns
-/// round, those that are always turned round in its top word and in any other, and the top word of its largest
-/// magnitude that is no NaN.
+/// The masks that turn a number's bits into an unsigned key that sorts in some order: the bits to flip if its
+/// sign is set, those that are always flipped in its top word and in any other word, and the top word of its
+/// largest magnitude that is not a NaN.
 pub(super) type Ranking = [u32; 4];
 
 pub(super) const fn ranking<T: Ordered>(is_descending: bool) -> Ranking {
@@ -36,7 +36,7 @@ pub(super) const fn ranking<T: Ordered>(is_descending: bool) -> Ranking {
 /// How a number is compared.
 pub(super) trait Ordered: Element {
     const KIND: Kind;
-    /// What no other loses to in an ascending order, and in a descending one.
+    /// The value that comes last in ascending order, and in descending order.
     const LAST: [Self; 2];
     /// The top 32 bits of a float's infinity.
     const INFINITY: u32;
@@ -124,7 +124,7 @@ impl<T: Ordered> Lanes for T {
     type Wide = T::Wide;
 }
 
-/// Functions that give a variant of `sweep.comp` with its `THREADS * ITEMS`.
+/// Defines functions that return a variant of `sweep.comp` with its `THREADS * ITEMS`.
 macro_rules! by_width {
     ($($name:ident: $wide:ident = $wide_tile:expr, $narrow:ident = $narrow_tile:expr;)*) => {$(
         fn $name(width: Width) -> (Loaded, u32) {

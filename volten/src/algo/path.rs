@@ -7,7 +7,7 @@ use crate::{DeviceInfo, Feature, Vendor};
 pub(super) enum Path {
     /// Subgroups, and single passes in which tiles look back at earlier ones.
     Tuned(Tuning),
-    /// Only what every device has, and no word between the workgroups of a dispatch.
+    /// Only what every device has, and no communication between the workgroups of a dispatch.
     Portable,
 }
 
@@ -34,8 +34,8 @@ impl Path {
             return Self::Portable;
         }
         let is_nvidia = device.vendor == Vendor::Nvidia;
-        // Narrow kernels are right at any size from 4 to 64, whatever was stated. Wide ones are not,
-        // so they are for hardware that has no smaller size.
+        // Narrow kernels are correct at any subgroup size from 4 to 64, whatever the device reports.
+        // Wide ones are not, so they are for hardware that has no smaller size.
         let is_wide =
             is_nvidia && limits.min_subgroup_size >= 32 && limits.max_shared_bytes >= 48 << 10;
         let serves_in_order = is_nvidia || device.vendor == Vendor::Mesa;

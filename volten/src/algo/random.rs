@@ -11,7 +11,7 @@ use super::grid::{THREADS, rows_of};
 use super::location::here;
 use crate::{Buffer, Gpu, Kernel, Param, Planner, Recorder, Result, Shape, Slice, args};
 
-/// The generator for your own WGSL kernels, to give to a builder's `helper` or to
+/// The generator for your own WGSL kernels, to pass to a builder's `helper` or to
 /// [`Shader::include`](crate::Shader::include).
 ///
 /// | Function | Result |
@@ -38,8 +38,8 @@ pub const PHILOX_WGSL: &str = volten_shaders::PHILOX_WGSL;
 /// The functions of [`PHILOX_WGSL`], in GLSL.
 pub const PHILOX_GLSL: &str = volten_shaders::PHILOX_GLSL;
 
-/// What chooses a sequence of random numbers: a `u64`, or a buffer of one. A plan that takes it as a
-/// [`Param`] gets new numbers on each run without recording again.
+/// The seed of a sequence of random numbers: a `u64`, or a buffer of one `u64`. A plan that takes it
+/// as a [`Param`] gets new numbers on each run without recording again.
 #[derive(Debug)]
 pub struct Seed<'a, R: Recorder = Gpu>(Key<'a, R>);
 
@@ -73,8 +73,8 @@ impl<'a> From<&'a Param<u64>> for Seed<'a, Planner> {
     }
 }
 
-/// Random words, the same on every device. A longer buffer starts with a shorter one's, and
-/// different seeds, even consecutive ones, give independent sequences. They are not cryptographic.
+/// Random `u32`s, the same on every device. With one seed, a shorter buffer is a prefix of a longer one.
+/// Different seeds, even consecutive ones, produce independent sequences. They are not cryptographic.
 ///
 /// ```
 /// let gpu = volten::Gpu::new()?;
@@ -85,8 +85,8 @@ impl<'a> From<&'a Param<u64>> for Seed<'a, Planner> {
 ///
 /// # Errors
 ///
-/// If the result is over the [limit](super#limits), a buffer given as the seed has not one
-/// element, or memory runs out.
+/// If the result is over the [limit](super#limits), a buffer given as the seed does not have
+/// exactly one element, or memory runs out.
 #[track_caller]
 pub fn random_bits<'a, R: Recorder>(
     r: &R,
@@ -101,8 +101,8 @@ pub fn random_bits<'a, R: Recorder>(
 ///
 /// # Errors
 ///
-/// If the result is over the [limit](super#limits), a buffer given as the seed has not one element, or
-/// memory runs out.
+/// If the result is over the [limit](super#limits), a buffer given as the seed does not have exactly
+/// one element, or memory runs out.
 #[track_caller]
 pub fn random_uniform<'a, R: Recorder>(
     r: &R,
@@ -117,8 +117,8 @@ pub fn random_uniform<'a, R: Recorder>(
 ///
 /// # Errors
 ///
-/// If the result is over the [limit](super#limits), a buffer given as the seed has not one element, or
-/// memory runs out.
+/// If the result is over the [limit](super#limits), a buffer given as the seed does not have exactly
+/// one element, or memory runs out.
 #[track_caller]
 pub fn random_normal<'a, R: Recorder>(
     r: &R,

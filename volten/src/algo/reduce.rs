@@ -1,4 +1,5 @@
-//! Sums, dot products and extremes. A slice runs on a precompiled instance of the template for `reduce`.
+//! Sums, dot products, minima and maxima. A slice runs on a precompiled instance of the template for
+//! `reduce`.
 
 use std::ops::Range;
 
@@ -60,8 +61,8 @@ impl<T: Number> Reduces for T {
     }
 }
 
-/// The sum of `input`, as a buffer of one element. Integers wrap round, and `f16`s are added as `f32`s.
-/// Floats give the same bits in every run on one device.
+/// The sum of `input`, as a buffer of one element. Integers wrap around, and `f16`s are added as
+/// `f32`s. Floats produce the same bits in every run on one device.
 ///
 /// ```
 /// let gpu = volten::Gpu::new()?;
@@ -72,7 +73,7 @@ impl<T: Number> Reduces for T {
 ///
 /// # Errors
 ///
-/// If the device lacks the type, a closure in `input` does what the device cannot, or memory runs out.
+/// If the device lacks the type, the device cannot run a closure in `input`, or memory runs out.
 #[track_caller]
 pub fn sum<'a, T: Reducible, R: Recorder>(
     r: &R,
@@ -91,8 +92,8 @@ pub fn sum<'a, T: Reducible, R: Recorder>(
 ///
 /// # Errors
 ///
-/// If their lengths differ, only `b` is `Counted`, the device lacks the type, a closure in an input does
-/// what the device cannot, or memory runs out.
+/// If their lengths differ, only `b` is `Counted`, the device lacks the type, the device cannot run a
+/// closure in an input, or memory runs out.
 #[track_caller]
 pub fn dot<'a, 'b, T: Number, R: Recorder>(
     r: &R,
@@ -146,8 +147,8 @@ fn add_up<T: Summand, R: Recorder>(r: &R, items: Slice<'_, T, R>) -> Result<Buff
     )
 }
 
-/// Runs an instance that joins `len` items of type `I` as `T`s, and returns a `U`. `own` has its own arguments
-/// for a part of the items.
+/// Runs an instance that reduces `len` items of type `I` as `T`s, and returns a `U`. `own` supplies the
+/// instance's own arguments for a part of the items.
 fn reduce<'a, I, T, U: Element, R: Recorder>(
     r: &R,
     kernel: &Kernel,
@@ -172,12 +173,12 @@ fn reduce<'a, I, T, U: Element, R: Recorder>(
 
 /// The least element of `input`, as a buffer of one element, or of none if `input` is empty.
 ///
-/// As with [`f32::min`], it is a NaN only if all elements are. −0.0 is less than 0.0. A `Counted` that
-/// turns out to be empty returns a NaN, or the greatest integer.
+/// As with [`f32::min`], it is a NaN only if all elements are. −0.0 is less than 0.0. For a `Counted`
+/// that turns out to be empty it is a NaN, or the greatest integer.
 ///
 /// # Errors
 ///
-/// If the device lacks the type, a closure in `input` does what the device cannot, or memory runs out.
+/// If the device lacks the type, the device cannot run a closure in `input`, or memory runs out.
 #[track_caller]
 pub fn min<'a, T: Reducible, R: Recorder>(
     r: &R,
@@ -186,11 +187,13 @@ pub fn min<'a, T: Reducible, R: Recorder>(
     here(|| extreme(r, "min", input, Order::Ascending))
 }
 
-/// The greatest element of `input`, by the rules of [`min`], turned round.
+/// The greatest element of `input`, as a buffer of one element, or of none if `input` is empty. It
+/// is a NaN only if all elements are, and 0.0 is greater than −0.0. For a `Counted` that turns out
+/// to be empty it is a NaN, or the least integer.
 ///
 /// # Errors
 ///
-/// If the device lacks the type, a closure in `input` does what the device cannot, or memory runs out.
+/// If the device lacks the type, the device cannot run a closure in `input`, or memory runs out.
 #[track_caller]
 pub fn max<'a, T: Reducible, R: Recorder>(
     r: &R,
@@ -199,8 +202,8 @@ pub fn max<'a, T: Reducible, R: Recorder>(
     here(|| extreme(r, "max", input, Order::Descending))
 }
 
-/// The index of the first element that is the [`min`] of `input`, as a buffer of one element, or
-/// of none if `input` is empty. A `Counted` that turns out to be empty gives `u32::MAX`.
+/// The index of the first element that is the [`min`] of `input`, as a buffer of one element, or of
+/// none if `input` is empty. For a `Counted` that turns out to be empty it is `u32::MAX`.
 ///
 /// ```
 /// let gpu = volten::Gpu::new()?;
@@ -211,8 +214,8 @@ pub fn max<'a, T: Reducible, R: Recorder>(
 ///
 /// # Errors
 ///
-/// If `input` is over the [limit](super#limits), the device lacks the type, a closure in `input` does what
-/// the device cannot, or memory runs out.
+/// If `input` is over the [limit](super#limits), the device lacks the type, the device cannot run a
+/// closure in `input`, or memory runs out.
 #[track_caller]
 pub fn argmin<'a, T: Number, R: Recorder>(
     r: &R,
@@ -221,12 +224,12 @@ pub fn argmin<'a, T: Number, R: Recorder>(
     here(|| place_of_extreme(r, "argmin", input, Order::Ascending))
 }
 
-/// As [`argmin`], for the [`max`].
+/// As [`argmin`], but the index of the first element that is the [`max`].
 ///
 /// # Errors
 ///
-/// If `input` is over the [limit](super#limits), the device lacks the type, a closure in `input` does what
-/// the device cannot, or memory runs out.
+/// If `input` is over the [limit](super#limits), the device lacks the type, the device cannot run a
+/// closure in `input`, or memory runs out.
 #[track_caller]
 pub fn argmax<'a, T: Number, R: Recorder>(
     r: &R,

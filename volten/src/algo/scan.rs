@@ -9,7 +9,7 @@ use crate::algo_support::Source;
 use crate::{Buffer, Recorder, Result};
 
 /// For each element of `input`, the sum of it and all before it. The result has the shape of
-/// `input`. Integers wrap round. Floats give the same bits in every run on one device.
+/// `input`. Integers wrap around. Floats produce the same bits in every run on one device.
 ///
 /// ```
 /// let gpu = volten::Gpu::new()?;
@@ -21,8 +21,8 @@ use crate::{Buffer, Recorder, Result};
 ///
 /// # Errors
 ///
-/// If `input` is `Counted`, for which there is `scan`, the device lacks the type, a closure in `input` does
-/// what the device cannot, or memory runs out.
+/// If `input` is `Counted` (use `scan` for that), the device lacks the type, the device cannot run a
+/// closure in `input`, or memory runs out.
 #[track_caller]
 pub fn inclusive_scan<'a, T: Number, R: Recorder>(
     r: &R,
@@ -35,8 +35,8 @@ pub fn inclusive_scan<'a, T: Number, R: Recorder>(
 ///
 /// # Errors
 ///
-/// If `input` is `Counted`, for which there is `scan`, the device lacks the type, a closure in `input` does
-/// what the device cannot, or memory runs out.
+/// If `input` is `Counted` (use `scan` for that), the device lacks the type, the device cannot run a
+/// closure in `input`, or memory runs out.
 #[track_caller]
 pub fn exclusive_scan<'a, T: Number, R: Recorder>(
     r: &R,

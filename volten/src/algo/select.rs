@@ -63,7 +63,7 @@ impl Selects for u8 {
 ///
 /// # Errors
 ///
-/// If the lengths differ, the size of `T` is no multiple of 4 bytes or is over 1,024, `input` is
+/// If the lengths differ, the size of `T` is not a multiple of 4 bytes or is over 1,024, `input` is
 /// over the [limit](super#limits), or memory runs out.
 #[track_caller]
 pub fn select<'a, 'b, T: Pod, F: Flag, R: Recorder>(
@@ -73,7 +73,7 @@ pub fn select<'a, 'b, T: Pod, F: Flag, R: Recorder>(
 ) -> Result<(Buffer<T, R>, Buffer<u32, R>)> {
     here(|| {
         let selection = Selection::new(r, "select", input.into(), flags.into())?;
-        // SAFETY: each element is either kept or zeroes a place.
+        // SAFETY: each input element writes one output element, either itself or a zero.
         let mut kept = unsafe { r.uninit(selection.len as usize) }?;
         let count = selection.run(r, kept.as_mut_slice().cast()?, Rest::Zeroed)?;
         Ok((kept, count))
@@ -85,7 +85,8 @@ pub fn select<'a, 'b, T: Pod, F: Flag, R: Recorder>(
 ///
 /// # Errors
 ///
-/// If `output` is not as long as `input`, and as there.
+/// If `flags` or `output` is not as long as `input`, the size of `T` is not a multiple of 4 bytes
+/// or is over 1,024, `input` is over the [limit](super#limits), or memory runs out.
 #[track_caller]
 pub fn select_into<'a, 'b, 'c, T: Pod, F: Flag, R: Recorder>(
     r: &R,

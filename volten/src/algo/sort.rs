@@ -19,11 +19,11 @@ use super::words::cleared;
 use crate::algo_support::{Length, SourceMut};
 use crate::{Args, Buffer, Feature, Kernel, Recorder, Result, Slice, SliceMut, args};
 
-/// Each workgroup that counts digits ends with an atomic for each, so there are not many more than
-/// run at once.
+/// Each workgroup that counts digits ends with an atomic for each digit, so there should not be
+/// many more workgroups than run at once.
 const MOST_SPANS: u32 = 1024;
 
-/// A count in `look_back.glsl` has 30 bits, and takes in the keys that fill up the last tile.
+/// A count in `look_back.glsl` has 30 bits, and includes the keys that pad the last tile.
 const MAX_TUNED_LEN: usize = (1 << 30) - (1 << 14);
 
 /// The direction of a sort.
@@ -59,7 +59,7 @@ pub fn sort<'a, K: Number, R: Recorder>(
     order: Order,
 ) -> Result<()> {
     here(|| {
-        // SAFETY: only the keys that count are moved among those.
+        // SAFETY: only the keys below the count are moved, and they stay below it.
         let (keys, len) = unsafe { keys.with_length() };
         checked_len::<K>(r, "sort", "keys", keys.len())?;
         Sort::of::<K>(r, &len, order).keys::<K::Bits>(keys.cast()?)
@@ -81,9 +81,9 @@ pub fn sort<'a, K: Number, R: Recorder>(
 ///
 /// # Errors
 ///
-/// If the lengths differ, either is `Counted` and the other does not share its count, the size of `V` is no
-/// multiple of 4 bytes or is over 1,024, either is over the [limit](super#limits), or there is no memory
-/// for a copy of both.
+/// If the lengths differ, either is `Counted` and the other does not share its count, the size of `V` is
+/// not a multiple of 4 bytes or is over 1,024, either is over the [limit](super#limits), or there is no
+/// memory for a copy of both.
 #[track_caller]
 pub fn sort_pairs<'a, 'b, K: Number, V: Pod, R: Recorder>(
     r: &R,
@@ -92,7 +92,7 @@ pub fn sort_pairs<'a, 'b, K: Number, V: Pod, R: Recorder>(
     order: Order,
 ) -> Result<()> {
     here(|| {
-        // SAFETY: the two have one count, and only the pairs that count are moved among those.
+        // SAFETY: the two share one count. Only the pairs below it are moved, and they stay below it.
         let ((keys, len), (values, other)) = unsafe { (keys.with_length(), values.with_length()) };
         same_len("sort_pairs", ("keys", keys.len()), ("values", values.len()))?;
         if len.count().map(Arc::as_ptr) != other.count().map(Arc::as_ptr) {
@@ -122,7 +122,7 @@ impl<'a, R: Recorder> Sort<'a, R> {
         Self { r, length, kind: K::KIND, order, bits: 8 * size_of::<K>() as u32 }
     }
 
-    /// An ascending sort of unsigned keys that have only so many bits. It may leave the keys unsorted.
+    /// An ascending sort of unsigned keys that have only this many bits. It may leave the keys unsorted.
     #[cfg(feature = "rust")]
     pub(super) fn of_low_bits(r: &'a R, length: &'a Length<R>, bits: u32) -> Self {
         Self { r, length, kind: Kind::Unsigned, order: Order::Ascending, bits }
@@ -142,7 +142,7 @@ impl<'a, R: Recorder> Sort<'a, R> {
         self.bits.div_ceil(self.path::<B>().pick(8, 4)) % 2 == 1
     }
 
-    /// There is a `copy` of the values just if it [is odd](Self::is_odd).
+    /// There is a `copy` of the values exactly when the sort [is odd](Self::is_odd).
     pub(super) fn pairs<B: Bits>(
         self,
         mut keys: SliceMut<'_, u32, R>,
@@ -206,13 +206,13 @@ type Values<'a, R> = (SliceMut<'a, u32, R>, Option<Buffer<u8, R>>);
 impl<'a, R: Recorder> Sides<'a, R> {
     fn new(r: &R, (own, copy): Values<'a, R>) -> Result<Self> {
         let starts_in_spare = copy.is_some();
-        // SAFETY: the first pass writes all of it that counts.
+        // SAFETY: the first pass writes all of it below the count.
         let spare = copy.map_or_else(|| unsafe { r.uninit(4 * own.len()) }, Ok)?;
         Ok(Self { own, spare, starts_in_spare })
     }
 
     /// Adds the side that `pass` reads and the one that it writes, as `T`s.
-    fn lend<'b, T: Pod>(
+    fn add_to<'b, T: Pod>(
         &'b mut self,
         args: Args<'b, R>,
         [from, to]: [&str; 2],
@@ -287,7 +287,7 @@ impl<'a, R: Recorder> Sorter<'a, R> {
         })
     }
 
-    /// Runs a pass for each digit of so many bits.
+    /// Runs a pass for each digit of this many bits.
     fn run_passes(
         &mut self,
         bits: u32,
@@ -301,12 +301,12 @@ impl<'a, R: Recorder> Sorter<'a, R> {
         args! { kind: kind as u32, descending: u32::from(order == Order::Descending) }
     }
 
-    /// The arguments that both paths give a pass, whose kernel reads keys as `B`s.
+    /// The arguments that are common to a pass of either path. Its kernel reads keys as `B`s.
     fn pass<B: Pod>(&mut self, pass: u32) -> Result<Args<'_, R>> {
         let args = self.ordering().set("pass", pass);
-        let args = self.keys.lend::<B>(args, ["keys", "sorted_keys"], pass)?;
+        let args = self.keys.add_to::<B>(args, ["keys", "sorted_keys"], pass)?;
         let Some(values) = &mut self.values else { return Ok(args) };
         let args = args.set("width", values.own.len() as u32 / self.len);
-        values.lend::<u32>(args, ["values", "sorted_values"], pass)
+        values.add_to::<u32>(args, ["values", "sorted_values"], pass)
     }
 }

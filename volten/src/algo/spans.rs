@@ -1,8 +1,8 @@
 //! Runs a kernel that reduces rows of neighbouring items. The device's side is `general/rows.rs`.
 //!
-//! A row is cut into spans, and a group of 1 to all of a workgroup's threads takes each, so that short rows
-//! keep the lanes busy and a long one the device. The spans depend on the lengths and the device alone, so
-//! floats are added in the same order in every run.
+//! A row is cut into spans. Each span is reduced by a group of threads, from one thread to a whole
+//! workgroup, so that short rows keep the lanes busy and a long row keeps the device busy. The spans depend
+//! on the lengths and the device alone, so floats are added in the same order in every run.
 
 use std::ops::Range;
 
@@ -13,18 +13,20 @@ use crate::{Buffer, Recorder, Result};
 
 /// Enough workgroups to keep a large device evenly busy.
 pub(super) const WANTED_SPANS: usize = 2048;
-/// There are only so many until each thread has so many quads, since each span ends in a ticket.
+/// There are at most `SHORT_SPANS` spans until each thread has `SHORT_QUADS` quads, since each span
+/// ends by taking a ticket.
 const SHORT_SPANS: usize = 256;
 const SHORT_QUADS: usize = 16;
 /// The items in a span, at least, so that the totals take under 1% of the memory.
 const MIN_SPAN: usize = 256;
-/// A row of so many quads for each thread is done sooner by one workgroup than by several that must meet.
+/// A row of up to this many quads a thread is done sooner by one workgroup than by several that must
+/// synchronise.
 const LONE_QUADS: usize = 4;
 /// The items that a thread takes, at most.
 pub(super) const MAX_ITEMS: usize = 512;
 
-/// The rows, the items in each and its spans, the items in a span, the threads in a group, and for a row that
-/// takes several dispatches, the spans before this one's and in all.
+/// The number of rows, the items in a row, the spans in a row, the items in a span and the threads in a
+/// group. Then, for a row that takes several dispatches, the spans before this dispatch and the spans in all.
 pub(super) type Layout = [u32; 7];
 
 /// The workgroups and the layout for `rows` of `width` items.
@@ -56,8 +58,8 @@ pub(super) struct Launch<'a, R: Recorder> {
     pub state: &'a mut Buffer<u32, R>,
 }
 
-/// Some rows. The last ends with `len`, and they must be fewer items than a kernel can count unless there is
-/// only one.
+/// Some rows, of which the last ends at `len`. Unless there is only one, a kernel must be able to index all
+/// their items.
 pub(super) struct Rows<'a, R: Recorder> {
     pub len: &'a Length<R>,
     pub width: usize,
@@ -69,7 +71,8 @@ impl<'a, R: Recorder> Rows<'a, R> {
         Self { len, width: len.capacity(), count: 1 }
     }
 
-    /// Has `launch` queue each dispatch. A total has so many `words`, and the widest element so many `bytes`.
+    /// Calls `launch` to queue each dispatch. `words` is the size of a total, and `bytes` that of the widest
+    /// element.
     pub(super) fn reduce(
         self,
         r: &R,

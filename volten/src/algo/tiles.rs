@@ -13,7 +13,7 @@ pub(super) struct Tiles<'a, R: Recorder> {
     pub len: u32,
     /// The shader's `TILE`.
     pub tile: u32,
-    /// The length and the number of tiles, if they are on the device. `len` is then the most.
+    /// The length and the number of tiles, if they are on the device. `len` is then an upper bound.
     pub counts: Option<[Slice<'a, u32, R>; 2]>,
 }
 
@@ -74,7 +74,8 @@ impl<R: Recorder> Tiles<'_, R> {
         firsts.try_for_each(|first| launch(first, most.min(count - first)))
     }
 
-    /// Runs a portable kernel twice: to leave `totals` counts a tile, and with those scanned.
+    /// Runs a portable kernel twice. The first run writes `totals` counts for each tile, and the
+    /// second reads their scan.
     pub(super) fn count_then_run(
         &self,
         totals: u32,

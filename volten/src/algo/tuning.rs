@@ -5,7 +5,7 @@ pub(super) struct Tuning {
     pub width: Width,
     /// Whether workgroups start in the order of their ids, so that they need no tickets.
     pub starts_in_order: bool,
-    /// How often a thread asks in vain for another tile's result before it does that work itself.
+    /// How often a thread polls for another tile's result before it does that work itself.
     pub patience: u32,
     pub guess: Guess,
 }

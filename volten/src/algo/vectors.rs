@@ -1,4 +1,4 @@
-//! What `sum`, `min` and `max` take beside numbers: `f16`, and vectors, lane by lane.
+//! What `sum`, `min` and `max` take besides numbers: `f16`, and vectors, lane by lane.
 
 use super::general::numbers::{extreme, sum};
 use super::number::{Lanes, Ordered};

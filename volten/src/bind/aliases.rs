@@ -1,4 +1,4 @@
-//! Lets any name at a binding stand for it.
+//! Lets any of the names at a binding bind it.
 //!
 //! A variable that the entry point does not use may be another entry point's, so it has an optional
 //! slot of its own unless its type is that of the one in use. A call that fills only such a slot
@@ -32,7 +32,7 @@ pub(super) fn find<'a>(
     }
 }
 
-/// The last name of a complete shader's variable, which tells its set and binding.
+/// The last name of a complete shader's variable, which spells its set and binding.
 fn place(kernel: &Kernel, target: Target) -> Option<&String> {
     let interface = kernel.interface();
     match target {

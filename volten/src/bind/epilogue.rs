@@ -20,8 +20,8 @@ pub(crate) fn unstored<T>(backend: &impl Backend, shape: Shape, is_mutable: bool
     Borrowed { view, owner: backend.id(), is_mutable, image_desc: None }
 }
 
-/// Checks two calls, and gives them to `backend`. The first writes an [`unstored`] result to its store hook, and
-/// the second reads that by element. If they cannot be linked, the result gets memory after all.
+/// Checks two calls, and hands them to `backend`. The first writes an [`unstored`] result to its store hook,
+/// and the second reads that by element. If they cannot be linked, the result gets memory after all.
 pub(crate) fn run_with_epilogue(
     backend: &impl Backend,
     [first, second]: [(&Kernel, &List); 2],

@@ -25,7 +25,7 @@ fn by_element(kernel: &Kernel) -> impl Iterator<Item = (usize, u64)> {
 }
 
 impl Call {
-    /// The calls that must stand for it, if it cannot run whole.
+    /// The calls that replace it, if it cannot run as one.
     pub(super) fn in_parts(
         &self,
         kernel: &Kernel,
@@ -56,7 +56,7 @@ impl Call {
         (0..threads).step_by(step as usize).map(part).collect::<Result<_>>().map(Some)
     }
 
-    /// Has the kernel reach each buffer that is over the storage range by its address.
+    /// Makes the kernel reach each buffer that is over the storage range by its address.
     pub(super) fn address(&mut self, kernel: &Kernel, device: &DeviceInfo) -> Result<()> {
         self.addressed = self.oversized(kernel, &device.limits);
         for index in (0..self.buffers.len()).filter(|index| self.addressed >> index & 1 == 1) {
@@ -85,7 +85,7 @@ impl Call {
 }
 
 impl View {
-    /// Those of `len` elements from `first` that it has.
+    /// The part of the view that holds `len` elements from `first`, or as many of those as it has.
     fn elements(self, first: u64, len: u64, stride: u64) -> Self {
         let [start, end] = [first, first + len].map(|it| (it * stride).min(self.region.bytes));
         Self {

@@ -1,4 +1,4 @@
-//! Runs a call whose views a device cannot bind where they lie.
+//! Runs a call whose views a device cannot bind at their offsets.
 
 use volten_compiler::ADDRESS_ALIGNMENT;
 use volten_compiler::interface::Access;

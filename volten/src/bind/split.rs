@@ -1,4 +1,4 @@
-//! Runs a call that would outlast a watchdog as several dispatches.
+//! Runs a call that would outlast a watchdog timeout as several dispatches.
 
 use std::borrow::Cow;
 
@@ -9,7 +9,7 @@ use crate::kernel::Kernel;
 /// The most dispatches that one call becomes, whatever it says of its work.
 const MAX_PIECES: u64 = 1 << 14;
 
-/// Hands `call`, whose views are bindable, to `backend`: whole, or as runs of its workgroups.
+/// Hands `call`, whose views are bindable, to `backend`: whole, or as ranges of its workgroups.
 pub(super) fn dispatch<B: Backend>(backend: &B, kernel: &Kernel, call: &mut Call) -> Result<()> {
     let limits = &backend.info().limits;
     let pieces = call.work.div_ceil(limits.max_submission_work).min(MAX_PIECES) as u32;

@@ -38,7 +38,7 @@ pub struct Embedded {
 
 impl Embedded {
     /// # Safety
-    /// As for [`Kernel::from_bytes`].
+    /// The bytes must come from [`Kernel::to_bytes`].
     pub const unsafe fn new(bytes: &'static [u8]) -> Self {
         Self { bytes, kernel: OnceLock::new() }
     }
@@ -57,7 +57,7 @@ impl Embedded {
     }
 }
 
-/// A value without the padding at its end, which an array of it has and a block has not.
+/// A value without the padding at its end, which it has in an array but not in a block.
 ///
 /// # Panics
 /// If the value has fewer than `N` bytes.

@@ -1,4 +1,4 @@
-//! Compiles shaders ahead of time, and gives each a typed Rust function.
+//! Compiles shaders ahead of time, and generates a typed Rust function for each.
 //!
 //! A build script or the `volten` command does the compiling, through `Build`, which needs the
 //! feature `build`. The program includes the result with [`include_kernels!`], and links no

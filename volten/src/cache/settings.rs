@@ -1,7 +1,7 @@
 //! Where the cache is and how large it may grow.
 //!
-//! "Off" wins, whether the program or the environment says it. Otherwise the environment's folder
-//! comes before the program's, and that before the user's cache folder.
+//! The cache is off if either the program or the environment says so. Otherwise the environment's
+//! folder takes precedence over the program's, and that over the user's cache folder.
 
 use std::env;
 use std::ffi::OsString;

@@ -17,7 +17,7 @@ impl Gpu {
 pub struct MemoryReport(Vec<Holding>);
 
 impl MemoryReport {
-    /// One for each label, largest first.
+    /// A [`Holding`] for each label, largest first.
     pub fn holdings(&self) -> &[Holding] {
         &self.0
     }

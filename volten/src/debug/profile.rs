@@ -35,7 +35,7 @@ impl Gpu {
     }
 }
 
-/// Has its `Gpu` time all work for as long as it lives. [`Gpu::profiler`] makes one.
+/// Makes its `Gpu` time all work for as long as it lives. [`Gpu::profiler`] returns one.
 #[derive(Debug)]
 #[must_use = "timing stops when it is dropped"]
 pub struct Profiler {
@@ -44,7 +44,7 @@ pub struct Profiler {
 }
 
 impl Profiler {
-    /// Waits for the work queued so far, and returns the times of all since the profiler was made.
+    /// Waits for the work queued so far, and returns the times of all work since the profiler was made.
     ///
     /// # Errors
     ///
@@ -77,12 +77,12 @@ impl Profile {
         &self.events
     }
 
-    /// How many more there were. A `Gpu` keeps 1,048,576 at most.
+    /// How many events were dropped, since a `Gpu` keeps 1,048,576 at most.
     pub fn missed(&self) -> u64 {
         self.missed
     }
 
-    /// The events in the JSON of Chrome's traces, which Perfetto opens, with a track for each queue.
+    /// The events in Chrome's JSON trace format, which Perfetto opens, with a track for each queue.
     pub fn to_trace(&self) -> String {
         super::trace::Trace(&self.events).to_string()
     }

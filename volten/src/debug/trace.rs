@@ -1,4 +1,4 @@
-//! Events in the JSON of Chrome's traces.
+//! Events in Chrome's JSON trace format.
 
 use std::fmt::{self, Write};
 

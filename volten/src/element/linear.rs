@@ -18,8 +18,8 @@ use super::{Element, Form, Layout, Number};
 #[allow(clippy::exhaustive_structs)] // Its layout is its purpose.
 pub struct Vector<T, const N: usize>(pub [T; N]);
 
-/// `C` columns of `R` floats that a shader sees as a matrix, such as WGSL's `matCxR<f32>`. Both are
-/// two, three or four. It has no padding.
+/// `C` columns of `R` floats that a shader sees as a matrix, such as WGSL's `matCxR<f32>`. `C` and
+/// `R` are each two, three or four. It has no padding.
 ///
 /// ```
 /// let mut shear = volten::Matrix([[1.0f32, 0.0], [0.0, 1.0]]);

@@ -20,14 +20,14 @@ pub struct RawDevice {
     pub physical_device: u64,
     /// A `VkDevice` made from that.
     pub device: u64,
-    /// A `VkQueue` of it that can compute.
+    /// A `VkQueue` of it that supports compute.
     pub queue: u64,
     /// The index of that queue's family.
     pub queue_family: u32,
 }
 
 impl RawDevice {
-    /// The fields, in their order.
+    /// Makes one from its fields, in their order.
     pub fn new(
         instance: u64,
         physical_device: u64,
@@ -56,15 +56,16 @@ impl ForeignDevice {
         Self(device)
     }
 
-    /// Names features that were enabled, each with its extension. [`Feature::vulkan_name`] returns
-    /// their names in Vulkan. volten uses no others, but for subgroups, which need no enabling.
+    /// Names the features that the device was created with, each along with its extension.
+    /// [`Feature::vulkan_name`] returns their names in Vulkan. volten uses no other features,
+    /// except subgroups, which need no enabling.
     pub fn features(mut self, enabled: impl IntoIterator<Item = Feature>) -> Self {
         self.0.features.extend(enabled);
         self
     }
 
-    /// Gives the application's lock for the queue, as a function that takes the lock, calls what it
-    /// is given once, and lets go: `move |work| { let _held = lock.lock(); work() }`.
+    /// Sets the application's lock for the queue. It is a function that takes the lock, calls its
+    /// argument once, and unlocks: `move |work| { let _held = lock.lock(); work() }`.
     ///
     /// volten takes it to submit, so never call volten while holding it. Dropping is fine, except
     /// for the last owner of the `Gpu`.
@@ -80,7 +81,7 @@ impl ForeignDevice {
     }
 }
 
-/// Makes a `Gpu` on an application's device, with the settings of `builder` but for its choice of
+/// Makes a `Gpu` on an application's device, with the settings of `builder` except its choice of
 /// device and of validation. All its work goes to the one queue.
 ///
 /// # Errors
@@ -92,7 +93,7 @@ impl ForeignDevice {
 /// - The handles are as [`RawDevice`] describes them, and outlive the `Gpu` and all made from it.
 /// - The device was made with each feature named, and with `robustBufferAccess`,
 ///   `uniformBufferStandardLayout` and `subgroupBroadcastDynamicId` where it offers them.
-/// - Any other use of the queue holds the lock.
+/// - Any other use of the queue holds the [`queue_lock`](ForeignDevice::queue_lock).
 #[track_caller]
 pub unsafe fn adopt(builder: GpuBuilder, device: ForeignDevice) -> Result<Gpu> {
     here(|| {
@@ -101,8 +102,8 @@ pub unsafe fn adopt(builder: GpuBuilder, device: ForeignDevice) -> Result<Gpu> {
     })
 }
 
-/// Gives `work` the handles of the device and of its compute queue, which it may use until it
-/// returns. It must not call volten. The other handles are good for as long as the `Gpu` lives.
+/// Calls `work` with the handles of the device and of its compute queue. `work` may use the queue until it
+/// returns, and must not call volten. The other handles stay valid for as long as the `Gpu` lives.
 pub fn with_device<T>(gpu: &Gpu, work: impl FnOnce(RawDevice) -> T) -> T {
     let device = gpu.context().device();
     device.with_queue(QueueKind::Compute, |queue| {

@@ -13,13 +13,14 @@ use crate::report::Caller;
 use crate::resource::buffer::Buffer;
 use crate::resource::gpu::Gpu;
 
-/// What an importer must know of shared memory, beside its file descriptor.
+/// What an importer must know of shared memory, besides its file descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryInfo {
-    /// That of its device, as in [`DeviceInfo::uuid`](crate::DeviceInfo::uuid) and CUDA's `cuDeviceGetUuid`.
+    /// The UUID of its device, as in [`DeviceInfo::uuid`](crate::DeviceInfo::uuid) and CUDA's
+    /// `cuDeviceGetUuid`.
     pub device_uuid: [u8; 16],
-    /// That of its driver.
+    /// The UUID of its driver.
     pub driver_uuid: [u8; 16],
     /// The size of the buffer, which starts at offset 0.
     pub bytes: u64,
@@ -60,9 +61,9 @@ impl MemoryInfo {
 
 /// A new buffer of `len` zeros that others can import, with an opaque file descriptor of its memory.
 ///
-/// It is this `Gpu`'s until [`lend_buffer`](super::lend_buffer), and then the others' until
-/// [`reclaim_buffer`](super::reclaim_buffer). Its memory lives until all importers and the descriptor are gone too,
-/// and is outside the `Gpu`'s budget.
+/// This `Gpu` may use it until [`lend_buffer`](super::lend_buffer), and then the importers may until
+/// [`reclaim_buffer`](super::reclaim_buffer). Its memory lives until all importers and the descriptor are
+/// gone too, and is outside the `Gpu`'s budget.
 ///
 /// # Errors
 ///
@@ -95,8 +96,9 @@ pub fn export_buffer<T: Pod>(gpu: &Gpu, len: usize) -> Result<(Buffer<T>, OwnedF
 ///
 /// # Safety
 ///
-/// `fd` and `info` are those of one export. The result is lent: it is not used until
-/// [`reclaim_buffer`](super::reclaim_buffer), which follows the exporter's [`lend_buffer`](super::lend_buffer).
+/// `fd` and `info` must come from the same export. The buffer must not be used until
+/// [`reclaim_buffer`](super::reclaim_buffer), which must follow the exporter's
+/// [`lend_buffer`](super::lend_buffer).
 #[track_caller]
 pub unsafe fn import_buffer<T: Pod>(gpu: &Gpu, fd: OwnedFd, info: MemoryInfo) -> Result<Buffer<T>> {
     here(|| {
@@ -113,7 +115,7 @@ pub unsafe fn import_buffer<T: Pod>(gpu: &Gpu, fd: OwnedFd, info: MemoryInfo) ->
             return Err(Error::Cast { bytes, name: std::any::type_name::<T>(), size, at });
         }
         let allocation = (info.allocation_bytes, info.memory_type);
-        // SAFETY: the caller answers for the export, and the UUIDs agree.
+        // SAFETY: the caller is responsible for the export, and the UUIDs agree.
         let raw = unsafe {
             volten_sys::Buffer::import(
                 gpu.context().device(),
@@ -141,7 +143,7 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    /// A new one whose value is 0, with an opaque file descriptor of it.
+    /// A new semaphore whose value is 0, with an opaque file descriptor for it.
     ///
     /// # Errors
     ///
@@ -153,7 +155,7 @@ impl Timeline {
         Ok((Self { raw: ManuallyDrop::new(raw), gpu: gpu.clone() }, fd))
     }
 
-    /// One that shares its value with another.
+    /// Imports a semaphore from its file descriptor.
     ///
     /// # Errors
     ///
@@ -171,7 +173,8 @@ impl Timeline {
         Ok(Self { raw: ManuallyDrop::new(raw), gpu: gpu.clone() })
     }
 
-    /// One of its values. Those that all sides signal must rise.
+    /// The semaphore at this value, to signal or wait for. The values that are signalled must
+    /// increase, whichever side signals them.
     pub fn at(&self, value: u64) -> Semaphore {
         Semaphore(self.raw.at(value))
     }

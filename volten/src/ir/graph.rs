@@ -26,7 +26,7 @@ pub(crate) struct Loop {
     pub positions: Range<usize>,
     /// At least 1.
     pub times: usize,
-    /// This slot and the later ones carry nothing from one pass to the next.
+    /// This slot and the later ones carry nothing from one iteration to the next.
     pub first_slot: usize,
     /// A word that the last operation may set, which ends the loop. All writes to earlier slots are then
     /// dispatches.
@@ -71,7 +71,7 @@ impl Graph {
         MemoryId(self.slots.len() as u32 - 1)
     }
 
-    /// Replaces the operations with those that there are, one or none for each, and returns their new positions.
+    /// Replaces each operation with a new one or with none, and returns their new positions.
     pub(crate) fn replace(
         &mut self,
         operations: impl Iterator<Item = Option<Operation<'static>>>,

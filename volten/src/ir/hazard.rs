@@ -151,7 +151,7 @@ impl Tracker {
         });
     }
 
-    /// Ends the current epoch, and gives it.
+    /// Ends the current epoch, and returns it.
     #[inline]
     pub(crate) fn end_epoch(&mut self) -> Epoch {
         self.now.0 += 1;

@@ -13,8 +13,8 @@ use crate::device::Stage;
 use crate::kernel::Kernel;
 use crate::report::Caller;
 
-/// A unit of a batch's weight, which is the least that an operation has, takes about as long as so many
-/// arithmetic operations.
+/// A batch's weight counts this many arithmetic operations as one unit. Every operation weighs at least
+/// one unit.
 pub(crate) const WORK_PER_WEIGHT: u64 = 1 << 20;
 
 /// Something to do to memory. None of its regions is empty. An eager call borrows its parts, so it
@@ -150,7 +150,7 @@ impl<'a> Operation<'a> {
         }
     }
 
-    /// Tells `visit` each region that it binds, and how it uses it if it does.
+    /// Calls `visit` with each region that it binds, and with its use of the region, if any.
     #[inline(always)]
     pub(crate) fn uses(&self, mut visit: impl FnMut(Region, Option<Use>)) {
         let Self::Dispatch { kernel, call } = self else { return self.transfer_uses(&mut visit) };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-/// The most ranges that a user tells apart, since each costs time in every later use.
+/// The most ranges that a user of the map should keep, since each costs time in every later use.
 pub(crate) const MAX_RANGES: usize = 2048;
 
 /// Sorted ranges that do not overlap. A byte in none of them has the default value.

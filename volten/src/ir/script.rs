@@ -29,7 +29,7 @@ pub(crate) struct Script {
     pub first_output: usize,
     pub first_block: usize,
     pub outputs: Vec<Form>,
-    /// The most memory that a run has for temporaries, beside its outputs.
+    /// The most memory that a run has for temporaries, besides its outputs.
     pub temporary_bytes: u64,
     /// How much more it may take. `None` if its blocks are too large, so that each temporary must be
     /// allocated when it is needed.
@@ -43,7 +43,7 @@ pub(crate) struct Script {
 pub(crate) struct Stretch {
     pub levels: Range<usize>,
     pub steps: Range<usize>,
-    /// As for a [`Loop`](super::Loop).
+    /// How many times it runs, as in a [`Loop`](super::Loop).
     pub times: usize,
     pub first_slot: usize,
     pub gate: Option<MemoryId>,
@@ -54,7 +54,7 @@ pub(crate) struct Stretch {
 pub(crate) struct Step {
     /// The level that does it, and the index there.
     pub done_at: (usize, usize),
-    /// Itself, if it has been fused.
+    /// The original operation, if it has been fused.
     pub unfused: Option<Operation<'static>>,
     /// Why it is not fused with what reads its result.
     pub obstacle: Option<Obstacle>,
@@ -64,11 +64,11 @@ pub(crate) struct Step {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Obstacle {
     SwitchedOff,
-    /// It is no function that can be linked.
+    /// The writer is not a function that can be linked.
     Writer,
-    /// The reader is none, and has no hook for the result.
+    /// The reader is not such a function, and has no hook for the result.
     Reader,
-    /// It writes other than one element a thread.
+    /// It does not write exactly one element a thread.
     Stored,
     /// Several dispatches read the result.
     Shared,
@@ -164,7 +164,7 @@ impl Script {
         })
     }
 
-    /// Those of one stretch.
+    /// The operations of one stretch.
     pub(crate) fn operations_of(
         &self,
         stretch: &Stretch,
@@ -187,7 +187,7 @@ impl Script {
         self.memory[self.first_block..].iter().filter_map(|block| block.contents.as_ref())
     }
 
-    /// About how much of the host's memory it takes, without those.
+    /// About how much of the host's memory it takes, without its constants.
     pub(crate) fn host_bytes(&self) -> usize {
         let unfused = self.steps.iter().filter_map(|step| step.unfused.as_ref());
         let operations = self.operations().chain(unfused).map(Operation::host_bytes);

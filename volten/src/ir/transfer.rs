@@ -1,5 +1,5 @@
-//! Copies and fills that a kernel does. Unlike a transfer it can be called off by the device, and NVIDIA's
-//! runs at up to four times the speed.
+//! Copies and fills that a kernel does. Unlike a transfer command, a kernel can be cancelled by the
+//! device, and on NVIDIA it is up to four times faster.
 
 use std::borrow::Cow;
 
@@ -16,7 +16,7 @@ use crate::report::Activity;
 const THREADS: u32 = 128;
 const WORDS: u32 = 8 * THREADS;
 
-/// The region from the last place before it at which a binding can start.
+/// The region, extended back to the nearest offset at which a binding can start.
 fn covering(region: Region, limits: &Limits) -> Region {
     let skipped = region.offset % limits.storage_alignment.max(4);
     Region { offset: region.offset - skipped, bytes: region.bytes + skipped, ..region }

@@ -11,8 +11,8 @@ use crate::error::Result;
 
 /// The bytes of [`Kernel::to_bytes`], as a field of anything that serde reads or writes.
 ///
-/// They are inert: deserialising is safe and checks only their number, and [`load`](Self::load)
-/// is `unsafe`.
+/// They are inert: deserialising is safe and checks only their length, and [`load`](Self::load) is
+/// `unsafe`.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct SavedKernel(Vec<u8>);
 
@@ -30,10 +30,13 @@ impl SavedKernel {
     /// Loads the kernel.
     ///
     /// # Errors
-    /// As [`Kernel::from_bytes`].
+    /// [`Error::Damaged`](crate::Error::Damaged) if the bytes are cut short, changed, or not a
+    /// saved kernel; [`Error::LaterFormat`](crate::Error::LaterFormat) if only a later release can
+    /// read them; [`Error::Limit`](crate::Error::Limit) if there are more than 64 MiB.
     ///
     /// # Safety
-    /// As [`Kernel::from_bytes`]: whoever wrote what was deserialised must be trusted.
+    /// The bytes must come from [`Kernel::to_bytes`], so you must trust whoever wrote what was
+    /// deserialised. Forged bytes can hold code that reaches outside its buffers.
     #[track_caller]
     pub unsafe fn load(&self) -> Result<Kernel> {
         // SAFETY: the caller makes the same promise.

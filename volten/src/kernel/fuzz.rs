@@ -1,4 +1,4 @@
-//! Takes any bytes through all that the host does with a kernel. None reaches a driver.
+//! Runs arbitrary bytes through everything that the host does with a kernel. None reaches a driver.
 
 use volten_compiler::interface::{Probes, Variant};
 use volten_compiler::{Code, Program, Shader, Trust};
@@ -15,7 +15,7 @@ const MAGIC_NUMBER: u32 = 0x0723_0203;
 ///
 /// # Panics
 ///
-/// If volten does, or the kernel saves to other bytes.
+/// If volten panics, or the kernel saves to other bytes.
 pub fn saved(bytes: &[u8]) -> bool {
     let bytes = sealed(bytes);
     let Ok(kernel) = Program::from_bytes(&bytes).map(Kernel::new) else { return false };
@@ -48,7 +48,7 @@ fn sealed(bytes: &[u8]) -> Vec<u8> {
 ///
 /// # Panics
 ///
-/// If volten does, or cannot load the kernel once it is saved.
+/// If volten panics, or cannot load the kernel once it is saved.
 pub fn spirv(bytes: &[u8]) -> bool {
     let start = bytes.windows(4).position(|word| word == MAGIC_NUMBER.to_le_bytes());
     let end = bytes.len() - start.filter(|&at| at > 0).map_or(0, |_| CHECKSUM_BYTES);

@@ -23,7 +23,7 @@ impl KernelId {
         SLOTS.lock().0[self.slot] == self.serial
     }
 
-    /// How many kernels this process has dropped. While it stands still, none has died.
+    /// How many kernels this process has dropped. While this is unchanged, no kernel has died.
     #[inline]
     pub(crate) fn deaths() -> u64 {
         DROPPED.load(Ordering::Acquire)

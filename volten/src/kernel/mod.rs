@@ -106,7 +106,7 @@ impl Kernel {
     }
 
     /// The same kernel, which [checked mode](crate::GpuBuilder::checked) leaves alone. It is for
-    /// code that counts on a read past the end being zero, and on such a write being dropped.
+    /// code that relies on a read past the end being zero, and on such a write being dropped.
     ///
     /// [`to_bytes`](Self::to_bytes) does not save this setting.
     #[must_use]
@@ -114,9 +114,9 @@ impl Kernel {
         Self::with_settings(self.program().clone(), false, self.0.hooks.clone())
     }
 
-    /// The same kernel, in which a [`Plan`](crate::Plan) may compute the elements of `buffer` where
-    /// they are loaded, if a short value kernel makes them and nothing else needs them. They then
-    /// never reach memory. Results are the same, and it pays if each element is loaded about once.
+    /// The same kernel, in which a [`Plan`](crate::Plan) may compute the elements of `buffer` as they are
+    /// loaded, if a short value kernel makes them and nothing else needs them. They then never reach
+    /// memory. Results are the same, and it is faster if each element is loaded about once.
     ///
     /// [`to_bytes`](Self::to_bytes) does not save this setting.
     ///
@@ -134,7 +134,7 @@ impl Kernel {
     ///
     /// # Safety
     ///
-    /// The kernel loads as `coverage` says, or a plan leaves results unwritten.
+    /// The kernel must load as `coverage` says. Otherwise a plan leaves results unwritten.
     #[doc(hidden)]
     #[track_caller]
     pub unsafe fn with_covering_hook(&self, buffer: &str, coverage: Coverage) -> Result<Self> {
@@ -149,7 +149,8 @@ impl Kernel {
     ///
     /// # Errors
     ///
-    /// Unless the code only stores to it, and it holds numbers or vectors.
+    /// If the code does anything but store to the buffer, or the buffer holds anything but numbers
+    /// or vectors.
     #[doc(hidden)]
     #[track_caller]
     pub unsafe fn with_store_hook(&self, buffer: &str) -> Result<Self> {

@@ -9,7 +9,7 @@ impl Kernel {
     /// Saves the kernel, whatever its form, for [`from_bytes`](Self::from_bytes) to load on any
     /// machine, in this release or a later one, with no shader compiler.
     ///
-    /// The same kernel always gives the same bytes.
+    /// The same kernel always saves to the same bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.program().to_bytes()
     }
@@ -29,7 +29,7 @@ impl Kernel {
     /// ```
     ///
     /// # Errors
-    /// [`Error::Damaged`] if the bytes are cut short, changed, or no saved kernel;
+    /// [`Error::Damaged`] if the bytes are cut short, changed, or not a saved kernel;
     /// [`Error::LaterFormat`] if only a later release can read them; [`Error::Limit`] if there are
     /// more than 64 MiB.
     ///

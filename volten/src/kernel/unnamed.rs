@@ -8,7 +8,7 @@ use super::Kernel;
 use crate::error::{Error, Result};
 use crate::report::Caller;
 
-/// `plain`, and the caller's place. It may be saved, so it holds no absolute path.
+/// `plain`, followed by the caller's source location. It may be saved, so it holds no absolute path.
 pub(crate) fn name_at_caller(plain: &str, caller: Caller) -> String {
     caller.outside().map_or(plain.to_owned(), |location| {
         let path = Path::new(location.file());
@@ -27,7 +27,7 @@ pub(super) fn compile(
     let name = name_at_caller(PLAIN, caller);
     compile(&name).map(Kernel::new).map_err(|error| {
         let mut error = Error::from_compiler(error).or_at(caller);
-        // The line that follows this one is the shader's.
+        // The message puts the shader's own line number after this name, so it drops the Rust one.
         if let Error::Compile { file, .. } = &mut error
             && *file == name
         {

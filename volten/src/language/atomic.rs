@@ -29,7 +29,7 @@ use super::number::{Integer, Number};
 pub struct Atomic<T>(Mutex<T>);
 
 impl<T: Number> Atomic<T> {
-    /// One for the CPU.
+    /// Makes one, for running a kernel on the CPU.
     pub const fn new(value: T) -> Self {
         Self(Mutex::new(value))
     }
@@ -40,54 +40,54 @@ impl<T: Number> Atomic<T> {
         std::mem::replace(&mut value, new)
     }
 
-    /// Reads it.
+    /// Returns the value.
     pub fn load(&self) -> T {
         *self.0.lock()
     }
 
-    /// Writes it.
+    /// Sets the value.
     pub fn store(&self, value: T) {
         self.swap(value);
     }
 
-    /// Replaces it.
+    /// Sets the value, and returns the previous one.
     pub fn swap(&self, value: T) -> T {
         self.update(|_| value)
     }
 
-    /// Adds to it. An integer wraps round.
+    /// Adds to it. An integer wraps around.
     pub fn fetch_add(&self, value: T) -> T {
         self.update(|old| old.plus(value))
     }
 
-    /// Subtracts from it. An integer wraps round.
+    /// Subtracts from it. An integer wraps around.
     pub fn fetch_sub(&self, value: T) -> T {
         self.update(|old| old.minus(value))
     }
 
-    /// Lowers it to `value`.
+    /// Sets it to the minimum of itself and `value`.
     pub fn fetch_min(&self, value: T) -> T {
         self.update(|old| old.least(value))
     }
 
-    /// Raises it to `value`.
+    /// Sets it to the maximum of itself and `value`.
     pub fn fetch_max(&self, value: T) -> T {
         self.update(|old| old.greatest(value))
     }
 }
 
 impl<T: Integer> Atomic<T> {
-    /// Keeps the bits that `value` has too.
+    /// Bitwise AND with `value`.
     pub fn fetch_and(&self, value: T) -> T {
         self.update(|old| old & value)
     }
 
-    /// Sets the bits of `value`.
+    /// Bitwise OR with `value`.
     pub fn fetch_or(&self, value: T) -> T {
         self.update(|old| old | value)
     }
 
-    /// Flips the bits of `value`.
+    /// Bitwise XOR with `value`.
     pub fn fetch_xor(&self, value: T) -> T {
         self.update(|old| old ^ value)
     }
@@ -96,7 +96,7 @@ impl<T: Integer> Atomic<T> {
     ///
     /// # Errors
     ///
-    /// The value that it found, if that is another.
+    /// The value that it found, if that is not `current`.
     pub fn compare_exchange(&self, current: T, new: T) -> Result<T, T> {
         let old = self.update(|old| if old == current { new } else { old });
         if old == current { Ok(old) } else { Err(old) }

@@ -36,7 +36,8 @@ pub fn constant_of<T: ToConstant<M>, M>(value: &T) -> Constant {
     value.to_constant()
 }
 
-/// A type whose values the compiler can be told. `M` keeps apart the `impl`s that Rust takes to overlap.
+/// A type whose values can be passed to the compiler as constants. `M` keeps apart `impl`s that Rust
+/// would otherwise take to overlap.
 #[diagnostic::on_unimplemented(
     message = "a device cannot be told a constant `{Self}`",
     note = "use an `Element`, a `usize` or a `bool`, or an array, a slice, a tuple or an `Option` of those"

@@ -18,11 +18,11 @@ pub struct Grid<T> {
 }
 
 impl<T> Grid<T> {
-    /// One for the CPU, with x fastest.
+    /// Makes one, for running a kernel on the CPU. In `items`, x varies fastest.
     ///
     /// # Panics
     ///
-    /// Unless `shape` has as many places as there are `items`.
+    /// If the number of elements in `shape` is not the length of `items`.
     #[track_caller]
     pub fn new(shape: impl Into<Shape>, items: Vec<T>) -> Self {
         let shape = shape.into();
@@ -58,7 +58,7 @@ impl<T> Grid<T> {
         &self.items[..]
     }
 
-    /// The same, to change.
+    /// All elements, mutably, with x fastest.
     pub fn as_mut_slice(&mut self) -> &mut [T] {
         &mut self.items[..]
     }

@@ -51,8 +51,8 @@ impl<T: Copy> Items<T> {
     }
 }
 
-/// Calls `function` on the bits of `a` and `b`, 32 at a time, and returns the value that has its results
-/// for bits. Each number starts a word, and they come in the order in which `a` was given its fields.
+/// Calls `function` on the bits of `a` and `b`, 32 at a time, and returns the value whose bits are the
+/// results. Each number starts a word, and they come in the order in which `a` was given its fields.
 ///
 /// # Panics
 ///
@@ -72,7 +72,7 @@ pub fn zip_lanes<A, B, X, Y>(a: A, b: A, function: impl Fn(X, X) -> Y) -> B {
     intrinsic!(Lanes, function, a, b)
 }
 
-/// `a + b`, for any number type. Integers wrap round.
+/// `a + b`, for any number type. Integers wrap around.
 #[twin]
 pub fn add<T>(a: T, b: T) -> T {
     intrinsic!(Arithmetic(Binary::Add), a, b)
@@ -90,8 +90,8 @@ pub fn convert<A, B>(value: A) -> B {
     intrinsic!(Cast, value)
 }
 
-/// Makes every thread of the device see this one's earlier atomics on buffers before its later ones, and
-/// lets its later ones see what its earlier ones have heard of.
+/// A device-wide memory fence. Every thread sees this one's earlier atomics on buffers before its later
+/// ones, and its later atomics see all writes that its earlier ones have observed.
 pub fn fence() {}
 
 #[twin]
@@ -128,7 +128,7 @@ pub fn list<'a, T: 'a>(len: usize, element: impl FnMut(usize) -> T) -> &'a [T] {
     intrinsic!(Same, &all)
 }
 
-/// `(0..count).fold(start, step)` for a constant `count`, written out. So each step can return a [`list()`] of
+/// `(0..count).fold(start, step)` for a constant `count`, unrolled. So each step can return a [`list()`] of
 /// another length.
 pub fn chain<T>(count: usize, start: T, step: impl FnMut(T, usize) -> T) -> T {
     (0..count).fold(start, step)

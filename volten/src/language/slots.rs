@@ -139,7 +139,7 @@ pub trait HasTwin<G, M, D> {}
 #[derive(Debug)]
 pub struct Unmarked<const N: usize>;
 
-/// What no function is that comes to [`Unmarked`].
+/// A bound that fails for every function that falls back on [`Unmarked`].
 #[diagnostic::on_unimplemented(
     message = "this function cannot run on a device",
     label = "it has no `#[volten::function]`",

@@ -9,7 +9,7 @@ use volten_macros::twin;
 
 use super::number::{Integer, Number};
 
-/// Waits for the subgroup, and lets it see what each of its threads has written to shared memory.
+/// Waits for the subgroup, and makes each thread's writes to shared memory visible to the others.
 pub fn barrier() {}
 
 #[twin]
@@ -38,9 +38,9 @@ macro_rules! operations {
 operations! {
     /// The number of threads in a subgroup.
     Size: fn size() -> u32 = 1;
-    /// This thread's number in its subgroup.
+    /// This thread's index in its subgroup.
     Lane: fn lane() -> u32 = 0;
-    /// The number of this subgroup in its workgroup.
+    /// The index of this subgroup in its workgroup.
     Id: fn id() -> u32 = 0;
     /// The number of subgroups in a workgroup.
     Count: fn count() -> u32 = 1;
@@ -58,9 +58,9 @@ operations! {
     Shuffle: fn shuffle<T: Copy>(value: T, lane: u32) -> T = value;
     /// The `value` of the thread whose lane differs from this one's in the bits of `mask`.
     ShuffleXor: fn shuffle_xor<T: Copy>(value: T, mask: u32) -> T = value;
-    /// The `value` of the thread so many lanes before this one.
+    /// The `value` of the thread that is this many lanes lower.
     ShuffleUp: fn shuffle_up<T: Copy>(value: T, lanes: u32) -> T = value;
-    /// The `value` of the thread so many lanes after this one.
+    /// The `value` of the thread that is this many lanes higher.
     ShuffleDown: fn shuffle_down<T: Copy>(value: T, lanes: u32) -> T = value;
     /// The sum of the threads' values.
     Sum: fn sum<T: Number>(value: T) -> T = value;
@@ -70,11 +70,11 @@ operations! {
     Min: fn min<T: Number>(value: T) -> T = value;
     /// The greatest of the threads' values.
     Max: fn max<T: Number>(value: T) -> T = value;
-    /// The bits that every thread's value has.
+    /// The bitwise AND of the threads' values.
     And: fn and<T: Integer>(value: T) -> T = value;
-    /// The bits that any thread's value has.
+    /// The bitwise OR of the threads' values.
     Or: fn or<T: Integer>(value: T) -> T = value;
-    /// The bits that an odd number of the threads' values have.
+    /// The bitwise XOR of the threads' values.
     Xor: fn xor<T: Integer>(value: T) -> T = value;
     /// The sum for this thread and those before it.
     InclusiveSum: fn inclusive_sum<T: Number>(value: T) -> T = value;

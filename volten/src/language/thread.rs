@@ -1,11 +1,11 @@
-//! A thread's place.
+//! A thread's coordinates.
 
 use volten_macros::twin;
 
 use crate::shape::Shape;
 
-/// A thread's place. For this parameter a kernel's `call` and `run` take the thread count: a `usize`,
-/// a `[usize; 2]`, a `[usize; 3]`, a [`Shape`] or [`Threads`](crate::rust::Threads).
+/// A thread's coordinates. For this parameter a kernel's `call` and `run` take the thread count: a
+/// `usize`, a `[usize; 2]`, a `[usize; 3]`, a [`Shape`] or [`Threads`](crate::rust::Threads).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Thread {
     id: [usize; 3],
@@ -23,27 +23,27 @@ impl Thread {
         })
     }
 
-    /// Its place among all threads.
+    /// Its coordinates in the whole call: the global invocation id.
     pub fn id(self) -> [usize; 3] {
         self.id
     }
 
-    /// Its place along x.
+    /// Its x coordinate.
     pub fn x(self) -> usize {
         self.id[0]
     }
 
-    /// Its place along y.
+    /// Its y coordinate.
     pub fn y(self) -> usize {
         self.id[1]
     }
 
-    /// Its place along z.
+    /// Its z coordinate.
     pub fn z(self) -> usize {
         self.id[2]
     }
 
-    /// Its number among all threads, with x fastest.
+    /// Its linear index among all threads, with x fastest.
     pub fn index(self) -> usize {
         self.id[0] + self.count[0] * (self.id[1] + self.count[1] * self.id[2])
     }
@@ -53,23 +53,23 @@ impl Thread {
         self.count
     }
 
-    /// False in a surplus thread, which fills up a workgroup and runs only in a kernel with barriers or
+    /// False in a surplus thread, which pads a workgroup and runs only in a kernel with barriers or
     /// subgroup operations. Its `#[each]` elements are zero, and its writes to buffers are dropped.
     pub fn in_range(self) -> bool {
         true
     }
 
-    /// Its place in its workgroup.
+    /// Its coordinates in its workgroup: the local invocation id.
     pub fn local_id(self) -> [usize; 3] {
         [0; 3]
     }
 
-    /// Its number in its workgroup, with x fastest.
+    /// Its linear index in its workgroup, with x fastest.
     pub fn local_index(self) -> usize {
         0
     }
 
-    /// The place of its workgroup.
+    /// The coordinates of its workgroup.
     pub fn workgroup_id(self) -> [usize; 3] {
         self.id
     }

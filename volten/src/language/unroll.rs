@@ -1,9 +1,10 @@
-//! A loop that is written out.
+//! An unrolled loop.
 
 use volten_macros::twin;
 
-/// Calls `body` on each index below `count`, as `for` would. On a device each call is a copy of the code with
-/// its index as a constant. So arrays that it indexes stay in registers, and a branch on it costs nothing.
+/// Calls `body` on each index below `count`, as `for` would. On a device the loop is unrolled: each call is a
+/// copy of the code with its index as a constant. So arrays that it indexes stay in registers, and a branch
+/// on it costs nothing.
 ///
 /// `count` must be known when the kernel is compiled: from literals, constants and `#[constant]` parameters,
 /// through variables that are not `mut`.

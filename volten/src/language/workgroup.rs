@@ -23,13 +23,14 @@ use volten_macros::twin;
 use super::items::scratch;
 use super::thread::Thread;
 
-/// Waits for the whole workgroup, and lets it see what each thread has written to shared memory.
+/// Waits for the whole workgroup, and makes each thread's writes to shared memory visible to the others.
 pub fn barrier() {}
 
 /// As [`barrier()`], for buffers and images too. It makes all the kernel's accesses to those slower.
 pub fn storage_barrier() {}
 
-/// The `value`s of the whole workgroup, joined by `op` in the order of the threads. Each thread gets it.
+/// Combines the `value`s of the whole workgroup with `op`, in the order of the threads. Every thread
+/// gets the result.
 ///
 /// `op` must be associative, and need not commute. A surplus thread counts as `identity`. Each call in
 /// the source takes shared memory for one `T` a thread.
@@ -49,8 +50,8 @@ pub fn exclusive_scan<T: Copy>(_value: T, identity: T, _op: impl Fn(T, T) -> T) 
 
 /// Puts each thread's `value` at its `index` in a slice, and returns what `read` makes of that.
 ///
-/// The slice has an element for each thread, and no two threads may give one index. Each call in the
-/// source takes shared memory for it.
+/// The slice has an element for each thread, and no two threads may pass the same index. Each call
+/// in the source takes shared memory for it.
 pub fn exchange<T: Copy, U>(_index: usize, value: T, read: impl FnOnce(&[T]) -> U) -> U {
     read(&[value])
 }

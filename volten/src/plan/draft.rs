@@ -1,8 +1,8 @@
 //! A graph while a builder adds to it: who holds each slot, and which operations only repeat earlier ones.
 //!
-//! In a loop, a slot that has been dropped is handed out again, as a `Gpu` would its memory. Each pass then
-//! makes the very operations that the first did, and is only counted. One that differs ends the loop there,
-//! so the graph always does just what the builder said.
+//! In a loop, a slot that has been dropped is handed out again, as a `Gpu` reuses its memory. Each
+//! iteration then has the same operations as the first, and is only counted. An iteration that differs ends
+//! the loop there, so the graph always does just what the builder said.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -14,7 +14,7 @@ pub(super) struct Draft {
     pub graph: Graph,
     /// For each slot.
     holdings: Vec<Holding>,
-    /// How many times a slot has been handed out, and the latest of those.
+    /// How many times a slot has been handed out, and the slots that were handed out last.
     clock: usize,
     latest: VecDeque<MemoryId>,
     rolling: Option<Rolling>,
@@ -36,17 +36,18 @@ pub(super) struct Mark {
     pub clock: usize,
 }
 
-/// A loop that is being noted down.
+/// A loop that is being recorded.
 struct Rolling {
     start: Mark,
-    /// How many slots a pass takes.
+    /// How many slots an iteration takes.
     period: usize,
     is_gated: bool,
-    /// After the first pass: the whole passes so far, and the operations of the next.
+    /// After the first iteration: the number of complete iterations, and the number of operations
+    /// of the next so far.
     repeated: Option<(usize, usize)>,
 }
 
-/// The most slots that one pass can take.
+/// The most slots that one iteration can take.
 const MAX_PERIOD: usize = 1 << 16;
 
 impl Draft {
@@ -79,8 +80,9 @@ impl Draft {
         id
     }
 
-    /// The slot that was handed out one pass ago, if it should be again. The first pass takes only those
-    /// that it was passed by the steps before it, so that all others have one writer, and can be fused away.
+    /// The slot that was handed out one iteration ago, if it should be reused. The first iteration reuses
+    /// only the slots that the steps before it passed on, so that all others have one writer, and can be
+    /// fused away.
     fn twin(&self) -> Option<MemoryId> {
         let Rolling { start, period, repeated, .. } = self.rolling.as_ref()?;
         let id = *self.latest.get(self.latest.len().checked_sub(*period)?)?;
@@ -96,7 +98,7 @@ impl Draft {
     pub(super) fn release(&mut self, id: MemoryId) {
         let (owners, slots) = (&mut self.holdings[id.index()].owners, self.graph.slots.len());
         *owners -= 1;
-        // The first pass has shown how long a slot is held.
+        // The first iteration has shown how long a slot is held.
         let dropped_at = &mut self.graph.slots[id.index()].dropped_at;
         if *owners == 0 && (self.rolling.is_none() || dropped_at.is_none()) {
             *dropped_at = Some(slots);
@@ -131,10 +133,11 @@ impl Draft {
     pub(super) fn push(&mut self, operation: Operation<'static>) {
         let len = self.graph.operations.len();
         if self.expected().is_some_and(|it| it.repeats(&operation))
-            && let Some(Rolling { start, repeated: Some((passes, done)), .. }) = &mut self.rolling
+            && let Some(Rolling { start, repeated: Some((iterations, done)), .. }) =
+                &mut self.rolling
         {
             *done = (*done + 1) % (len - start.operations);
-            *passes += usize::from(*done == 0);
+            *iterations += usize::from(*done == 0);
             return;
         }
         if self.expected().is_some() {
@@ -153,17 +156,17 @@ impl Draft {
         self.rolling.is_some()
     }
 
-    /// The first slot of the loop that is being noted down, if that has a gate.
+    /// The first slot of the loop that is being recorded, if that has a gate.
     pub(super) fn first_gated_slot(&self) -> Option<usize> {
         self.rolling.as_ref().filter(|it| it.is_gated).map(|it| it.start.slots)
     }
 
-    /// Starts the first pass of a loop, which is expected to take `period` slots.
+    /// Starts the first iteration of a loop, which is expected to take `period` slots.
     pub(super) fn start_loop(&mut self, period: usize, is_gated: bool) {
         self.rolling = Some(Rolling { start: self.mark(), period, is_gated, repeated: None });
     }
 
-    /// Ends the first pass, and the loop too if no other can be like it.
+    /// Ends the first iteration. It ends the loop too, if no later iteration can equal that one.
     pub(super) fn repeat_loop(&mut self) {
         let Some(start) = self.rolling.as_ref().map(|it| it.start) else { return };
         if self.keeps_any(start) || self.graph.operations.len() == start.operations {
@@ -173,7 +176,7 @@ impl Draft {
         }
     }
 
-    /// Ends the loop, if there is one, and notes down what there was of another pass.
+    /// Ends the loop, if there is one, and appends the operations of any incomplete iteration.
     pub(super) fn end_loop(&mut self) {
         let Some(Rolling { start, repeated, .. }) = self.rolling.take() else { return };
         for id in self.latest.iter().rev().take(self.clock - start.clock) {

@@ -20,19 +20,19 @@ impl Explanation {
         Self { name, script }
     }
 
-    /// The dispatches in one run, a fused one counting once. Here and below, a loop counts as often as it
-    /// can run.
+    /// The number of dispatches in one run. A fused dispatch counts once. In these counts a loop counts
+    /// for the most iterations that it can run.
     pub fn dispatches(&self) -> usize {
         self.total(|level| level.operations.iter().filter(|it| it.is_a_call()).count())
     }
 
-    /// The levels: groups of operations that do not depend on each other.
+    /// The number of levels, which are groups of operations that do not depend on each other.
     pub fn levels(&self) -> usize {
         self.total(|_| 1)
     }
 
-    /// The pipeline barriers between levels, of which those that run in one workgroup need none. A run may
-    /// need one more, to follow the work before it.
+    /// The number of pipeline barriers between levels. Levels that run in one workgroup need none. A run
+    /// may need one more, to follow the work before it.
     pub fn barriers(&self) -> usize {
         self.total(|level| level.barrier.is_needed().into())
     }
@@ -47,12 +47,13 @@ impl Explanation {
             .fold(0, |sum, it| sum.saturating_add(once(it).saturating_mul(it.times)))
     }
 
-    /// The operations that were dropped because nothing needs them.
+    /// The number of operations that were dropped because nothing needs them.
     pub fn pruned(&self) -> usize {
         self.script.pruned
     }
 
-    /// The memory that a run needs for temporaries, beside that of its outputs, which they may borrow.
+    /// The memory that a run needs for temporaries, besides its outputs. Temporaries may also use the
+    /// outputs' memory.
     pub fn temporary_bytes(&self) -> u64 {
         self.script.temporary_bytes
     }

@@ -1,6 +1,6 @@
 //! Brings a run's inputs and outputs to where a recording can bind them.
 //!
-//! One that cannot be bound where it lies goes through a stand-in. So does one that keeps turning up in new
+//! One that cannot be bound at its offset goes through a stand-in. So does one that keeps turning up in new
 //! blocks, so that one recording serves.
 
 use std::borrow::Cow;
@@ -13,11 +13,12 @@ use crate::ir::{Backend, FirstWriter, Memory, Operation, Port, Region, View};
 use crate::resource::gpu::Gpu;
 use crate::runtime::{BoundRegion, Claim, Lease};
 
-/// A port gets a stand-in after so many new places, and loses it if it stays among a few.
+/// A port gets a stand-in after it has moved to new memory more than `RESTLESS` times. It loses the
+/// stand-in if it stays among `FEW` regions.
 const RESTLESS: u8 = 12;
 const FEW: usize = 4;
 
-/// Larger buffers take turns in only a few blocks, and their copies may cost more than recording again.
+/// Larger buffers alternate among only a few blocks, and their copies may cost more than recording again.
 const MAX_RESTLESS_BYTES: u64 = 16 << 20;
 
 /// What a runner keeps for one input or output.
@@ -26,7 +27,7 @@ pub(super) struct Feed {
     /// If it has been given as a value: its memory, and what that holds.
     value: Option<(Memory<Gpu>, Vec<u8>)>,
     stand_in: Option<Lease>,
-    /// Its latest places, newest first.
+    /// Its latest regions, newest first.
     pub recent: VecDeque<BoundRegion>,
     moves: u8,
 }
@@ -48,7 +49,7 @@ pub(super) struct Fed {
 }
 
 impl Feed {
-    /// `is_known` says whether a recording has it in some place.
+    /// `is_known` says whether a recording has it in a given region.
     pub(super) fn input(
         &mut self,
         run: &mut Feeding<'_>,
@@ -71,7 +72,7 @@ impl Feed {
         Ok(fed)
     }
 
-    /// The same for an output. A stand-in takes in the padding.
+    /// The same for an output. A stand-in includes the padding.
     pub(super) fn output(
         &mut self,
         run: &mut Feeding<'_>,

@@ -16,7 +16,7 @@ pub struct Until<F> {
 }
 
 impl<F> Until<F> {
-    /// When `test` holds for what a step measured, or after `at_most` steps.
+    /// Stops when `test` holds for a step's measure, or after `at_most` steps.
     pub fn new<T>(at_most: usize, test: F) -> Self
     where
         F: FnMut(&[T]) -> bool,
@@ -24,7 +24,7 @@ impl<F> Until<F> {
         Self { test, every: 1, at_most }
     }
 
-    /// Makes the test only after every `steps` steps, and after the last. 0 counts as 1.
+    /// Runs the test only after every `steps` steps, and after the last. 0 counts as 1.
     #[must_use]
     pub fn every(self, steps: usize) -> Self {
         Self { every: steps.max(1), ..self }
@@ -56,8 +56,8 @@ impl Gpu {
     /// Applies `step` to `state` until what it measures passes a test. `step` returns the next state
     /// and the measure, such as a residual, and may run a [`Job`](crate::Job) or make plain calls.
     ///
-    /// The device never idles for a test: the steps up to the next one are queued first, and their
-    /// results are dropped if it passes. So `step` should change nothing but what it returns.
+    /// The device never idles for a test: the steps up to the next test are queued first, and their
+    /// results are dropped if this one passes. So `step` should change nothing but what it returns.
     ///
     /// ```
     /// # #[cfg(feature = "wgsl")] {
@@ -76,7 +76,8 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// The first that `step` returns. Also if memory runs out, a wait times out or the device is lost.
+    /// The first error that `step` returns. Also if memory runs out, a wait times out or the device is
+    /// lost.
     #[track_caller]
     pub fn repeat_until<S, T: Pod>(
         &self,

@@ -20,7 +20,8 @@ use crate::resource::gpu::Gpu;
 /// For how many sets of input shapes a job keeps temporaries and recordings.
 const RUNNERS: NonZero<usize> = NonZero::new(4).expect("it is not zero");
 
-/// For how many it keeps what it has compiled, and how much of the host's memory all but those few may take.
+/// For how many sets of input shapes it keeps compiled scripts, and how much host memory those that have no
+/// runner may take.
 const SCRIPTS: NonZero<usize> = NonZero::new(256).expect("it is not zero");
 const SCRIPT_BYTES: usize = 64 << 20;
 
@@ -53,15 +54,15 @@ impl<I: Ports, O: Outputs> Job<I, O> {
     /// Queues one run, and returns new buffers with its outputs. Like [`Gpu::run`], it does not wait:
     /// [`Gpu::wait`] does, and [`Gpu::read`] reads all outputs at once.
     ///
-    /// The first run for a set of input shapes calls the plan's builder and compiles the result. The
-    /// first for a set of buffers records a command buffer. Any other only submits it again. If the plan has a
-    /// [`loop_until`](crate::Recorder::loop_until), this returns only when that is nearly over.
+    /// The first run for a set of input shapes calls the plan's builder and compiles the result. The first
+    /// for a set of buffers records a command buffer. Any other run only submits that again. If the plan has
+    /// a [`loop_until`](crate::Recorder::loop_until), this returns only when that loop is nearly over.
     ///
     /// # Errors
     ///
-    /// What the builder returns, or [`Error::Plan`] if it panics. Also if an input belongs to another
-    /// `Gpu`, or is written but was passed read-only, if the device cannot run a kernel, and if memory runs
-    /// out or the device is lost.
+    /// The error that the builder returns, or [`Error::Plan`] if it panics. Also if an input belongs to
+    /// another `Gpu`, or is written but was passed read-only, if the device cannot run a kernel, and if
+    /// memory runs out or the device is lost.
     #[track_caller]
     pub fn run<'a>(&mut self, inputs: impl Inputs<'a, I>) -> Result<O::Buffers> {
         here(|| {
@@ -96,8 +97,8 @@ impl<I: Ports, O: Outputs> Job<I, O> {
     ///
     /// # Errors
     ///
-    /// What the builder returns, or [`Error::Plan`] if it panics. Also if an input belongs to another `Gpu`
-    /// or is written but was passed read-only, and if the device cannot run a kernel.
+    /// The error that the builder returns, or [`Error::Plan`] if it panics. Also if an input belongs to
+    /// another `Gpu` or is written but was passed read-only, and if the device cannot run a kernel.
     #[track_caller]
     pub fn prepare<'a>(&mut self, inputs: impl Inputs<'a, I>) -> Result<()> {
         here(|| {
@@ -107,13 +108,13 @@ impl<I: Ports, O: Outputs> Job<I, O> {
         })
     }
 
-    /// What a run on inputs of these shapes does. It builds and compiles the plan if need be, and
-    /// runs nothing.
+    /// Describes what a run on inputs of these shapes does. It builds and compiles the plan if need
+    /// be, and runs nothing.
     ///
     /// # Errors
     ///
-    /// What the builder returns, or [`Error::Plan`] if it panics. Also if an input belongs to another
-    /// `Gpu`, or is written but was passed read-only.
+    /// The error that the builder returns, or [`Error::Plan`] if it panics. Also if an input belongs
+    /// to another `Gpu`, or is written but was passed read-only.
     #[track_caller]
     pub fn explain<'a>(&mut self, inputs: impl Inputs<'a, I>) -> Result<Explanation> {
         here(|| {
@@ -122,7 +123,7 @@ impl<I: Ports, O: Outputs> Job<I, O> {
         })
     }
 
-    /// The script for these inputs, and what it gets for each of its own, checked against it.
+    /// The script for these inputs, and the argument for each of the script's inputs, checked against it.
     fn script(&mut self, mut items: Vec<Item>) -> Result<(Arc<Script>, Vec<Item>)> {
         let forms: Vec<_> = items.iter().map(Item::form).collect();
         let mut is_new = false;

@@ -44,7 +44,8 @@ impl LazyKernel {
     ///
     /// # Errors
     ///
-    /// What the function returns. It is then called again the next time.
+    /// The error that the function returns. An error is not cached, so the next `get` calls the
+    /// function again.
     #[track_caller]
     pub fn get(&self, device: &DeviceInfo) -> Result<Kernel> {
         here(|| {

@@ -28,7 +28,7 @@ use crate::resource::recorder::Recorder;
 /// How deep plans may nest. A plan that applies itself without end stops here.
 const MAX_DEPTH: usize = 64;
 
-/// Notes down the work of a plan's builder. Its methods are those of [`Recorder`], and act on
+/// Records the work of a plan's builder. Its methods are those of [`Recorder`], and act on
 /// [`Handle`](super::Handle)s as a `Gpu`'s do on buffers.
 #[derive(Clone)]
 pub struct Planner(Arc<Shared>);
@@ -123,7 +123,7 @@ impl Planner {
         Ok(Built { graph: notes.draft.graph, outputs: forms?, captured: notes.captured })
     }
 
-    /// A read-only handle of a buffer that exists already, such as weights, so that runs need not pass it.
+    /// A read-only handle to a buffer that exists already, such as weights, so that runs need not pass it.
     /// It is not copied. The job keeps a clone of the `Arc`, and must be on the buffer's `Gpu`.
     ///
     /// ```
@@ -159,13 +159,14 @@ impl Planner {
         Ok(Buffer::from_memory(self.share(id, borrowed.desc()), buffer.shape()))
     }
 
-    /// Makes `plan` part of this one, and gives its outputs.
+    /// Makes `plan` part of this one, and returns its outputs.
     ///
     /// `inputs` are given as to [`Job::run`](super::Job::run), with handles for buffers.
     ///
     /// # Errors
     ///
-    /// What its builder returns, or if it writes to an input that was passed read-only.
+    /// The error that the builder of `plan` returns. Also if it writes to an input that was passed
+    /// read-only.
     #[track_caller]
     pub fn apply<'a, I: Ports, O: Outputs>(
         &self,
@@ -175,7 +176,7 @@ impl Planner {
         here(|| {
             let (mut pieces, mut read_only, mut copies_back) = (Vec::new(), Vec::new(), Vec::new());
             // The inputs outlive the builder's own handles of them.
-            let mut lent = Vec::new();
+            let mut held_inputs = Vec::new();
             for (index, item) in InputSink::flatten(inputs).iter().enumerate() {
                 pieces.push(item.form().fill(|desc| match item {
                     Item::Memory(borrowed) if borrowed.owner != self.id() => {
@@ -189,7 +190,7 @@ impl Planner {
                         } else {
                             Memory::copy_of(self, region)?
                         };
-                        lent.push(self.share(memory.id, desc));
+                        held_inputs.push(self.share(memory.id, desc));
                         match borrowed.is_mutable {
                             false => read_only.push(memory.id),
                             true if !is_whole && region.bytes > 0 => {

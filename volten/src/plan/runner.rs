@@ -20,7 +20,7 @@ use crate::ir::{Backend, FirstWriter, Kind, Memory, MemoryId, Place, Port, Regio
 use crate::resource::gpu::Gpu;
 use crate::runtime::{BoundRegion, Claim, Lease, Recorded};
 
-/// A runner keeps as many recordings as have so many operations in all, within these bounds.
+/// A runner keeps as many recordings as total this many operations, within these bounds.
 const RECORDED_OPERATIONS: usize = 256 << 10;
 const RECORDINGS: (usize, usize) = (4, 16);
 
@@ -30,7 +30,8 @@ pub(super) struct Runner {
     pub script: Arc<Script>,
     /// For each input and output.
     feeds: Vec<Feed>,
-    /// For each of the script's blocks. Those of constants are the job's, and these go unused.
+    /// For each of the script's blocks. The job holds the blocks of constants, so their leases here
+    /// go unused.
     leases: Vec<Lease>,
     /// By where the script's memory lies.
     recordings: LruCache<Vec<BoundRegion>, Recorded>,
@@ -73,7 +74,7 @@ impl Runner {
         let writes_input = script.memory[..script.first_output].iter().any(Port::is_written);
         match unless_out_of_memory(self.take(gpu, items, tables))? {
             Some(taken) if script.spare_bytes.is_some() => match self.replay(gpu, taken) {
-                // Where even a recording has no room, calls one by one could stop halfway.
+                // If there is no memory even for a recording, eager calls could stop halfway.
                 Err(Error::OutOfMemory { .. }) if !writes_input => {}
                 outputs => return outputs,
             },
@@ -120,8 +121,9 @@ impl Runner {
         fed.collect()
     }
 
-    /// For each it tries the block of a recording that matches so far, then any that a recording has, and
-    /// then its own latest. It adds them to `fed`, which has the inputs.
+    /// For each output it tries the block of a recording that matches so far, then any block that a
+    /// recording has, and then the output's own latest block. It adds the outputs to `fed`, which has the
+    /// inputs.
     fn take_outputs(
         &mut self,
         run: &mut Feeding<'_>,

@@ -56,7 +56,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Meets the failures that can be foreseen, and changes no data.
+    /// Meets the failures that can be foreseen, without changing any data.
     pub(super) fn rehearse(&self) -> Result<()> {
         self.run(true)?;
         self.gpu.context().prepare(self.operations(), 1)

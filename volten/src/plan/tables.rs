@@ -23,7 +23,7 @@ pub(super) fn address(contents: &Arc<[u8]>) -> usize {
 }
 
 impl Tables {
-    /// Has `graph` use the large constants that are known already, and each of its own only once.
+    /// Makes `graph` use the large constants that are known already, and each of its own only once.
     pub(super) fn share_with(&mut self, graph: &mut Graph) {
         for slot in &mut graph.slots {
             if let Kind::Constant(contents) = &mut slot.kind

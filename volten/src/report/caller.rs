@@ -4,9 +4,9 @@ use std::fmt;
 use std::panic::Location;
 use std::path::Path;
 
-/// The place of a call from outside volten, if that is known. It prints as a message's ending.
+/// The source location of a call from outside volten, if that is known. It prints as the end of a message.
 ///
-/// All are equal, since where a fault was met is no part of what it is.
+/// All values compare equal, since an error's location is not part of its identity.
 #[derive(Clone, Copy, Default)]
 pub struct Caller(pub(crate) Option<&'static Location<'static>>);
 
@@ -18,7 +18,7 @@ impl Caller {
         Self(Some(Location::caller()))
     }
 
-    /// Its place, unless that is in volten's own source.
+    /// Its location, unless that is in volten's own source.
     pub(crate) fn outside(self) -> Option<&'static Location<'static>> {
         let own = Path::new(file!()).ancestors().nth(2)?;
         self.0.filter(|location| !Path::new(location.file()).starts_with(own))

@@ -15,15 +15,16 @@ pub struct Event {
     pub plan: Option<Arc<str>>,
     /// The size of a transfer, or 0.
     pub bytes: u64,
-    /// When all earlier work on its queue had finished, counted from the profile's first event.
+    /// When it started, which is when all earlier work on its queue had finished. It is counted
+    /// from the profile's first event.
     pub start: Duration,
-    /// From then until it had finished too.
+    /// The time from `start` until it had finished.
     pub duration: Duration,
-    /// Whether it ran on the transfer queue, beside kernels.
+    /// Whether it ran on the transfer queue, concurrently with kernels.
     pub on_transfer_queue: bool,
 }
 
-/// The sort of an [`Event`].
+/// The kind of an [`Event`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Activity {

@@ -6,10 +6,10 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Holding {
-    /// `None` for all that have no label.
+    /// Their label, or `None` for those that have none.
     pub label: Option<Arc<str>>,
     /// How many there are.
     pub count: u64,
-    /// Their size in all.
+    /// Their total size.
     pub bytes: u64,
 }

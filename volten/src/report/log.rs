@@ -11,7 +11,7 @@ pub struct Log {
     /// In the order of their dispatches, and for each thread in the order in which it logged them.
     /// The threads of one dispatch come in any order.
     pub records: Vec<LogRecord>,
-    /// How many more there would be, had the log not been full.
+    /// How many records were dropped because the log was full.
     pub dropped: u64,
 }
 
@@ -31,7 +31,7 @@ pub struct LogRecord {
     pub(crate) is_from_rust: bool,
 }
 
-/// A value that a kernel has logged. Numbers of 8 and 16 bits come as those of 32.
+/// A value that a kernel has logged. Numbers of 8 and 16 bits are widened to 32.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 #[allow(missing_docs)] // Each scalar is the Rust type of its name.
@@ -48,7 +48,7 @@ pub enum LogValue {
 }
 
 impl LogRecord {
-    /// The message, with a value in place of each conversion. Values that have none follow it.
+    /// The message, with a value in place of each conversion. Values that have no conversion are appended.
     pub fn text(&self) -> String {
         let format =
             if self.is_from_rust { super::rust_format::format } else { super::format::format };

@@ -12,14 +12,14 @@ pub struct StrayAccess {
     pub kernel: String,
     /// The name of the buffer, image, block or variable. `None` for a value that has no name.
     pub binding: Option<String>,
-    /// Where the kernel reached, and how far it could have.
+    /// The index that the kernel used, and its bound.
     pub index: StrayIndex,
     /// The thread's `gid`.
     pub thread: [u32; 3],
     /// Whether it was a store or an atomic that changes memory.
     pub writes: bool,
-    /// How many accesses have been out of range since the last report, with this one. It comes from
-    /// the first dispatch that made any.
+    /// How many accesses have been out of range since the last report, including this one. This one
+    /// comes from the first dispatch that made any.
     pub count: u64,
     /// For a kernel in Rust, the file and line of the index, as in `src/main.rs:12`.
     pub position: Option<String>,
@@ -30,7 +30,7 @@ pub struct StrayAccess {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum StrayIndex {
-    /// Into an array, a vector or a matrix.
+    /// An index into an array, a vector or a matrix.
     #[non_exhaustive]
     Element {
         /// The index. An unsigned one of 2⁶³ or more shows as negative.

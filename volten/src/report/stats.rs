@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// Dispatches queued, those of plans included. A call with no threads is none.
+    /// Dispatches queued, those of plans included. A call with no threads does not count.
     pub dispatches: u64,
     /// Barriers queued for hazards, those of plans included.
     pub barriers: u64,

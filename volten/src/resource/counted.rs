@@ -1,4 +1,4 @@
-//! Elements whose number is on the device.
+//! A buffer whose length is on the device.
 
 use std::fmt;
 use std::ops::Range;
@@ -19,10 +19,10 @@ use crate::resource::typed::measure::lesser;
 use crate::resource::typed::parameters::{Each, EachMut, declare, element};
 use crate::resource::typed::row::Row;
 
-/// Elements whose number only the device knows, as [`algo::filter`](crate::algo::filter) returns them.
+/// A buffer whose length only the device knows, such as [`algo::filter`](crate::algo::filter) returns.
 ///
 /// Maps and algorithms take it as they take a buffer, with no read in between, and see only the elements
-/// that count. So does a closure that captures it. A plan can take and return it.
+/// below its count. So does a closure that captures it. A plan can take and return it.
 ///
 /// ```
 /// use volten::{algo, closure};
@@ -51,12 +51,12 @@ impl<T, R: Recorder> Counted<T, R> {
         (self.items, self.count)
     }
 
-    /// All that it has room for.
+    /// All its elements, up to its capacity.
     pub(crate) fn items(&self) -> &Buffer<T, R> {
         &self.items
     }
 
-    /// The same for writing, and the count.
+    /// The same, mutably, and the count.
     pub(crate) fn split_mut(&mut self) -> (&mut Buffer<T, R>, &Buffer<u32, R>) {
         (&mut self.items, &self.count)
     }
@@ -70,15 +70,15 @@ impl<T, R: Recorder> Counted<T, R> {
         self.items.len()
     }
 
-    /// A buffer of one number: how many elements it has.
+    /// Its length, as a buffer of one number.
     pub fn count(&self) -> &Buffer<u32, R> {
         &self.count
     }
 }
 
 impl<T: Element, R: Recorder> Counted<T, R> {
-    /// The first elements of `items`: as many as `count`, a buffer of one number, holds at this point of
-    /// the stream, or all if that is more.
+    /// The first `count` elements of `items`, or all of them if `count` is greater than that. `count` is
+    /// a buffer of one number, which is read at this point of the stream.
     ///
     /// ```
     /// use volten::{Counted, algo};
@@ -91,8 +91,8 @@ impl<T: Element, R: Recorder> Counted<T, R> {
     ///
     /// # Errors
     ///
-    /// If `count` has not one element, `items` has over `u32::MAX`, the two belong to different
-    /// devices, or memory runs out.
+    /// If `count` does not have exactly one element, `items` has over `u32::MAX` elements, the two
+    /// belong to different devices, or memory runs out.
     #[track_caller]
     pub fn new<'a>(items: Buffer<T, R>, count: impl Into<Slice<'a, u32, R>>) -> Result<Self> {
         here(|| {

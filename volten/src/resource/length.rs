@@ -9,7 +9,7 @@ use crate::shape::Shape;
 /// A buffer of one number, which never changes, so that equally long buffers can share it.
 pub(crate) type Count<R> = Arc<Buffer<u32, R>>;
 
-/// A shape, of whose elements only the first count if a number on the device says so.
+/// A shape, and perhaps a count on the device. With a count, only that many elements are valid.
 #[derive(Clone, Debug)]
 pub struct Length<R: Recorder> {
     shape: Shape,

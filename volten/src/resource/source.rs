@@ -8,8 +8,8 @@ use crate::resource::recorder::Recorder;
 #[cfg(feature = "rust")]
 use crate::resource::{counted::Counted, typed::adapters::Mapped, typed::elements::Elements};
 
-/// Numbers to read: `&buffer` or a [`Slice`], and with the feature `rust` a `&Counted`, a `Range<u32>`
-/// or what `algo::mapped` returns.
+/// An input of an algorithm: `&buffer` or a [`Slice`], and with the feature `rust` a `&Counted`, a
+/// `Range<u32>` or what `algo::mapped` returns.
 ///
 /// Only volten implements it. Its items are hidden, and are not part of the API.
 #[diagnostic::on_unimplemented(
@@ -21,7 +21,7 @@ pub trait Source<'a, T: Element, R: Recorder>: Sized {
     #[cfg(feature = "rust")]
     type Elements: Elements<R, Item = T>;
 
-    /// Gives `more` to one of the closures. Only that one is compiled.
+    /// Passes `more` to one of the closures. Only that one is compiled.
     #[doc(hidden)]
     fn either_with<M, O>(
         self,
@@ -106,8 +106,8 @@ pub fn is_same_slice<T, R: Recorder>(a: Slice<'_, T, R>, b: Slice<'_, T, R>) -> 
     (a.recorder().id(), a.region()) == (b.recorder().id(), b.region())
 }
 
-/// Elements to reorder in place: `&mut buffer` or a [`SliceMut`], and with the feature `rust` a
-/// `&mut Counted`.
+/// An input that an algorithm reorders in place: `&mut buffer` or a [`SliceMut`], and with the
+/// feature `rust` a `&mut Counted`.
 ///
 /// Only volten implements it. Its items are hidden, and are not part of the API.
 #[diagnostic::on_unimplemented(

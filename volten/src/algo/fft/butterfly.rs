@@ -7,7 +7,7 @@ use crate::rust::support::templates::{chain, list};
 
 /// The greatest prime that is a radix.
 pub(super) const MAX_PRIME: usize = 31;
-/// The greatest other one.
+/// The greatest radix that is not prime.
 pub(super) const MAX_COMPOSITE: usize = 16;
 
 /// exp(−2πi k / n) at n (n − 1) / 2 + k, for every radix n.
@@ -38,7 +38,7 @@ fn root<T: Float>(roots: &Roots, k: usize, n: usize) -> Z<T> {
     Z { re: T::of(re), im: T::of(im) }
 }
 
-/// The forward transform of as many `values` as a radix.
+/// The forward transform of `values`, whose length is a radix.
 #[crate::function]
 pub(super) fn transformed<'a, T: Float>(roots: &Roots, values: &'a [Z<T>]) -> &'a [Z<T>] {
     let len = values.len();
@@ -64,7 +64,7 @@ pub(super) fn transformed<'a, T: Float>(roots: &Roots, values: &'a [Z<T>]) -> &'
     }
 }
 
-/// The same for 2 or 4 values, or an odd number.
+/// The same for 2 or 4 values, or an odd number of them.
 #[crate::function]
 fn simply<'a, T: Float>(roots: &Roots, values: &'a [Z<T>]) -> &'a [Z<T>] {
     let (len, half) = (values.len(), values.len() / 2);

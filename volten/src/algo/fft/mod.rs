@@ -19,8 +19,8 @@ use crate::algo_support::Length;
 use crate::rust::{Closure, Elements};
 use crate::{Buffer, Element, Recorder, Result};
 
-/// The Fourier transform of `input`, or of each in a batch, as an [`Fft`] describes it. The result has the shape of
-/// the input, but for the shorter rows on the complex side of a real transform.
+/// The Fourier transform of `input`, or of each item in a batch, as an [`Fft`] describes it. The result has
+/// the shape of the input, except that a real transform has shorter rows on its complex side.
 ///
 /// `input` can be [`mapped`](super::mapped), so that a window or a product costs no pass of its own.
 ///
@@ -40,8 +40,8 @@ use crate::{Buffer, Element, Recorder, Result};
 ///
 /// # Errors
 ///
-/// If the size or the input is empty, the input is `Counted` or no batch of that size, it is over a
-/// [limit](super#limits), the device lacks `f64` and the input has it, or memory runs out.
+/// If the size or the input is empty, the input is `Counted` or is not a batch of that size, it is
+/// over a [limit](super#limits), it has `f64`s and the device lacks those, or memory runs out.
 #[track_caller]
 pub fn fft<X: Sample, Y: Sample<Real = X::Real>, R: Recorder>(
     r: &R,
@@ -51,7 +51,8 @@ pub fn fft<X: Sample, Y: Sample<Real = X::Real>, R: Recorder>(
     here(|| run((r, "fft"), &input, transform, &unchanged()))
 }
 
-/// What `finish` returns for each result of [`fft`](fft()) and its `[column, row, plane]`. Those never reach memory.
+/// As [`fft`](fft()), but calls `finish` on each output element and its `[column, row, plane]`, and returns
+/// the results of that. The transform's own output never reaches memory.
 ///
 /// ```
 /// use volten::algo::{Fft, fft_map};
@@ -65,8 +66,8 @@ pub fn fft<X: Sample, Y: Sample<Real = X::Real>, R: Recorder>(
 ///
 /// # Errors
 ///
-/// If the size or the input is empty, the input is `Counted` or no batch of that size, it is over a
-/// [limit](super#limits), the device lacks a type, or memory runs out.
+/// If the size or the input is empty, the input is `Counted` or is not a batch of that size, it is
+/// over a [limit](super#limits), the device lacks a type, or memory runs out.
 #[track_caller]
 pub fn fft_map<'a, X: Sample, Y: Sample<Real = X::Real>, U: Element, R: Recorder>(
     r: &R,

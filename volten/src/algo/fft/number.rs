@@ -4,7 +4,7 @@ use std::ops::{Add, Mul, Neg, Sub};
 
 use crate::Element;
 
-/// What [`fft`](super::fft()) takes and returns: `f32`, `f64`, or a [`Complex`] of those.
+/// An element type that [`fft`](super::fft()) takes and returns: `f32`, `f64`, or a [`Complex`] of those.
 ///
 /// Only volten implements it.
 #[expect(private_bounds, reason = "this seals the trait")]
@@ -23,7 +23,7 @@ pub trait Complex: Sample {}
 pub(super) trait Float:
     Element + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Neg<Output = Self>
 {
-    /// The terms of each series for an eighth of a turn.
+    /// How many terms the sine and cosine series need for angles up to π / 4.
     const TERMS: usize;
 
     /// On a device `value` must be a constant.

@@ -1,5 +1,5 @@
 //! Roots of unity. Vulkan's `sin` and `cos` may be off by 2⁻¹¹, and tables would take memory and its
-//! bandwidth, so kernels compute them from whole numbers.
+//! bandwidth, so kernels compute them from integers.
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -33,7 +33,7 @@ pub(super) fn step(order: usize) -> f64 {
 impl<T: Float> Circle<T> {
     /// exp(−2πi k / order), for a k below the order.
     pub(super) fn root(self, k: u32) -> Z<T> {
-        // The quarter turn need only be about the nearest. What is left is exact.
+        // The number of quadrants need only be about the nearest. The angle that is left is exact.
         let quarters = (k as f32 * (4.0 / self.order as f32) + 0.5) as u32;
         let rest = k.wrapping_mul(4).wrapping_sub(quarters.wrapping_mul(self.order)) as i32;
         let angle = T::whole(rest) * self.step;
@@ -48,8 +48,9 @@ impl<T: Float> Circle<T> {
         if quarters & 2 == 0 { Z { re, im } } else { Z { re: -re, im: -im } }
     }
 
-    /// Each of `values` times the root of `first`, if there is one, and of its index times `k`. Few of those are
-    /// computed, and none is more than a few products away from one that is.
+    /// Multiplies each of `values` by its twiddle factor: the root for its index times `k`, times the root
+    /// for `first` if there is one. Only a few roots are computed directly, and each of the others is a few
+    /// products away from one of those.
     pub(super) fn twiddled<'a>(self, values: &[Z<T>], first: Option<u32>, k: u32) -> &'a [Z<T>] {
         let powers = |unit: usize| {
             let len = values.len().div_ceil(unit).min(4);

@@ -27,8 +27,8 @@ pub(super) fn room<T>(device: &DeviceInfo) -> Room {
     }
 }
 
-/// The tile of each pass along an axis of `len`, whose elements are `inner` apart. Each of its primes is a radix.
-/// Only what takes one pass can be filtered.
+/// The tile of each pass along an axis of `len`, whose elements are `inner` apart. Each prime factor of `len`
+/// must be a radix. A filter is possible only if one pass is enough.
 pub(super) fn tiles(room: Room, len: usize, inner: usize, is_filtered: bool) -> Arc<[Tile]> {
     let inner = inner.min(MIN_RUN);
     let make = || {
@@ -61,8 +61,8 @@ fn cost(room: Room, len: usize, is_along: bool) -> f64 {
     }
 }
 
-/// The length to which an axis is padded for Bluestein's algorithm, if it has a prime that is no radix. There
-/// are few of those, so that they share their kernels.
+/// The length to which an axis is padded for Bluestein's algorithm, if it has a prime factor that is not a
+/// radix. There are few padded lengths, so that transforms share their kernels.
 pub(super) fn padded(len: usize) -> Option<usize> {
     let least = len.saturating_mul(2) - 1;
     primes(len).is_none().then(|| least.next_multiple_of(least.next_power_of_two() / 8))

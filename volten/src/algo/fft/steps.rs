@@ -15,10 +15,11 @@ use crate::{Buffer, Element, Recorder, Result, Shape, closure};
 #[derive(Clone, Copy)]
 pub(super) struct Lines {
     pub len: usize,
-    /// The elements between two of a line, and the planes of lines.
+    /// The stride between neighbouring elements of a line. `outer` is the number of planes of lines.
     pub inner: usize,
     pub outer: usize,
-    /// How many of a line the input holds, and the output. The input's other ones are conjugates of those.
+    /// How many elements of a line the input holds, and how many the output does. Those that the input
+    /// lacks are conjugates of those that it holds.
     pub held: [usize; 2],
 }
 
@@ -35,12 +36,12 @@ struct End {
 }
 
 struct Step {
-    /// Those of its axis, and the index of its own.
+    /// The tiles of its axis, and the index of its own.
     tile: (Arc<[Tile]>, usize),
     kind: Kind,
     layout: Layout,
     factors: Factors<f64>,
-    /// Those of the loads' weights, the filter and the stores' weights.
+    /// The tables of the loads' weights, the filter and the stores' weights.
     tables: [Option<usize>; 3],
     /// The elements that it writes.
     len: usize,
@@ -59,7 +60,8 @@ impl<'r, T: Float, R: Recorder> Steps<'r, T, R> {
         Self { r, operation, steps: Vec::new(), tables: Vec::new() }
     }
 
-    /// Adds the transforms along an axis. An inverse one is the conjugate of the conjugates', over the length.
+    /// Adds the transforms along an axis. An inverse transform conjugates its input and its output, and
+    /// divides by the length.
     pub(super) fn add(&mut self, lines: Lines, is_inverse: bool) -> Result<()> {
         let Lines { len, held, .. } = lines;
         let (sign, scale) = if is_inverse { (-1.0, 1.0 / len as f64) } else { (1.0, 1.0) };
@@ -175,7 +177,8 @@ impl<'r, T: Float, R: Recorder> Steps<'r, T, R> {
         Ok(())
     }
 
-    /// Queues all, of which there is at least one. It returns what `finish` makes of each result, in `shape`.
+    /// Queues all the passes, of which there must be at least one. It returns what `finish` makes of each
+    /// output element, in `shape`.
     pub(super) fn run<'a, X: Element + Parts<T>, Y: Parts<T>, U: Element>(
         &self,
         input: &impl Elements<R, Item = X>,
@@ -229,7 +232,7 @@ impl<'r, T: Float, R: Recorder> Steps<'r, T, R> {
     }
 }
 
-/// The function that changes no result. It has one type, so that all who pass it share their kernels.
+/// The identity function. It has one type, so that all callers who pass it share their kernels.
 pub(super) fn unchanged<'a, Y: Element, R: Recorder>() -> impl Closure<'a, (Y, [usize; 3]), Y, R> {
     closure!(|value: Y, _: [usize; 3]| value)
 }

@@ -6,7 +6,7 @@
 use super::butterfly::{MAX_COMPOSITE, MAX_PRIME};
 use super::roots::step;
 
-/// Gives structs of constants their way to a `#[constant]` parameter.
+/// Lets structs of constants be passed as `#[constant]` parameters.
 macro_rules! constants {
     ($($(#[$meta:meta])* struct $name:ident { $($(#[$doc:meta])* $field:ident: $ty:ty,)* })*) => {$(
         $(#[$meta])*
@@ -44,7 +44,7 @@ constants! {
         is_along: bool,
         /// The m-th result of the butterfly b goes to m × `pitch` + b.
         pitch: usize,
-        /// That of its twiddles.
+        /// The angle step of its twiddle factors.
         step: f64,
     }
 }
@@ -59,7 +59,7 @@ impl Stage {
         self.lines * self.per_line()
     }
 
-    /// The line of a butterfly, and its number in that.
+    /// The line of a butterfly, and the butterfly's index in that line.
     pub(super) fn place(self, butterfly: usize) -> [usize; 2] {
         if self.is_along {
             [butterfly / self.per_line(), butterfly % self.per_line()]
@@ -68,7 +68,7 @@ impl Stage {
         }
     }
 
-    /// Where it has left the first input of the butterfly at this place in the next stage.
+    /// Where it has left the first input of the butterfly with this line and index in the next stage.
     pub(super) fn address(self, [line, j]: [usize; 2]) -> usize {
         let own = j / (self.span * self.radix) * self.span + j % self.span;
         j / self.span % self.radix * self.pitch
@@ -87,7 +87,7 @@ pub(super) struct Room {
     pub threads: usize,
     /// The real numbers that fit in shared memory.
     pub shared: usize,
-    /// How many of those lie in different banks of it.
+    /// How many real numbers in a row lie in different banks of shared memory.
     pub banks: usize,
 }
 
@@ -101,13 +101,13 @@ pub(super) struct Tile {
 
 /// The elements that a thread should hold.
 const HELD: usize = 16;
-/// Those that a workgroup should.
+/// The elements that a workgroup should hold.
 const WANTED: usize = 2048;
 /// The fewest neighbours that fill a sector of a cache line.
 pub(super) const MIN_RUN: usize = 4;
 
 impl Room {
-    /// The most lines of `len` in a workgroup, which may be none.
+    /// The most lines of `len` that fit in a workgroup, which may be 0.
     pub(super) fn lines(self, len: usize) -> usize {
         let padding = self.banks * radices(len).first().map_or(0, |it| *it);
         (self.shared.saturating_sub(padding)).min(self.threads * HELD) / len
@@ -115,8 +115,9 @@ impl Room {
 }
 
 impl Tile {
-    /// For lines of `len`, of which `room` holds one. For the loads and for the stores, `is_along` says whether a
-    /// line's elements are nearer to each other than to the next line's. If it `is_filtered`, it makes two transforms.
+    /// A tile for lines of `len`, of which at least one must fit in `room`. For the loads and for the stores,
+    /// `is_along` says whether a line's elements are nearer to each other than to the next line's. If it
+    /// `is_filtered`, it does two transforms.
     pub(super) fn new(room: Room, len: usize, is_along: [bool; 2], is_filtered: bool) -> Self {
         let mut radices = radices(len);
         if is_filtered {
@@ -172,7 +173,7 @@ pub(super) fn balanced(primes: &[usize], count: usize) -> Vec<usize> {
     factors
 }
 
-/// As few as can be, descending. Each prime of `len` is a radix.
+/// The fewest radices whose product is `len`, descending. Each prime factor of `len` must be a radix.
 fn radices(len: usize) -> Vec<usize> {
     let primes = primes(len).unwrap_or_default();
     let is_radix = |radix: &usize| *radix <= MAX_COMPOSITE || primes.contains(radix);
@@ -202,7 +203,7 @@ fn share(room: Room, len: usize, radices: &[usize], is_strided: bool) -> (usize,
     pairs.min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or((1, 32))
 }
 
-/// The pitch at which the first threads of the `next` stage meet least in a bank.
+/// The pitch at which the first threads of the `next` stage have the fewest bank conflicts.
 fn pitch(banks: usize, stage: Stage, next: Stage) -> usize {
     let conflicts = |&pitch: &usize| {
         let worst = |first: usize| {

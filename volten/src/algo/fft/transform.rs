@@ -10,11 +10,11 @@ use crate::{Result, Shape};
 
 /// A Fourier transform from `X`s to `Y`s, for [`fft`](super::fft()).
 ///
-/// Its `size` is a length, `[columns, rows]` or `[columns, rows, planes]`, and any will do. An input may hold a
-/// batch of those, one after another.
+/// Its `size` is a length, `[columns, rows]` or `[columns, rows, planes]`, and any lengths are supported. An
+/// input may hold a batch of those, one after another.
 ///
-/// The forward transform is Yₖ = Σ xⱼ exp(−2πi jk / n), along each axis. The inverse one has the other sign and
-/// divides by n, so it undoes that, as NumPy's does.
+/// The forward transform is Yₖ = Σ xⱼ exp(−2πi jk / n), along each axis. The inverse has the other sign and
+/// divides by n, so it undoes the forward transform, as NumPy's does.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Fft<X, Y> {
@@ -32,12 +32,12 @@ impl<C: Complex> Fft<C, C> {
         Self::new(size.into(), false, false)
     }
 
-    /// The inverse one.
+    /// The inverse transform of complex numbers. It divides by n.
     pub fn inverse(size: impl Into<Shape>) -> Self {
         Self::new(size.into(), true, false)
     }
 
-    /// Transforms along this axis of its size, and no other.
+    /// Transforms along this axis only.
     pub fn along(self, axis: Axis) -> Self {
         Self { only: Some(axis), ..self }
     }
@@ -93,7 +93,7 @@ impl<X, Y> Fft<X, Y> {
     /// How many blocks of `expected` an input of this shape is.
     fn batch(&self, operation: &str, expected: [usize; 3], input: Shape) -> Result<usize> {
         let (block, found) = (Shape::from(expected), input.dims());
-        // It may be flatter than the size, but where it has an axis of its own, those before must agree.
+        // The input may be flatter than the size, but each of its axes except the last must match.
         let rank = |dims: [usize; 3]| dims.iter().rposition(|&it| it != 1).unwrap_or(0);
         let shared = rank(expected).min(rank(found));
         let rest: usize = expected[shared..].iter().fold(1, |all, &it| all.saturating_mul(it));

@@ -16,8 +16,8 @@ use crate::{Kernel, Result};
 const PARTS: [usize; 15] = [1, 2, 3, 4, 5, 6, 8, 11, 16, 22, 32, 44, 64, 128, 256];
 /// The most elements of scratch memory, unless one part takes more.
 const MAX_SCRATCH: usize = 8 << 20;
-/// Some software drivers end a thread's loops after 65,535 iterations in all. No kernel takes as many as 100 for
-/// each value of k, even with nothing unrolled.
+/// Some software drivers end a thread's loops after 65,535 iterations in all. Every kernel takes fewer than
+/// 100 for each value of k, even with nothing unrolled.
 const MAX_SOFTWARE_DEPTH: usize = 512;
 /// The most parts that one thread adds up.
 const MAX_PARTS: usize = 1024;
@@ -50,7 +50,7 @@ pub(super) struct Prepared {
 }
 
 impl Choice {
-    /// All that are worth a thought, each with the time that the model gives it.
+    /// All the choices worth considering, each with the time that the model estimates for it.
     pub(super) fn all(device: &Device, problem: &Problem) -> Vec<(Self, f64)> {
         let mut all = Vec::new();
         for method in Method::all(device, problem) {
@@ -60,7 +60,7 @@ impl Choice {
                     || groups < 4 * device.cores
                         && (groups * parts).saturating_mul(method.threads()) <= 4096 * device.cores
                         && parts * problem.len() <= MAX_SCRATCH
-                        && parts * method.turn().max(32) <= problem.k
+                        && parts * method.k_per_iteration().max(32) <= problem.k
             };
             for parts in PARTS.into_iter().take_while(is_useful) {
                 let choice = Self { method, parts };
@@ -78,7 +78,7 @@ impl Choice {
         let depth = problem.k.div_ceil(self.parts);
         let sharers = if let Method::Direct { slices, .. } = self.method { slices } else { 1 };
         let most = if device.is_software { MAX_SOFTWARE_DEPTH * sharers } else { depth };
-        depth.min(most).next_multiple_of(self.method.turn())
+        depth.min(most).next_multiple_of(self.method.k_per_iteration())
     }
 
     pub(super) fn prepare(self, device: &Device, problem: &Problem) -> Result<Prepared> {
@@ -95,7 +95,8 @@ impl Choice {
         })
     }
 
-    /// Has every problem of this one's [`class`] use it from now on. It must be among [`Self::all`].
+    /// Makes every problem of the same [`class`] use this choice from now on. It must be among
+    /// [`Self::all`].
     pub(super) fn adopt(self, device: &Device, problem: &Problem) {
         let (key, mut measured) = ((*device, class(problem)), MEASURED.lock());
         measured.retain(|it| it.0 != key);
@@ -104,7 +105,7 @@ impl Choice {
     }
 }
 
-/// The problem that stands for all with nearly its sizes. Those have the same [`Method::all`].
+/// The problem that represents all those with nearly its sizes. They have the same [`Method::all`].
 pub(super) fn class(problem: &Problem) -> Problem {
     let rounded = |size: usize| size.next_multiple_of((size.next_power_of_two() / 8).max(1));
     let [m, n, k, batches] = [problem.m, problem.n, problem.k, problem.batches].map(rounded);
@@ -121,7 +122,7 @@ pub(super) fn best(device: &Device, problem: &Problem) -> Result<Prepared> {
     if let Some(known) = LATEST.lock().get(&(*device, *problem)) {
         return Ok(known.clone());
     }
-    // It stays locked, so that no older choice is noted after a newer one is adopted.
+    // The lock is held, so that no older choice is cached after a newer one is adopted.
     let (key, measured) = ((*device, class(problem)), MEASURED.lock());
     let choice = measured.iter().find(|it| it.0 == key).map_or_else(
         || {

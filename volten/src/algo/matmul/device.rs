@@ -9,7 +9,7 @@ pub(super) struct Device {
     pub index: usize,
     pub cores: usize,
     pub is_software: bool,
-    /// The most in a workgroup.
+    /// The most threads in a workgroup.
     pub threads: usize,
     pub shared_bytes: usize,
     /// About how many words a thread can keep before its compiler spills.
@@ -40,8 +40,9 @@ impl Device {
             is_software,
             threads: limits.max_workgroup_threads.min(limits.max_workgroup_size[0]) as usize,
             shared_bytes: limits.max_shared_bytes as usize,
-            // Vulkan does not report them, but a GPU that has few also allows few threads in a workgroup.
-            // The Raspberry Pi's allows 256, and its compiler fails to allocate registers for any tile.
+            // Vulkan does not report registers, but a GPU that has few also allows few threads in a
+            // workgroup. The Raspberry Pi's allows 256, and its compiler fails to allocate registers for
+            // any tile.
             registers: match device.vendor {
                 Vendor::Nvidia | Vendor::Mesa => 255,
                 Vendor::Amd => 168,
@@ -54,7 +55,7 @@ impl Device {
 }
 
 impl Matrices {
-    /// A driver may do anything with a matrix of a shape that it does not list, so this is one that it does.
+    /// Picks a matrix shape that the driver lists, since any other is undefined behaviour.
     fn of(device: &DeviceInfo, problem: &Problem) -> Option<Self> {
         use Feature::{CooperativeMatrix, FullSubgroups, MemoryModel, Subgroup};
         let [a, b] = problem.factors.map(|it| it.format);

@@ -10,8 +10,8 @@ use crate::rust::support::{Argument, Call, Value};
 use crate::rust::{Closure, Thread};
 use crate::{Buffer, Element, Recorder, Result, Shape, Slice, SliceMut};
 
-/// What `finish` returns for each sum of [`gemm`](super::gemm) and its `[column, row, matrix]`. The sums never
-/// reach memory, so a bias, an activation or a cast costs next to nothing.
+/// As [`gemm`](super::gemm), but calls `finish` on each sum and its `[column, row, matrix]`, and returns the
+/// results of that. The sums never reach memory, so a bias, an activation or a cast costs next to nothing.
 ///
 /// ```
 /// use volten::{algo, closure};
@@ -126,8 +126,8 @@ fn check_result(layout: Layout, expected: Shape) -> Result<()> {
     Err(wrong_size("gemm_update", "c", reason))
 }
 
-/// From an element's index to its place in a view. The rows hold the three strides, longest first; the
-/// axis of each; the view's shape; and its start.
+/// What maps an element's index to its coordinates in a view. The rows hold the three strides, longest
+/// first; the axis of each; the view's shape; and its start.
 type Places = [[u32; 3]; 4];
 
 fn places_in(layout: Layout) -> Places {
@@ -167,7 +167,7 @@ fn update_sums<S: Element, U: Element>(
         let along = |axis: u32, rank: usize| if axes[rank] == axis { steps[rank] } else { 0 };
         ([0, 1, 2].map(|axis| along(axis, 0) + along(axis, 1) + along(axis, 2)), rest)
     };
-    // Only where it could not be linked does it meet elements that have no sum.
+    // It meets elements that have no sum only if it could not be linked into the product.
     if has_gaps {
         let ([x, y, z], rest) = locate();
         if thread.x() < start as usize

@@ -17,12 +17,12 @@ pub trait Factor: Operand<Sum = f32> {}
 /// |---|---|
 /// | `f32`, and with the feature `half-2` `f16` and `bf16` | `f32` |
 /// | `f64` | `f64` |
-/// | `i8` | `i32`, which wraps round |
+/// | `i8` | `i32`, which wraps on overflow |
 ///
 /// Only volten implements it.
 #[expect(private_bounds, reason = "this seals the trait")]
 pub trait Operand: Pod + Formatted {
-    /// What their products are added up in.
+    /// The type in which their products are accumulated.
     type Sum: Element;
 }
 

@@ -1,4 +1,4 @@
-//! Gives the product kernels their constants, each set of those once in a process.
+//! Specialises the product kernels, once in a process for each set of constants.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,8 @@ type Constants = Vec<(&'static str, usize)>;
 /// By the kernel's name, its types and its constants.
 static KERNELS: Mutex<BTreeMap<([&str; 3], Constants), Kernel>> = Mutex::new(BTreeMap::new());
 
-/// `method` is among [`Method::all`] for this problem. `is_in_quads` is of what the kernel itself writes to.
+/// The kernel for `method`, which is among [`Method::all`] for this problem. `is_in_quads` describes the
+/// buffer that the kernel itself writes to.
 pub(super) fn multiplying(method: Method, problem: &Problem, is_in_quads: bool) -> Result<Kernel> {
     let (spirv, name, mut constants) = method.source(problem);
     let names = [
@@ -49,13 +50,13 @@ fn specialised(
         return Ok(kernel.clone());
     }
     let words: Vec<_> = spirv.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-    // SAFETY: volten's own build made this code. Each source says why it needs no guards with such
-    // constants as `Method` gives it, and that it stores each element of `c` once.
+    // SAFETY: volten's own build made this code. Each source says why it needs no guards with the
+    // constants that `Method` sets, and that it stores each element of `c` once.
     let kernel = unsafe {
         let shader = Shader::spirv(words).name(name).unchecked();
         let shader =
             key.1.iter().fold(shader, |shader, &(name, value)| shader.constant(name, value as u32));
-        // They count on what a read past the end returns.
+        // They rely on what a read past the end returns.
         shader.compile()?.allow_out_of_range().with_store_hook("c")?
     };
     Ok(KERNELS.lock().entry(key).or_insert(kernel).clone())

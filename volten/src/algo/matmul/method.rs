@@ -1,5 +1,5 @@
-//! The kernels that can make a product, each with all its sizes. The sources in `shaders/glsl/_product` state
-//! none, and say what they demand of them.
+//! The kernels that can compute a product, each with all its sizes. The sources in `shaders/glsl/_product`
+//! fix no sizes, and only state what they require of them.
 
 use super::device::{Device, Matrices};
 use super::product::Problem;
@@ -10,7 +10,7 @@ type Sides = [usize; 2];
 /// A kernel, with the sizes that it is compiled for. All are powers of two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Method {
-    /// `slices` threads share a `block`, and each takes `deep` quads of k in a turn.
+    /// `slices` threads share a `block`, and each takes `deep` quads of k in an iteration.
     Direct { threads: usize, block: Sides, slices: usize, deep: usize },
     /// A workgroup makes a `tile`, `step` values of k at a time, and a thread a `block` of that.
     Tiled { tile: Sides, block: Sides, step: usize },
@@ -55,11 +55,11 @@ const COOPERATIVE: &[(Sides, Sides, usize, usize)] = &[
 const BAND: usize = 8;
 /// The most shared memory in which the slices of a direct kernel add up their sums.
 const ROUND_BYTES: usize = 16 << 10;
-/// The words that a thread needs beside its numbers.
+/// The words that a thread needs besides its numbers.
 const SPARE_REGISTERS: usize = 28;
 
 impl Method {
-    /// All that the device can run, of which there is at least one.
+    /// All the methods that the device can run. There is at least one.
     pub(super) fn all(device: &Device, problem: &Problem) -> Vec<Self> {
         let tiled = TILED.iter().map(|&(tile, block, step)| Self::Tiled { tile, block, step });
         let cooperative = device.matrices.into_iter().flat_map(|matrices| {
@@ -115,8 +115,9 @@ impl Method {
         }
     }
 
-    /// The values of k that one turn of its loop takes. A part of a sum must be a multiple of it.
-    pub(super) fn turn(self) -> usize {
+    /// The values of k that one iteration of its loop takes. The length of a part of a sum must be
+    /// a multiple of this.
+    pub(super) fn k_per_iteration(self) -> usize {
         match self {
             Self::Direct { slices, deep, .. } => 4 * slices * deep,
             Self::Tiled { step, .. } => step,

@@ -41,8 +41,8 @@ pub enum Transposed {
 
 /// The product of two matrices, or of each pair in a batch. It is summed in `f32`.
 ///
-/// Matrices lie row by row, so a shape is `[columns, rows, batch]`: `[K, M]` times `[N, K]` returns
-/// `[N, M]`. A single matrix on either side serves the whole batch of the other.
+/// Matrices are row-major, so a shape is `[columns, rows, batch]`: `[K, M]` times `[N, K]` returns
+/// `[N, M]`. A single matrix on either side is broadcast over the other's batch.
 ///
 /// ```
 /// let gpu = volten::Gpu::new()?;
@@ -96,8 +96,8 @@ pub fn matmul_transposed<'a, T: Factor, R: Recorder>(
     here(|| sums(r, Factors::of((r, "matmul"), a, b)?))
 }
 
-/// As [`matmul`], for [views](MatrixView) and for any two [types](Operand) that have the same sum. A narrow type is
-/// widened as it is read.
+/// As [`matmul`], for [views](MatrixView) and for any two [types](Operand) that have the same sum type. A
+/// narrow type is widened as it is read.
 ///
 /// ```
 /// let gpu = volten::Gpu::new()?;

@@ -1,8 +1,9 @@
 //! How long a product will take, in cycles of a core.
 //!
-//! A core runs as many workgroups at once as fit. A turn of their loops takes as long as the core is busy with all
-//! of them, or as one waits for its loads, whichever is more. The rates were fitted to the times of the likelier
-//! choices on some two hundred shapes on NVIDIA's Hopper, and stand for other devices too.
+//! A core runs as many workgroups at once as fit. An iteration of their loops takes the longer of two times:
+//! that for which they all keep the core busy, and that for which one waits for its loads. The rates were
+//! fitted to the times of the more promising choices, on some two hundred shapes on NVIDIA's Hopper. They are
+//! used for other devices too.
 
 use super::device::Device;
 use super::method::{Method, area};
@@ -11,9 +12,9 @@ use super::product::{Problem, Storage};
 /// What a workgroup does, or how much of that a core does in a cycle.
 #[derive(Clone, Copy)]
 struct Amounts {
-    /// In a turn: products, what it fetches, what it fetches at a further cost, the cache lines that its loads
-    /// touch, and the numbers that it reads from shared memory.
-    turn: [f64; 5],
+    /// In an iteration: products, what it fetches, what it fetches at a further cost, the cache lines that
+    /// its loads touch, and the numbers that it reads from shared memory.
+    iteration: [f64; 5],
     /// Once: threads to start, and sums that it stores in quads, stores singly, stores far apart, and adds up.
     ends: [f64; 5],
 }
@@ -21,9 +22,10 @@ struct Amounts {
 /// How fast a kind of kernel is.
 struct Rates {
     speed: Amounts,
-    /// The cycles that a workgroup waits in a turn if the product fits in the cache and if not, and at its two ends.
+    /// The cycles that a workgroup waits: in an iteration if the product fits in the cache, in one if it does
+    /// not, and at its start and end.
     waits: [f64; 3],
-    /// The share of its busy time in which a lone workgroup's waits do not pass.
+    /// The share of a lone workgroup's busy time that does not overlap its waits.
     exposure: f64,
 }
 
@@ -31,29 +33,36 @@ struct Rates {
 const NONE: f64 = f64::INFINITY;
 
 const DIRECT: Rates = Rates {
-    speed: Amounts { turn: [135.0, 18.6, 161.0, 3.0, NONE], ends: [48.0, 160.0, 1.34, 1.1, 3.3] },
+    speed: Amounts {
+        iteration: [135.0, 18.6, 161.0, 3.0, NONE],
+        ends: [48.0, 160.0, 1.34, 1.1, 3.3],
+    },
     waits: [756.0, 991.0, 1500.0],
     exposure: 0.34,
 };
 const TILED: Rates = Rates {
     speed: Amounts {
-        turn: [180.0, 44.5, 12.6, 0.82, 17_500.0],
+        iteration: [180.0, 44.5, 12.6, 0.82, 17_500.0],
         ends: [48.0, 7.5, 2.0, NONE, NONE],
     },
     waits: [487.0, 748.0, 2100.0],
     exposure: 0.58,
 };
 const COOPERATIVE: Rates = Rates {
-    speed: Amounts { turn: [8500.0, 168.0, 21.1, 1.06, 55.2], ends: [15.2, 6.6, 1.8, NONE, 33.0] },
+    speed: Amounts {
+        iteration: [8500.0, 168.0, 21.1, 1.06, 55.2],
+        ends: [15.2, 6.6, 1.8, NONE, 33.0],
+    },
     waits: [209.0, 508.0, 3300.0],
     exposure: 0.29,
 };
-/// The bytes of a core's share of the bandwidth of the cache, and of memory.
+/// A core's share of the bandwidth of the cache and of memory, in bytes a cycle.
 const BANDWIDTHS: [f64; 2] = [28.4, 14.7];
 /// The cycles that adding up parts takes: for its barrier and its dispatch, for each part, and for a core's byte.
 const ADDING: [f64; 3] = [12000.0, 76.6, 0.09];
 
-/// What the workgroups on a core share, beside as much shared memory as one may have.
+/// The registers and threads that the workgroups on a core share. They also share as much shared
+/// memory as one workgroup may have.
 const REGISTERS: usize = 1 << 16;
 const THREADS: usize = 2048;
 /// The bytes of a core's share of the cache.
@@ -69,18 +78,19 @@ pub(super) fn cycles(
     [parts, depth]: [usize; 2],
 ) -> f64 {
     let ((rates, amounts), cores) = (amounts(problem, method), device.cores as f64);
-    let turns = match method {
+    let iterations = match method {
         Method::Direct { deep, .. } => {
-            (depth.min(problem.k) as f64 / method.turn() as f64).max(1.0 / deep as f64)
+            (depth.min(problem.k) as f64 / method.k_per_iteration() as f64).max(1.0 / deep as f64)
         }
-        _ => (depth / method.turn()) as f64,
+        _ => (depth / method.k_per_iteration()) as f64,
     };
     let time =
         |amounts: [f64; 5], speed: [f64; 5]| (0..5).map(|it| amounts[it] / speed[it]).sum::<f64>();
-    let busy = turns * time(amounts.turn, rates.speed.turn) + time(amounts.ends, rates.speed.ends);
+    let busy = iterations * time(amounts.iteration, rates.speed.iteration)
+        + time(amounts.ends, rates.speed.ends);
     let (threads, bytes) = (method.threads(), bytes_in(problem) / cores);
     let source = usize::from(bytes > CACHE);
-    let alone = turns * rates.waits[source] + rates.waits[2] + rates.exposure * busy;
+    let alone = iterations * rates.waits[source] + rates.waits[2] + rates.exposure * busy;
 
     let room = [
         REGISTERS / (method.registers(problem) * threads),
@@ -100,7 +110,7 @@ pub(super) fn cycles(
     on_cores.hypot(bytes / BANDWIDTHS[source]) + if parts > 1 { adding } else { 0.0 }
 }
 
-/// Those of the factors and the result.
+/// The bytes of the factors and the result.
 fn bytes_in(problem: &Problem) -> f64 {
     let factor = |(side, it): (usize, Storage)| {
         side * problem.k * it.format.bytes * if it.is_batched { problem.batches } else { 1 }
@@ -110,12 +120,12 @@ fn bytes_in(problem: &Problem) -> f64 {
 }
 
 fn amounts(problem: &Problem, method: Method) -> (&'static Rates, Amounts) {
-    let (turn, threads) = (method.turn(), method.threads());
+    let (depth, threads) = (method.k_per_iteration(), method.threads());
     // Bytes, the elements that are not aligned to `unit` of those, and cache lines.
     let staged = |tile: [usize; 2], step: usize, unit: &dyn Fn(usize) -> usize| {
         let [a, b] = [0, 1].map(|it| {
             let Storage { format, is_along_k, alignment, .. } = problem.factors[it];
-            let (len, line) = (tile[it] * turn, if is_along_k { step } else { tile[it] });
+            let (len, line) = (tile[it] * depth, if is_along_k { step } else { tile[it] });
             let unaligned = if alignment < unit(format.bytes) { len } else { 0 };
             [len * format.bytes, unaligned, len / line * (line * format.bytes).div_ceil(CACHE_LINE)]
         });
@@ -123,11 +133,11 @@ fn amounts(problem: &Problem, method: Method) -> (&'static Rates, Amounts) {
     };
     let (rates, sums, [fetched, dearer, lines], shared, [far_apart, added]) = match method {
         Method::Tiled { tile, block, step } => {
-            let shared = threads * (block[0] + block[1]) * turn;
+            let shared = threads * (block[0] + block[1]) * depth;
             (&TILED, area(tile), staged(tile, step, &|bytes| (4 * bytes).min(16)), shared, [0; 2])
         }
         Method::Cooperative { tile, patch, step, slices, .. } => {
-            let shared = area(tile) / area(patch) * (patch[0] + patch[1]) * turn;
+            let shared = area(tile) / area(patch) * (patch[0] + patch[1]) * depth;
             let added = (slices - 1) * area(tile);
             (&COOPERATIVE, area(tile), staged(tile, step, &|_| 16), shared, [0, added])
         }
@@ -138,7 +148,7 @@ fn amounts(problem: &Problem, method: Method) -> (&'static Rates, Amounts) {
             let Storage { format, is_along_k, .. } = problem.factors[wide];
             let fetches = [
                 (a_loads + b_loads) * deep * threads,
-                blocks * turn * block[wide] * format.bytes,
+                blocks * depth * block[wide] * format.bytes,
                 (a_lines + b_lines) * deep * threads / LANES,
             ];
             let (sums, goes_down) = (blocks * area(block), is_along_k == (wide == 1));
@@ -148,10 +158,13 @@ fn amounts(problem: &Problem, method: Method) -> (&'static Rates, Amounts) {
         }
     };
     let [in_quads, singly] = if problem.n.is_multiple_of(4) { [sums, 0] } else { [0, sums] };
-    let turn = [sums * turn, fetched, dearer, lines, shared].map(|it| it as f64);
+    let iteration = [sums * depth, fetched, dearer, lines, shared].map(|it| it as f64);
     (
         rates,
-        Amounts { turn, ends: [threads, in_quads, singly, far_apart, added].map(|it| it as f64) },
+        Amounts {
+            iteration,
+            ends: [threads, in_quads, singly, far_apart, added].map(|it| it as f64),
+        },
     )
 }
 

@@ -23,7 +23,7 @@ pub(super) struct Storage {
     pub format: &'static Format,
     /// Whether k runs along a line.
     pub is_along_k: bool,
-    /// The greatest power of two up to 16 that divides its lines' bytes and where each starts.
+    /// The greatest power of two, up to 16, that divides the size and the offset of each line in bytes.
     pub alignment: usize,
     /// Whether it has a matrix for every product, and not one for them all.
     pub is_batched: bool,
@@ -39,7 +39,7 @@ pub(super) struct Input<'a, R: Recorder> {
 /// Two factors that fit each other.
 pub(super) struct Factors<'a, R: Recorder>(pub [Input<'a, R>; 2]);
 
-/// A product with a place for its result. No dimension is zero.
+/// A product with a layout for its result. No dimension is zero.
 pub(super) struct Product<'a, R: Recorder> {
     pub problem: Problem,
     pub factors: [Slice<'a, u8, R>; 2],
@@ -65,13 +65,13 @@ impl<'a, R: Recorder> Factors<'a, R> {
         within_range::<A::Sum>(r, operation, "a × b", factors.shape().count()).map(|_| factors)
     }
 
-    /// That of the result.
+    /// The shape of the result.
     pub(super) fn shape(&self) -> Shape {
         let [[_, m, a_batch], [_, n, b_batch]] = self.0.each_ref().map(|it| it.layout.dims);
         [n, m, if a_batch == 1 { b_batch } else { a_batch }].into()
     }
 
-    /// `result` has their shape. It returns `None` if that is empty, or if they add up nothing.
+    /// `result` has the product's shape. It returns `None` if that is empty, or if K is 0.
     pub(super) fn into_product(self, mut result: Layout) -> Option<Product<'a, R>> {
         let [mut a, mut b] = self.0;
         if result.dims.contains(&0) || a.layout.dims[0] == 0 {
@@ -98,7 +98,7 @@ impl<'a, R: Recorder> Factors<'a, R> {
     }
 }
 
-/// The stride of an axis, or 0 if it has but one element.
+/// The stride of an axis, or 0 if it has only one element.
 fn stride(layout: Layout, axis: usize) -> usize {
     if layout.dims[axis] > 1 { layout.strides[axis] } else { 0 }
 }

@@ -12,22 +12,22 @@ use super::view::{Layout, MatrixView};
 use crate::algo_support::{recall, remember};
 use crate::{Element, Gpu, Result, Slice};
 
-/// The kernels that are measured, which are those that the model likes best.
+/// How many kernels are measured: those that the model expects to be fastest.
 const METHODS: usize = 12;
 /// The ways to split the sums that are measured for each.
 const SPLITS: usize = 2;
-/// How often each is timed, in turn with the others. The least time counts.
+/// How often each is timed, interleaved with the others. The least time counts.
 const ROUNDS: usize = 3;
 /// How long one timing should be.
 const SAMPLE: Duration = Duration::from_millis(2);
 
-/// Times the kernels that could multiply `a` and `b`, and has this process use the fastest on this device from now
-/// on. That holds for every product of their types and layouts whose sizes round up to the same three
-/// leading bits as theirs, such as 897 to 1,024. It holds in jobs that are made later too.
+/// Times the kernels that could multiply `a` and `b`, and makes this process use the fastest on this device
+/// from now on, also in jobs that are made later. That applies to every product of the same types and layouts
+/// whose sizes are equal to theirs when rounded up to three significant bits, as are all from 897 to 1,024.
 ///
-/// Without it a model of the device chooses, which was fitted on an H100. Tuning compiles a dozen kernels, so it
-/// takes seconds. Its finding is kept in the [disk cache](crate::DiskCache), and a later call with the same device
-/// and driver only reads that. Other work on the device disturbs it.
+/// Without tuning, the kernel is chosen by a cost model that was fitted on an H100. Tuning compiles a dozen
+/// kernels, so it takes seconds. The choice is kept in the [disk cache](crate::DiskCache), and a later call
+/// with the same device and driver only reads it. Other work on the device disturbs the measurement.
 ///
 /// Kernels add in different orders. So the last bits of a tuned product of floats can differ from an untuned
 /// one's, and from those of a process that has measured again.
@@ -63,7 +63,7 @@ fn tune<S: Element>(gpu: &Gpu, product: &Product<'_, Gpu>) -> Result<()> {
     let mut all = Choice::all(&device, problem);
     let anywhere = Device { index: 0, ..device };
     let key = format!("tune_gemm {info} {anywhere:?} {:?}", class(problem));
-    // What the cache holds only names a choice, so it can lead to no other.
+    // The cache holds only the name of a choice, so it can select nothing but one of these.
     let named =
         |name: Vec<u8>| all.iter().map(|it| it.0).find(|it| format!("{it:?}").as_bytes() == name);
     let choice = match recall(&key).and_then(named) {

@@ -73,7 +73,7 @@ impl Layout {
 }
 
 impl<S> MatrixView<S> {
-    /// Its columns, its rows and its matrices.
+    /// Its shape, as `[columns, rows, batch]`.
     pub fn shape(&self) -> Shape {
         self.layout.dims.into()
     }
@@ -126,12 +126,12 @@ impl<S> MatrixView<S> {
         self
     }
 
-    /// Other matrices that start where this view does, of `shape`. Their rows are `row_stride` elements apart, and
-    /// they are `batch_stride` apart. So the heads of an attention layer, which lie side by side, can be a batch.
+    /// A view of `shape` that starts at the same element. Its rows are `row_stride` elements apart, and its
+    /// matrices `batch_stride`. So the heads of an attention layer, which lie side by side, can be a batch.
     ///
     /// # Errors
     ///
-    /// If they do not end inside the buffer or the slice.
+    /// If the new view does not end inside the buffer or the slice.
     #[track_caller]
     pub fn strided(
         self,

@@ -34,7 +34,7 @@ impl Job {
         program.map(Kernel::new).map_err(|error| self.blame(Error::from_compiler(error)))
     }
 
-    /// Adds to a compile error which of its file's variants met it.
+    /// Adds to a compile error the variant of its file in which it occurred.
     fn blame(&self, mut error: Error) -> Error {
         if let (Error::Compile { message, .. }, true) = (&mut error, self.is_variant) {
             *message = format!("{message} (in `{}`)", self.name);

@@ -88,9 +88,9 @@ impl Build {
 
     /// Adds a shader, or a folder of them with its subfolders.
     ///
-    /// In a folder, a shader is a `.comp` file, a `.glsl` file with a `#version`, or a `.wgsl` file
-    /// with a `@compute` function. Other files are left for `#include`, and so is anything whose
-    /// name starts with `_` or `.`.
+    /// In a folder, a shader is a `.comp` file, a `.glsl` file with a `#version`, a `.wgsl` file
+    /// with a `@compute` function, or a file that declares variants. Other files are left for
+    /// `#include`, and so is anything whose name starts with `_` or `.`.
     pub fn source(mut self, path: impl AsRef<Path>) -> Self {
         self.sources.push(path.as_ref().to_owned());
         self
@@ -102,7 +102,7 @@ impl Build {
         self
     }
 
-    /// Defines a macro in every shader. A variant's own value comes first.
+    /// Defines a macro in every shader. A variant's own value takes precedence.
     pub fn define(mut self, name: impl Into<String>, value: impl Into<ShaderDefine>) -> Self {
         self.defines.push((name.into(), value.into()));
         self
@@ -116,7 +116,7 @@ impl Build {
         self
     }
 
-    /// Sets whether to write the Rust module, `kernels.rs`. The default is to.
+    /// Sets whether to write the Rust module, `kernels.rs`. The default is true.
     pub fn rust(mut self, write: bool) -> Self {
         self.without_rust = !write;
         self
@@ -128,8 +128,8 @@ impl Build {
         self
     }
 
-    /// Makes [`compile`](Self::compile) compile what has not changed too, and replace files in its
-    /// way that it has no record of writing.
+    /// Makes [`compile`](Self::compile) also recompile what has not changed, and overwrite files
+    /// that it has no record of writing.
     pub fn force(mut self, force: bool) -> Self {
         self.force = force;
         self
@@ -138,7 +138,9 @@ impl Build {
     /// Accepts variants with the setting `unsafe:unchecked`, which are otherwise an error.
     ///
     /// # Safety
-    /// As [`Shader::unchecked`](crate::Shader::unchecked), for each such variant.
+    /// Each such variant is compiled with [`Shader::unchecked`](crate::Shader::unchecked). On any
+    /// arguments, it must stay inside its arrays and buffers, and must read no shared or local
+    /// memory that it has not written.
     pub unsafe fn allow_unchecked(mut self) -> Self {
         self.allow_unchecked = true;
         self
@@ -163,9 +165,11 @@ impl Build {
     /// or includes, its options, or the release of volten have changed.
     ///
     /// # Errors
-    /// Those of [`Shader::compile`](crate::Shader::compile). [`Error::Build`] if there is no
-    /// shader, two names collide, spirv-val objects, or another's file is in the way.
-    /// [`Error::Io`] if a file cannot be read or written.
+    /// - [`Error::Compile`], [`Error::InvalidKernel`], [`Error::UnsafeKernel`] or [`Error::Limit`] if
+    ///   [`Shader::compile`](crate::Shader::compile) refuses a shader.
+    /// - [`Error::Build`] if there is no shader, two names collide, spirv-val rejects a kernel, or a
+    ///   file that volten did not write would be overwritten.
+    /// - [`Error::Io`] if a file cannot be read or written.
     pub fn compile(&self) -> Result<Report> {
         let (jobs, output) = self.open()?;
         let (mut report, mut saved, mut kernels) = (Report::default(), Vec::new(), Vec::new());
@@ -203,7 +207,11 @@ impl Build {
     /// needs no shader compiler.
     ///
     /// # Errors
-    /// [`Error::Build`], which lists what is out of date, and otherwise as `compile`.
+    /// - [`Error::Build`] if the output is out of date, with a list of what is. Also if there is no
+    ///   shader, two names collide or spirv-val rejects a kernel.
+    /// - [`Error::Io`] if a file cannot be read.
+    /// - The error of [`Shader::compile`](crate::Shader::compile) for a source that is too large or of
+    ///   no known language.
     pub fn check(&self) -> Result<()> {
         let (jobs, output) = self.open()?;
         let (mut stale, mut saved, mut kernels) = (Vec::new(), Vec::new(), Vec::new());

@@ -22,7 +22,7 @@ pub enum SpirvVal {
     IfInstalled,
     /// On every kernel, changed or not. It is an error if the program is missing.
     Required,
-    /// Never. For a shader that is newer than the installed program.
+    /// Never. Use it for a shader that is newer than the installed program.
     Off,
 }
 

@@ -1,6 +1,6 @@
 //! The comments by which a shader declares its variants: `// volten: variant NAME SETTING...`.
 //!
-//! A line that starts as one does and is not well formed is an error, never a plain comment.
+//! A line that starts like such a comment but is not well formed is an error, never a plain comment.
 
 use std::path::Path;
 

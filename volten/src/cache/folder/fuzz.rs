@@ -8,8 +8,8 @@ use super::{BLOCK, DRAFT, ENTRY, Folder, Key, LEDGER, header_of, private_file};
 
 /// Fills the folder `path` from `input`, uses it as a cache, and removes it.
 ///
-/// The input is the cache's bound in blocks, the ledger's length, how many bytes of a true header
-/// the entry starts with, the length of a stray file's name, that name, and the rest of the entry.
+/// The input is the cache's bound in blocks, the ledger's length, how many bytes of a true header the entry
+/// starts with, the length of a foreign file's name, that name, and the rest of the entry.
 ///
 /// # Panics
 ///
@@ -32,7 +32,8 @@ pub fn cache(path: &Path, input: &[u8]) {
     write(&path.join(LEDGER), &vec![0; ledger.into()]).expect("the ledger can be written");
     let name = String::from_utf8_lossy(name).replace(['/', '\\', ':'], "_");
     let is_foreign = !name.ends_with(ENTRY) && !name.ends_with(DRAFT);
-    let stray = Some(path.join(&name)).filter(|stray| write(stray, &[]).is_ok() && is_foreign);
+    let foreign =
+        Some(path.join(&name)).filter(|foreign| write(foreign, &[]).is_ok() && is_foreign);
 
     let is_whole = entry.starts_with(&right) && entry.len() as u64 / BLOCK <= bound;
     assert_eq!(folder.load(key).as_deref(), is_whole.then(|| &entry[header..]));
@@ -43,7 +44,7 @@ pub fn cache(path: &Path, input: &[u8]) {
     folder.trim().expect("the folder can be listed");
     let kept = [key, other].map(|key| folder.entry(key).metadata().map_or(0, |file| file.len()));
     assert!(kept.iter().sum::<u64>() <= bound * BLOCK);
-    assert!(stray.is_none_or(|stray| stray.exists()));
+    assert!(foreign.is_none_or(|foreign| foreign.exists()));
     fs::remove_dir_all(path).expect("the folder can be removed");
 }
 

@@ -6,7 +6,7 @@
 //!
 //! The ledger is a file whose length is the number of blocks in use. A store appends to it, which
 //! is atomic, and lists the folder only when that length passes the bound. Listing puts the length
-//! right, so a ledger that is lost or wrong mends itself.
+//! right, so a ledger that is lost or wrong is repaired.
 
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
 use std::hash::{BuildHasher, RandomState};
@@ -103,7 +103,7 @@ impl Folder {
         }
     }
 
-    /// Adds to the ledger, and gives its total.
+    /// Adds to the ledger, and returns its total.
     fn count(&self, blocks: u64) -> io::Result<u64> {
         let mut ledger = private_file().create(true).append(true).open(self.path.join(LEDGER))?;
         ledger.write_all(&vec![0; blocks as usize])?;

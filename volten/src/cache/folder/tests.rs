@@ -2,7 +2,7 @@ use tempfile::TempDir;
 
 use super::*;
 
-/// A cache of so many blocks, in a folder that it had to make.
+/// A cache of this many blocks, in a folder that it had to make.
 fn cache(blocks: u64) -> (TempDir, Folder) {
     let parent = TempDir::new().unwrap();
     let folder = Folder::open(&parent.path().join("new/cache"), blocks * BLOCK).unwrap();

@@ -36,8 +36,8 @@ struct Free {
     to_write: usize,
 }
 
-/// Each time the slots that have been born add up to more than `window` bytes, later ones
-/// are born only after all earlier levels.
+/// Each time the slots that have come into use add up to more than `window` bytes, later ones come
+/// into use only after all earlier levels.
 fn place(graph: &Graph, window: u64) -> Vec<usize> {
     let mut free = vec![RangeMap::<Free>::default(); graph.slots.len()];
     let mut is_born = vec![false; graph.slots.len()];

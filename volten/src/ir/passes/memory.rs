@@ -5,8 +5,8 @@ use std::ops::Range;
 use crate::device::Stage;
 use crate::ir::graph::{Graph, Kind, Loop, Slot};
 
-/// Where a temporary may start in a block: Vulkan lets no device ask for more. It is also the least
-/// size of a buffer's memory.
+/// The alignment of a temporary in a block, which is the most that Vulkan lets a device require. It
+/// is also the least size of a buffer's memory.
 pub(super) const ALIGNMENT: u64 = 256;
 
 /// The bytes that a slot takes while it is alive.
@@ -31,7 +31,7 @@ pub(super) fn lifetimes(graph: &Graph, schedule: &[usize]) -> Vec<Option<Range<u
         let times = times_of(looped, schedule);
         for operation in &graph.operations[looped.positions.clone()] {
             operation.uses(|region, what| {
-                // A dispatch that is called off still reads its size, which must be one that it has had.
+                // A cancelled dispatch still reads its workgroup counts, so those must stay valid.
                 let is_size =
                     looped.gate.is_some() && what.is_some_and(|it| it.stage == Stage::Indirect);
                 let life = lives[region.memory.index()].as_mut();

@@ -1,5 +1,5 @@
-//! The plan compiler: a row of pure passes from a graph to a script. Each takes time in proportion
-//! to the number of operations, or nearly.
+//! The plan compiler: a series of pure passes from a graph to a script. Each takes time in
+//! proportion to the number of operations, or nearly.
 //!
 //! A run may take as much memory as the builder's calls would on a `Gpu`, and an allowance. Fusion may spend
 //! half of that, and the levels up to three quarters, which leaves the rest for gaps in the layout.
@@ -28,7 +28,8 @@ use super::region::{COPY_ALIGNMENT, Region, View};
 use super::script::{Level, Place, Script, Step, Stretch};
 use crate::device::{DeviceInfo, Limits};
 
-/// The allowance is a quarter more, or this if it is larger, but at most an eighth of the budget.
+/// The allowance is a quarter of the eager calls' peak, or this if it is larger, but at most an
+/// eighth of the budget.
 const ALLOWANCE_BYTES: u64 = 32 << 20;
 
 /// The `Gpu` that a plan is compiled for.
@@ -124,7 +125,8 @@ pub(crate) fn compile(mut graph: Graph, outputs: Vec<Form>, target: Target<'_>) 
     script
 }
 
-/// Covers so many levels and steps with some loops, each with its levels, and what lies between them.
+/// Divides all the levels and steps into stretches: the loops, each with its levels, and what lies
+/// between them.
 fn stretches(
     loops: impl Iterator<Item = (Loop, Range<usize>)>,
     levels: usize,
@@ -149,7 +151,7 @@ impl Script {
     fn add_barriers(&mut self) {
         let (mut tracker, mut uses) = (Tracker::default(), Vec::new());
         let mut histories = vec![History::default(); self.memory.len()];
-        // A second pass finds what a loop's levels need after its own.
+        // Going through a loop twice finds the barriers that its levels need after an earlier iteration.
         let groups = |stretch: &Stretch| {
             let lens = Level::groups(&self.levels[stretch.levels.clone()]).map(<[_]>::len);
             let once = lens.scan(stretch.levels.start, |end, len| {

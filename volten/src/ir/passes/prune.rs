@@ -31,7 +31,7 @@ struct Sweep<'a> {
 }
 
 impl Sweep<'_> {
-    /// What one pass needs at its start is seen at the end of the one before it.
+    /// What one iteration needs at its start is seen at the end of the one before it.
     fn over_loop(&mut self, positions: Range<usize>, is_gated: bool) {
         let mut slots = Vec::new();
         for operation in &self.graph.operations[positions.clone()] {

@@ -27,15 +27,15 @@ const MAX_STEPS: usize = 1024;
 /// The invocations of a sequence, unless a kernel's threads work together.
 const INVOCATIONS: u32 = 1024;
 
-/// In a round each invocation runs one thread. Starting a step takes about as long as so many rounds, and
-/// a pipeline barrier as so many.
+/// In a round each invocation runs one thread. These are the costs, in rounds, of starting a step and of
+/// a pipeline barrier.
 const STEP_ROUNDS: u64 = 2;
 const BARRIER_ROUNDS: u64 = 10;
 /// The most instructions, over all its threads, that a step of several workgroups may bring to one core.
 const MAX_INSTRUCTIONS: u64 = 1 << 22;
 
-/// Mesa 22.3's software device stops an invocation after 65,535 iterations of all its loops. These are
-/// left for the parts' own, which cannot have more than their stated work.
+/// Mesa 22.3's software device stops an invocation after 65,535 iterations of all its loops. This many
+/// are left for the parts' own loops, which cannot have more iterations than their stated work.
 const SOFTWARE_ITERATIONS: u64 = 1 << 15;
 
 /// A dispatch that can be part of a sequence.
@@ -54,9 +54,9 @@ struct Run<'a> {
     steps: usize,
     /// The first step of each.
     parts: Vec<Step<'a>>,
-    /// Set if a part needs so many.
+    /// Set if a part needs exactly this many.
     invocations: Option<u32>,
-    /// The fewest with which each level is still quick.
+    /// The fewest invocations with which each level is still quick.
     least_invocations: u64,
     work: u64,
     looping_work: u64,
@@ -117,7 +117,7 @@ impl<'a> Step<'a> {
 }
 
 impl<'a> Run<'a> {
-    /// The same with one more level, if that can be and pays.
+    /// This run with one more level, if that is possible and worth it.
     fn with(&self, level: &'a Level, device: &DeviceInfo) -> Option<Self> {
         let rounds = BARRIER_ROUNDS
             .checked_sub(STEP_ROUNDS * level.operations.len() as u64)

@@ -1,4 +1,4 @@
-//! Each pass on its own, on graphs that a planner has noted down. No work runs.
+//! Each pass on its own, on graphs that a planner has recorded. No work runs.
 
 #![allow(clippy::unwrap_used)] // A helper that fails should fail its test.
 

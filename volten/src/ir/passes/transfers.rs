@@ -1,5 +1,5 @@
-//! Gives copies and fills to a kernel, where that is faster. It also needs a cheaper barrier, or none in a
-//! sequence.
+//! Replaces copies and fills with a kernel, where that is faster. A kernel also needs a cheaper barrier,
+//! or none in a sequence.
 
 use crate::device::DeviceInfo;
 use crate::ir::graph::{Graph, Kind};

@@ -1,7 +1,7 @@
 //! Linking kernels, through a cache that the whole process shares.
 //!
-//! The cache goes by contents. So every job and every shape gets the same kernel, and with it the
-//! same pipelines, also where a plan's builder compiles its kernels anew each time.
+//! The cache is keyed by contents. So every job and every shape gets the same kernel, and with it
+//! the same pipelines, also where a plan's builder compiles its kernels anew each time.
 
 use std::num::NonZero;
 use std::sync::{Arc, LazyLock};

@@ -68,7 +68,7 @@ impl Shader {
     ///
     /// # Safety
     /// The words must be a module that is valid for Vulkan 1.2 with the constants that it is given.
-    /// volten reports much damage, but it is no validator, and a driver may do anything with the
+    /// volten reports much damage, but it is not a validator, and a driver may do anything with the
     /// rest.
     pub unsafe fn spirv(words: impl Into<Vec<u32>>) -> Self {
         Self::new(Code::Spirv(words.into()))
@@ -101,7 +101,7 @@ impl Shader {
         self
     }
 
-    /// Makes `#include "name"` give `text`, whatever files there are.
+    /// Makes `#include "name"` expand to `text`, whatever files there are.
     pub fn include(mut self, name: impl AsRef<str>, text: impl Into<String>) -> Self {
         self.0.include(name.as_ref(), text.into());
         self
@@ -133,7 +133,7 @@ impl Shader {
     /// Compiles the shader, or finds it in the [disk cache](crate::DiskCache). It needs no device.
     ///
     /// # Errors
-    /// - [`Compile`](crate::Error::Compile), with the file, line and column, for a fault in the
+    /// - [`Compile`](crate::Error::Compile), with the file, line and column, for an error in the
     ///   source or an include that fails.
     /// - [`InvalidKernel`](crate::Error::InvalidKernel) if an option does not suit the shader, the
     ///   shader binds what volten cannot, or this build has no compiler for the file.
@@ -164,7 +164,10 @@ impl Kernel {
     /// ```
     ///
     /// # Errors
-    /// As [`Shader::compile`].
+    /// [`Compile`](crate::Error::Compile) for an error in the source,
+    /// [`InvalidKernel`](crate::Error::InvalidKernel) if the shader binds what volten cannot,
+    /// [`UnsafeKernel`](crate::Error::UnsafeKernel) if it needs [`Shader::unchecked`], and
+    /// [`Limit`](crate::Error::Limit) if it is too large, as with more than 4 MiB of source.
     #[cfg(feature = "wgsl")]
     #[track_caller]
     pub fn wgsl(source: &str) -> Result<Self> {
@@ -174,7 +177,10 @@ impl Kernel {
     /// Compiles a complete GLSL compute shader. [`Shader`] does the same with options.
     ///
     /// # Errors
-    /// As [`Shader::compile`].
+    /// [`Compile`](crate::Error::Compile) for an error in the source,
+    /// [`InvalidKernel`](crate::Error::InvalidKernel) if the shader binds what volten cannot,
+    /// [`UnsafeKernel`](crate::Error::UnsafeKernel) if it needs [`Shader::unchecked`], and
+    /// [`Limit`](crate::Error::Limit) if it is too large, as with more than 4 MiB of source.
     #[cfg(any(feature = "glsl", all(doc, docsrs)))]
     #[cfg_attr(docsrs, doc(cfg(feature = "glsl")))]
     #[track_caller]
@@ -185,10 +191,14 @@ impl Kernel {
     /// Loads a SPIR-V module. [`Shader::spirv`] does the same with options.
     ///
     /// # Errors
-    /// As [`Shader::compile`].
+    /// [`Damaged`](crate::Error::Damaged) if the words are not SPIR-V,
+    /// [`InvalidKernel`](crate::Error::InvalidKernel) if the shader binds what volten cannot,
+    /// [`UnsafeKernel`](crate::Error::UnsafeKernel) if it needs [`Shader::unchecked`], and
+    /// [`Limit`](crate::Error::Limit) if it is too large, as with more than 32 MiB of SPIR-V.
     ///
     /// # Safety
-    /// As [`Shader::spirv`].
+    /// The words must be a module that is valid for Vulkan 1.2. volten reports much damage, but it
+    /// is not a validator, and a driver may do anything with an invalid module.
     #[track_caller]
     pub unsafe fn from_spirv(words: &[u32]) -> Result<Self> {
         // SAFETY: the caller makes the same promise.

@@ -8,8 +8,8 @@ pub struct ShaderConstant(pub(super) ConstantValue);
 
 /// The value of [`Shader::define`](crate::Shader::define): text, or a number as source spells it.
 ///
-/// A float keeps its point, so `2.0` never divides as an integer. There is no `bool`, because
-/// GLSL's `#if` wants `1` where code wants `true`.
+/// A float keeps its decimal point, so `2.0` never divides as an integer. There is no `bool`,
+/// because GLSL's `#if` wants `1` where code wants `true`.
 #[derive(Clone, Debug)]
 pub struct ShaderDefine(pub(super) String);
 

@@ -7,8 +7,8 @@ use volten_macros::twin;
 use super::cast;
 use super::float::{Float, nearest};
 
-/// ln 2 and π / 2 as sums. Each part but the last is so short that its product with a whole number
-/// of turns is exact.
+/// ln 2 and π / 2 as sums. Each part but the last has so few bits that its product with the integer
+/// quotient of a range reduction is exact.
 const LN_2: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
 const FRAC_PI_2: [f64; 4] = [
     1.570_796_012_878_418,
@@ -17,7 +17,7 @@ const FRAC_PI_2: [f64; 4] = [
     2.022_266_248_795_950_6e-21,
 ];
 
-/// `1 / (first + step * i)!`, each `sign` times as signed as the one before.
+/// `1 / (first + step * i)!`, where each term's sign is `sign` times that of the one before.
 const fn inverse_factorials<const N: usize>(first: u32, step: u32, sign: f64) -> [f64; N] {
     let (mut terms, mut factorial, mut reached, mut index) = ([0.0; N], 1.0, 0, 0);
     while index < N {

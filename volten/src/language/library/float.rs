@@ -49,7 +49,7 @@ pub(super) fn real<T>(value: f64) -> T {
     cast(value)
 }
 
-/// A whole number that no other is nearer to.
+/// The nearest whole number.
 #[twin]
 pub(super) fn nearest<T>(value: T) -> T {
     intrinsic!(Math(Math::RoundEven), value)

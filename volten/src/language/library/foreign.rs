@@ -1,4 +1,4 @@
-//! Gives the types of other crates their operators.
+//! Implements operators for the types of other crates.
 
 use volten_compiler::rust::Operation;
 use volten_macros::twin;
@@ -20,7 +20,7 @@ pub(super) fn multiply<T: Copy + std::ops::Mul<Output = T> + Operator<op::Mul, T
     *a = *a * b;
 }
 
-/// Gives `$a` each operator with a `$b`, and with references on either side.
+/// Implements each operator for `$a` with a `$b`, and with references on either side.
 macro_rules! operators {
     ($($op:ident)*: $a:ty, $b:ty => $operation:expr) => {$(
         operators!(@exactly $op: $a, $b => $operation);

@@ -297,7 +297,7 @@ fn saturated<T: Integer>((value, overflows): (T, bool), is_below: bool) -> T {
     if overflows { limit } else { value }
 }
 
-/// An integer back to front, given how to turn a word round.
+/// An integer with its bits or bytes reversed, given a function that reverses one word.
 #[twin]
 fn reversed<T: Integer>(value: T, reverse: impl Fn(u32) -> u32) -> T {
     let [low, high] = words(value);

@@ -57,10 +57,10 @@ impl<'a, R: Recorder> Args<'a, R> {
         self
     }
 
-    /// Runs as many threads as `counts`, one to three numbers, holds when the call's turn comes, so
-    /// that one kernel can size the next. All of them run, whatever the device's group limit. If they
-    /// are too many to count in a `u32`, none does, and the next wait or read fails with
-    /// [`Error::Threads`](crate::Error::Threads).
+    /// Runs as many threads as `counts` holds when the call runs, so that one kernel can size the
+    /// next (an indirect dispatch). `counts` has one to three numbers. All the threads run, whatever
+    /// the device's workgroup count limit. If their number overflows a `u32`, none runs, and the next
+    /// wait or read fails with [`Error::Threads`](crate::Error::Threads).
     pub fn threads_from(self, counts: impl Into<Slice<'a, u32, R>>) -> Self {
         self.sized_by(counts.into(), Unit::Threads)
     }
@@ -104,7 +104,7 @@ impl<'a, R: Recorder> Args<'a, R> {
         &mut self.list
     }
 
-    /// The caller must see that it is not used after the borrows that it has now.
+    /// The caller must make sure that the result does not outlive the borrows that `self` holds.
     #[cfg(feature = "rust")]
     #[inline]
     pub(crate) fn with_lifetime<'b>(self) -> Args<'b, R> {

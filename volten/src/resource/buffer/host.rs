@@ -1,7 +1,7 @@
 //! Host memory that the device copies from and to directly.
 //!
-//! A slice of it is handed out only after all its transfers have finished, and its borrow keeps away each
-//! new one that would conflict.
+//! A slice of it is handed out only after all its transfers have finished, and its borrow prevents any
+//! new transfer that would conflict.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -17,7 +17,7 @@ use crate::resource::gpu::{Completion, Gpu};
 use crate::runtime::{Side, Staging};
 
 /// Pinned host memory, to fill and read in place. Transfers from and to it run at the speed of the
-/// bus, with no copy on the host, and long ones run beside kernels.
+/// bus, with no copy on the host, and long ones overlap kernels.
 ///
 /// ```
 /// let gpu = volten::Gpu::new()?;
@@ -90,7 +90,8 @@ impl<T: Pod> HostBuffer<T> {
         })
     }
 
-    /// Submits its transfers, and returns their end. After that its slices come at once.
+    /// Submits its transfers, and returns a `Completion` for them. Once that is ready, `as_slice`
+    /// and `as_mut_slice` do not wait.
     ///
     /// # Errors
     ///

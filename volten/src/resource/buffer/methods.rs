@@ -48,8 +48,8 @@ macro_rules! readable {
             ///
             /// # Errors
             ///
-            /// [`Error::Length`](crate::Error::Length) if `out` has another length, and as for
-            /// [`Self::read`].
+            /// [`Error::Length`](crate::Error::Length) if `out` has another length. Also if memory
+            /// runs out, the wait times out or the device is lost.
             #[track_caller]
             pub fn read_into(&self, out: &mut [T]) -> Result<()> {
                 here(|| {

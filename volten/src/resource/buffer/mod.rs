@@ -75,14 +75,14 @@ impl<T, R: Recorder> Buffer<T, R> {
         self.memory.backend.set_label(self.memory.id, label.into());
     }
 
-    /// [`Self::set_label`], for one that has just been made.
+    /// As [`Self::set_label`], but takes and returns the buffer.
     #[must_use]
     pub fn with_label(mut self, label: &str) -> Self {
         self.set_label(label);
         self
     }
 
-    /// Gives it another shape with as many elements. No data moves.
+    /// Changes its shape to another with as many elements. No data moves.
     ///
     /// # Errors
     ///
@@ -97,7 +97,7 @@ impl<T, R: Recorder> Buffer<T, R> {
         })
     }
 
-    /// [`Self::reshape`], for a buffer that has just been made.
+    /// As [`Self::reshape`], but takes and returns the buffer.
     ///
     /// # Errors
     ///

@@ -113,7 +113,7 @@ impl<'a, T: Pod, R: Recorder> Slice<'a, T, R> {
     ///
     /// # Errors
     ///
-    /// [`Error::Cast`] if they are not a whole number of `U`s.
+    /// [`Error::Cast`] if the bytes are not a whole number of `U`s.
     #[track_caller]
     pub fn cast<U: Pod>(self) -> Result<Slice<'a, U, R>> {
         here(|| {
@@ -133,11 +133,11 @@ impl<'a, T: Pod, R: Recorder> Slice<'a, T, R> {
 }
 
 impl<'a, T: Pod, R: Recorder> SliceMut<'a, T, R> {
-    /// As [`Slice::cast`].
+    /// The same bytes as elements of `U`, as [`Slice::cast`] returns them.
     ///
     /// # Errors
     ///
-    /// [`Error::Cast`] if they are not a whole number of `U`s.
+    /// [`Error::Cast`] if the bytes are not a whole number of `U`s.
     #[track_caller]
     pub fn cast<U: Pod>(self) -> Result<SliceMut<'a, U, R>> {
         self.0.cast().map(SliceMut)

@@ -28,12 +28,13 @@ pub enum Fallback {
     /// Every read and write goes through staging memory, and long ones take the path of a transfer
     /// queue. `staging` in `VOLTEN_FALLBACKS`.
     Staging,
-    /// Descriptors come from pools and are not pushed. `descriptor-pools` there.
+    /// Descriptors come from pools and are not pushed. `descriptor-pools` in `VOLTEN_FALLBACKS`.
     DescriptorPools,
-    /// Kernels check their own storage indices and pixels, and robustness2 is off. `storage-guards`.
+    /// Kernels check their own storage indices and pixels, and robustness2 is off. `storage-guards`
+    /// in `VOLTEN_FALLBACKS`.
     StorageGuards,
     /// The device reports no vendor and no cooperative matrices, so that code which is tuned by
-    /// those takes its portable path. `portable-algorithms`.
+    /// those takes its portable path. `portable-algorithms` in `VOLTEN_FALLBACKS`.
     PortableAlgorithms,
 }
 
@@ -57,7 +58,7 @@ const FALLBACKS: [(&str, Fallback); 4] = [
 ///
 /// | Variable | Effect |
 /// |---|---|
-/// | `VOLTEN_DEVICE` | The device, by index or by part of its name in any case, unless [`Self::device`] names one |
+/// | `VOLTEN_DEVICE` | The device, by index or by part of its name, ignoring case, unless [`Self::device`] names one |
 /// | `VOLTEN_VALIDATION=1` | As [`Self::validation`], unless that was called |
 /// | `VOLTEN_CHECKED=1` | As [`Self::checked`], unless that was called |
 /// | `VOLTEN_FALLBACKS` | `all`, or [`Fallback`]s to force, separated by commas |
@@ -95,7 +96,7 @@ impl GpuBuilder {
         self
     }
 
-    /// Makes any wait for the device fail after this long. By default a wait has no end.
+    /// Makes any wait for the device fail after this long. By default there is no timeout.
     ///
     /// Dropping the last owner of the `Gpu` waits as long, and then leaks what is still in use.
     pub fn wait_timeout(mut self, timeout: Duration) -> Self {
@@ -103,8 +104,8 @@ impl GpuBuilder {
         self
     }
 
-    /// Sets how long a wait polls before its thread sleeps. The default is 4 ms, or none on a
-    /// software device. Futures never poll.
+    /// Sets how long a wait polls before its thread sleeps. The default is 4 ms, or 0 on a software
+    /// device. Futures never poll.
     pub fn spin(mut self, time: Duration) -> Self {
         self.spin = Some(time);
         self
@@ -148,7 +149,7 @@ impl GpuBuilder {
         self
     }
 
-    /// Keeps up to so many records of what kernels log, for [`Gpu::take_log`]. Each takes 128 bytes
+    /// Keeps up to this many log records from kernels, for [`Gpu::take_log`]. Each takes 128 bytes
     /// on the device and as many on the host. With 0, the default, log statements are left out of
     /// the code that the device runs.
     pub fn logging(mut self, records: u32) -> Self {
@@ -190,7 +191,7 @@ impl GpuBuilder {
     /// # Errors
     ///
     /// If the loader, a driver or a validation layer that was asked for is not installed, no device
-    /// with Vulkan 1.2 matches the choice, or a variable has a value with no meaning.
+    /// with Vulkan 1.2 matches the choice, or an environment variable has an invalid value.
     #[track_caller]
     pub fn build(mut self) -> Result<Gpu> {
         here(|| {

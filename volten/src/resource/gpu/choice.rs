@@ -12,14 +12,14 @@ use crate::report::Caller;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DeviceChoice {
-    /// A discrete device, else an integrated one, else software.
+    /// A discrete device, else an integrated one, else a software one.
     #[default]
     Best,
-    /// The one at this place in [`Gpu::devices`](crate::Gpu::devices).
+    /// The one at this index in [`Gpu::devices`](crate::Gpu::devices).
     Index(usize),
-    /// The best whose name contains this text, in any case.
+    /// The best device whose name contains this text, ignoring case.
     Name(String),
-    /// The first of this kind.
+    /// The first device of this kind.
     Kind(DeviceKind),
     /// The one with this [`DeviceInfo::uuid`].
     Uuid([u8; 16]),
@@ -66,8 +66,8 @@ pub(super) fn as_offered(info: &DeviceInfo) -> DeviceInfo {
     // NVIDIA's compiler reads a binding's size as signed, so from 2 GiB on an array has length 0.
     let most = if info.vendor == Vendor::Nvidia { (1 << 31) - 256 } else { MAX_BINDING_BYTES };
     info.limits.max_storage_range = info.limits.max_storage_range.min(most);
-    // Windows and amdgpu reset a device whose job takes 2 s, and Adreno's driver looks every 500 ms.
-    // These are about half a second of a slow card, and a sixth of one on a phone.
+    // Windows and amdgpu reset a device whose job takes 2 s, and Adreno's driver checks every 500
+    // ms. These limits are about half a second on a slow card, and a sixth of a second on a phone.
     info.limits.max_submission_work =
         if info.kind == DeviceKind::Discrete { 1 << 39 } else { 1 << 34 };
     info

@@ -11,7 +11,8 @@ use crate::resource::typed::map::Extent;
 
 impl Gpu {
     /// A new buffer of what a [`closure!`](crate::closure) returns for each element of a buffer, of a
-    /// tuple of buffers, or of other [`Elements`]. For a [`Counted`](crate::Counted), it is one too.
+    /// tuple of buffers, or of other [`Elements`]. If the input is a [`Counted`](crate::Counted), so
+    /// is the result.
     ///
     /// ```
     /// # use volten::closure;
@@ -23,7 +24,7 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// If the buffers differ in shape, the closure does what the device cannot, or memory runs out.
+    /// If the buffers differ in shape, the device cannot run the closure, or memory runs out.
     #[inline]
     #[track_caller]
     pub fn map<'a, I: Elements<Self>, T: Element>(
@@ -47,7 +48,7 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// If the buffers differ in shape, the closure does what the device cannot, or memory runs out.
+    /// If the buffers differ in shape, the device cannot run the closure, or memory runs out.
     #[inline]
     #[track_caller]
     pub fn update<'a, I: Elements<Self>>(
@@ -71,7 +72,7 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// If the shape has over `u32::MAX` elements, the closure does what the device cannot, or memory runs out.
+    /// If the shape has over `u32::MAX` elements, the device cannot run the closure, or memory runs out.
     #[inline]
     #[track_caller]
     pub fn generate<'a, E: Extent, T: Element>(

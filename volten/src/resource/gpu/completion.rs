@@ -11,7 +11,7 @@ use crate::error::{Result, here};
 use crate::report::Caller;
 use crate::runtime::{Alarm, Context, Ticket};
 
-/// The end of some work that has been submitted. Wait for it, ask about it, or `.await` it on any
+/// The end of some work that has been submitted. Wait for it, poll it, or `.await` it on any
 /// executor. Dropping it changes nothing about the work.
 ///
 /// ```
@@ -45,7 +45,7 @@ impl Completion {
     }
 
     /// Whether the work has finished. It never blocks, so while another thread is submitting it may
-    /// still say no.
+    /// return false for finished work.
     ///
     /// # Errors
     ///

@@ -85,7 +85,8 @@ where
     }
 }
 
-/// Borrowed elements. A kernel gets only those in its range, if it has one, but its length is theirs.
+/// Borrowed elements. If it has a range, a kernel gets only the elements in that, but its length is
+/// still that of all.
 #[derive(Debug)]
 pub struct Borrowed<'a, I>(&'a I, Option<Range<usize>>);
 

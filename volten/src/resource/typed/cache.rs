@@ -1,8 +1,8 @@
 //! Each Rust kernel is compiled at its first use, and kept for the life of the process.
 //!
-//! A `static` in a generic function is shared by all its instances, so kernels are found by type. Lists
-//! only grow, and finding one takes no lock. A kernel that has constants or calls WGSL or GLSL has more to it than its
-//! type, and a program can make any number, so only the latest of those are kept.
+//! A `static` in a generic function is shared by all its instances, so kernels are found by type. Lists only
+//! grow, and finding one takes no lock. A kernel that has constants or calls WGSL or GLSL is not identified
+//! by its type alone. A program can make any number of those, so only the latest are kept.
 
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};

@@ -27,8 +27,8 @@ use crate::shape::Shape;
 /// | [`algo::mapped`](crate::algo::mapped) | What a closure returns for each, which never reaches memory |
 /// | A tuple of up to eight of these | A tuple |
 ///
-/// The members of a tuple have one shape, or for a range its length. If any is `Counted`, the first must
-/// be, and the least count holds for all.
+/// The members of a tuple must have the same shape, and a range must have as many elements. If any
+/// member is `Counted`, the first must be, and the least count applies to all.
 ///
 /// Only volten implements it. Its hidden items are not part of the API.
 #[diagnostic::on_unimplemented(
@@ -39,7 +39,8 @@ use crate::shape::Shape;
 pub trait Elements<R: Recorder>: Columns<R> {
     /// What the closure is given.
     type Item;
-    /// What holds a `T` for each: [`Row::Counted`] if it is `Counted`, and otherwise [`Row::Buffers`].
+    /// The type of a result with a `T` for each element: [`Row::Counted`] if it is `Counted`, and
+    /// otherwise [`Row::Buffers`].
     type Output<T: Row>;
 
     /// `length` is of the same kind as its own.

@@ -1,4 +1,4 @@
-//! WGSL and GLSL in the place of a closure.
+//! WGSL and GLSL in place of a closure.
 
 use std::sync::Arc;
 
@@ -64,8 +64,8 @@ impl Kernel {
     /// # Errors
     ///
     /// [`Error::InvalidKernel`] if it takes or returns other types, writes to a buffer, asks for its
-    /// thread's place or a shape, or is no value kernel that a plan could fuse. [`Error::Argument`] if
-    /// `captures` lacks a name, repeats one or has another.
+    /// thread's coordinates or a shape, or is not a value kernel that a plan could fuse.
+    /// [`Error::Argument`] if `captures` lacks a name, repeats one or has an unknown one.
     #[track_caller]
     pub fn closure<'a, A: Row, O: Returned, R: Recorder>(
         &self,

@@ -14,7 +14,7 @@ use crate::resource::length::Count;
 use crate::resource::recorder::Recorder;
 use crate::shape::Shape;
 
-/// An [`Element`], or a tuple of up to eight rows, which is stored as a buffer for each.
+/// An [`Element`], or a tuple of up to eight `Row`s. A tuple is stored as one buffer for each field.
 ///
 /// Only volten implements it. Its hidden items are not part of the API.
 #[diagnostic::on_unimplemented(

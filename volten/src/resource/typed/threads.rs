@@ -7,7 +7,8 @@ use crate::resource::gpu::Gpu;
 use crate::resource::recorder::Recorder;
 use crate::shape::Shape;
 
-/// A thread count that is more than a shape, to pass for a kernel's [`Thread`](crate::rust::Thread).
+/// A thread count that a plain shape cannot express, to pass for a kernel's
+/// [`Thread`](crate::rust::Thread).
 #[derive(Debug)]
 #[must_use]
 pub struct Threads<'a, R: Recorder = Gpu> {
@@ -36,7 +37,7 @@ impl<'a, R: Recorder> Threads<'a, R> {
         Self::of(Some(Size::Groups(groups)))
     }
 
-    /// As many threads as `counts`, one to three numbers, holds when the call's turn comes. See
+    /// As many threads as `counts` holds when the call runs. It has one to three numbers. See
     /// [`Args::threads_from`](crate::Args::threads_from).
     pub fn from_buffer(counts: impl Into<Slice<'a, u32, R>>) -> Self {
         Self::of(Some(Size::Indirect(counts.into().borrowed(false), Unit::Threads)))

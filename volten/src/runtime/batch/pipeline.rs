@@ -54,7 +54,7 @@ impl Pipeline {
                 &all
             }
         };
-        // SAFETY: the caller answers for its descriptors, and the tables live as long as `raw`.
+        // SAFETY: the caller is responsible for its descriptors, and the tables live as long as `raw`.
         unsafe { encoder.set_bindings(&self.raw, descriptors) }
     }
 }

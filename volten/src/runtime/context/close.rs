@@ -60,7 +60,7 @@ impl Context {
             .try_lock_for(self.timeout)
             .map(|mut stream| QUEUES.map(|kind| stream.queue(kind).last_fence()));
         let left = || self.timeout.saturating_sub(start.elapsed());
-        // A lost device runs nothing, and a shortage is for the next wait to meet.
+        // A lost device runs nothing, and running out of memory is for the next wait to report.
         fences
             .is_some_and(|fences| fences.iter().flatten().all(|it| it.wait(left()).unwrap_or(true)))
     }
@@ -74,7 +74,7 @@ impl Drop for Context {
         if !has_finished {
             return tracing::warn!("{} is still busy, so its memory is leaked", self.info().name);
         }
-        // On a lost device nothing is running; any other failure is a shortage, which passes.
+        // On a lost device nothing is running; any other failure is a lack of memory, which is temporary.
         while let Err(volten_sys::Error::OutOfMemory { .. }) = self.device.wait_idle() {
             std::thread::sleep(Duration::from_millis(1));
         }

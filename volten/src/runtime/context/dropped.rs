@@ -1,4 +1,4 @@
-//! Giving things back with no wait for the stream's lock.
+//! Releasing resources without waiting for the stream's lock.
 //!
 //! The lock's holder may be waiting for a queue that the dropping thread has locked. So a drop that
 //! finds it taken leaves a note, which the next holder reads before anything else.

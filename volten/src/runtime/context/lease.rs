@@ -1,4 +1,5 @@
-//! Memory that a job keeps from run to run, and that goes to whoever would otherwise run out.
+//! Memory that a job keeps from run to run, and that the allocator takes back if it would otherwise
+//! run out.
 
 use std::sync::Arc;
 

@@ -90,7 +90,7 @@ impl Context {
         Ok(context)
     }
 
-    /// The debug buffer. If there is none, it makes one with room for so many log records.
+    /// The debug buffer. If there is none, it makes one with room for this many log records.
     fn debug_buffer(&self, records: u32) -> Result<&DebugBuffer> {
         let mut stream = self.lock()?;
         if let Some(buffer) = self.target.debug_buffer.get() {

@@ -14,7 +14,7 @@ use crate::runtime::lower::Lowering;
 const STACK_BYTES: usize = 8 << 20;
 
 impl Context {
-    /// Makes each pipeline that `operations` lack, on up to so many threads with this one.
+    /// Makes each pipeline that `operations` lack, on up to this many threads, the calling one included.
     pub(crate) fn prepare<'a>(
         &self,
         operations: impl Iterator<Item = &'a Operation<'static>>,

@@ -25,10 +25,10 @@ use crate::runtime::memory::Constants;
 use crate::runtime::resource::Part;
 use crate::runtime::stream::Stream;
 
-/// The host looks at a loop's gate about once in so many operations. It looks while the next so many run.
+/// The host reads a loop's gate about once in this many operations, while the next as many run.
 const OPERATIONS_PER_LOOK: usize = 64;
 
-/// A place in one particular block. Equal ones can be bound by the same recording.
+/// A region of one particular block. Equal ones can be bound by the same recording.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct BoundRegion {
     memory: MemoryId,
@@ -40,7 +40,7 @@ pub(crate) struct BoundRegion {
 }
 
 impl BoundRegion {
-    /// The place so many bytes on.
+    /// The region that starts this many bytes later.
     pub(crate) fn after(self, bytes: u64) -> Self {
         Self { offset: self.offset + bytes, ..self }
     }
@@ -76,7 +76,7 @@ struct Section {
     /// Each is short enough for one submission.
     parts: Vec<Arc<Recording>>,
     times: usize,
-    /// The word that says when no more are needed.
+    /// The word that says when no more iterations are needed.
     gate: Option<Region>,
 }
 
@@ -113,8 +113,8 @@ impl Context {
     ///
     /// # Safety
     ///
-    /// The operations are as a backend takes them, each place can be bound at the alignment that
-    /// its uses need, and its block is alive.
+    /// The operations must be as a backend takes them. Each region must be bindable at the
+    /// alignment that its uses need, and its block must be alive.
     pub(crate) unsafe fn record_once(
         &self,
         plan: &Arc<str>,
@@ -123,14 +123,14 @@ impl Context {
     ) -> Result<Recorded> {
         let places = Placed(place, self);
         let section = |stretch: &Stretch| {
-            // Passes after the last do nothing if there is a gate, so a section can have several.
+            // With a gate, iterations after the last do nothing, so a section can have several.
             let most = OPERATIONS_PER_LOOK.div_ceil(stretch.steps.len()).min(stretch.times);
             let passes = if stretch.gate.is_some() { most } else { 1 };
             let groups = Level::groups(&script.levels[stretch.levels.clone()]);
             let groups = std::iter::repeat_n(groups, passes).flatten();
             let gate = stretch.gate.map(&places.0);
             Ok(Section {
-                // SAFETY: the caller answers for that.
+                // SAFETY: the caller is responsible for that.
                 parts: unsafe { self.record_levels(plan, groups, &places) }?,
                 times: stretch.times.div_ceil(passes),
                 gate: gate.map(|BoundRegion { memory, offset, .. }| Region {
@@ -147,7 +147,8 @@ impl Context {
 
     /// # Safety
     ///
-    /// As for [`Self::record_once`].
+    /// The operations must be as a backend takes them. Each region must be bindable at the
+    /// alignment that its uses need, and its block must be alive.
     unsafe fn record_levels<'a>(
         &self,
         plan: &Arc<str>,
@@ -225,7 +226,7 @@ impl Context {
             }
         }
 
-        // SAFETY: the caller answers for the commands, and `replay` for their buffers later.
+        // SAFETY: the caller is responsible for the commands, and `replay` for their buffers later.
         let encode =
             |batch| unsafe { Recording::new(&self.device, plan.clone(), batch, memory.clone()) };
         let parts = full.into_iter().chain([batch]).map(|batch| encode(batch).map(Arc::new));
@@ -236,8 +237,8 @@ impl Context {
     ///
     /// # Safety
     ///
-    /// Every place that it was recorded with is in one of the live `regions`. The footprints cover all that
-    /// it does to them.
+    /// Every region that it was recorded with must be inside one of the live `regions`. The footprints must
+    /// cover all that it does to them.
     pub(crate) unsafe fn replay(
         &self,
         Recorded(sections): &Recorded,
@@ -249,8 +250,8 @@ impl Context {
             for left in (0..*times).rev() {
                 for part in parts {
                     let add = |stream: &mut Stream| add_part(stream, part, regions, follows_others);
-                    // A run that has begun is not left half done for want of room, which it then stops
-                    // waiting for. The failure comes up again in a later call.
+                    // A run that has begun is not left half done. If waiting for room fails, it goes
+                    // on without waiting, and a later call reports the failure.
                     if has_room {
                         let added = self.record(|stream| {
                             add(stream);
@@ -277,7 +278,8 @@ impl Context {
     }
 }
 
-/// `follows_others` unless the last to use any of `regions` was an earlier part of the same run.
+/// `follows_others` is true unless the last use of each of `regions` was by an earlier part of the
+/// same run.
 fn add_part(
     stream: &mut Stream,
     part: &Arc<Recording>,

@@ -46,7 +46,7 @@ impl<C: AsRef<Context>> Staging<C> {
     ///
     /// The other side has finished writing.
     pub(crate) unsafe fn hand_to(&self, side: Side, access: Access) -> Result<()> {
-        // SAFETY: the block lives as long as `self`, and the caller answers for the rest.
+        // SAFETY: the block lives as long as `self`, and the caller is responsible for the rest.
         self.coherence.as_ref().map_or(Ok(()), |it| unsafe { it.hand_to(side, access) })
     }
 
@@ -85,7 +85,7 @@ pub(super) fn chunk_bytes(block: &MemoryBlock, region: Region) -> usize {
 ///
 /// The bytes stay mapped for `'a`, and nothing writes to them meanwhile.
 pub(super) unsafe fn mapped<'a>(start: NonNull<u8>, bytes: u64) -> &'a [MaybeUninit<u8>] {
-    // SAFETY: the caller answers for the range.
+    // SAFETY: the caller is responsible for the range.
     unsafe { std::slice::from_raw_parts(start.as_ptr().cast(), bytes as usize) }
 }
 
@@ -93,6 +93,6 @@ pub(super) unsafe fn mapped<'a>(start: NonNull<u8>, bytes: u64) -> &'a [MaybeUni
 ///
 /// The bytes stay mapped for `'a`, and nothing else touches them meanwhile.
 pub(super) unsafe fn mapped_mut<'a>(start: NonNull<u8>, bytes: u64) -> &'a mut [MaybeUninit<u8>] {
-    // SAFETY: the caller answers for the range.
+    // SAFETY: the caller is responsible for the range.
     unsafe { std::slice::from_raw_parts_mut(start.as_ptr().cast(), bytes as usize) }
 }

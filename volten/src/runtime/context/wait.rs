@@ -94,7 +94,7 @@ impl Context {
             let mut stream = self.lock()?;
             let queue = stream.queue(kind);
             let Some(fence) = queue.fence(point.on(kind)) else { return Ok(()) };
-            // A shortage will come up again when a frame is needed.
+            // A lack of memory will come up again when a frame is needed.
             if let Err(volten_sys::Error::DeviceLost) = queue.prepare() {
                 return Err(Error::DeviceLost);
             }

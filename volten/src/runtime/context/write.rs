@@ -1,8 +1,7 @@
 //! Writes, fills and copies.
 //!
-//! The host writes in place only to a mapped block that no pending work uses. Otherwise it writes
-//! to staging memory, and a copy takes its turn in the stream. Long copies on the host happen
-//! outside the lock.
+//! The host writes in place only to a mapped block that no pending work uses. Otherwise it writes to
+//! staging memory, and a copy is queued in the stream. Long copies on the host happen outside the lock.
 
 use std::ptr::NonNull;
 

@@ -48,7 +48,7 @@ struct LogCopy {
 }
 
 impl DebugBuffer {
-    /// Makes one with room for so many log records.
+    /// Makes one with room for this many log records.
     pub(crate) fn new(device: &Arc<Device>, limits: &Limits, capacity: u32) -> Result<Self> {
         let log_bytes = 4 * Section::LOG.words(capacity);
         let bytes = 4 * u64::from(Section::LOG.start) + log_bytes;
@@ -74,7 +74,7 @@ impl DebugBuffer {
         fill(batch, self.live.span(0, self.live.size()), 0);
     }
 
-    /// Has the errors of the next dispatch carry `number`.
+    /// Makes the errors of the next dispatch carry `number`.
     #[cold]
     pub(crate) fn announce(&self, batch: &mut Batch, number: u32) {
         batch.commands.push(barrier(Stage::Compute, &[Stage::Transfer]));
@@ -145,7 +145,7 @@ impl DebugBuffer {
         decode::error(words, &self.sites.lock().list)
     }
 
-    /// Copies a section of so many records to where the host can read it, and empties it.
+    /// Copies a section of this many records to where the host can read it, and empties it.
     pub(super) fn drain(&self, batch: &mut Batch, section: Section, records: u32, to: Span) {
         let section = self.live.span(4 * u64::from(section.start), 4 * section.words(records));
         batch.commands.push(barrier(Stage::Compute, &[Stage::Transfer]));
@@ -179,6 +179,6 @@ fn fill(batch: &mut Batch, to: Span, word: u32) {
 pub(super) unsafe fn words(buffer: &Buffer, start: u64, len: u64) -> &[u32] {
     assert!(4 * (start + len) <= buffer.size());
     let first = buffer.mapped().expect("readback memory is mapped").cast::<u32>();
-    // SAFETY: they are inside the buffer, whose memory is aligned. The caller answers for the rest.
+    // SAFETY: they are inside the buffer, whose memory is aligned. The caller is responsible for the rest.
     unsafe { std::slice::from_raw_parts(first.add(start as usize).as_ptr(), len as usize) }
 }

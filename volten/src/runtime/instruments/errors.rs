@@ -22,7 +22,7 @@ const SLOT_WORDS: u64 = Section::ERROR.words(1);
 pub(crate) struct KernelErrors {
     debug_buffer: Arc<DebugBuffer>,
     slots: Buffer,
-    /// The submission that fills each slot that has yet to be read, from `oldest` on and round.
+    /// The submission that fills each slot that has yet to be read, from `oldest` on, wrapping around.
     pending: VecDeque<Serial>,
     oldest: usize,
     /// What no wait has reported, and the submission that did it.
@@ -49,7 +49,7 @@ impl KernelErrors {
         }
     }
 
-    /// Fails, once, for what was done by the submissions up to `finished`, which all have.
+    /// Fails, once, with any error of the submissions up to `finished`, all of which have finished.
     #[cold]
     pub(crate) fn report(&mut self, finished: Serial) -> Result<()> {
         self.collect(finished);
@@ -76,7 +76,7 @@ impl KernelErrors {
     }
 }
 
-/// The first, which counts the accesses of both.
+/// The first error, with the access counts of both added up.
 fn merge(mut first: Error, next: Error) -> Error {
     if let (Error::OutOfRange(first), Error::OutOfRange(next)) = (&mut first, next) {
         first.count += next.count;

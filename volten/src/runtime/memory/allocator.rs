@@ -32,7 +32,7 @@ const SHELF_LIFE: Duration = Duration::from_secs(2);
 /// memory.
 pub(crate) const MAPPED_BYTES: u64 = 256 << 10;
 
-/// A method that takes `completed` is told by it what the device is known to have finished.
+/// Where a method takes `completed`, that is what the device is known to have finished.
 #[derive(Debug)]
 pub(crate) struct Allocator {
     pub pool: Pool,
@@ -158,7 +158,7 @@ impl Allocator {
         self.pool.release(id, self.clock);
     }
 
-    /// Sets `bytes` aside in the block that takes constants, if it has room.
+    /// Reserves `bytes` in the block that takes constants, if it has room.
     #[inline]
     pub(crate) fn take_constants(&mut self, bytes: u64) -> Option<Region> {
         let free = self.constants.as_mut().filter(|free| free.bytes >= bytes)?;
@@ -167,7 +167,7 @@ impl Allocator {
         Some(taken)
     }
 
-    /// Has constants go to `free` from now on, and releases the block that took them.
+    /// Makes constants go to `free` from now on, and releases the block that took them.
     pub(crate) fn replace_constants(&mut self, free: Option<Region>) {
         if let Some(old) = std::mem::replace(&mut self.constants, free) {
             self.release(old.memory);

@@ -1,4 +1,4 @@
-//! The terms on which a block is held that the allocator may take back.
+//! Tracks whether a holder still has a block that the allocator may take back.
 
 use std::sync::atomic::{AtomicU8, Ordering};
 

@@ -15,7 +15,7 @@ pub(crate) const FOLD_FROM: u64 = 1 << 22;
 const FOLDED: u32 = 128;
 
 /// Whether a large call of `kernel` is faster if each invocation runs several threads. On NVIDIA,
-/// starting an invocation takes about as long as a brief thread does.
+/// starting an invocation takes about as long as running a short thread.
 #[cold]
 pub(crate) fn gains_by_folding(device: &DeviceInfo, kernel: &Kernel) -> bool {
     let interface = kernel.interface();
@@ -99,7 +99,7 @@ impl Subgroups {
     }
 
     /// `program` counting its subgroup's lanes, if it asks for their number and the device could
-    /// misstate that. On a truthful device the two are equal, since its subgroups are full.
+    /// misreport that. On a truthful device the two are equal, since its subgroups are full.
     pub(super) fn count_lanes(
         self,
         device: &DeviceInfo,

@@ -32,7 +32,7 @@ pub(crate) struct Pipelines {
 }
 
 impl Pipelines {
-    /// Has `batch`, whose serial is `serial`, retain a pipeline if it has been compiled.
+    /// Makes `batch`, whose serial is `serial`, retain a pipeline if it has been compiled.
     #[inline]
     pub(crate) fn retain(
         &mut self,

@@ -84,7 +84,7 @@ impl Queue {
         Serial(self.submitted().0 + 1)
     }
 
-    /// The submission to wait for before more work is taken, if there is too much in flight.
+    /// The submission to wait for before more work is accepted, if there is too much in flight.
     #[inline]
     pub(crate) fn overload(&self) -> Option<Serial> {
         let is_full =
@@ -160,8 +160,8 @@ impl Queue {
         Ok(())
     }
 
-    /// Submits `batch`, to start `after` that, and empties it. On failure it stays as it is, and
-    /// nothing was submitted.
+    /// Submits `batch`, to start after the semaphore value `after`, and empties it. On failure it
+    /// stays as it is, and nothing was submitted.
     ///
     /// # Safety
     ///
@@ -178,8 +178,8 @@ impl Queue {
         let own = timeline.map(|timeline| timeline.at(self.recording().0));
         let [waits, signals] = [(&batch.waits, after), (&batch.signals, own)]
             .map(|(given, more)| given.iter().copied().chain(more).collect::<SmallVec<[_; 2]>>());
-        // SAFETY: the caller answers for the buffers. The frame retains the rest, and stays in
-        // flight until its fence, which was reset, has signalled.
+        // SAFETY: the caller is responsible for the buffers. The frame retains the rest, and stays
+        // in flight until its fence, which was reset, has signalled.
         let submitted = unsafe {
             batch.encode(&mut frame.pool, volten_sys::Reuse::Once, frame.timer.as_mut()).and_then(
                 |commands| {

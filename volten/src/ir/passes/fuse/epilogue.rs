@@ -19,9 +19,9 @@ use crate::kernel::Kernel;
 /// The most operations for one element. The code is copied for each that a thread stores.
 const MAX_WORK: usize = 128;
 
-/// The positions, ascending, of the nodes that the operation at `position` can take in, if it has a store hook.
-/// It then runs where the last of them stood. `maps` holds those of each group by the last, and `ends` where
-/// each operation now runs.
+/// The ascending positions of the nodes that can move into the operation at `position`, if that has a store
+/// hook. It then runs at the position of the last of them. `maps` holds the positions of each group, keyed by
+/// its last one, and `ends` says where each operation now runs.
 pub(super) fn find<'a>(
     flow: &Flow<'a>,
     (maps, ends): (&BTreeMap<usize, Vec<usize>>, &[usize]),
@@ -65,7 +65,8 @@ pub(super) fn find<'a>(
     }))
 }
 
-/// Whether the node has a thread for each element of `stored`, which takes no other of those and writes only its own.
+/// Whether the node has a thread for each element of `stored`, and each thread reads only that element of it
+/// and writes only its own elements.
 fn suits(node: Node<'_>, hook: Hook, stored: Region) -> bool {
     let shape = node.call.launch.shape();
     let mut buffers = node.views().zip(&node.kernel.interface().buffers);

@@ -19,8 +19,9 @@ use crate::kernel::Kernel;
 /// elements, so longer work is done sooner by a map, which has a thread for each.
 const MAX_WORK: usize = 64;
 
-/// The positions, ascending, of the nodes that can move into the operation at `position`. `maps`
-/// holds those of each group, by the last. Only the groups of [`candidates`] are sure to store nothing else.
+/// The positions, ascending, of the nodes that can move into the operation at `position`. `maps` holds the
+/// positions of each group, keyed by its last one. Only the groups of [`candidates`] are sure to store
+/// nothing else.
 pub(super) fn find<'a>(
     flow: &Flow<'a>,
     (maps, is_hooked): (&BTreeMap<usize, Vec<usize>>, &[bool]),

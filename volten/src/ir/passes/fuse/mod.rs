@@ -22,14 +22,14 @@ use crate::ir::script::Obstacle;
 
 /// What has become of an operation.
 pub(super) struct Fate {
-    /// Of the operation that now does it.
+    /// The position of the operation that now does its work.
     pub position: usize,
-    /// Itself, if that is another.
+    /// The original operation, if another now does its work.
     pub unfused: Option<Operation<'static>>,
     pub obstacle: Option<Obstacle>,
 }
 
-/// Fuses as far as keeps at most `limit` bytes alive, and returns the fate of each operation.
+/// Fuses as much as it can while at most `limit` bytes are alive, and returns the fate of each operation.
 pub(super) fn fuse(graph: &mut Graph, target: Target<'_>, limit: u64) -> Vec<Fate> {
     let (flow, mut room) = (Flow::of(graph), Room::of(graph, limit));
     let group::Grouping { groups, mut is_hidden, mut obstacles, is_hooked } =
@@ -44,7 +44,7 @@ pub(super) fn fuse(graph: &mut Graph, target: Target<'_>, limit: u64) -> Vec<Fat
     let mut ends = Vec::from_iter(0..graph.operations.len());
     maps.iter().for_each(|(&last, all)| all.iter().for_each(|&it| ends[it] = last));
 
-    // Each with the positions that it replaces, of which it takes the last.
+    // Each fused operation with the positions that it replaces. It takes the last of them.
     let mut fused = Vec::new();
     for position in 0..graph.operations.len() {
         let found = loads::find(

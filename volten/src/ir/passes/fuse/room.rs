@@ -21,8 +21,8 @@ impl Room {
         Self { limit: limit.max(profile.peak()), profile }
     }
 
-    /// Has the operations at `positions` run at `to`, with any `result` of the last of them never stored, unless
-    /// that takes too much. It returns whether it did.
+    /// Moves the operations at `positions` to `to`, unless that takes too much memory, and returns whether it
+    /// did. The last one's `result`, if given, is then never stored.
     pub(super) fn delay(
         &mut self,
         flow: &Flow<'_>,

@@ -16,8 +16,8 @@ use crate::ir::operation::Operation;
 /// The most operations for one element, as in [`loads`]. A stencil fits.
 const MAX_WORK: usize = 128;
 
-/// The positions, ascending, of the nodes that can move into the operation at `position`. `maps` holds those
-/// of each group by the last, and `ends` where each operation now runs.
+/// The positions, ascending, of the nodes that can move into the operation at `position`. `maps` holds the
+/// positions of each group, keyed by its last one, and `ends` says where each operation now runs.
 pub(super) fn find<'a>(
     flow: &Flow<'a>,
     (maps, ends): (&BTreeMap<usize, Vec<usize>>, &[usize]),
@@ -39,7 +39,7 @@ pub(super) fn find<'a>(
         let positions = maps.get(&last).filter(|_| last < position)?;
         let nodes = || positions.iter().filter_map(|&at| flow.nodes[at]);
         let work = nodes().try_fold(0usize, |sum, node| sum.checked_add(loads::work(node)?))?;
-        // Those who wait for what the maps store now wait for all that the kernel needs.
+        // Operations that wait for what the maps store now wait for all that the kernel needs.
         let added = flow.levels()[position].saturating_sub(flow.levels()[last] + 1);
         let can_move = work <= MAX_WORK
             && added as u64 * BARRIER_BYTES <= loaded.bytes
@@ -64,7 +64,7 @@ fn fills(node: Node<'_>, hook: Hook, host: &Host<'_>) -> bool {
     })
 }
 
-/// Whether the node's writes can be made in the hook, unseen by the rest of the host.
+/// Whether the node's writes can be made in the hook, unseen by the rest of the kernel that has the hook.
 fn suits(node: Node<'_>, hook: Hook, host: &Host<'_>) -> bool {
     let can_write = node.views().all(|(view, role, access)| {
         access != Access::Write

@@ -76,7 +76,7 @@ fn tabulate<M: Matrix>(function: impl Fn(usize, usize) -> M::Lane) -> M {
     intrinsic!(Lanes, |at: usize| function(at / side::<M>(), at % side::<M>()), indices)
 }
 
-/// The top left of `matrix`, with the rest of the identity round it.
+/// The top left of `matrix`, with the rest of the identity around it.
 #[twin]
 fn resized<A: Matrix, B: Matrix<Lane = A::Lane>>(matrix: A) -> B {
     tabulate(|column, row| {

@@ -165,7 +165,7 @@ fn each<T: Lanes, O, B>(value: T, function: impl FnMut(T::Lane) -> O) -> B {
     intrinsic!(Lanes, function, value)
 }
 
-/// The same, for the numbers at each place in two values. One number stands for all.
+/// The same, for the numbers at each index in two values. One number stands for all.
 #[twin]
 fn zip<T: Lanes, U, O, B>(a: T, b: U, function: impl Fn(T::Lane, T::Lane) -> O) -> B {
     intrinsic!(Lanes, function, a, b)
@@ -177,7 +177,7 @@ fn fold<T, L>(value: T, join: impl Fn(L, L) -> L) -> L {
     intrinsic!(FoldLanes, join, value)
 }
 
-/// Whether `test` holds for the numbers at each place in two values.
+/// Whether `test` holds for the numbers at each index in two values.
 #[twin]
 fn all<T: Lanes>(a: T, b: T, test: impl Fn(T::Lane, T::Lane) -> bool) -> bool {
     fold::<T, bool>(zip(a, b, test), |a, b| a & b)
