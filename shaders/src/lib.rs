@@ -14,7 +14,7 @@ mod released;
 pub use released::*;
 
 /// Turns counts that are on the device into the sizes of a dispatch, and clamps them. Run it with
-/// one thread. volten itself uses [`SIZE_DISPATCH`], which leaves no thread out.
+/// one thread.
 ///
 /// | Argument | Type | Meaning |
 /// |---|---|---|
@@ -39,19 +39,26 @@ macro_rules! kernels {
     )*)*};
 }
 
+/// The kernels of volten's runtime. Not part of the API.
+#[doc(hidden)]
+pub mod runtime {
+    kernels! {
+        "words.comp" {
+            WORDS_COPY = "../compiled/words_copy.kernel",
+            WORDS_FILL = "../compiled/words_fill.kernel",
+        }
+        "count_step.comp" {
+            COUNT_STEP = "../compiled/count_step.kernel",
+        }
+        "size_dispatch.comp" {
+            SIZE_DISPATCH = "../compiled/size_dispatch.kernel",
+        }
+    }
+}
+
 kernels! {
     "clear.comp" {
         CLEAR = "../compiled/clear.kernel",
-    }
-    "words.comp" {
-        WORDS_COPY = "../compiled/words_copy.kernel",
-        WORDS_FILL = "../compiled/words_fill.kernel",
-    }
-    "count_step.comp" {
-        COUNT_STEP = "../compiled/count_step.kernel",
-    }
-    "size_dispatch.comp" {
-        SIZE_DISPATCH = "../compiled/size_dispatch.kernel",
     }
     "sort/count.comp" {
         SORT_COUNT_32 = "../compiled/sort_count_32.kernel",

@@ -18,6 +18,7 @@ pages! {
     development: "docs/development.md",
     fft: "docs/fft.md",
     format: "docs/format.md",
+    images: "docs/images.md",
     interop: "docs/interop.md",
     kernels: "docs/kernels.md",
     matrices: "docs/matrices.md",

@@ -190,9 +190,13 @@ impl Adapter {
         self.compute_family().is_ok()
     }
 
-    /// Why it is not [suitable](Self::is_suitable), if it is not.
-    pub fn unsuitability(&self) -> Option<Error> {
-        self.compute_family().err()
+    /// The same as [`Self::is_suitable`], with the reason.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unsuitable`], which names what it lacks.
+    pub fn check(&self) -> Result<()> {
+        self.compute_family().map(drop)
     }
 
     fn compute_family(&self) -> Result<u32> {

@@ -97,12 +97,30 @@ impl Encoder<'_> {
         };
     }
 
-    /// Releases a [shared](crate::Buffer::is_shared) buffer to its other users, or else acquires it from them.
+    /// Releases a [shared](crate::Buffer::is_shared) buffer to its other users.
     ///
     /// # Safety
     ///
+    /// This is for the compute queue, which has the buffer.
+    pub unsafe fn release(&mut self, span: Span) {
+        // SAFETY: the caller answers for the ownership.
+        unsafe { self.transfer_ownership(span, true) };
+    }
+
+    /// Acquires a shared buffer from its other users.
+    ///
+    /// # Safety
+    ///
+    /// This is for the compute queue, and they have released the buffer.
+    pub unsafe fn acquire(&mut self, span: Span) {
+        // SAFETY: the caller answers for the ownership.
+        unsafe { self.transfer_ownership(span, false) };
+    }
+
+    /// # Safety
+    ///
     /// This is for the compute queue, which has the buffer just if it `is_release`.
-    pub unsafe fn hand_over(&mut self, span: Span, is_release: bool) {
+    unsafe fn transfer_ownership(&mut self, span: Span, is_release: bool) {
         let own = self.device.queue_family(crate::QueueKind::Compute);
         let [from, to] = if is_release {
             [own, vk::QUEUE_FAMILY_EXTERNAL]

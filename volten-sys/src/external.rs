@@ -14,7 +14,21 @@ const SEMAPHORE: vk::ExternalSemaphoreHandleTypeFlags =
     vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
 
 /// The size and the type of the dedicated allocation behind a shared buffer, which an import must repeat.
-pub type Allocation = (u64, u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ExternalAllocation {
+    /// Its size.
+    pub bytes: u64,
+    /// The index of Vulkan's memory type.
+    pub memory_type: u32,
+}
+
+impl ExternalAllocation {
+    /// One with these fields.
+    pub fn new(bytes: u64, memory_type: u32) -> Self {
+        Self { bytes, memory_type }
+    }
+}
 
 fn require(device: &Device, feature: Feature) -> Result<()> {
     let lacks =
@@ -29,7 +43,7 @@ impl Buffer {
     /// # Errors
     ///
     /// If the device lacks [`Feature::ExternalMemory`], or memory or descriptors run out.
-    pub fn export(device: &Arc<Device>, size: u64) -> Result<(Self, OwnedFd, Allocation)> {
+    pub fn export(device: &Arc<Device>, size: u64) -> Result<(Self, OwnedFd, ExternalAllocation)> {
         require(device, Feature::ExternalMemory)?;
         let (buffer, needs) = Self::unbound(device, size, Some(MEMORY))?;
         let kind = device
@@ -41,7 +55,8 @@ impl Buffer {
             .index;
         let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(MEMORY);
         // SAFETY: the type and the size meet the buffer's needs, and the device can export it.
-        let memory = unsafe { buffer.allocate((needs.size, kind), &mut export) }?;
+        let memory =
+            unsafe { buffer.allocate(ExternalAllocation::new(needs.size, kind), &mut export) }?;
         // SAFETY: the memory is new, and was made for it.
         let buffer = unsafe { buffer.bound(Backing::Shared(memory)) }?;
         let functions =
@@ -51,7 +66,7 @@ impl Buffer {
         let fd = device.call("vkGetMemoryFdKHR", || unsafe {
             functions.get_memory_fd(&info).map(|it| OwnedFd::from_raw_fd(it))
         })?;
-        Ok((buffer, fd, (needs.size, kind)))
+        Ok((buffer, fd, ExternalAllocation::new(needs.size, kind)))
     }
 
     /// Another buffer on the memory of an exported one. Only the compute queue may use it.
@@ -67,7 +82,7 @@ impl Buffer {
         device: &Arc<Device>,
         size: u64,
         fd: OwnedFd,
-        allocation: Allocation,
+        allocation: ExternalAllocation,
     ) -> Result<Self> {
         require(device, Feature::ExternalMemory)?;
         let (buffer, _) = Self::unbound(device, size, Some(MEMORY))?;
@@ -86,7 +101,7 @@ impl Buffer {
     /// The buffer is unbound, and `sharing` is valid for such an allocation.
     unsafe fn allocate(
         &self,
-        (size, kind): Allocation,
+        ExternalAllocation { bytes: size, memory_type: kind }: ExternalAllocation,
         sharing: &mut impl vk::ExtendsMemoryAllocateInfo,
     ) -> Result<vk::DeviceMemory> {
         let mut dedicated = vk::MemoryDedicatedAllocateInfo::default().buffer(self.raw());

@@ -58,7 +58,7 @@ impl fmt::Display for DeviceInfo {
     }
 }
 
-/// The sort of hardware behind a device. Better sorts order first.
+/// The kind of hardware behind a device. Better kinds order first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum DeviceKind {

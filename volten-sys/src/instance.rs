@@ -44,9 +44,10 @@ pub struct InstanceOptions {
 }
 
 impl InstanceOptions {
-    /// Lets its devices have a [`Surface`](crate::Surface).
+    /// Lets its devices have a surface.
     #[cfg(feature = "raw-window-handle-0_6")]
-    pub fn windows(&mut self) {
+    #[doc(hidden)]
+    pub fn enable_surfaces(&mut self) {
         self.window_systems = Some(&crate::surface::EXTENSIONS);
     }
 

@@ -76,7 +76,7 @@ pub use device::{Device, DeviceOptions};
 pub use encoder::Encoder;
 pub use error::{Error, Result};
 #[cfg(unix)]
-pub use external::Allocation;
+pub use external::ExternalAllocation;
 #[cfg(feature = "faults")]
 #[doc(hidden)]
 pub use faults::{Fault, Faults};
@@ -97,8 +97,10 @@ pub use sampler::{Edge, Sampler, Samplers};
 pub use semaphore::{Signal, Timeline};
 pub use stage::{Stage, Stages};
 #[cfg(feature = "raw-window-handle-0_6")]
+#[doc(hidden)]
 pub use surface::Surface;
 #[cfg(feature = "raw-window-handle-0_6")]
+#[doc(hidden)]
 pub use swapchain::{Packing, Swapchain};
 pub use timestamps::{Clock, Timestamps};
 pub use validation::MessageHandler;

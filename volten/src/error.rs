@@ -104,7 +104,7 @@ pub enum Error {
     Panic {
         /// The name of the kernel.
         kernel: String,
-        /// The thread's place.
+        /// The thread's coordinates.
         thread: [u32; 3],
         /// The file and line in the kernel's source, as in `src/main.rs:12`.
         position: Box<str>,
@@ -122,7 +122,7 @@ pub enum Error {
         kernel: String,
         /// The name of the argument.
         argument: String,
-        /// The sort of mistake.
+        /// The kind of mistake.
         problem: ArgumentProblem,
         /// What was expected, what came, and the way out.
         reason: String,
@@ -556,7 +556,7 @@ impl Error {
     }
 }
 
-/// The sort of mistake behind an [`Error::Argument`].
+/// The kind of mistake behind an [`Error::Argument`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ArgumentProblem {

@@ -10,6 +10,6 @@ macro_rules! pages {
 }
 
 pages! {
-    algorithms architecture buffers cache coming_from debugging development fft format interop kernels matrices
+    algorithms architecture buffers cache coming_from debugging development fft format images interop kernels matrices
     performance plans precompiling realtime recipes rust safety shaders troubleshooting
 }

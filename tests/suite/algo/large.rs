@@ -39,7 +39,13 @@ fn check_any_length(gpu: &Gpu) -> Result<()> {
         one(algo::reduce(gpu, &odd, 0, closure!(|a, b| if b == 0 { a } else { b }))),
         2 * len - 1
     );
-    let squares = algo::scan_exclusive(gpu, &odd, 0, closure!(|a: u32, b| a.wrapping_add(b)))?;
+    let squares = algo::scan_with(
+        gpu,
+        &odd,
+        algo::Scan::Exclusive,
+        0,
+        closure!(|a: u32, b| a.wrapping_add(b)),
+    )?;
     holds!(gpu, &squares, len, |(sum, at): (u32, u32)| (sum == at.wrapping_mul(at)) as u32);
     let ones = gpu.map(&odd, closure!(|it| it & 1))?;
     assert_eq!(one(algo::dot(gpu, &odd, &ones)), len.wrapping_mul(len));

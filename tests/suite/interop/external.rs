@@ -11,7 +11,13 @@ const LEN: usize = 300_000;
 /// An exporter's buffer and an importer's, whose `Gpu` is found by the UUID that travels as bytes.
 fn shared(first: &TestGpu) -> Result<(TestGpu, [Buffer<u32>; 2])> {
     let (own, fd, info) = interop::export_buffer(first, LEN)?;
-    let info = MemoryInfo::from_bytes(info.to_bytes());
+    let bytes = info.to_bytes();
+    assert!(
+        [&bytes[..52], &[&[2], &bytes[1..]].concat()]
+            .iter()
+            .all(|it| MemoryInfo::from_bytes(it).is_err())
+    );
+    let info = MemoryInfo::from_bytes(&bytes)?;
     let second = gpu_with(|builder| builder.device(DeviceChoice::Uuid(info.device_uuid)));
     // SAFETY: they are those of one export, and each test reclaims it first.
     let other = unsafe { interop::import_buffer(&second, fd, info) }?;

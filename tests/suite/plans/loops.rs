@@ -147,7 +147,7 @@ pub(super) fn ballast(gpu: &Gpu, bytes: usize) -> Result<Vec<Buffer<u8>>> {
 /// Counts `left` down, and changes the rest of the state in every way that a step can.
 fn count_down<R: Recorder>(
     r: &R,
-    at_most: u32,
+    at_most: usize,
     state: &mut [Buffer<u32, R>; 4],
 ) -> Result<Buffer<u32, R>> {
     let [left, digits, copied, filled] = state;
@@ -172,19 +172,30 @@ fn a_loop_ends_at_the_very_step_at_which_its_condition_holds() -> Result<()> {
             [vec![left], vec![0; 50], vec![1, 2, 3, 4, 5], vec![0]]
                 .map(|it| gpu.upload(&it).unwrap())
         };
-        for at_most in [0, 1, 7, 40, u32::MAX] {
+        for at_most in [0, 1, 7, 40, u32::MAX as usize] {
             let mut job =
                 Plan::new(move |p, mut state: [Words; 4]| count_down(p, at_most, &mut state))
                     .job(gpu);
             for left in [1, 2, 7, 33] {
                 let (mut eager, mut planned) = (state(left), state(left));
                 let steps = [count_down(gpu, at_most, &mut eager)?, job.run(&mut planned)?];
-                assert_eq!(gpu.read(&steps)?, [[left.min(at_most)]; 2]);
+                assert_eq!(gpu.read(&steps)?, [[left.min(at_most as u32)]; 2]);
                 assert_eq!(gpu.read(&planned)?, gpu.read(&eager)?, "{left} of {at_most}");
             }
         }
     }
     Ok(())
+}
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn more_steps_than_the_count_can_hold_are_refused() {
+    let gpu = gpu();
+    let result = gpu.loop_until(1 << 32, || gpu.upload(&[1]));
+    assert!(
+        matches!(result, Err(volten::Error::Limit { needed: 0x1_0000_0000, .. })),
+        "{result:?}"
+    );
 }
 
 #[test]
@@ -246,7 +257,7 @@ fn a_step_that_cannot_be_repeated_on_the_device_is_an_error() -> Result<()> {
     // A step may capture, and a loop that nothing needs is dropped.
     let one = Arc::new(gpu.upload(&[1u32])?);
     let plan = Plan::new(move |p, ()| {
-        p.loop_until(u32::MAX, || p.zeros(1))?;
+        p.loop_until(u32::MAX as usize, || p.zeros(1))?;
         p.loop_until(9, || p.capture(&one))
     });
     assert_eq!(plan.job(&gpu).run(())?.read()?, [1]);

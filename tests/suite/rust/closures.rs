@@ -124,3 +124,13 @@ fn a_closure_captures_more_than_push_constants_hold() -> Result<()> {
     assert_eq!(gpu.generate(200, closure!(|at| table[at]))?.read()?, table);
     Ok(())
 }
+
+#[test]
+fn a_closure_captures_a_buffer_as_a_grid() -> Result<()> {
+    let gpu = gpu();
+    let matrix = gpu.upload(&[1, 2, 3, 4, 5, 6])?.with_shape([3, 2])?;
+    let grid = matrix.as_grid();
+    let transposed = gpu.generate([3, 3], closure!(|[x, y]| grid[[y, x]]))?;
+    assert_eq!(transposed.read()?, [1, 4, 0, 2, 5, 0, 3, 6, 0]);
+    Ok(())
+}

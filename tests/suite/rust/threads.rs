@@ -58,8 +58,22 @@ fn a_count_is_inferred_or_read_from_the_device() -> Result<()> {
     let (to, count) = (gpu.upload(&[3, 0, 99, 1])?, gpu.upload(&[2])?);
     let (mut all, mut some) = (gpu.zeros(4)?, gpu.zeros(4)?);
     scatter::run(&*gpu, Threads::inferred(), &to, &mut all)?;
-    scatter::run(&*gpu, Threads::from_buffer(&count), &to, &mut some)?;
+    scatter::run(&*gpu, Threads::threads_from(&count), &to, &mut some)?;
     assert_eq!(gpu.read(&(all, some))?, (vec![2, 4, 0, 1], vec![2, 0, 0, 1]));
+    Ok(())
+}
+
+#[test]
+fn generic_code_counts_the_threads_of_workgroups_that_are_read_from_the_device() -> Result<()> {
+    #[volten::kernel(workgroup_size = [16, 1, 1])]
+    fn count<T: volten::algo::Number>(_thread: Thread, one: T, total: &[volten::rust::Atomic<T>]) {
+        total[0].fetch_add(one);
+    }
+
+    let gpu = gpu();
+    let (groups, mut total) = (gpu.upload(&[3, 2])?, gpu.zeros(1)?);
+    count::<i32>::run(&*gpu, Threads::groups_from(&groups), -1, &mut total)?;
+    assert_eq!(total.read()?, [-96]);
     Ok(())
 }
 
@@ -74,10 +88,10 @@ fn grids_are_indexed_as_on_the_cpu() -> Result<()> {
     let gpu = gpu();
     let from = Grid::new([2, 3, 4], (0..24).collect());
     let mut to = Grid::new([4, 2, 3], vec![0; 24]);
-    let mut on_device = gpu.zeros(24)?.with_shape(to.shape())?;
-    let input = gpu.upload(from.as_slice())?.with_shape(from.shape())?;
-    permute::run(&*gpu, from.shape(), &input, &mut on_device)?;
-    Thread::all(from.shape()).for_each(|thread| permute(thread, &from, &mut to));
+    let mut on_device = gpu.zeros(24)?.with_shape(to.dims())?;
+    let input = gpu.upload(from.as_slice())?.with_shape(from.dims())?;
+    permute::run(&*gpu, from.dims(), &input, &mut on_device)?;
+    Thread::all(from.dims()).for_each(|thread| permute(thread, &from, &mut to));
     assert_eq!(on_device.read()?, to.as_slice());
     Ok(())
 }

@@ -72,7 +72,9 @@ fn a_saved_kernel_can_name_every_feature() {
     let (before, after) = VERSION_1[0].split_at(16 + 4 + "complete".len() + 12 + 8);
     let needing = |name: &str| {
         let list = [&1u32.to_le_bytes(), &(name.len() as u32).to_le_bytes(), name.as_bytes()];
-        seal([before, &list.concat(), after.strip_prefix(&[0; 4]).unwrap()].concat())
+        let mut bytes = [before, &list.concat(), after.strip_prefix(&[0; 4]).unwrap()].concat();
+        bytes[8] += u8::from(name == "shaderBFloat16CooperativeMatrix");
+        seal(bytes)
     };
     let loaded =
         names.map(|name| assert_eq!(load(&needing(name)).unwrap().to_bytes(), needing(name)));

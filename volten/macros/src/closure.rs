@@ -56,7 +56,7 @@ pub(crate) fn expand(input: TokenStream) -> Result<TokenStream> {
                 #(let #slots = #passes;)*
                 let #result = #support::Slot::new();
                 #support::describe(#call, #description);
-                #result
+                #support::tagged(#result, || ())
             };
             #result
         }

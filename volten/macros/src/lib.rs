@@ -50,7 +50,7 @@ pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
 /// | `#[each] x: &mut T` | The same, to change | `&mut buffer` or a `SliceMut` |
 /// | `x: &[T]` or `&Grid<T>` | A buffer to read anywhere | `&buffer` or a `Slice` |
 /// | `x: &mut [T]`, `&mut Grid<T>` or `&[Atomic<T>]` | A buffer to write anywhere | `&mut buffer` or a `SliceMut` |
-/// | `x: Thread` | This thread's place | The thread count |
+/// | `x: Thread` | This thread's coordinates | The thread count |
 /// | `#[shared] x: &mut T` or `&T` | The workgroup's shared memory | Nothing |
 /// | `x: &Texture`, `&TextureArray` or `&Texture3d` | An image to read or sample | `&image` or a `Level` |
 /// | `#[format(Rgba8)] x: &mut Texture`, and so on | An image to write | `&mut image` or a `LevelMut` |

@@ -49,9 +49,9 @@ mod words;
 pub use fft::{Complex, Fft, Sample, fft, fft_map};
 #[cfg(feature = "rust")]
 pub use general::{
-    Axis, Scan, Sorting, argsort, filter, gather, iota, lower_bound, normalize_along, partition,
-    reduce, reduce_along, reduce_by_key, reduce_segments, scan, scan_along, scan_by_key,
-    scan_exclusive, scan_segments, scatter, sort_by_key, top_k, unique, upper_bound,
+    Axis, Scan, Sorting, argsort, concat, filter, gather, iota, lower_bound, normalize_along,
+    partition, reduce, reduce_along, reduce_by_key, reduce_segments, scan, scan_along, scan_by_key,
+    scan_segments, scan_with, scatter, sort_by_key, top_k, unique, upper_bound,
 };
 pub use histogram::{Binnable, histogram};
 #[cfg(feature = "faults")]

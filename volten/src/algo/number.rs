@@ -8,6 +8,12 @@ use super::tuning::Width;
 use crate::Element;
 
 /// A number that can be reduced, scanned and sorted: `u32`, `i32`, `f32`, `u64`, `i64` or `f64`.
+#[cfg(feature = "rust")]
+#[expect(private_bounds, reason = "this seals the trait")]
+pub trait Number: Element + Encoding + crate::rust::Primitive {}
+
+/// A number that can be reduced, scanned and sorted: `u32`, `i32`, `f32`, `u64`, `i64` or `f64`.
+#[cfg(not(feature = "rust"))]
 #[expect(private_bounds, reason = "this seals the trait")]
 pub trait Number: Element + Encoding {}
 

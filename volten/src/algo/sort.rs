@@ -85,6 +85,7 @@ pub fn sort<'a, K: Number, R: Recorder>(
 /// not a multiple of 4 bytes or is over 1,024, either is over the [limit](super#limits), or there is no
 /// memory for a copy of both.
 #[track_caller]
+#[doc(alias("sort_by_key"))]
 pub fn sort_pairs<'a, 'b, K: Number, V: Pod, R: Recorder>(
     r: &R,
     keys: impl SourceMut<'a, K, R>,

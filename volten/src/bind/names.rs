@@ -33,7 +33,7 @@ impl Call {
         self.size(kernel, args.size.as_ref(), owner, &device.limits)
     }
 
-    /// As [`Self::bind`], but leaves out the result, of type `ty`, and gives its index and shape.
+    /// As [`Self::bind`], but leaves out the result, of type `ty`, and returns its index and shape.
     pub(super) fn bind_for_result(
         &mut self,
         kernel: &Kernel,

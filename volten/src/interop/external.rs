@@ -4,10 +4,11 @@ use std::mem::ManuallyDrop;
 use std::os::fd::OwnedFd;
 
 use bytemuck::Pod;
+use volten_sys::ExternalAllocation;
 
 use super::Semaphore;
 use super::objects::whole_words;
-use crate::error::{Error, Result, here};
+use crate::error::{ArgumentProblem, Error, Result, here};
 use crate::ir::{Memory, ResourceDesc};
 use crate::report::Caller;
 use crate::resource::buffer::Buffer;
@@ -30,32 +31,43 @@ pub struct MemoryInfo {
     pub memory_type: u32,
 }
 
+/// The first byte of [`MemoryInfo::to_bytes`].
+const VERSION: u8 = 1;
+
 impl MemoryInfo {
-    /// Its fields in order, little-endian, to send to another process.
-    pub fn to_bytes(self) -> [u8; 52] {
+    /// Its bytes, to send to another process. Later releases read them too.
+    pub fn to_bytes(&self) -> Vec<u8> {
         let sizes = [self.bytes, self.allocation_bytes].map(u64::to_le_bytes);
-        let all = [
-            &self.device_uuid,
-            &self.driver_uuid,
-            sizes.as_flattened(),
-            &self.memory_type.to_le_bytes(),
-        ]
-        .concat();
-        std::array::from_fn(|at| all[at])
+        let kind = self.memory_type.to_le_bytes();
+        [&[VERSION][..], &self.device_uuid, &self.driver_uuid, sizes.as_flattened(), &kind].concat()
     }
 
     /// The inverse of [`Self::to_bytes`].
-    pub fn from_bytes(bytes: [u8; 52]) -> Self {
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are too few or too many, or come from a later release.
+    #[track_caller]
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         fn part<const N: usize>(bytes: &[u8], start: usize) -> [u8; N] {
             std::array::from_fn(|at| bytes[start + at])
         }
-        Self {
-            device_uuid: part(&bytes, 0),
-            driver_uuid: part(&bytes, 16),
-            bytes: u64::from_le_bytes(part(&bytes, 32)),
-            allocation_bytes: u64::from_le_bytes(part(&bytes, 40)),
-            memory_type: u32::from_le_bytes(part(&bytes, 48)),
+        if !matches!(bytes, [VERSION, fields @ ..] if fields.len() == 52) {
+            let reason = "they are not what `MemoryInfo::to_bytes` returns in this release or an earlier one";
+            return Err(Error::argument(
+                "MemoryInfo::from_bytes",
+                "bytes",
+                ArgumentProblem::Type,
+                reason,
+            ));
         }
+        Ok(Self {
+            device_uuid: part(bytes, 1),
+            driver_uuid: part(bytes, 17),
+            bytes: u64::from_le_bytes(part(bytes, 33)),
+            allocation_bytes: u64::from_le_bytes(part(bytes, 41)),
+            memory_type: u32::from_le_bytes(part(bytes, 49)),
+        })
     }
 }
 
@@ -74,7 +86,8 @@ pub fn export_buffer<T: Pod>(gpu: &Gpu, len: usize) -> Result<(Buffer<T>, OwnedF
     here(|| {
         let (bytes, device) = (whole_words::<T>(len)?, gpu.device());
         let exported = volten_sys::Buffer::export(gpu.context().device(), bytes);
-        let (raw, fd, (allocation_bytes, memory_type)) = exported.map_err(Error::from_sys)?;
+        let (raw, fd, allocation) = exported.map_err(Error::from_sys)?;
+        let ExternalAllocation { bytes: allocation_bytes, memory_type, .. } = allocation;
         let mut buffer = adopt(gpu, raw, len)?;
         buffer.fill(T::zeroed())?;
         let (device_uuid, driver_uuid) = (device.uuid, device.driver_uuid);
@@ -114,7 +127,7 @@ pub unsafe fn import_buffer<T: Pod>(gpu: &Gpu, fd: OwnedFd, info: MemoryInfo) ->
         if len * size != bytes {
             return Err(Error::Cast { bytes, name: std::any::type_name::<T>(), size, at });
         }
-        let allocation = (info.allocation_bytes, info.memory_type);
+        let allocation = ExternalAllocation::new(info.allocation_bytes, info.memory_type);
         // SAFETY: the caller is responsible for the export, and the UUIDs agree.
         let raw = unsafe {
             volten_sys::Buffer::import(

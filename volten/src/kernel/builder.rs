@@ -40,10 +40,10 @@ impl Kernel {
 ///
 /// | Name | Meaning |
 /// |---|---|
-/// | `gid` | this thread's place among all threads |
+/// | `gid` | this thread's coordinates among all threads |
 /// | `thread_count` | the number of threads on each axis |
 /// | `NAME_shape` | the shape of the buffer or image `NAME`, with 1 for each axis that it lacks |
-/// | `lid`, `wid`, `nwg` | short kernels: the place in the workgroup, the workgroup's place, and the number of workgroups |
+/// | `lid`, `wid`, `nwg` | short kernels: the coordinates in the workgroup, those of the workgroup, and the number of workgroups |
 /// | `in_range` | short kernels: false in a surplus thread, which runs only if there are barriers |
 #[derive(Clone, Debug)]
 #[must_use = "a builder does nothing until it is given source"]
@@ -81,7 +81,7 @@ impl KernelBuilder {
         self.with::<T>(name.into(), Kind::EachMut)
     }
 
-    /// Declares a value that each call gives, either itself or as a buffer of one element.
+    /// Declares a value that each call passes, either itself or as a buffer of one element.
     pub fn scalar<T: Element>(self, name: impl Into<String>) -> Self {
         self.with::<T>(name.into(), Kind::Scalar)
     }
@@ -110,7 +110,7 @@ impl KernelBuilder {
         self.with_image(name.into(), ImageKind::Sampled, Role::Whole)
     }
 
-    /// Declares a sampler that each call gives: `textureSampleLevel(image, name, uv, 0.0)` in WGSL,
+    /// Declares a sampler that each call passes: `textureSampleLevel(image, name, uv, 0.0)` in WGSL,
     /// and `texture(sampler2D(image, name), uv)` in GLSL.
     pub fn sampler(mut self, name: impl Into<String>) -> Self {
         self.declared.samplers.push(name.into());
@@ -174,7 +174,7 @@ impl KernelBuilder {
         self
     }
 
-    /// Makes the shape of the buffer or image `name` the thread count of a call that gives none.
+    /// Makes the shape of the buffer or image `name` the thread count of a call that sets none.
     pub fn threads(mut self, name: impl Into<String>) -> Self {
         self.declared.threads = Some(name.into());
         self
@@ -194,10 +194,10 @@ impl KernelBuilder {
     ///
     /// # Errors
     ///
-    /// [`Error::Compile`](crate::Error::Compile), with a place in `source` or in a helper;
+    /// [`Error::Compile`](crate::Error::Compile), with a line and column in `source` or in a helper;
     /// [`Error::InvalidKernel`](crate::Error::InvalidKernel) if the declarations contradict each
-    /// other or the source; [`Error::UnsafeKernel`](crate::Error::UnsafeKernel) and
-    /// [`Error::Limit`](crate::Error::Limit) as for a complete shader.
+    /// other or the source; [`Error::UnsafeKernel`](crate::Error::UnsafeKernel) if it uses what cannot be
+    /// guarded; [`Error::Limit`](crate::Error::Limit) if it has too many bindings or too large arrays.
     #[cfg(feature = "wgsl")]
     #[track_caller]
     pub fn wgsl(&self, source: &str) -> Result<Kernel> {
@@ -208,10 +208,10 @@ impl KernelBuilder {
     ///
     /// # Errors
     ///
-    /// [`Error::Compile`](crate::Error::Compile), with a place in `source` or in a helper;
+    /// [`Error::Compile`](crate::Error::Compile), with a line and column in `source` or in a helper;
     /// [`Error::InvalidKernel`](crate::Error::InvalidKernel) if the declarations contradict each
-    /// other or the source; [`Error::UnsafeKernel`](crate::Error::UnsafeKernel) and
-    /// [`Error::Limit`](crate::Error::Limit) as for a complete shader.
+    /// other or the source; [`Error::UnsafeKernel`](crate::Error::UnsafeKernel) if it uses what cannot be
+    /// guarded; [`Error::Limit`](crate::Error::Limit) if it has too many bindings or too large arrays.
     #[cfg(any(feature = "glsl", all(doc, docsrs)))]
     #[cfg_attr(docsrs, doc(cfg(feature = "glsl")))]
     #[track_caller]

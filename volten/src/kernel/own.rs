@@ -10,10 +10,13 @@ pub(crate) struct OwnKernel(&'static [u8], OnceLock<Kernel>);
 
 /// Turns counts into the sizes of a dispatch.
 pub(crate) static SIZE_DISPATCH: OwnKernel =
-    OwnKernel(volten_shaders::SIZE_DISPATCH, OnceLock::new());
-pub(crate) static COUNT_STEP: OwnKernel = OwnKernel(volten_shaders::COUNT_STEP, OnceLock::new());
-pub(crate) static WORDS_COPY: OwnKernel = OwnKernel(volten_shaders::WORDS_COPY, OnceLock::new());
-pub(crate) static WORDS_FILL: OwnKernel = OwnKernel(volten_shaders::WORDS_FILL, OnceLock::new());
+    OwnKernel(volten_shaders::runtime::SIZE_DISPATCH, OnceLock::new());
+pub(crate) static COUNT_STEP: OwnKernel =
+    OwnKernel(volten_shaders::runtime::COUNT_STEP, OnceLock::new());
+pub(crate) static WORDS_COPY: OwnKernel =
+    OwnKernel(volten_shaders::runtime::WORDS_COPY, OnceLock::new());
+pub(crate) static WORDS_FILL: OwnKernel =
+    OwnKernel(volten_shaders::runtime::WORDS_FILL, OnceLock::new());
 
 impl OwnKernel {
     pub(crate) fn get(&self) -> Result<&Kernel> {

@@ -3,7 +3,7 @@
 use parking_lot::Mutex;
 use volten_macros::twin;
 
-use super::number::{Integer, Number};
+use super::number::{Integer, Primitive};
 
 /// A number that many threads can change at once. A kernel takes a buffer of `T` as `&[Atomic<T>]`,
 /// and shared memory as `#[shared] x: &[Atomic<T>; N]` or `&Atomic<T>`.
@@ -28,7 +28,7 @@ use super::number::{Integer, Number};
 #[derive(Debug, Default)]
 pub struct Atomic<T>(Mutex<T>);
 
-impl<T: Number> Atomic<T> {
+impl<T: Primitive> Atomic<T> {
     /// Makes one, for running a kernel on the CPU.
     pub const fn new(value: T) -> Self {
         Self(Mutex::new(value))
@@ -104,7 +104,7 @@ impl<T: Integer> Atomic<T> {
 }
 
 #[twin]
-impl<T: Number> Atomic<T> {
+impl<T: Primitive> Atomic<T> {
     pub fn load(&self) -> T {
         intrinsic!(Atomic(Atomic::Load), self)
     }

@@ -34,7 +34,7 @@ impl<T> Grid<T> {
 #[function]
 impl<T> Grid<T> {
     /// The width, the height and the depth.
-    pub fn shape(&self) -> [usize; 3] {
+    pub fn dims(&self) -> [usize; 3] {
         self.shape
     }
 

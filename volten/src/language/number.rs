@@ -6,11 +6,11 @@ use crate::element::Element;
 
 /// A number of 32 or 64 bits. Only volten implements it.
 #[expect(private_bounds, reason = "this seals the trait")]
-pub trait Number: Element + PartialOrd + Arithmetic {}
+pub trait Primitive: Element + PartialOrd + Arithmetic {}
 
 /// An integer of 32 or 64 bits. Only volten implements it.
 pub trait Integer:
-    Number + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
+    Primitive + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self>
 {
 }
 
@@ -26,7 +26,7 @@ pub(super) trait Arithmetic {
 
 macro_rules! numbers {
     ($plus:ident, $minus:ident: $($ty:ident)*) => {$(
-        impl Number for $ty {}
+        impl Primitive for $ty {}
 
         impl Arithmetic for $ty {
             const ONE: Self = 1 as Self;

@@ -104,6 +104,12 @@ impl<R, D> Tag<R, D> {
     }
 }
 
+/// The result of a `closure!`, with a closure that gives it a type of its own.
+#[inline(always)]
+pub fn tagged<R, D>(_: Slot<R>, code: D) -> Tag<R, D> {
+    Tag::new(code)
+}
+
 /// Ties a slot to the type of a value.
 pub fn is<T>(_: Slot<T>, value: T) -> T {
     value

@@ -7,7 +7,7 @@
 
 use volten_macros::twin;
 
-use super::number::{Integer, Number};
+use super::number::{Integer, Primitive};
 
 /// Waits for the subgroup, and makes each thread's writes to shared memory visible to the others.
 pub fn barrier() {}
@@ -63,13 +63,13 @@ operations! {
     /// The `value` of the thread that is this many lanes higher.
     ShuffleDown: fn shuffle_down<T: Copy>(value: T, lanes: u32) -> T = value;
     /// The sum of the threads' values.
-    Sum: fn sum<T: Number>(value: T) -> T = value;
+    Sum: fn sum<T: Primitive>(value: T) -> T = value;
     /// The product of the threads' values.
-    Product: fn product<T: Number>(value: T) -> T = value;
+    Product: fn product<T: Primitive>(value: T) -> T = value;
     /// The least of the threads' values.
-    Min: fn min<T: Number>(value: T) -> T = value;
+    Min: fn min<T: Primitive>(value: T) -> T = value;
     /// The greatest of the threads' values.
-    Max: fn max<T: Number>(value: T) -> T = value;
+    Max: fn max<T: Primitive>(value: T) -> T = value;
     /// The bitwise AND of the threads' values.
     And: fn and<T: Integer>(value: T) -> T = value;
     /// The bitwise OR of the threads' values.
@@ -77,11 +77,11 @@ operations! {
     /// The bitwise XOR of the threads' values.
     Xor: fn xor<T: Integer>(value: T) -> T = value;
     /// The sum for this thread and those before it.
-    InclusiveSum: fn inclusive_sum<T: Number>(value: T) -> T = value;
+    InclusiveSum: fn inclusive_sum<T: Primitive>(value: T) -> T = value;
     /// The sum for the threads before this one.
-    ExclusiveSum: fn exclusive_sum<T: Number>(value: T) -> T = T::zeroed();
+    ExclusiveSum: fn exclusive_sum<T: Primitive>(value: T) -> T = T::zeroed();
     /// The product for this thread and those before it.
-    InclusiveProduct: fn inclusive_product<T: Number>(value: T) -> T = value;
+    InclusiveProduct: fn inclusive_product<T: Primitive>(value: T) -> T = value;
     /// The product for the threads before this one.
-    ExclusiveProduct: fn exclusive_product<T: Number>(value: T) -> T = T::ONE;
+    ExclusiveProduct: fn exclusive_product<T: Primitive>(value: T) -> T = T::ONE;
 }

@@ -14,7 +14,7 @@ const LEAST_OPERATIONS: usize = 4096;
 /// A pass has about so many operations, so that they can be fused and it is worth its submission.
 const OPERATIONS_PER_PASS: usize = 256;
 
-/// A pass has a multiple of so many steps, after which up to four buffers that take turns are back in place.
+/// An iteration has a multiple of so many steps, after which up to four buffers that rotate are back in place.
 const TURNS: usize = 12;
 
 /// The first steps, which may take their state from elsewhere.

@@ -1,6 +1,6 @@
 //! Plans: work that is described once, optimised as a whole, and replayed.
 //!
-//! A [`Planner`] notes the builder's operations down as a graph, pure passes turn that into a
+//! A [`Planner`] records the builder's operations as a graph, pure passes turn that into a
 //! script, and a [`Job`] records the script and replays it. The result is always that of making the
 //! same calls one by one.
 

@@ -117,6 +117,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     #[cfg(feature = "rust")]
     #[inline]
     #[track_caller]
+    #[doc(alias("transform"))]
     fn map<'a, I: Elements<Self>, T: Element>(
         &self,
         inputs: I,
@@ -133,6 +134,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     #[cfg(feature = "rust")]
     #[inline]
     #[track_caller]
+    #[doc(alias("for_each"))]
     fn update<'a, I: Elements<Self>>(
         &self,
         buffers: I,
@@ -149,6 +151,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     #[cfg(feature = "rust")]
     #[inline]
     #[track_caller]
+    #[doc(alias("tabulate", "from_fn"))]
     fn generate<'a, E: Extent, T: Element>(
         &self,
         shape: E,
@@ -253,13 +256,14 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     ///
     /// # Errors
     ///
-    /// The first that `step` returns, and [`Error::Argument`] unless its buffer has one element. In a plan,
+    /// The first that `step` returns, and [`Error::Argument`] unless its buffer has one element.
+    /// [`Error::Limit`] if `at_most` is over `u32::MAX`. In a plan,
     /// [`Error::Plan`] if it breaks those rules, has such a loop in it, or fills or copies into an image
     /// of its state.
     #[track_caller]
     fn loop_until(
         &self,
-        at_most: u32,
+        at_most: usize,
         mut step: impl FnMut() -> Result<Buffer<u32, Self>>,
     ) -> Result<Buffer<u32, Self>> {
         let mut checked = || match step()?.into_parts().0 {
@@ -273,6 +277,17 @@ pub trait Recorder: Backend + Send + Sync + 'static {
                 Err(Error::argument("loop_until", "step", ArgumentProblem::Size, reason))
             }
         };
+        let at_most = u32::try_from(at_most).map_err(|_| {
+            let advice = "the count that it returns is a `u32`";
+            Error::limit(
+                "`at_most` of `loop_until`",
+                "u32::MAX",
+                at_most as u64,
+                u32::MAX.into(),
+                advice,
+            )
+        });
+        let at_most = here(|| at_most)?;
         here(|| match at_most {
             0 => self.zeros(1),
             _ => Ok(Buffer::from_memory(self.iterate_until(at_most, &mut checked)?, 1.into())),
@@ -280,7 +295,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     }
 
     /// Calls `step(from, to)` `times` times on `buffer` and a copy of it, which change places after
-    /// each step. Gives the one that was written last.
+    /// each step. Returns the one that was written last.
     ///
     /// # Errors
     ///

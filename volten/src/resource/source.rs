@@ -16,7 +16,8 @@ use crate::resource::{counted::Counted, typed::adapters::Mapped, typed::elements
     message = "an algorithm cannot read elements from `{Self}`",
     note = "pass `&buffer`, a slice of one, a `&Counted`, or what `algo::mapped` returns"
 )]
-pub trait Source<'a, T: Element, R: Recorder>: Sized {
+#[expect(private_bounds, reason = "this seals the trait")]
+pub trait Source<'a, T: Element, R: Recorder>: Sized + Read<'a, T, R> {
     #[doc(hidden)]
     #[cfg(feature = "rust")]
     type Elements: Elements<R, Item = T>;
@@ -49,6 +50,11 @@ pub trait Source<'a, T: Element, R: Recorder>: Sized {
     fn into_elements(self) -> Self::Elements;
 }
 
+trait Read<'a, T, R> {}
+
+#[diagnostic::do_not_recommend]
+impl<'a, S: Into<Slice<'a, T, R>>, T: Element, R: Recorder> Read<'a, T, R> for S {}
+
 #[diagnostic::do_not_recommend]
 impl<'a, S: Into<Slice<'a, T, R>>, T: Element, R: Recorder> Source<'a, T, R> for S {
     #[cfg(feature = "rust")]
@@ -72,6 +78,8 @@ impl<'a, S: Into<Slice<'a, T, R>>, T: Element, R: Recorder> Source<'a, T, R> for
 #[cfg(feature = "rust")]
 macro_rules! elements {
     ($([$($generics:tt)*] $ty:ty => $item:ty,)*) => {$(
+        impl<'a, R: Recorder, $($generics)*> Read<'a, $item, R> for $ty {}
+
         impl<'a, R: Recorder, $($generics)*> Source<'a, $item, R> for $ty
         where
             Self: Elements<R, Item = $item>,
@@ -114,11 +122,20 @@ pub fn is_same_slice<T, R: Recorder>(a: Slice<'_, T, R>, b: Slice<'_, T, R>) -> 
     message = "an algorithm cannot write elements to `{Self}`",
     note = "pass `&mut buffer`, a `SliceMut` or a `&mut Counted`"
 )]
-pub trait SourceMut<'a, T, R: Recorder> {
+#[expect(private_bounds, reason = "this seals the trait")]
+pub trait SourceMut<'a, T, R: Recorder>: Written<'a, T, R> {
     /// Nothing that the host reads may depend on an element past the length.
     #[doc(hidden)]
     unsafe fn with_length(self) -> (SliceMut<'a, T, R>, Length<R>);
 }
+
+trait Written<'a, T, R> {}
+
+#[diagnostic::do_not_recommend]
+impl<'a, S: Into<SliceMut<'a, T, R>>, T, R: Recorder> Written<'a, T, R> for S {}
+
+#[cfg(feature = "rust")]
+impl<'a, T, R: Recorder> Written<'a, T, R> for &'a mut Counted<T, R> {}
 
 #[diagnostic::do_not_recommend]
 impl<'a, S: Into<SliceMut<'a, T, R>>, T, R: Recorder> SourceMut<'a, T, R> for S {

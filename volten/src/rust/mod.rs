@@ -26,13 +26,14 @@ pub mod support;
 
 pub use crate::language::atomic::Atomic;
 pub use crate::language::grid::Grid;
-pub use crate::language::number::{Integer, Number};
+pub use crate::language::number::{Integer, Primitive};
 pub use crate::language::random::{philox, philox_normal, philox_uniform};
 pub use crate::language::texture::{Texture, Texture3d, TextureArray};
 pub use crate::language::thread::Thread;
 pub use crate::language::unroll::unroll;
 pub use crate::language::{subgroup, workgroup};
 pub use crate::resource::typed::call::Closure;
+pub use crate::resource::typed::captures::GridRef;
 pub use crate::resource::typed::elements::Elements;
 pub use crate::resource::typed::linked::Returned;
 pub use crate::resource::typed::map::Extent;

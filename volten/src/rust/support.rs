@@ -10,7 +10,8 @@ pub use crate::language::constants::{Length, constant, constant_of, repeat};
 pub use crate::language::library::{functions, iterable};
 pub use crate::language::operators::{Operator, left, only, op, operation, right};
 pub use crate::language::slots::{
-    Definition, Same, Slot, Tag, Unmarked, any, call, function, is, never, refers_to, tie, tried,
+    Definition, Same, Slot, Tag, Unmarked, any, call, function, is, never, refers_to, tagged, tie,
+    tried,
 };
 pub use crate::resource::typed::cache::{Compiled, compiled, compiled_with};
 pub use crate::resource::typed::call::{Call, closure_parameter, describe};

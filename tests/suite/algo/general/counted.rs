@@ -203,3 +203,48 @@ fn counts_that_do_not_fit_are_cut_or_refused() -> Result<()> {
     assert_eq!((all.read()?, two.read()?), (vec![3, 1, 2], vec![3, 1]));
     Ok(())
 }
+
+#[test]
+fn concat_keeps_what_fits_and_counts_the_rest() -> Result<()> {
+    for_each_count(|gpu, items, x| {
+        let (three, none) = (counted(gpu, &[7, 8, 9])?, gpu.zeros::<u32>(0)?);
+        let len = items.len();
+        for capacity in [0, len.saturating_sub(1), len + 2, len + 5000] {
+            let results = [
+                (algo::concat(gpu, &x, &three, capacity)?, [&items[..], &[7, 8, 9]].concat()),
+                (algo::concat(gpu, 7..10, &x, capacity)?, [&[7, 8, 9], &items[..]].concat()),
+                (algo::concat(gpu, &none, &x, capacity)?, items.clone()),
+            ];
+            for ((all, left_out), right) in results {
+                let (kept, rest) = right.split_at(capacity.min(right.len()));
+                assert_same(&all.read()?, kept, "concat");
+                assert_eq!((all.capacity(), left_out.read()?), (capacity, vec![rest.len() as u32]));
+            }
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn a_list_of_two_columns_grows_and_shrinks_in_one_job() -> Result<()> {
+    type List = (Counted<u32, Planner>, Counted<f32, Planner>);
+    let plan = Plan::new(|p, ((age, mass), born): (List, Param<u32>)| {
+        let (age, mass) = algo::filter(p, (&age, &mass), closure!(|(age, _)| age < 2))?;
+        let new = algo::filter(p, 0..4, closure!(|at| at < born))?;
+        let older = algo::mapped((&age, &mass), closure!(|(age, mass)| (age + 1, mass)));
+        algo::concat(p, older, algo::mapped(&new, closure!(|at| (0u32, at as f32))), 6)
+    });
+    let gpu = gpu();
+    let (mut job, zero) = (plan.job(&gpu), gpu.zeros(1)?);
+    let mut list = (Counted::new(gpu.zeros(6)?, &zero)?, Counted::new(gpu.zeros(6)?, &zero)?);
+    let mut right = Vec::<(u32, f32)>::new();
+    for born in [3, 4, 0, 1, 0, 0, 0, 2] {
+        let left_out;
+        (list, left_out) = job.run((&list, born))?;
+        right = right.iter().filter(|it| it.0 < 2).map(|it| (it.0 + 1, it.1)).collect();
+        right.extend((0..born).map(|at| (0, at as f32)));
+        assert_eq!(left_out.read()?, [right.split_off(right.len().min(6)).len() as u32]);
+        assert_eq!(gpu.read(&list)?, right.iter().copied().unzip());
+    }
+    Ok(())
+}

@@ -1,4 +1,4 @@
-//! `reduce`, `scan` and `scan_exclusive`.
+//! `reduce`, `scan` and `scan_with`.
 
 use volten::algo::{self, InjectedFault};
 use volten::{Feature, Gpu, Result, closure};
@@ -14,8 +14,8 @@ fn check<T: Sample>(gpu: &Gpu, lengths: &[usize]) -> Result<()> {
         let (x, totals) = (gpu.upload(&items)?, T::running(&items));
         assert_same(&algo::reduce(gpu, &x, identity, op)?.read()?, &totals[len..], "reduce");
         assert_same(&algo::scan(gpu, &x, identity, op)?.read()?, &totals[1..], "scan");
-        let exclusive = algo::scan_exclusive(gpu, &x, identity, op)?;
-        assert_same(&exclusive.read()?, &totals[..len], "scan_exclusive");
+        let exclusive = algo::scan_with(gpu, &x, algo::Scan::Exclusive, identity, op)?;
+        assert_same(&exclusive.read()?, &totals[..len], "scan_with");
     }
     Ok(())
 }

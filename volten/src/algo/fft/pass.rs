@@ -126,27 +126,33 @@ pub(super) fn transform_lines<T: Float, X: Element + Parts<T>, Y: Parts<T>, U: E
         }
     };
 
-    // A thread that has no butterfly in the last turn of a stage repeats the last, and keeps nothing.
-    let turns = |stage: Stage| stage.butterflies().div_ceil(kind.threads);
-    let is_whole = |stage: Stage, turn: usize| (turn + 1) * kind.threads <= stage.butterflies();
-    let is_kept = |stage: Stage, turn: usize| {
-        is_whole(stage, turn) || own + turn * kind.threads < stage.butterflies()
+    // A thread that has no butterfly in the last iteration of a stage repeats the last, and keeps nothing.
+    let iterations = |stage: Stage| stage.butterflies().div_ceil(kind.threads);
+    let is_whole =
+        |stage: Stage, iteration: usize| (iteration + 1) * kind.threads <= stage.butterflies();
+    let is_kept = |stage: Stage, iteration: usize| {
+        is_whole(stage, iteration) || own + iteration * kind.threads < stage.butterflies()
     };
-    let butterfly = |stage: Stage, turn: usize| {
-        let butterfly = own + turn * kind.threads;
-        if is_whole(stage, turn) { butterfly } else { butterfly.min(stage.butterflies() - 1) }
+    let butterfly = |stage: Stage, iteration: usize| {
+        let butterfly = own + iteration * kind.threads;
+        if is_whole(stage, iteration) { butterfly } else { butterfly.min(stage.butterflies() - 1) }
     };
-    let place = |stage: Stage, turn: usize| stage.place(butterfly(stage, turn));
+    let place = |stage: Stage, iteration: usize| stage.place(butterfly(stage, iteration));
 
     let (first, last) = (stages[0], stages[stages.len() - 1]);
-    let start = list(turns(first), |turn| transformed(&roots, load(first, place(first, turn))));
+    let start = list(iterations(first), |iteration| {
+        transformed(&roots, load(first, place(first, iteration)))
+    });
     let results = chain(stages.len() - 1, start, |results, index| {
         let (stage, next) = (stages[index], stages[index + 1]);
         if next.is_restart {
-            return list(turns(next), |turn| {
+            return list(iterations(next), |iteration| {
                 let weight =
-                    |m: usize| filter.get(place(next, turn)[1] + m * next.per_line()).parts();
-                transformed(&roots, list(next.radix, |m| (results[turn][m] * weight(m)).conj()))
+                    |m: usize| filter.get(place(next, iteration)[1] + m * next.per_line()).parts();
+                transformed(
+                    &roots,
+                    list(next.radix, |m| (results[iteration][m] * weight(m)).conj()),
+                )
             });
         }
         // The real parts pass through shared memory and then the imaginary ones, since more workgroups then fit.
@@ -154,34 +160,35 @@ pub(super) fn transform_lines<T: Float, X: Element + Parts<T>, Y: Parts<T>, U: E
             if index > 0 || !is_real {
                 workgroup::barrier();
             }
-            unroll(turns(stage), |turn| {
-                if is_kept(stage, turn) {
-                    let part =
-                        |m: usize| if is_real { results[turn][m].re } else { results[turn][m].im };
+            unroll(iterations(stage), |iteration| {
+                if is_kept(stage, iteration) {
+                    let part = |m: usize| {
+                        if is_real { results[iteration][m].re } else { results[iteration][m].im }
+                    };
                     unroll(stage.radix, |m| {
-                        shared[m * stage.pitch + butterfly(stage, turn)] = part(m)
+                        shared[m * stage.pitch + butterfly(stage, iteration)] = part(m)
                     });
                 }
             });
             workgroup::barrier();
-            list(turns(next), |turn| {
-                let first = stage.address(place(next, turn));
+            list(iterations(next), |iteration| {
+                let first = stage.address(place(next, iteration));
                 list(next.radix, |m| shared[first + m * stage.gap(next)])
             })
         });
         let circle = Circle { order: (next.span * next.radix) as u32, step: T::of(next.step) };
-        list(turns(next), |turn| {
-            let values = list(next.radix, |m| Z { re: re[turn][m], im: im[turn][m] });
-            let k = (place(next, turn)[1] % next.span) as u32;
+        list(iterations(next), |iteration| {
+            let values = list(next.radix, |m| Z { re: re[iteration][m], im: im[iteration][m] });
+            let k = (place(next, iteration)[1] % next.span) as u32;
             transformed(
                 &roots,
                 if next.span > 1 { circle.twiddled(values, None, k) } else { values },
             )
         })
     });
-    unroll(turns(last), |turn| {
-        if is_kept(last, turn) {
-            store(last, place(last, turn), results[turn]);
+    unroll(iterations(last), |iteration| {
+        if is_kept(last, iteration) {
+            store(last, place(last, iteration), results[iteration]);
         }
     });
 }

@@ -170,6 +170,7 @@ pub fn scan_along<'a, T: Row, R: Recorder>(
 /// If `input` is `Counted`, is over the [limit](crate::algo#limits) or has columns of different shapes, a
 /// closure does what the device cannot, or memory runs out.
 #[track_caller]
+#[doc(alias("softmax"))]
 pub fn normalize_along<'a, X: Row, T: Row, U: Row, R: Recorder>(
     r: &R,
     input: impl Elements<R, Item = X>,

@@ -30,6 +30,7 @@ use crate::{Buffer, Recorder, Result};
 /// If `input` is over the [limit](crate::algo#limits) or has columns of different shapes, a closure does
 /// what the device cannot, or memory runs out.
 #[track_caller]
+#[doc(alias("copy_if", "compact"))]
 pub fn filter<'a, T: Row, R: Recorder>(
     r: &R,
     input: impl Elements<R, Item = T>,
@@ -105,6 +106,7 @@ pub fn partition<'a, T: Row, R: Recorder>(
 /// If `input` is over the [limit](crate::algo#limits) or has columns of different shapes, a closure does
 /// what the device cannot, or memory runs out.
 #[track_caller]
+#[doc(alias("dedup"))]
 pub fn unique<T: Row, R: Recorder>(
     r: &R,
     input: impl Elements<R, Item = T>,

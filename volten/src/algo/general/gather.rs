@@ -9,7 +9,7 @@ use crate::rust::support::templates::{Items, borrowed};
 use crate::rust::{Elements, Row, Thread};
 use crate::{Buffer, Recorder, Result, closure};
 
-const THREADS: usize = 128;
+pub(super) const THREADS: usize = 128;
 /// The elements that a thread moves.
 const BATCH: usize = 4;
 
@@ -126,7 +126,7 @@ pub(super) fn threads(len: &Length<impl Recorder>) -> usize {
 
 /// Tells `store` what `load` returns for each of the thread's indices below `len`. A whole batch is in flight at once.
 #[crate::function]
-fn moves<T: Copy>(
+pub(super) fn moves<T: Copy>(
     thread: Thread,
     len: usize,
     load: impl Fn(usize) -> T,

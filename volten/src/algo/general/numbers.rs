@@ -56,7 +56,7 @@ pub(in super::super) fn running_sums<T: Number, R: Recorder>(
 ) -> Result<Buffer<T, R>> {
     let len = Length::of(r, [operation, "input"], input)?;
     if len.count().is_some() {
-        let reason = "it cannot return a `Counted`; use `scan` or `scan_exclusive`".into();
+        let reason = "it cannot return a `Counted`; use `scan` or `scan_with`".into();
         return Err(wrong_size(operation, "input", reason));
     }
     scan_into_buffers(

@@ -27,12 +27,13 @@ pub enum Scan {
 /// The result has the shape of `input`.
 ///
 /// ```
-/// use volten::{algo, closure};
+/// use volten::algo::{self, Scan};
+/// use volten::closure;
 ///
 /// let gpu = volten::Gpu::new()?;
 /// let (numbers, most) = (gpu.upload(&[3u32, 1, 4, 1])?, closure!(|a: u32, b: u32| a.max(b)));
 /// assert_eq!(algo::scan(&gpu, &numbers, 0, most)?.read()?, [3, 3, 4, 4]);
-/// assert_eq!(algo::scan_exclusive(&gpu, &numbers, 0, most)?.read()?, [0, 3, 3, 4]);
+/// assert_eq!(algo::scan_with(&gpu, &numbers, Scan::Exclusive, 0, most)?.read()?, [0, 3, 3, 4]);
 /// # Ok::<(), volten::Error>(())
 /// ```
 ///
@@ -41,6 +42,7 @@ pub enum Scan {
 /// If the columns of `input` differ in shape, `op` does what the device cannot, shared memory has no room
 /// for the elements, or memory runs out.
 #[track_caller]
+#[doc(alias("prefix_sum"))]
 pub fn scan<'a, I: Elements<R, Item = T>, T: Row, R: Recorder>(
     r: &R,
     input: I,
@@ -50,20 +52,21 @@ pub fn scan<'a, I: Elements<R, Item = T>, T: Row, R: Recorder>(
     here(|| scan_all(r, "scan", &input, Scan::Inclusive, identity, &op))
 }
 
-/// As [`scan`], but each total leaves out the element itself, so the first is `identity`.
+/// As [`scan`], inclusive or exclusive.
 ///
 /// # Errors
 ///
 /// If the columns of `input` differ in shape, `op` does what the device cannot, shared memory has no room
 /// for the elements, or memory runs out.
 #[track_caller]
-pub fn scan_exclusive<'a, I: Elements<R, Item = T>, T: Row, R: Recorder>(
+pub fn scan_with<'a, I: Elements<R, Item = T>, T: Row, R: Recorder>(
     r: &R,
     input: I,
+    kind: Scan,
     identity: T,
     op: impl Closure<'a, (T, T), T, R>,
 ) -> Result<I::Output<T>> {
-    here(|| scan_all(r, "scan_exclusive", &input, Scan::Exclusive, identity, &op))
+    here(|| scan_all(r, "scan_with", &input, kind, identity, &op))
 }
 
 fn scan_all<'a, I: Elements<R, Item = T>, T: Row, R: Recorder>(

@@ -28,6 +28,7 @@ use crate::{Recorder, Result};
 /// If an argument has over `u32::MAX` elements, a closure does what the device cannot, the device lacks
 /// the type, or memory runs out.
 #[track_caller]
+#[doc(alias("searchsorted"))]
 pub fn lower_bound<I: Elements<R, Item = K>, K: Number, R: Recorder>(
     r: &R,
     sorted: impl Elements<R, Item = K>,

@@ -76,7 +76,8 @@ impl<'a, R: Recorder> Sorting<'a, R> {
     }
 }
 
-/// Sorts `items` in place by what `key` returns for each. It is stable, in a descending order too.
+/// Sorts `items` in place by what `key` returns for each. It is stable, in a descending order too. To sort
+/// by a buffer of keys, as Thrust's function of this name does, use [`sort_pairs`](crate::algo::sort_pairs).
 ///
 /// ```
 /// use volten::algo::{self, Order};

@@ -204,7 +204,7 @@ impl GpuBuilder {
             }
             #[cfg(feature = "raw-window-handle-0_6")]
             if self.is_presentable {
-                options.windows();
+                options.enable_surfaces();
             }
             let device_options = self.options()?;
             let adapters = super::choice::adapters(options, device_options)?;

@@ -91,7 +91,7 @@ pub(super) fn list() -> Result<Vec<DeviceInfo>> {
 /// Names each device of a better kind than `chosen` that cannot be used, and says why.
 pub(super) fn warn_of_unsuitable(chosen: &Adapter, adapters: &[Adapter]) {
     for adapter in adapters.iter().filter(|it| it.info().kind < chosen.info().kind) {
-        let Some(reason) = adapter.unsuitability() else { continue };
+        let Err(reason) = adapter.check() else { continue };
         let (info, (major, minor)) = (adapter.info(), adapter.info().vulkan_version);
         tracing::warn!(
             "using {} and not the {} device, which has Vulkan {major}.{minor}: {reason}",

@@ -223,7 +223,7 @@ impl Gpu {
         here(|| self.0.wait())
     }
 
-    /// Submits what is queued, and gives its end, to wait for, ask about or `.await`.
+    /// Submits what is queued, and returns its end, to wait for, ask about or `.await`.
     ///
     /// # Errors
     ///
@@ -262,7 +262,7 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// If memory runs out or the wait times out, in which case the next call gives the records, or
+    /// If memory runs out or the wait times out, in which case the next call returns the records, or
     /// if the device is lost. It leaves an out-of-bounds access for the next wait or read to report.
     #[track_caller]
     pub fn take_log(&self) -> Result<crate::report::Log> {

@@ -12,7 +12,7 @@ use crate::bind::{Argument, List, RustType};
 use crate::element::Element;
 use crate::error::{ArgumentProblem, Error, Result, here};
 use crate::kernel::{Kernel, Param};
-use crate::language::slots::{Definition, Slot};
+use crate::language::slots::{Definition, Slot, Tag};
 use crate::resource::args::Args;
 use crate::resource::buffer::{Buffer, Slice};
 use crate::resource::gpu::Gpu;
@@ -34,16 +34,27 @@ use crate::resource::recorder::Recorder;
 /// assert_eq!(twice(&gpu, &gpu.upload(&[3])?, closure!(|x| x * x))?.read()?, [81]);
 /// # Ok::<(), volten::Error>(())
 /// ```
+///
+/// Each has a type of its own. To choose one as the program runs, make the call in each branch, or capture a
+/// `bool`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is no closure for a device",
     note = "write it in `volten::closure!(..)`"
 )]
-pub trait Closure<'a, A, O, R: Recorder = Gpu>: Fn(Slot<A>, &mut Call<'a, R>) -> Slot<O> {}
+pub trait Closure<'a, A, O, R: Recorder = Gpu>:
+    Fn(Slot<A>, &mut Call<'a, R>) -> Tag<O, <Self as Closure<'a, A, O, R>>::Code>
+{
+    /// A type that no other `closure!` has. Kernels are cached by type, so with it no function pointer, `dyn` or
+    /// wrapper can stand for two closures.
+    #[doc(hidden)]
+    type Code;
+}
 
 #[diagnostic::do_not_recommend]
-impl<'a, F: Fn(Slot<A>, &mut Call<'a, R>) -> Slot<O>, A, O, R: Recorder> Closure<'a, A, O, R>
+impl<'a, F: Fn(Slot<A>, &mut Call<'a, R>) -> Tag<O, C>, A, O, C, R: Recorder> Closure<'a, A, O, R>
     for F
 {
+    type Code = C;
 }
 
 /// The arguments of a call so far, or else what a closure says of itself.

@@ -6,9 +6,11 @@ use super::call::Call;
 use super::parameters::{Value, Whole, declare};
 use crate::device::Sampler;
 use crate::element::Element;
+use crate::language::grid::Grid;
 use crate::language::slots::Slot;
 use crate::resource::args::AsArgument;
 use crate::resource::buffer::{Buffer, Slice};
+use crate::resource::gpu::Gpu;
 use crate::resource::recorder::Recorder;
 
 /// The traits that find a [`Capture`].
@@ -156,5 +158,54 @@ impl<'a, 'b: 'a, T: Element, R: Recorder> Capture<'a, R> for Slice<'b, T, R> {
     #[inline(always)]
     fn pass(self, call: &mut Call<'a, R>) {
         call.push::<T>(Some(T::LAYOUT), self.as_argument());
+    }
+}
+
+/// A buffer that a closure captures as a [`Grid`]. [`Buffer::as_grid`] makes one.
+#[derive(Debug)]
+pub struct GridRef<'a, T, R: Recorder = Gpu>(Slice<'a, T, R>);
+
+impl<T: Element, R: Recorder> Buffer<T, R> {
+    /// Itself, for a closure to capture as a [`&Grid<T>`](Grid), which `[x, y]` indexes. A closure sees a plain
+    /// `&Buffer` as a slice.
+    ///
+    /// ```
+    /// let gpu = volten::Gpu::new()?;
+    /// let matrix = gpu.upload(&[1, 2, 3, 4])?.with_shape([2, 2])?;
+    /// let grid = matrix.as_grid();
+    /// assert_eq!(gpu.generate(2, volten::closure!(|i| grid[[i, i]]))?.read()?, [1, 4]);
+    /// # Ok::<(), volten::Error>(())
+    /// ```
+    pub fn as_grid(&self) -> GridRef<'_, T, R> {
+        GridRef(self.into())
+    }
+}
+
+impl<T, R: Recorder> Clone for GridRef<'_, T, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, R: Recorder> Copy for GridRef<'_, T, R> {}
+
+impl<'a, T, R: Recorder> CaptureMemory<'a> for GridRef<'a, T, R> {
+    type Captured = Self;
+
+    fn captured_by_closure(self) -> Self {
+        self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, 'b: 'a, T: Element, R: Recorder> Capture<'a, R> for GridRef<'b, T, R> {
+    type Inside = &'static Grid<T>;
+
+    fn parameter(name: &'static str) -> Parameter {
+        declare::<Whole<Grid<T>>>(name)
+    }
+
+    fn pass(self, call: &mut Call<'a, R>) {
+        self.0.pass(call);
     }
 }

@@ -11,7 +11,7 @@ use crate::bind::List;
 use crate::element::Element;
 use crate::error::{ArgumentProblem, Error, Result, here};
 use crate::kernel::Kernel;
-use crate::language::slots::Slot;
+use crate::language::slots::{Slot, Tag};
 use crate::report::Caller;
 use crate::resource::args::Args;
 use crate::resource::recorder::Recorder;
@@ -81,7 +81,8 @@ impl Kernel {
             for entry in order.iter().map(|&index| &list.entries()[index]) {
                 call.push_as(entry.ty, list.argument(entry));
             }
-            Slot::new()
+            // Its kernels are cached by the digest of `linked` too.
+            Tag::new(())
         })
     }
 

@@ -61,7 +61,7 @@ impl<R: Recorder> Length<R> {
 
     /// A thread for each element.
     pub fn threads(&self) -> Threads<'_, R> {
-        self.count().map_or_else(|| Threads::new(self.shape()), |it| Threads::from_buffer(&**it))
+        self.count().map_or_else(|| Threads::new(self.shape()), |it| Threads::threads_from(&**it))
     }
 }
 

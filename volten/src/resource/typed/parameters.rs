@@ -9,7 +9,7 @@ use crate::device::Sampler;
 use crate::element::Element;
 use crate::language::atomic::Atomic;
 use crate::language::grid::Grid;
-use crate::language::number::Number;
+use crate::language::number::Primitive;
 use crate::language::slots::Slot;
 use crate::language::thread::Thread;
 use crate::resource::args::AsArgument;
@@ -85,13 +85,13 @@ declared! {
     [T: Element] EachMut<T>: name => Parameter::Each(name, element::<T>(), true);
     [T: Element] Whole<[T]>: name => Parameter::Slice(name, element::<T>(), false);
     [T: Element] WholeMut<[T]>: name => Parameter::Slice(name, element::<T>(), true);
-    [T: Number] Whole<[Atomic<T>]>: name => Parameter::Slice(name, element::<T>(), true);
+    [T: Primitive] Whole<[Atomic<T>]>: name => Parameter::Slice(name, element::<T>(), true);
     [T: Element] Whole<Grid<T>>: name => Parameter::Grid(name, element::<T>(), false);
     [T: Element] WholeMut<Grid<T>>: name => Parameter::Grid(name, element::<T>(), true);
-    [T: Number] Whole<Grid<Atomic<T>>>: name => Parameter::Grid(name, element::<T>(), true);
+    [T: Primitive] Whole<Grid<Atomic<T>>>: name => Parameter::Grid(name, element::<T>(), true);
     [T: Element] Shared<T>: name => Parameter::Shared(name, element::<T>());
-    [T: Number] Shared<Atomic<T>>: name => Parameter::Shared(name, element::<T>());
-    [T: Number, const N: usize] Shared<[Atomic<T>; N]>: name => Parameter::Shared(name, element::<[T; N]>());
+    [T: Primitive] Shared<Atomic<T>>: name => Parameter::Shared(name, element::<T>());
+    [T: Primitive, const N: usize] Shared<[Atomic<T>; N]>: name => Parameter::Shared(name, element::<[T; N]>());
 }
 
 /// That a kernel returns a `T`.
@@ -147,4 +147,4 @@ macro_rules! buffers {
 
 buffers!(Element: Value<T>, Each<T>, Whole<[T]>, Whole<Grid<T>> => [&Buffer<T, R>, Slice<'_, T, R>, &Slice<'_, T, R>, &SliceMut<'_, T, R>]);
 buffers!(Element: EachMut<T>, WholeMut<[T]>, WholeMut<Grid<T>> => [&mut Buffer<T, R>, SliceMut<'_, T, R>, &mut SliceMut<'_, T, R>]);
-buffers!(Number: Whole<[Atomic<T>]>, Whole<Grid<Atomic<T>>> => [&mut Buffer<T, R>, SliceMut<'_, T, R>, &mut SliceMut<'_, T, R>]);
+buffers!(Primitive: Whole<[Atomic<T>]>, Whole<Grid<Atomic<T>>> => [&mut Buffer<T, R>, SliceMut<'_, T, R>, &mut SliceMut<'_, T, R>]);

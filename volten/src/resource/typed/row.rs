@@ -28,8 +28,7 @@ pub trait Row: Copy + Fields + 'static {
     /// The same with a [`Counted`] for each buffer.
     type Counted<R: Recorder>;
 
-    /// The same row of mutable references.
-    #[doc(hidden)]
+    /// The same row of mutable references, as the elements of `&mut` buffers are.
     type Mut;
 
     #[doc(hidden)]

@@ -9,7 +9,7 @@ use crate::shape::Shape;
 
 /// A thread count that a plain shape cannot express, to pass for a kernel's
 /// [`Thread`](crate::rust::Thread).
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Threads<'a, R: Recorder = Gpu> {
     size: Option<Size>,
@@ -39,8 +39,14 @@ impl<'a, R: Recorder> Threads<'a, R> {
 
     /// As many threads as `counts` holds when the call runs. It has one to three numbers. See
     /// [`Args::threads_from`](crate::Args::threads_from).
-    pub fn from_buffer(counts: impl Into<Slice<'a, u32, R>>) -> Self {
+    pub fn threads_from(counts: impl Into<Slice<'a, u32, R>>) -> Self {
         Self::of(Some(Size::Indirect(counts.into().borrowed(false), Unit::Threads)))
+    }
+
+    /// As many workgroups as `counts` holds when the call runs. See
+    /// [`Args::groups_from`](crate::Args::groups_from).
+    pub fn groups_from(counts: impl Into<Slice<'a, u32, R>>) -> Self {
+        Self::of(Some(Size::Indirect(counts.into().borrowed(false), Unit::Groups)))
     }
 
     /// Says about how many operations the whole call takes. See [`Args::work`](crate::Args::work).

@@ -168,7 +168,8 @@ impl Transfer {
                 Self::Clear { to, colour } => encoder.clear_to_bits(to, colour),
                 Self::ByNextDispatch { .. } => {}
                 Self::FullBarrier(image) => encoder.full_barrier(image),
-                Self::HandOver { span, is_release } => encoder.hand_over(span, is_release),
+                Self::HandOver { span, is_release: true } => encoder.release(span),
+                Self::HandOver { span, is_release: false } => encoder.acquire(span),
             }
         }
     }
