@@ -6,7 +6,7 @@ mod window;
 
 use half::f16;
 use volten::present::{Encoding, Surface};
-use volten::{Error, Format, Gpu, Image, Result};
+use volten::{Error, Format, Gpu, Image, ImageDesc, Result};
 use volten_tests::{TestGpu, gpu, gpu_with};
 
 use self::window::Window;
@@ -161,6 +161,21 @@ fn the_wrong_gpu_is_an_error_that_names_the_way_out() -> Result<()> {
     assert!(error.to_string().contains("another"), "{error}");
     assert!(surface.present(&plain(&gpu, [5; 3])?)?);
     window.assert_shows(&[[5; 3]; 64], 0);
+    Ok(())
+}
+
+#[test]
+fn integers_layers_and_volumes_are_refused_even_while_minimised() -> Result<()> {
+    let (window, gpu) = (Window::new([8, 8]), presentable());
+    let mut surface = Surface::new(&gpu, &window, [0, 0])?;
+    for desc in [
+        ImageDesc::new(Format::Rgba8U, [2, 2]),
+        ImageDesc::layered(Format::Rgba8, [2, 2, 1]),
+        ImageDesc::volume(Format::Rgba8, [2, 2, 2]),
+    ] {
+        let error = surface.present(&Image::new(&*gpu, desc)?).unwrap_err();
+        assert!(matches!(error, Error::Image { .. }), "{error}");
+    }
     Ok(())
 }
 

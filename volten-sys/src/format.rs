@@ -50,6 +50,7 @@ pub(crate) fn stored(format: Format) -> vk::Format {
 #[non_exhaustive]
 pub enum ImageUse {
     /// Binding it as a storage image. Every device can for the RGBA formats and for `R32F`, `R32U` and `R32I`.
+    /// A kernel that declares another format may need a [`Feature`] too.
     Storage,
     /// Sampling it with [`Sampler::LINEAR`](crate::Sampler::LINEAR). No integer format allows that,
     /// and the formats of `f32`s may not.

@@ -4,7 +4,7 @@ use volten::algo::generate_mipmaps;
 use volten::rust::{Texture, Texture3d, Thread};
 use volten::{
     Dimension, Format, Image, ImageDesc, ImageHandle, Kernel, Plan, Recorder, Result, Sampler,
-    Vector, args,
+    Vector, args, closure,
 };
 use volten_tests::gpu;
 
@@ -98,6 +98,48 @@ fn loads_and_samples_pick_and_blend_levels() -> Result<()> {
             }
         }
     }
+    Ok(())
+}
+
+#[test]
+fn each_thread_gets_the_size_of_its_own_level() -> Result<()> {
+    let gpu = gpu();
+    let image = Image::new(&*gpu, ImageDesc::layered(Format::R8, [13, 2, 5]).with_all_levels())?;
+    let builder = Kernel::builder().input_image("image").dimension("image", Dimension::D2Array);
+    let kernels = crate::builder::both(
+        &builder.each::<i32>("level").returns::<Vector<u32, 4>>(),
+        "return vec4(textureDimensions(image, level), textureNumLayers(image), 0);",
+        "return uvec4(textureSize(image, level), 0);",
+    );
+    let levels = gpu.upload(&[2, 0, 1, 3, 4, -1])?;
+    let right = [[3, 1], [13, 2], [6, 1], [1, 1], [1, 1], [1, 1]].map(|[w, h]| [w, h, 5, 0]);
+    for kernel in &kernels {
+        let mut sizes = gpu.zeros::<[u32; 4]>(6)?;
+        gpu.run(kernel, args! { image: &image, level: &levels, result: &mut sizes })?;
+        assert_eq!(sizes.read()?, right, "{}", kernel.name());
+    }
+    Ok(())
+}
+
+#[test]
+fn one_level_is_captured_and_combined_with_a_sampler() -> Result<()> {
+    let gpu = gpu();
+    let mut image = Image::new(&*gpu, ImageDesc::new(Format::R32F, [4, 1]).with_all_levels())?;
+    image.level_mut(1)?.write(&[3.0f32, 4.0])?;
+    let level = image.level(1)?;
+    let texture = level.as_texture::<Texture>();
+    let loaded = gpu.map(0..3u32, closure!(|x| texture.load([x as usize, 0])[0]))?;
+    assert_eq!(loaded.read()?, [3.0, 4.0, 0.0]);
+
+    let kernel = Kernel::glsl(
+        "#version 450
+        layout(binding = 0) uniform sampler2D photo;
+        layout(binding = 1) buffer Out { float found[]; };
+        void main() { found[0] = textureLod(photo, vec2(0.9), 1).x; }",
+    )?;
+    let (photo, mut found) = (level.sampled(Sampler::NEAREST), gpu.zeros::<f32>(1)?);
+    gpu.run(&kernel, args! { photo: photo, found: &mut found }.threads(1))?;
+    assert_eq!(found.read()?, [4.0]);
     Ok(())
 }
 

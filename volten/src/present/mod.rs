@@ -11,13 +11,14 @@ use std::time::Duration;
 use raw_window_handle::{HandleError, HasDisplayHandle, HasWindowHandle};
 use volten_sys::Swapchain;
 use volten_sys::ash::vk::Handle;
+use volten_types::Dimension;
 
 use self::paint::paint;
 use crate::error::{Error, Result, here};
 use crate::interop::{lend_buffer, reclaim_buffer};
 use crate::report::Caller;
 use crate::resource::gpu::Gpu;
-use crate::resource::image::Image;
+use crate::resource::image::{Image, refusal};
 
 /// How long a frame waits for the window system, which may take none while a window is hidden.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -84,11 +85,15 @@ impl<W: HasDisplayHandle + HasWindowHandle> Surface<W> {
     /// # Errors
     ///
     /// [`Error::Present`] if the window is gone or has no handle now, and a later call then tries to connect again.
+    /// [`Error::Image`] if `image` has integers, layers or depth, which a kernel must first turn into a picture.
     /// Also if `image` belongs to another `Gpu`, memory runs out or the device is lost.
     #[track_caller]
     pub fn present(&mut self, image: &Image) -> Result<bool> {
         use volten_sys::Error::{OutOfDate, SurfaceLost};
         here(|| {
+            if image.format().is_integer() || image.desc().dimension() != Dimension::D2 {
+                return Err(refusal(format!("a window shows 2D images of floats, not {image:?}")));
+            }
             let mut attempt = || {
                 self.attempt(image).inspect_err(|failure| match failure {
                     Failure::Window(SurfaceLost) => (self.chain, self.raw) = (None, None),

@@ -177,7 +177,7 @@ fn format_2_never_changes_and_is_written_only_where_it_is_needed() {
     let mut bytes = encode(&sample_of_format_2());
     assert_eq!(decode(&bytes).unwrap(), sample_of_format_2());
     bytes.truncate(bytes.len() - CHECKSUM_BYTES);
-    assert_eq!(crc32fast::hash(&bytes), 0);
+    assert_eq!(crc32fast::hash(&bytes), 0xdd8f_4977);
     bytes[MAGIC.len()] = 1;
     crc32fast::hash(&bytes).put(&mut bytes);
     assert!(matches!(decode(&bytes), Err(Error::Damaged { .. })));

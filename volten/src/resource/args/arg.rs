@@ -6,7 +6,7 @@ use crate::bind::Argument;
 use crate::device::Sampler;
 use crate::resource::buffer::{Buffer, Slice, SliceMut};
 use crate::resource::gpu::Gpu;
-use crate::resource::image::{Image, Level, LevelMut, Sampled};
+use crate::resource::image::{Image, Level, LevelMut, Sampled, Visible};
 use crate::resource::recorder::Recorder;
 
 /// Something that can be passed to a kernel:
@@ -99,7 +99,13 @@ images! {
     &'b LevelMut<'_, R>: level => Argument::Image(level.borrowed(false), None),
     LevelMut<'b, R>: level => Argument::Image(level.borrowed(true), None),
     &'b mut LevelMut<'_, R>: level => Argument::Image(level.borrowed(true), None),
-    Sampled<'b, R>: it => Argument::Image(it.image.borrowed(false), Some(it.sampler.0)),
+    Sampled<'b, R>: it => Argument::Image(it.image.borrowed(), Some(it.sampler.0)),
+}
+
+impl<R: Recorder> AsArgument for Visible<'_, R> {
+    fn as_argument(&self) -> Argument<&[u8]> {
+        Argument::Image(self.borrowed(), None)
+    }
 }
 
 impl<R: Recorder> Arg<'_, R> for Sampler {}

@@ -7,8 +7,9 @@ use std::ops::Deref;
 use bytemuck::Pod;
 use volten_types::ImageDesc;
 
-use super::{Image, pixels, refusal};
+use super::{Image, Sampled, pixels, refusal};
 use crate::bind::Borrowed;
+use crate::device::Sampler;
 use crate::error::{Error, Result, here};
 use crate::ir::{COPY_ALIGNMENT, Memory, Operation, Region, View};
 use crate::resource::buffer::{Buffer, Slice, SliceMut};
@@ -26,7 +27,29 @@ pub struct Level<'a, R: Recorder = Gpu> {
 /// One mip level of an [`Image`], to write. It has the methods of a [`Level`] too.
 pub struct LevelMut<'a, R: Recorder = Gpu>(Level<'a, R>);
 
+/// The levels that a kernel may read: all of an image's, or one.
+#[derive(Clone)]
+pub(crate) struct Visible<'a, R: Recorder> {
+    image: &'a Image<R>,
+    only: Option<usize>,
+}
+
+impl<R: Recorder> Copy for Visible<'_, R> {}
+
+impl<R: Recorder> Visible<'_, R> {
+    pub(crate) fn borrowed(self) -> Borrowed {
+        match self.only {
+            Some(index) => Level { image: self.image, index }.borrowed(false),
+            None => self.image.borrowed(false),
+        }
+    }
+}
+
 impl<R: Recorder> Image<R> {
+    pub(crate) fn visible(&self) -> Visible<'_, R> {
+        Visible { image: self, only: None }
+    }
+
     /// One mip level, to read.
     ///
     /// # Errors
@@ -91,6 +114,15 @@ impl<R: Recorder> Level<'_, R> {
     pub(crate) fn borrowed(&self, is_mutable: bool) -> Borrowed {
         let view = View { region: self.region(), shape: self.shape(), is_tail: true };
         Borrowed { view, owner: self.recorder().id(), is_mutable, image_desc: Some(self.desc()) }
+    }
+
+    pub(crate) fn visible(&self) -> Visible<'_, R> {
+        Visible { image: self.image, only: Some(self.index) }
+    }
+
+    /// Itself with a sampler, for a shader that takes the two as one argument.
+    pub fn sampled(&self, sampler: Sampler) -> Sampled<'_, R> {
+        Sampled { image: self.visible(), sampler }
     }
 
     /// Its width, its height, and its depth or number of layers.
@@ -192,6 +224,15 @@ impl<'a, R: Recorder> Deref for LevelMut<'a, R> {
 impl<R: Recorder> fmt::Debug for Level<'_, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?}, level {}", self.image, self.index)
+    }
+}
+
+impl<R: Recorder> fmt::Debug for Visible<'_, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.only {
+            Some(index) => Level { image: self.image, index }.fmt(f),
+            None => self.image.fmt(f),
+        }
     }
 }
 

@@ -23,6 +23,7 @@ use crate::resource::buffer::{Buffer, Slice, SliceMut};
 use crate::resource::gpu::Gpu;
 use crate::resource::recorder::Recorder;
 
+pub(crate) use level::Visible;
 pub use level::{Level, LevelMut};
 pub use sampler::Sampled;
 
@@ -146,7 +147,7 @@ impl<R: Recorder> Image<R> {
 
     /// Itself with a sampler, for a shader that takes the two as one argument.
     pub fn sampled(&self, sampler: Sampler) -> Sampled<'_, R> {
-        Sampled { image: self, sampler }
+        Sampled { image: self.visible(), sampler }
     }
 
     /// Replaces its pixels. Work queued earlier still sees the old ones.
@@ -233,7 +234,7 @@ impl<R: Recorder> Image<R> {
     }
 }
 
-fn refusal(reason: String) -> Error {
+pub(crate) fn refusal(reason: String) -> Error {
     Error::Image { reason, at: Caller::default() }
 }
 

@@ -14,7 +14,7 @@ use crate::language::slots::Slot;
 use crate::language::texture::{Texture, Texture3d, TextureArray};
 use crate::resource::args::AsArgument;
 use crate::resource::gpu::Gpu;
-use crate::resource::image::{Image, Level, LevelMut};
+use crate::resource::image::{Image, Level, LevelMut, Visible};
 use crate::resource::recorder::Recorder;
 
 /// A pixel as a kernel loads and stores it.
@@ -118,13 +118,20 @@ macro_rules! textures {
 textures!(Texture: D2, TextureArray: D2Array, Texture3d: D3);
 
 /// An image that a closure captures as a `&T`. [`Image::as_texture`] makes one.
-pub struct TextureRef<'a, T, R: Recorder = Gpu>(&'a Image<R>, Slot<T>);
+pub struct TextureRef<'a, T, R: Recorder = Gpu>(Visible<'a, R>, Slot<T>);
 
 impl<R: Recorder> Image<R> {
     /// Itself, for a closure to capture as a `&T`, such as a [`Texture3d`] or a `Texture<[u32; 4]>`. A closure
     /// sees a plain `&Image` as a [`Texture`] of floats. The call checks that the image is a `T`.
     pub fn as_texture<T>(&self) -> TextureRef<'_, T, R> {
-        TextureRef(self, Slot::new())
+        TextureRef(self.visible(), Slot::new())
+    }
+}
+
+impl<R: Recorder> Level<'_, R> {
+    /// Itself, for a closure to capture as a `&T` that has one level. See [`Image::as_texture`].
+    pub fn as_texture<T>(&self) -> TextureRef<'_, T, R> {
+        TextureRef(self.visible(), Slot::new())
     }
 }
 

@@ -76,8 +76,16 @@ fn image_type(editor: &Editor, inst: &Instruction) -> Word {
 /// Writes `inst` with its guard if it needs one, and otherwise returns it.
 pub(super) fn guard(code: &mut Code<'_>, mut inst: Instruction) -> Option<Instruction> {
     match inst.op() {
-        Op::ImageQuerySizeLod => {
-            inst.operands[1] = Operand::IdRef(existing_level(code, inst.word(0), inst.word(1)));
+        Op::ImageQuerySizeLod if code.value(inst.word(1)) != Some(0) => {
+            let level = existing_level(code, inst.word(0), inst.word(1));
+            let mut size = code.level_size(inst.word(0), level);
+            if code.type_of(size) != inst.ty() {
+                let is_narrow_or_wide = code.width(inst.ty()) != Some(32);
+                let op = if is_narrow_or_wide { Op::SConvert } else { Op::Bitcast };
+                size = code.emit(op, inst.ty(), &[size]);
+            }
+            code.alias(inst.id(), size);
+            return None;
         }
         Op::ImageGather => {
             if let Some(at) = operand(&inst, Mask::OFFSET) {

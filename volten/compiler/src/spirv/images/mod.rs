@@ -110,19 +110,30 @@ impl Editor {
 impl Code<'_> {
     /// Writes a query of the size of an image's level 0, as a vector of two or three `u32`s.
     pub(crate) fn image_size(&mut self, image: Word) -> Word {
-        let first = self.uint(0);
-        self.level_size(image, first)
-    }
-
-    /// The same for a level that it has.
-    pub(crate) fn level_size(&mut self, image: Word, level: Word) -> Word {
-        let (uint, ty) = (self.uint_type(32), self.type_of(image));
+        let (uint, first, ty) = (self.uint_type(32), self.uint(0), self.type_of(image));
         let axes = self.image_axes(ty);
         let size = self.vector_type(uint, axes);
         match self.is_sampled(ty) {
-            true => self.emit(Op::ImageQuerySizeLod, size, &[image, level]),
+            true => self.emit(Op::ImageQuerySizeLod, size, &[image, first]),
             false => self.emit(Op::ImageQuerySize, size, &[image]),
         }
+    }
+
+    /// The same for a level that it has. That is computed from level 0's size, since Mesa 22's lavapipe
+    /// answers a query with the level of the subgroup's first thread.
+    pub(crate) fn level_size(&mut self, image: Word, level: Word) -> Word {
+        let first = self.image_size(image);
+        if self.value(level) == Some(0) {
+            return first;
+        }
+        let (size, ty) = (self.type_of(first), self.type_of(image));
+        let has_layers = self.def(ty).word(3) != 0;
+        let shifts = [level, level, if has_layers { self.uint(0) } else { level }];
+        let axes = self.image_axes(ty) as usize;
+        let shifts = self.emit(Op::CompositeConstruct, size, &shifts[..axes]);
+        let (halved, one) =
+            (self.emit(Op::ShiftRightLogical, size, &[first, shifts]), self.constant(size, 1));
+        self.glsl(GlslStd450Op::UMax, size, &[halved, one])
     }
 
     /// Writes the conversion of four integers to the nearest that `format` can store. Vulkan leaves it

@@ -61,10 +61,11 @@ fn images_follow_the_blocks_and_precede_what_a_variant_adds() {
 fn each_access_by_pixel_has_a_guard_unless_the_kernel_is_unchecked() {
     let safe = editor(&glsl(EVERY_ACCESS).spirv);
     assert_eq!(count(&safe, Op::All), 3);
-    for inst in safe.code().filter(|i| matches!(i.op(), Op::ImageFetch | Op::ImageQuerySizeLod)) {
-        let level = safe.def(inst.ids().last().unwrap());
+    let levels = |op| safe.code().filter(move |i| i.op() == op).map(|i| i.ids().last().unwrap());
+    for level in levels(Op::ImageFetch).map(|level| safe.def(level)) {
         assert_eq!((level.op(), level.word(1)), (Op::ExtInst, GlslStd450Op::UMin as u32));
     }
+    assert!(levels(Op::ImageQuerySizeLod).all(|level| safe.value(level) == Some(0)));
     let unchecked = prepared(&glsl_words(EVERY_ACCESS), unchecked()).unwrap();
     assert_eq!(count(&editor(&unchecked.spirv), Op::All), 0);
 }
@@ -86,7 +87,7 @@ fn access_is_told_apart_through_parameters() {
     );
     let access: Vec<_> = program.interface.images.iter().map(|i| (i.access, i.required)).collect();
     let right = [(Access::Read, true), (Access::Write, true), (Access::None, true)];
-    assert_eq!(access, [&right[..], &[(Access::None, false)]].concat());
+    assert_eq!(access, [&right[..], &[(Access::None, false); 2]].concat());
     assert!(!program.interface.samplers[0].required);
     assert_eq!(bindings(&editor(&program.spirv), StorageClass::UniformConstant), [0, 1, 2]);
 }

@@ -324,10 +324,10 @@ fn old_optimised_and_stripped_modules_bind_by_place() {
 
 #[test]
 fn what_cannot_be_bound_is_refused_if_it_is_used() {
-    let image = "layout(binding = 0, r32f) uniform image3D picture;";
+    let image = "layout(binding = 0, r32f) uniform imageCube picture;";
     let array = "layout(binding = 0) buffer B { uint x; } many[2];";
     for (declaration, statement, expected) in [
-        (image, "imageStore(picture, ivec3(0), vec4(0));", "`picture` is a 3D image"),
+        (image, "imageStore(picture, ivec3(0), vec4(0));", "`picture` is a cube"),
         (array, "many[1].x = 1;", "`many` is an array of bindings"),
     ] {
         let result = prepared(
