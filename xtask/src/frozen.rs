@@ -21,9 +21,13 @@ pub(crate) fn check(workspace: &Workspace) -> Result<()> {
         // Only a member of the workspace is tested.
         workspace.features(&PACKAGES.replace('*', &release.name.replace('.', "-")))?;
         let differences = differences(&workspace.root.join("tests/frozen"), release.name)?;
+        let remedy = match release.commit {
+            Some(_) => "stands for users' programs, so restore it and change volten",
+            None => "is not released yet, so restore it or renew its digests",
+        };
         ensure!(
             differences.is_empty(),
-            "tests/frozen/{} stands for users' programs, so restore it and change volten:\n  {}",
+            "tests/frozen/{} {remedy}:\n  {}",
             release.name,
             differences.join("\n  ")
         );

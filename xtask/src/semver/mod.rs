@@ -40,7 +40,7 @@ pub(crate) fn run(commit: Option<&str>) -> Result<()> {
     let workspace = Workspace::prepare(&[Need::Shaderc])?;
     let folder = workspace.target.join("semver");
     let commits =
-        commit.map_or_else(|| RELEASES.iter().map(|it| it.commit).collect(), |it| vec![it]);
+        commit.map_or_else(|| RELEASES.iter().filter_map(|it| it.commit).collect(), |it| vec![it]);
     let mut failed = Vec::new();
     for commit in &commits {
         let baseline = check_out(&workspace, commit, &folder.join("baseline"))?;
