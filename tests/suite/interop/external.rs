@@ -1,6 +1,8 @@
-//! Two `Gpu`s that share memory and a semaphore by file descriptors.
+//! Two `Gpu`s or processes that share memory and a semaphore by file descriptors.
 
-use std::fs;
+use std::os::fd::AsFd;
+use std::process::Command;
+use std::{env, fs, io, thread};
 
 use volten::interop::{self, MemoryInfo, Timeline};
 use volten::{Buffer, DeviceChoice, Error, Feature, Result, algo, closure};
@@ -51,6 +53,43 @@ fn two_gpus_take_turns_and_the_memory_outlives_its_exporter() -> Result<()> {
         interop::reclaim_buffer(&mut other);
     }
     assert_eq!(algo::sum(&*second, &other)?.read()?, [1230 * LEN as u32]);
+    Ok(())
+}
+
+#[test]
+fn another_process_works_on_the_memory() -> Result<()> {
+    const INFO: &str = "VOLTEN_TEST_MEMORY_INFO";
+    let gpu = gpu();
+    if let Some(path) = env::var_os(INFO) {
+        let info = MemoryInfo::from_bytes(&fs::read(path).unwrap())?;
+        let fd = io::stdin().as_fd().try_clone_to_owned().unwrap();
+        // SAFETY: they are those of one export, whose process has lent it and waits for this one.
+        unsafe {
+            let mut other = interop::import_buffer::<u32>(&gpu, fd, info)?;
+            interop::reclaim_buffer(&mut other);
+            gpu.update(&mut other, closure!(|x| *x *= 3))?;
+            interop::lend_buffer(&mut other)?;
+        }
+        return gpu.wait();
+    }
+    if !gpu.supports(&[Feature::ExternalMemory]) {
+        return Ok(());
+    }
+    let (mut own, fd, info) = interop::export_buffer::<u32>(&gpu, LEN)?;
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, info.to_bytes()).unwrap();
+    let mut child = Command::new(env::current_exe().unwrap());
+    child.args([thread::current().name().unwrap(), "--exact"]).env(INFO, file.path()).stdin(fd);
+    gpu.update((&mut own, 0..LEN as u32), closure!(|(x, at)| *x = at))?;
+    // SAFETY: each process waits on the host before the other reclaims.
+    unsafe {
+        interop::lend_buffer(&mut own)?;
+        gpu.wait()?;
+        let output = child.output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+        interop::reclaim_buffer(&mut own);
+    }
+    assert!(own.read()?.into_iter().eq((0..LEN as u32).map(|at| 3 * at)));
     Ok(())
 }
 

@@ -74,13 +74,8 @@ fn what_would_panic_is_reported_with_its_line_and_has_a_defined_result() {
         assert_eq!(found.read().unwrap(), [101, result], "after fault {fault}");
         assert_eq!(run(&plain, fault).read().unwrap(), [101, result], "after fault {fault}");
     }
-}
-
-#[test]
-fn an_index_out_of_range_is_reported_with_its_line() {
-    let gpu = checked();
     for (fault, result) in [(10, 100), (11, 102)] {
-        let found = run(&gpu, fault);
+        let found = run(&checked, fault);
         let error = found.read().unwrap_err();
         let Error::OutOfRange(access) = &error else { panic!("{error}") };
         assert_eq!(access.position, Some(position(fault)));

@@ -39,7 +39,8 @@ flatten! {
     Mat2, Mat3, Mat3A, Mat4, DMat3, DMat4: |it| it.to_cols_array();
 }
 
-/// Checks each expression of `$numbers`, which are twelve random floats from -2 to 2.
+/// Checks each expression of `$numbers`, which are twelve random floats from -2 to 2. Keep the list short:
+/// lavapipe's time to compile grows with the square of a kernel's size.
 macro_rules! agree {
     ($gpu:expr, |$numbers:ident| { let $names:pat = $values:expr; $($expr:expr,)* }) => {{
         let mut random = fastrand::Rng::with_seed(7);
@@ -72,6 +73,9 @@ fn float_vectors_agree() {
         { let mut sum = c; sum += a; sum *= t; sum.y -= 1.0; sum }, a[(t + 2.0) as usize % 3], Vec3::X + Vec3::ONE,
         Vec3::splat(t), Vec3::from([t, 1.0, 2.0]), Vec3::from((a.xy(), t)), Vec3::default(), a.map(|it| it * it),
         a.with_x(t).with_z(1.0), c.dot(b), c.cross(a), a.min(b), a.max(c), a.clamp(-Vec3::ONE, b.abs()),
+    });
+    agree!(gpu, |n| {
+        let (a, b, c, t) = (Vec3::from_slice(&n), vec3(n[3], n[4], n[5]), Vec3::new(n[6], n[7], n[8]), n[9]);
         c.min_element(), c.max_element(), c.element_sum(), c.element_product(), c.zyx(), c.xxzy(), c.extend(t).wz(),
         Vec3::select(a.cmplt(b) & !a.cmpge(c), a, c), a.cmple(b).any(), a.cmpgt(b).all(), c.cmpne(a).bitmask(),
         a.cmpeq(a.with_y(t)).test(1), Vec3::select(BVec3::new(t > 0.0, true, false), a, b), [a, b, c].iter().sum::<Vec3>(),
@@ -81,6 +85,9 @@ fn float_vectors_agree() {
         a.signum(), a.round(), a.floor(), a.ceil(), a.trunc(), a.fract(), a.fract_gl(), a.exp(), a.exp2(),
         (a + 3.0).ln(), (a + 3.0).log2(), a.abs().sqrt(), a.sin(), a.sin_cos().1, (a + 3.0).recip(), a.abs().powf(1.5),
         a.copysign(b), a.div_euclid(b.abs() + 0.3), a.rem_euclid(b.abs() + 0.3), a.mul_add(b, c), a.saturate(),
+    });
+    agree!(gpu, |n| {
+        let (a, b, c, t) = (Vec3::from_slice(&n), vec3(n[3], n[4], n[5]), Vec3::new(n[6], n[7], n[8]), n[9]);
         a.step(b), a.smoothstep(-Vec3::ONE, b.abs()), a.is_finite(), a.is_nan(), a.abs_diff_eq(b, 2.0), a.length(),
         a.length_recip(), a.distance(b), a.distance_squared(b), a.normalize(), (a * t.max(0.0)).normalize_or(b),
         (a * t.max(0.0)).normalize_or_zero(), a.normalize().is_normalized(), a.clamp_length(1.5, 2.0), a.lerp(b, t),

@@ -34,9 +34,23 @@ const SKIPS: &str = "skips.txt";
 /// Leaves out the tests that need cargo and no device.
 const ON_DEVICE: [&str; 2] = ["--skip", "checkout"];
 
-/// Leaves out those that compile hundreds of products and transforms, which takes minutes. Others run some of each.
-const CATALOGUES: &[&str] =
-    &["--skip", "gemm::kernels", "--skip", "matmul::products_of", "--skip", "fft::lengths"];
+/// The tests that run only once, since a software driver takes minutes to compile their many or large
+/// kernels. Others run some of each kind with the fallbacks forced, and so do these if a filter names them.
+const SLOW: &[&str] = &[
+    "gemm::kernels",
+    "gemm::functions",
+    "matmul::products_of",
+    "fft::lengths",
+    "checked_mode",
+    "elements_too_long_for_subgroups",
+    "graphs::in_",
+    "memory::random_programs",
+    "memory::a_loop_of_kernels",
+    "rust::checked",
+    "rust::glam",
+    "rust::refusals",
+    "shaders::tables",
+];
 
 /// The example that needs an NVIDIA GPU. It is listed as skipped on any other device.
 const CUBLAS: &str = "cublas";
@@ -144,12 +158,9 @@ fn everything(profile: Option<&Profile>, args: &[&str]) -> Result<()> {
             session.tests(TESTS, &[], pass, note)?;
             session.tests(DOCTESTS, &[], pass, note)?;
         } else {
-            session.tests(
-                &["--test", "*", "--example", "compositor"],
-                &[&ON_DEVICE, CATALOGUES].concat(),
-                pass,
-                note,
-            )?;
+            let slow = SLOW.iter().filter(|_| session.selects("")).flat_map(|it| ["--skip", it]);
+            let options = Vec::from_iter(slow.chain(ON_DEVICE));
+            session.tests(&["--test", "*", "--example", "compositor"], &options, pass, note)?;
         }
         for (name, program) in &examples {
             session.log.heading(&format!("Example {name}{note}"));
