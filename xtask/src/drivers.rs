@@ -106,6 +106,8 @@ fn build_for_arm64(workspace: &Workspace) -> Result<PathBuf> {
     setup::install(&[Need::Arm64])?;
     let mut build = CrossRust::prepare(workspace)?.cargo("build", ARM64_LINUX)?;
     build.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");
+    // There is no shaderc for Arm here. A `Shader` refers to it, though the program's are all SPIR-V.
+    build.env("RUSTFLAGS", "-Dwarnings -Clink-arg=-Wl,--unresolved-symbols=ignore-in-object-files");
     build.current_dir(&workspace.root);
     find_program(build.args(["--package", "volten-tests", "--bin", PROGRAM]))
 }
