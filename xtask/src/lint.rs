@@ -1,6 +1,6 @@
 //! `cargo xtask lint`: everything that can be checked without a device.
 //!
-//! Warnings are denied through each command's own arguments, since `RUSTFLAGS` would rebuild every
+//! Warnings are denied through clippy's own arguments, since `RUSTFLAGS` would rebuild every
 //! dependency. A failing step does not stop the later ones.
 
 use std::process::Command;
@@ -52,9 +52,7 @@ pub(crate) fn run() -> Result<()> {
     for feature in [""].into_iter().chain(workspace.features("volten")?) {
         let args = ["--package", "volten", "--no-default-features", "--features", feature];
         step(&format!("volten with features [{feature}]"), &|| {
-            // It is `cargo check`, which can pass no option to the compiler.
-            let mut check = workspace.cargo("rustc");
-            check.args(["--lib", "--profile=check"]).args(args).args(["--", "-Dwarnings"]).run()
+            clippy(workspace.cargo("clippy"), &args)
         });
     }
     step("rustdoc", &|| rustdoc(&["--workspace", "--all-features"]));

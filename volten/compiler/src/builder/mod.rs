@@ -7,6 +7,7 @@
 mod compile;
 #[cfg_attr(not(any(feature = "wgsl", feature = "glsl")), expect(unreachable_pub, dead_code))]
 mod declaration;
+#[cfg_attr(not(any(feature = "wgsl", feature = "glsl")), expect(unreachable_pub))]
 mod images;
 mod map;
 #[cfg(any(feature = "wgsl", feature = "glsl"))]
