@@ -37,6 +37,8 @@ const ON_DEVICE: [&str; 2] = ["--skip", "checkout"];
 /// The tests that run only once, since a software driver takes minutes to compile their many or large
 /// kernels. Others run some of each kind with the fallbacks forced, and so do these if a filter names them.
 const SLOW: &[&str] = &[
+    "frozen::",
+    "algo::large",
     "gemm::kernels",
     "gemm::functions",
     "matmul::products_of",
@@ -46,6 +48,7 @@ const SLOW: &[&str] = &[
     "graphs::in_",
     "memory::random_programs",
     "memory::a_loop_of_kernels",
+    "plans::loops",
     "rust::checked",
     "rust::glam",
     "rust::refusals",

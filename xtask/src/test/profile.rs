@@ -47,7 +47,8 @@ pub(super) const CURRENT: Profile = Profile {
     name: "current",
     device: Device::Current,
     part: &[
-        "on_cooperative_matrices",
+        "kernel_on_cooperative_matrices",
+        "product_on_cooperative_matrices",
         "algo::plans",
         "plans::loops",
         "runtime::large",
