@@ -74,8 +74,8 @@ impl FormatTable {
             for_bgra |= Flags::STORAGE_READ_WITHOUT_FORMAT;
         }
         let is_storable = |format: Format| {
-            let is_bgra = format.without_srgb() == Format::Bgra8;
-            query(stored(format)).contains(if is_bgra { for_bgra } else { Flags::STORAGE_IMAGE })
+            let needed = if format.is_bgra() { for_bgra } else { Flags::STORAGE_IMAGE };
+            query(stored(format)).contains(needed)
         };
         let is_filterable = |format: Format| {
             !format.is_integer()

@@ -500,6 +500,11 @@ impl Error {
     }
 
     #[cold]
+    pub(crate) fn image(reason: String) -> Self {
+        Self::Image { reason, at: Caller::default() }
+    }
+
+    #[cold]
     pub(crate) fn buffer_too_large(bytes: u64, most: u64) -> Self {
         let reason = format!(
             "{bytes} bytes were asked for, and `max_buffer_bytes` is {most}; use smaller buffers"

@@ -9,10 +9,10 @@ use crate::report::Caller;
 
 /// `desc`, if a device with these limits can have such an image.
 pub(crate) fn checked_image(desc: ImageDesc, limits: &Limits) -> Result<ResourceDesc> {
-    let ([width, height, depth], at) = (desc.size(), Caller::default());
+    let [width, height, depth] = desc.size();
     if desc.size().contains(&0) {
         let reason = format!("an image of {desc} is empty; each side needs a pixel");
-        return Err(Error::Image { reason, at });
+        return Err(Error::image(reason));
     }
     let within = |what, needed: usize, limit, allowed: u32| {
         let (needed, allowed, advice) =
@@ -26,7 +26,7 @@ pub(crate) fn checked_image(desc: ImageDesc, limits: &Limits) -> Result<Resource
             needed,
             allowed,
             advice,
-            at,
+            at: Caller::default(),
         })
     };
     if desc.dimension() == Dimension::D3 {
@@ -45,7 +45,7 @@ pub(crate) fn checked_image(desc: ImageDesc, limits: &Limits) -> Result<Resource
         let (size, levels) = (desc.with_levels(1), desc.levels());
         let reason =
             format!("an image of {size} can have from 1 to {most} mip levels, not {levels}");
-        return Err(Error::Image { reason, at });
+        return Err(Error::image(reason));
     }
     Ok(ResourceDesc::Image(desc))
 }

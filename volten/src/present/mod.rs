@@ -18,7 +18,7 @@ use crate::error::{Error, Result, here};
 use crate::interop::{lend_buffer, reclaim_buffer};
 use crate::report::Caller;
 use crate::resource::gpu::Gpu;
-use crate::resource::image::{Image, refusal};
+use crate::resource::image::Image;
 
 /// How long a frame waits for the window system, which may take none while a window is hidden.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -92,7 +92,9 @@ impl<W: HasDisplayHandle + HasWindowHandle> Surface<W> {
         use volten_sys::Error::{OutOfDate, SurfaceLost};
         here(|| {
             if image.format().is_integer() || image.desc().dimension() != Dimension::D2 {
-                return Err(refusal(format!("a window shows 2D images of floats, not {image:?}")));
+                return Err(Error::image(format!(
+                    "a window shows 2D images of floats, not {image:?}"
+                )));
             }
             let mut attempt = || {
                 self.attempt(image).inspect_err(|failure| match failure {

@@ -136,6 +136,12 @@ impl Format {
         matches!(self, Self::Srgba8 | Self::Sbgra8)
     }
 
+    /// Whether blue comes first in memory.
+    #[doc(hidden)]
+    pub const fn is_bgra(self) -> bool {
+        matches!(self.without_srgb(), Self::Bgra8)
+    }
+
     /// The format that has the same bytes and no sRGB encoding.
     #[doc(hidden)]
     #[inline]

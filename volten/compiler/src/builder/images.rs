@@ -37,7 +37,7 @@ impl Declaration {
 
     /// Sets the dimension of the image `name`, which has been declared and may be the result.
     pub fn set_dimension(&mut self, name: &str, dimension: Dimension) {
-        if self.result_format.is_some() && name == self.result_name() {
+        if self.is_result_image(name) {
             self.result_dimension = dimension;
         } else if let Some(index) = self.find_image("dimension", name) {
             self.images[index].dimension = dimension;
@@ -51,7 +51,7 @@ impl Declaration {
             return self
                 .note(format!("the channels of `{name}` can be `f32`, `u32` or `i32`, not {ty}"));
         };
-        let format = if self.result_format.is_some() && name == self.result_name() {
+        let format = if self.is_result_image(name) {
             self.result_format
         } else {
             let Some(index) = self.find_image("channel_type", name) else { return };
@@ -65,6 +65,10 @@ impl Declaration {
                 "`{name}` has the format {format}, whose channels are `{own}`, not `{scalar}`"
             ));
         }
+    }
+
+    fn is_result_image(&self, name: &str) -> bool {
+        self.result_format.is_some() && name == self.result_name()
     }
 
     fn find_image(&mut self, method: &str, name: &str) -> Option<usize> {

@@ -4,17 +4,13 @@ use half::f16;
 use image::{DynamicImage, ImageBuffer};
 use volten_types::{Dimension, Format, ImageDesc, Scalar};
 
-use super::{Image, refusal};
-use crate::error::{Result, here};
+use super::Image;
+use crate::error::{Error, Result, here};
 use crate::resource::recorder::Recorder;
 
 /// Where each channel that `format` stores lies in an RGBA pixel.
 fn order(format: Format) -> &'static [usize] {
-    if format.without_srgb() == Format::Bgra8 {
-        &[2, 1, 0, 3]
-    } else {
-        &[0, 1, 2, 3][..format.channels()]
-    }
+    if format.is_bgra() { &[2, 1, 0, 3] } else { &[0, 1, 2, 3][..format.channels()] }
 }
 
 /// The channels of a format of two or four, from RGBA.
@@ -34,7 +30,7 @@ fn to_rgb_or_rgba<T: Copy + Default>(format: Format, stored: Vec<T>) -> Vec<T> {
 fn check_convertible(desc: ImageDesc) -> Result<()> {
     let (format, dimension) = (desc.format(), desc.dimension());
     if format.is_integer() || dimension != Dimension::D2 {
-        return Err(refusal(format!(
+        return Err(Error::image(format!(
             "the `image` crate has no picture for a {dimension} image of {format}; upload or read its pixels"
         )));
     }

@@ -7,7 +7,7 @@ use std::ops::Deref;
 use bytemuck::Pod;
 use volten_types::ImageDesc;
 
-use super::{Image, Sampled, pixels, refusal};
+use super::{Image, Sampled, pixels};
 use crate::bind::Borrowed;
 use crate::device::Sampler;
 use crate::error::{Error, Result, here};
@@ -59,9 +59,10 @@ impl<R: Recorder> Image<R> {
     pub fn level(&self, index: usize) -> Result<Level<'_, R>> {
         here(|| match self.image_desc.levels() {
             levels if index < levels => Ok(Level { image: self, index }),
-            levels => {
-                Err(refusal(format!("{self:?} has no level {index}; its last is {}", levels - 1)))
-            }
+            levels => Err(Error::image(format!(
+                "{self:?} has no level {index}; its last is {}",
+                levels - 1
+            ))),
         })
     }
 

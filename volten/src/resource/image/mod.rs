@@ -18,7 +18,6 @@ use crate::bind::Borrowed;
 use crate::device::Sampler;
 use crate::error::{Error, Result, here};
 use crate::ir::{FirstWriter, Memory, Operation, checked_image};
-use crate::report::Caller;
 use crate::resource::buffer::{Buffer, Slice, SliceMut};
 use crate::resource::gpu::Gpu;
 use crate::resource::recorder::Recorder;
@@ -181,7 +180,7 @@ impl<R: Recorder> Image<R> {
     pub fn fill_integers(&mut self, channels: [i64; 4]) -> Result<()> {
         here(|| match self.format() {
             format if format.is_integer() => self.clear(channels.map(|it| it as f64)),
-            format => Err(refusal(format!("{format} is no format of integers; use `fill`"))),
+            format => Err(Error::image(format!("{format} is no format of integers; use `fill`"))),
         })
     }
 
@@ -232,10 +231,6 @@ impl<R: Recorder> Image<R> {
     pub fn copy_to<'a, T: Pod>(&self, to: impl Into<SliceMut<'a, T, R>>) -> Result<()> {
         self.first_level().copy_to(to)
     }
-}
-
-pub(crate) fn refusal(reason: String) -> Error {
-    Error::Image { reason, at: Caller::default() }
 }
 
 impl<R: Recorder> fmt::Debug for Image<R> {

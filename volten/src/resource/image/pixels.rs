@@ -4,9 +4,8 @@ use bytemuck::Pod;
 use volten_compiler::Type;
 use volten_types::{Format, ImageDesc, Scalar};
 
-use super::refusal;
 use crate::element::known_layout;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// How many `T`s an image holds, if a `T` can be a pixel or a part of one.
 pub(super) fn count<T: Pod>(desc: ImageDesc) -> Result<usize> {
@@ -19,7 +18,7 @@ pub(super) fn count<T: Pod>(desc: ImageDesc) -> Result<usize> {
     if format.pixel_bytes().checked_rem(size_of::<T>()) != Some(0)
         || scalar.is_some_and(is_other_float)
     {
-        return Err(refusal(format!(
+        return Err(Error::image(format!(
             "a pixel of {format} is `[{channel}; {channels}]`, and not made of `{name}`"
         )));
     }

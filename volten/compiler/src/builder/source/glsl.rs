@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use volten_types::{Dimension, Format, Scalar};
+use volten_types::{Dimension, Scalar};
 
 use super::literal::Literal;
 use super::output::Output;
@@ -156,7 +156,8 @@ impl Glsl {
     fn declare(&self, shader: &Shader<'_>, output: &mut Output<'_>) {
         let declaration = shader.declaration;
         let mentions = |prefix| shader.mentions(prefix);
-        let is_bgra = |image: &ImageSlot| matches!(image.kind, ImageKind::Storage(Some(it)) if it.without_srgb() == Format::Bgra8);
+        let is_bgra =
+            |image: &ImageSlot| matches!(image.kind, ImageKind::Storage(Some(it)) if it.is_bgra());
         let atomics = mentions("atomic");
         let is_sized = |scalar| spelling(scalar).0.ends_with("_t");
         let extensions = [

@@ -207,8 +207,7 @@ fn texture_type(image: &ImageSlot, has_atomics: bool) -> String {
     let ImageKind::Storage(Some(format)) = image.kind else {
         return format!("texture_{dimension}<{}>", image.scalar);
     };
-    let is_bgra = format.without_srgb() == Format::Bgra8;
-    let channels = if is_bgra { "bgra" } else { &"rgba"[..format.channels()] };
+    let channels = if format.is_bgra() { "bgra" } else { &"rgba"[..format.channels()] };
     let kind = match (image.scalar, format.stored_type()) {
         (Scalar::U32, _) => "uint",
         (Scalar::I32, _) => "sint",
