@@ -77,6 +77,32 @@ fn a_replay_of_many_dispatches_is_split() -> Result<()> {
 }
 
 #[test]
+fn large_calls_share_submissions_only_if_their_work_is_known() -> Result<()> {
+    const LEN: usize = 1 << 21;
+    const CALLS: u32 = 12;
+    let bump = |code| Kernel::builder().each_mut::<u32>("x").scalar::<u32>("n").wgsl(code);
+    let straight = bump("x += n;")?;
+    let looping = bump("for (var i = 0u; i < n; i++) { x += 1u; }")?;
+    // A straight call counts as about 2³⁰ operations.
+    for (kernel, stated, limit, expected) in [
+        (&straight, 0, 1 << 39, 2..=2),
+        (&straight, 0, 1 << 31, 6..=12),
+        (&looping, 0, u64::MAX, 3..=3),
+        (&looping, 1 << 30, 1 << 39, 2..=2),
+        // The first is long enough to start at once.
+        (&looping, 1 << 36, 1 << 39, 3..=3),
+    ] {
+        let gpu = gpu_with(|builder| builder.max_submission_work(limit));
+        let mut x = gpu.zeros::<u32>(LEN)?;
+        let call = |_| gpu.run(kernel, args! { x: &mut x, n: 2u32 }.work(stated));
+        let ((), submissions) = counting(&gpu, || (0..CALLS).try_for_each(call))?;
+        assert!(expected.contains(&submissions), "{submissions} for {stated} of {limit}");
+        assert!(x.read()?.iter().all(|&it| it == 2 * CALLS));
+    }
+    Ok(())
+}
+
+#[test]
 fn a_lost_device_points_to_the_watchdog() {
     assert!(Error::DeviceLost.to_string().contains("watchdog"));
 }

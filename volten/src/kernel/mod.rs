@@ -46,7 +46,7 @@ struct Shared {
     /// What linking needs, made when it first does.
     digest: OnceLock<Digest>,
     function: OnceLock<Arc<Function>>,
-    is_straight: OnceLock<bool>,
+    straight_len: OnceLock<Option<u64>>,
     overwritten: OnceLock<u64>,
     traits: OnceLock<Option<Traits>>,
 }
@@ -68,15 +68,15 @@ impl Kernel {
             hooks,
             digest,
             function,
-            is_straight: OnceLock::new(),
+            straight_len: OnceLock::new(),
             overwritten: OnceLock::new(),
             traits: OnceLock::new(),
         }))
     }
 
-    /// As [`Program::is_straight`].
-    pub(crate) fn is_straight(&self) -> bool {
-        *self.0.is_straight.get_or_init(|| self.program().is_straight())
+    /// As [`Program::straight_len`].
+    pub(crate) fn straight_len(&self) -> Option<u64> {
+        *self.0.straight_len.get_or_init(|| self.program().straight_len())
     }
 
     /// As [`Program::overwritten_buffers`].

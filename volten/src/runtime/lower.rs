@@ -6,7 +6,8 @@ use volten_compiler::interface::{BlockKind, ImageKind, Probes, Source, Variant};
 use volten_sys::{Descriptor, Device, Location, Samplers};
 use volten_types::Feature;
 
-use super::batch::{Batch, Command, Note, PipelineIndex, Tally, Transfer, Workgroups};
+use super::batch::{Batch, Command, Note, PipelineIndex, Transfer, Workgroups};
+use super::cost;
 use super::instruments::DebugBuffer;
 use super::memory::{Constants, Pool, Purpose};
 use super::pipelines::{FOLD_FROM, gains_by_folding};
@@ -16,10 +17,6 @@ use crate::error::{Error, Result};
 use crate::ir::{Call, Groups, Operation, Origin, Region, put_words};
 use crate::kernel::Kernel;
 use crate::report::Activity;
-
-/// A dispatch of this many threads, or a transfer of this many bytes, weighs as one more command.
-const THREADS_PER_WEIGHT: u64 = 1 << 14;
-const BYTES_PER_WEIGHT: u64 = 64 << 10;
 
 /// The device that commands are for, with what they bind that belongs to no user.
 #[derive(Debug)]
@@ -172,7 +169,7 @@ fn add_transfer(
         Operation::Dispatch { .. } => return,
     };
     batch.transfer(transfer, note);
-    batch.tally.weight += 1 + region.bytes / BYTES_PER_WEIGHT;
+    batch.tally += cost::of_transfer(region.bytes);
 }
 
 impl Supplies<'_> {
@@ -235,9 +232,7 @@ impl<'a> Dispatch<'a> {
             }
             _ => self.add_piece((&self.call.data, groups), batch, places, target, supplies),
         }
-        let (dispatches, weight) =
-            (self.call.transfer.is_none().into(), 1 + self.threads / THREADS_PER_WEIGHT);
-        batch.tally += Tally { dispatches, weight, work: self.call.work, ..Tally::default() };
+        batch.tally += cost::of_dispatch(self.kernel, self.call, self.threads);
     }
 
     #[cold]

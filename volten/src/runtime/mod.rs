@@ -11,6 +11,7 @@
 
 mod batch;
 mod context;
+mod cost;
 mod instruments;
 mod lower;
 mod memory;

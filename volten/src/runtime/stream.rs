@@ -1,5 +1,6 @@
 //! What the lock guards: the batch that is being recorded, and the parts that serve it.
 
+use std::ops::RangeInclusive;
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,6 +26,11 @@ use crate::ir::{FirstWriter, MemoryId, Operation, Region, ResourceDesc};
 const FIRST_BATCH: u64 = 128;
 const LAST_BATCH: u64 = 1024;
 const BATCH_GROWTH: u64 = 4;
+/// The same for work. An H100 idles for about 5 µs between two submissions, so each batch may hold
+/// many times the work of the last, up to the device's limit. The first holds a share of that limit.
+const FIRST_WORK: u64 = 1 << 33;
+const FIRST_SHARE: u64 = 64;
+const WORK_GROWTH: u64 = 16;
 /// A signal costs time, so compute submissions have one only for so long after a copy needed one. In
 /// a loop of frames, the next copy can then wait for just the submission that it depends on.
 const SIGNALLED: u64 = 64;
@@ -35,6 +41,8 @@ pub(super) struct Stream {
     /// The weight and the work at which the batch is full.
     max_weight: u64,
     max_work: u64,
+    /// `max_work` for the first batch after a flush, and its bound.
+    work_range: RangeInclusive<u64>,
     pub tracker: Tracker,
     /// The epoch that the last submission ended.
     submitted_epoch: Epoch,
@@ -46,11 +54,13 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    pub(super) fn new(device: &Arc<Device>, settings: &Settings, max_work: u64) -> Self {
+    pub(super) fn new(device: &Arc<Device>, settings: &Settings, work_limit: u64) -> Self {
+        let max_work = FIRST_WORK.min(work_limit.div_ceil(FIRST_SHARE));
         Self {
             batch: Batch::default(),
             max_weight: FIRST_BATCH,
             max_work,
+            work_range: max_work..=work_limit,
             tracker: Tracker::default(),
             submitted_epoch: Epoch::default(),
             queue: Queue::new(device.clone(), QueueKind::Compute),
@@ -329,6 +339,8 @@ impl Stream {
         self.instruments.submitted += tally;
         self.submitted_epoch = self.tracker.end_epoch();
         self.max_weight = LAST_BATCH.min(self.max_weight * BATCH_GROWTH);
+        self.max_work =
+            tally.work.saturating_mul(WORK_GROWTH).clamp(self.max_work, *self.work_range.end());
         self.allocator.tick(self.completed());
         Ok(())
     }
@@ -336,7 +348,7 @@ impl Stream {
     /// Submits because the user asked, and returns the end of all work so far.
     pub(super) fn flush(&mut self) -> volten_sys::Result<Ticket> {
         self.submit()?;
-        self.max_weight = FIRST_BATCH;
+        (self.max_weight, self.max_work) = (FIRST_BATCH, *self.work_range.start());
         let point =
             SyncPoint { compute: self.queue.submitted(), copy: self.transfers.queue.submitted() };
         Ok(Ticket { point, epoch: self.submitted_epoch })

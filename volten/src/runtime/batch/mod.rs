@@ -69,9 +69,9 @@ pub(crate) struct Tally {
     pub dispatches: u64,
     /// Those for hazards.
     pub barriers: u64,
-    /// It stands for the device's time, and a small dispatch weighs 1.
+    /// Commands, and threads whose work is unknown. A small dispatch weighs 1.
     pub weight: u64,
-    /// The arithmetic operations that callers have told of.
+    /// The arithmetic operations that are known, or that take as long as the known memory traffic.
     pub work: u64,
     /// Whether any binds the debug buffer.
     pub may_report: bool,

@@ -22,7 +22,7 @@ pub(crate) fn gains_by_folding(device: &DeviceInfo, kernel: &Kernel) -> bool {
     let threads = interface.workgroup_size.into_iter().fold(1, u32::saturating_mul);
     (device.vendor, interface.grid) == (Vendor::Nvidia, Grid::Tiled)
         && threads.is_multiple_of(2 * FOLDED)
-        && kernel.is_straight()
+        && kernel.straight_len().is_some()
 }
 
 /// A builder's kernel on fewer invocations, if that is `wanted` or its workgroup is too large.
