@@ -2,6 +2,16 @@
 
 pub use volten_compiler::Coverage;
 
+use crate::error::Result;
+use crate::report::Caller;
+
 pub use crate::cache::{recall, remember};
 pub use crate::resource::length::Length;
 pub use crate::resource::source::{Source, SourceMut, is_same_slice};
+
+/// Runs the body of an algorithm. Its errors and its dispatches name the algorithm's caller.
+#[track_caller]
+pub fn here<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
+    let caller = Caller::here();
+    caller.during(body).map_err(|error| error.or_at(caller))
+}

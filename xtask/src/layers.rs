@@ -68,7 +68,7 @@ const SOURCES: &[Rules] = &[
             ("interop", Uses::Only("resource ir error report volten_sys")),
             ("present", Uses::Only("interop rust resource error report volten_sys")),
             ("build", Uses::Only("kernel cache error report volten_compiler")),
-            ("algo_support", Uses::Only("resource cache volten_compiler")),
+            ("algo_support", Uses::Only("resource cache error report volten_compiler")),
             ("algo", Uses::PublicApi("rust algo_support")),
         ],
         acyclic: &[

@@ -134,7 +134,9 @@ barrier {Compute} -> {Compute}
 level 2
   add on 8 threads: [block 0] -> [output 0]
 ";
-    assert_eq!(explanation.to_string(), expected);
+    let text = explanation.to_string();
+    let without_callers = text.lines().flat_map(|line| line.split(" (at ").next());
+    assert!(without_callers.eq(expected.lines()), "{text}");
     let dot = explanation.to_dot();
     for part in [
         r#"digraph "say \"hi\"" {"#,

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use volten::{Error, Format, Gpu, Handle, Kernel, Plan, Recorder, Result, Shader, algo, args};
+use volten::{
+    Error, Format, Gpu, Handle, Kernel, Plan, Recorder, Result, Shader, algo, args, closure,
+};
 use volten_tests::{gpu, gpu_with};
 
 use super::add;
@@ -98,6 +100,28 @@ fn checked_mode_names_the_call_at_fault_even_if_it_was_fused() -> Result<()> {
     });
     assert_at(plan.job(&gpu).run(&far)?.read(), line);
     assert_eq!(gpu.stats().dispatches, 4, "the two kernels were fused");
+    Ok(())
+}
+
+#[test]
+fn the_dispatches_of_an_algorithm_name_its_call() -> Result<()> {
+    let gpu = gpu_with(|builder| builder.checked(true));
+    let (x, table) = (gpu.upload(&[1u32, 2, 9])?, gpu.zeros::<u32>(3)?);
+    let stray = closure!(|a: u32, b: u32| a + table[b as usize]);
+    let (_sum, line) = (algo::reduce(&*gpu, &x, 0, stray)?, line!());
+    assert_at(gpu.wait(), line);
+
+    let line = line!() + 2;
+    let plan = Plan::new(|p, x: Handle<f32>| {
+        let product = algo::matmul(p, &x, &x)?;
+        assert!(algo::dot(p, &x, x.slice(1..)).is_err());
+        let sums = algo::inclusive_scan(p, &product)?;
+        p.map(&sums, closure!(|it| it + 1.0))
+    });
+    let text = plan.job(&gpu).explain(&gpu.zeros::<f32>(64)?.with_shape([8, 8])?)?.to_string();
+    for line in [line, line + 2, line + 3] {
+        assert!(text.contains(&format!("locations.rs:{line}")), "{line}: {text}");
+    }
     Ok(())
 }
 

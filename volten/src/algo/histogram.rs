@@ -6,10 +6,9 @@ use std::ops::{Bound, RangeBounds};
 use super::built_in::{Loaded, built_in, by_path};
 use super::check::wrong_size;
 use super::counting::{Binning, SIZES, count_in_spans};
-use super::location::here;
 use super::number::{Number, ranking};
 use super::path::Path;
-use crate::algo_support::{Length, Source};
+use crate::algo_support::{Length, Source, here};
 use crate::{Buffer, Recorder, Result, Slice, args};
 
 /// A number that [`histogram`] can count: `u32`, `i32` or `f32`.

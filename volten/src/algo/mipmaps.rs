@@ -1,6 +1,6 @@
 //! Computes each mip level of an image from the one before.
 
-use super::location::here;
+use crate::algo_support::here;
 use crate::rust::{Texture, Texture3d, TextureArray, Thread};
 use crate::{ArgumentProblem, Dimension, Error, Format, Image, ImageUse, Recorder, Result};
 

@@ -25,7 +25,6 @@ mod grid;
 mod histogram;
 #[cfg(feature = "faults")]
 mod injection;
-mod location;
 mod matmul;
 #[cfg(feature = "rust")]
 mod mipmaps;
@@ -46,7 +45,7 @@ mod vectors;
 mod words;
 
 #[cfg(feature = "rust")]
-pub use fft::{Complex, Fft, Sample, fft, fft_map};
+pub use fft::{Complex, Fft, FftElement, fft, fft_map};
 #[cfg(feature = "rust")]
 pub use general::{
     Axis, Scan, Sorting, argsort, concat, filter, gather, iota, lower_bound, normalize_along,
@@ -57,7 +56,7 @@ pub use histogram::{Binnable, histogram};
 #[cfg(feature = "faults")]
 pub use injection::InjectedFault;
 pub use matmul::{
-    Factor, MatrixView, Operand, Transposed, gemm, matmul, matmul_transposed, tune_gemm,
+    Factor, GemmFactor, MatrixView, Transposed, gemm, matmul, matmul_transposed, tune_gemm,
 };
 #[cfg(feature = "rust")]
 pub use matmul::{gemm_map, gemm_update};

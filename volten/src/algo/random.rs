@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use super::built_in::built_in;
 use super::check::{checked_len, wrong_size};
 use super::grid::{THREADS, rows_of};
-use super::location::here;
+use crate::algo_support::here;
 use crate::{Buffer, Gpu, Kernel, Param, Planner, Recorder, Result, Shape, Slice, args};
 
 /// The generator for your own WGSL kernels, to pass to a builder's `helper` or to

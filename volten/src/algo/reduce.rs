@@ -7,12 +7,11 @@ use super::check::{checked_len, same_len};
 use super::fit::Fit;
 #[cfg(feature = "rust")]
 use super::general::numbers;
-use super::location::here;
 use super::number::{Bits, Lanes, Number, Ordered, Summand, ranking};
 use super::path::Path;
 use super::sort::Order;
 use super::spans::{Launch, Rows};
-use crate::algo_support::{Length, Source, is_same_slice};
+use crate::algo_support::{Length, Source, here, is_same_slice};
 use crate::{Args, Buffer, Element, Kernel, Recorder, Result, Slice, args};
 
 /// What [`sum`], [`min`] and [`max`] take: a [`Number`], and with the feature `rust` also `half::f16`, and

@@ -2,10 +2,9 @@
 
 #[cfg(feature = "rust")]
 use super::general::numbers;
-use super::location::here;
 use super::number::Number;
 use super::running::scan;
-use crate::algo_support::Source;
+use crate::algo_support::{Source, here};
 use crate::{Buffer, Recorder, Result};
 
 /// For each element of `input`, the sum of it and all before it. The result has the shape of

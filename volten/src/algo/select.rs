@@ -6,9 +6,9 @@ use super::built_in::{Loaded, built_in, by_path};
 use super::chain::Chain;
 use super::check::{checked_len, same_len, width_of};
 use super::fit::Fit;
-use super::location::here;
 use super::path::Path;
 use super::words::{Words, cleared};
+use crate::algo_support::here;
 use crate::{Buffer, Element, Recorder, Result, Slice, SliceMut, args};
 
 /// The quads of flags that a thread takes. The portable kernel stays short, since the Raspberry

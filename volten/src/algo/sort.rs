@@ -10,13 +10,12 @@ use bytemuck::Pod;
 use super::built_in::{Loaded, built_in};
 use super::check::{checked_len, same_len, width_of, wrong_size};
 use super::grid::Spans;
-use super::location::here;
 use super::number::{Bits, Kind, Number};
 use super::path::Path;
 use super::tiles::Tiles;
 use super::tuning::Tuning;
 use super::words::cleared;
-use crate::algo_support::{Length, SourceMut};
+use crate::algo_support::{Length, SourceMut, here};
 use crate::{Args, Buffer, Feature, Kernel, Recorder, Result, Slice, SliceMut, args};
 
 /// Each workgroup that counts digits ends with an atomic for each digit, so there should not be

@@ -5,8 +5,8 @@ use bytemuck::Pod;
 use super::built_in::built_in;
 use super::check::within_range;
 use super::grid::{THREADS, rows_of};
-use super::location::here;
 use super::words::Words;
+use crate::algo_support::here;
 use crate::{Buffer, Recorder, Result, Slice, args};
 
 /// `TILE` of `transpose.comp`.

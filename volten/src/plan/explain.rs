@@ -202,6 +202,20 @@ fn title(operation: &Operation<'_>) -> String {
     }
 }
 
+/// Where a dispatch's calls were made, apart from those whose kernels are named after that line.
+fn callers(operation: &Operation<'_>) -> String {
+    let Operation::Dispatch { kernel, call } = operation else { return String::new() };
+    let mut lines = Vec::new();
+    for origin in call.origins(kernel) {
+        let Some(at) = origin.location else { continue };
+        let line = format!("{}:{}", at.file(), at.line());
+        if !origin.kernel.ends_with(&format!("({line})")) && !lines.contains(&line) {
+            lines.push(line);
+        }
+    }
+    if lines.is_empty() { String::new() } else { format!(" (at {})", lines.join(", ")) }
+}
+
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Script { levels, steps, pruned, spare_bytes, .. } = &*self.script;
@@ -254,7 +268,12 @@ impl fmt::Display for Explanation {
                         .for_each(|what| sides[usize::from(what.writes)].push(self.memory(region)))
                 });
                 let [reads, writes] = sides.map(|names| names.join(", "));
-                writeln!(f, "  {}: [{reads}] -> [{writes}]", title(operation))?;
+                writeln!(
+                    f,
+                    "  {}: [{reads}] -> [{writes}]{}",
+                    title(operation),
+                    callers(operation)
+                )?;
             }
         }
         Ok(())

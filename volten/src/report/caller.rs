@@ -1,5 +1,6 @@
 //! Where in the user's source a call was made.
 
+use std::cell::Cell;
 use std::fmt;
 use std::panic::Location;
 use std::path::Path;
@@ -10,12 +11,33 @@ use std::path::Path;
 #[derive(Clone, Copy, Default)]
 pub struct Caller(pub(crate) Option<&'static Location<'static>>);
 
+thread_local!(static OUTER: Cell<Option<&'static Location<'static>>> = const { Cell::new(None) });
+
 impl Caller {
     /// The nearest caller that has no `#[track_caller]`.
     #[inline]
     #[track_caller]
     pub(crate) fn here() -> Self {
         Self(Some(Location::caller()))
+    }
+
+    /// The same for a dispatch, unless that is made [for another caller](Self::during).
+    #[inline]
+    #[track_caller]
+    pub(crate) fn of_dispatch() -> Self {
+        Self(OUTER.get().or(Some(Location::caller())))
+    }
+
+    /// Runs `body`, whose dispatches count as made here unless an outer call has claimed them.
+    pub(crate) fn during<T>(self, body: impl FnOnce() -> T) -> T {
+        struct Restore(Option<&'static Location<'static>>);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                OUTER.set(self.0);
+            }
+        }
+        let _restore = Restore(OUTER.replace(OUTER.get().or(self.0)));
+        body()
     }
 
     /// Its location, unless that is in volten's own source.

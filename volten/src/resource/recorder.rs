@@ -90,7 +90,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     /// a limit is exceeded, memory runs out, or the device is lost. Nothing is queued then.
     #[track_caller]
     fn run(&self, kernel: &Kernel, args: Args<'_, Self>) -> Result<()> {
-        let at = Caller::here();
+        let at = Caller::of_dispatch();
         here(|| bind::run(self, kernel, args.list(), at))
     }
 
@@ -103,7 +103,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     #[inline]
     #[track_caller]
     fn call<T: Element>(&self, kernel: &Kernel, args: Args<'_, Self>) -> Result<Buffer<T, Self>> {
-        let at = Caller::here();
+        let at = Caller::of_dispatch();
         let (memory, shape) =
             here(|| bind::run_for_result::<T, Self>(self, kernel, args.list(), at))?;
         Ok(Buffer::from_memory(memory, shape))
@@ -195,7 +195,7 @@ pub trait Recorder: Backend + Send + Sync + 'static {
     /// memory runs out, or the device is lost.
     #[track_caller]
     fn call_image(&self, kernel: &Kernel, args: Args<'_, Self>) -> Result<Image<Self>> {
-        let at = Caller::here();
+        let at = Caller::of_dispatch();
         here(|| bind::run_for_image(self, kernel, args.list(), at)).map(Image::from_memory)
     }
 

@@ -11,8 +11,8 @@ use glam::{
 };
 use half::{bf16, f16};
 use volten::algo::{
-    Axis, Binnable, Complex, Factor, Fft, Mapped, MatrixView, Number, Operand, Order, Reducible,
-    Sample, Scan, Sorting, Source, SourceMut, argmax, argmin, argsort, concat, dot, exclusive_scan,
+    Axis, Binnable, Complex, Factor, Fft, Mapped, MatrixView, Number, GemmFactor, Order, Reducible,
+    FftElement, Scan, Sorting, Source, SourceMut, argmax, argmin, argsort, concat, dot, exclusive_scan,
     fft, fft_map, filter, gather, gemm, gemm_map, gemm_update, generate_mipmaps, histogram,
     inclusive_scan, iota, lower_bound, mapped, max, min, normalize_along, partition, reduce,
     reduce_along, reduce_by_key, reduce_segments, scan, scan_along, scan_by_key, scan_segments,
@@ -28,9 +28,9 @@ signatures! {
     {C: Complex, X: Into<Shape>} Fft::<C::Real, C>::real_forward: fn(X) -> Fft<C::Real, C>;
     {C: Complex, X: Into<Shape>} Fft::<C, C::Real>::real_inverse: fn(X) -> Fft<C, C::Real>;
 
-    {X: Sample, Y: Sample<Real = X::Real>, R: Recorder, Z: Elements<R, Item = X>} fft::<X, Y, R>:
+    {X: FftElement, Y: FftElement<Real = X::Real>, R: Recorder, Z: Elements<R, Item = X>} fft::<X, Y, R>:
         fn(&R, Z, Fft<X, Y>) -> Result<Buffer<Y, R>>;
-    {'a, X: Sample, Y: Sample<Real = X::Real>, U: Element, R: Recorder, Z: Elements<R, Item = X>,
+    {'a, X: FftElement, Y: FftElement<Real = X::Real>, U: Element, R: Recorder, Z: Elements<R, Item = X>,
         W: Closure<'a, (Y, [usize; 3]), U, R>}
         fft_map::<X, Y, U, R>: fn(&R, Z, Fft<X, Y>, W) -> Result<Buffer<U, R>>;
 
@@ -98,17 +98,17 @@ signatures! {
     {S, X: Into<Shape>} MatrixView::strided:
         fn(MatrixView<S>, X, usize, usize) -> Result<MatrixView<S>>;
 
-    {'a, A: Operand, B: Operand<Sum = A::Sum>, R: Recorder, X: Into<MatrixView<Slice<'a, A, R>>>,
+    {'a, A: GemmFactor, B: GemmFactor<Sum = A::Sum>, R: Recorder, X: Into<MatrixView<Slice<'a, A, R>>>,
         Y: Into<MatrixView<Slice<'a, B, R>>>}
         gemm::<A, B, R>: fn(&R, X, Y) -> Result<Buffer<A::Sum, R>>;
-    {'a, A: Operand, B: Operand<Sum = A::Sum>, X: Into<MatrixView<Slice<'a, A>>>,
+    {'a, A: GemmFactor, B: GemmFactor<Sum = A::Sum>, X: Into<MatrixView<Slice<'a, A>>>,
         Y: Into<MatrixView<Slice<'a, B>>>}
         tune_gemm::<A, B>: fn(&Gpu, X, Y) -> Result<()>;
-    {'a, A: Operand, B: Operand<Sum = A::Sum>, U: Element, R: Recorder,
+    {'a, A: GemmFactor, B: GemmFactor<Sum = A::Sum>, U: Element, R: Recorder,
         X: Into<MatrixView<Slice<'a, A, R>>>, Y: Into<MatrixView<Slice<'a, B, R>>>,
         Z: Closure<'a, (A::Sum, [usize; 3]), U, R>}
         gemm_map::<A, B, U, R>: fn(&R, X, Y, Z) -> Result<Buffer<U, R>>;
-    {'a, A: Operand, B: Operand<Sum = A::Sum>, U: Element, R: Recorder,
+    {'a, A: GemmFactor, B: GemmFactor<Sum = A::Sum>, U: Element, R: Recorder,
         X: Into<MatrixView<Slice<'a, A, R>>>, Y: Into<MatrixView<Slice<'a, B, R>>>,
         Z: Into<MatrixView<SliceMut<'a, U, R>>>,
         W: Closure<'a, (&'static mut U, A::Sum, [usize; 3]), (), R>}
@@ -149,27 +149,27 @@ unit_variants! {
 }
 
 traits! {
-    {S: Complex} S: Sample;
-    [f32; 2]: Complex, Sample<Real = f32>;
-    num_complex::Complex<f32>: Complex, Sample<Real = f32>;
-    [f64; 2]: Complex, Sample<Real = f64>;
-    num_complex::Complex<f64>: Complex, Sample<Real = f64>;
+    {S: Complex} S: FftElement;
+    [f32; 2]: Complex, FftElement<Real = f32>;
+    num_complex::Complex<f32>: Complex, FftElement<Real = f32>;
+    [f64; 2]: Complex, FftElement<Real = f64>;
+    num_complex::Complex<f64>: Complex, FftElement<Real = f64>;
     {X, Y} Fft<X, Y>: Send, Sync, Unpin, UnwindSafe, RefUnwindSafe;
     {X: Clone, Y: Clone} Fft<X, Y>: Clone;
     {X: Copy, Y: Copy} Fft<X, Y>: Copy;
     {X: Debug, Y: Debug} Fft<X, Y>: Debug;
-    {S: Sample} S: Element;
-    {S: Sample} <S as Sample>::Real: Sample<Real = S::Real>, Sized;
-    f32: Sample<Real = f32>, Operand<Sum = f32>;
-    f64: Sample<Real = f64>, Operand<Sum = f64>;
+    {S: FftElement} S: Element;
+    {S: FftElement} <S as FftElement>::Real: FftElement<Real = S::Real>, Sized;
+    f32: FftElement<Real = f32>, GemmFactor<Sum = f32>;
+    f64: FftElement<Real = f64>, GemmFactor<Sum = f64>;
     Axis: Send, Sync, Unpin, UnwindSafe, RefUnwindSafe, Clone, Copy, Debug, PartialEq, Eq, Hash;
     Scan: Send, Sync, Unpin, UnwindSafe, RefUnwindSafe, Clone, Copy, Debug, PartialEq, Eq, Hash;
     {'a, R: Recorder} Sorting<'a, R>: Send, Sync, Unpin;
     {'a, R: Recorder + RefUnwindSafe} Sorting<'a, R>: UnwindSafe, RefUnwindSafe;
     {'a, R: Debug + Recorder} Sorting<'a, R>: Debug;
     {R: Recorder} Sorting<'_, R>: From<Order>;
-    {S: Factor} S: Operand<Sum = f32>;
-    bf16: Factor, Operand<Sum = f32>;
+    {S: Factor} S: GemmFactor<Sum = f32>;
+    bf16: Factor, GemmFactor<Sum = f32>;
     {S: Send} MatrixView<S>: Send;
     {S: Sync} MatrixView<S>: Sync;
     {S: Unpin} MatrixView<S>: Unpin;
@@ -182,10 +182,10 @@ traits! {
         MatrixView<Slice<'a, T, R>>: From<&'a Buffer<T, R>>, From<Slice<'a, T, R>>;
     {'a, T: Pod, R: Recorder}
         MatrixView<SliceMut<'a, T, R>>: From<&'a mut Buffer<T, R>>, From<SliceMut<'a, T, R>>;
-    {S: Operand} S: Pod;
-    {S: Operand} <S as Operand>::Sum: Element;
-    f16: Operand<Sum = f32>, Reducible;
-    i8: Operand<Sum = i32>;
+    {S: GemmFactor} S: Pod;
+    {S: GemmFactor} <S as GemmFactor>::Sum: Element;
+    f16: GemmFactor<Sum = f32>, Reducible;
+    i8: GemmFactor<Sum = i32>;
     {S: Number} S: Primitive;
     {S: Reducible} S: Element;
     {T: Number} T: Reducible;

@@ -6,11 +6,11 @@ mod mistakes;
 
 use rustfft::FftPlanner;
 use rustfft::num_complex::Complex64;
-use volten::algo::{Axis, Complex, Fft, Sample, fft};
+use volten::algo::{Axis, Complex, Fft, FftElement, fft};
 use volten::{Gpu, Result};
 
 /// `f32` or `f64`.
-trait Real: Sample<Real = Self> + Into<f64> {
+trait Real: FftElement<Real = Self> + Into<f64> {
     const EPSILON: f64;
 
     fn of(value: f64) -> Self;

@@ -7,10 +7,10 @@ mod views;
 
 use fastrand::Rng;
 use half::{bf16, f16};
-use volten::algo::{self, MatrixView, Operand};
+use volten::algo::{self, GemmFactor, MatrixView};
 use volten::{Buffer, Gpu, Result, Slice};
 
-trait Number: Operand<Sum: Into<f64>> {
+trait Number: GemmFactor<Sum: Into<f64>> {
     /// What spoils a result if it is read.
     const POISON: Self;
 

@@ -9,13 +9,12 @@ mod steps;
 mod tile;
 mod transform;
 
-pub use number::{Complex, Sample};
+pub use number::{Complex, FftElement};
 pub use transform::Fft;
 
 use self::steps::{Steps, unchanged};
 use super::check::{checked_len, wrong_size};
-use super::location::here;
-use crate::algo_support::Length;
+use crate::algo_support::{Length, here};
 use crate::rust::{Closure, Elements};
 use crate::{Buffer, Element, Recorder, Result};
 
@@ -43,7 +42,7 @@ use crate::{Buffer, Element, Recorder, Result};
 /// If the size or the input is empty, the input is `Counted` or is not a batch of that size, it is
 /// over a [limit](super#limits), it has `f64`s and the device lacks those, or memory runs out.
 #[track_caller]
-pub fn fft<X: Sample, Y: Sample<Real = X::Real>, R: Recorder>(
+pub fn fft<X: FftElement, Y: FftElement<Real = X::Real>, R: Recorder>(
     r: &R,
     input: impl Elements<R, Item = X>,
     transform: Fft<X, Y>,
@@ -69,7 +68,7 @@ pub fn fft<X: Sample, Y: Sample<Real = X::Real>, R: Recorder>(
 /// If the size or the input is empty, the input is `Counted` or is not a batch of that size, it is
 /// over a [limit](super#limits), the device lacks a type, or memory runs out.
 #[track_caller]
-pub fn fft_map<'a, X: Sample, Y: Sample<Real = X::Real>, U: Element, R: Recorder>(
+pub fn fft_map<'a, X: FftElement, Y: FftElement<Real = X::Real>, U: Element, R: Recorder>(
     r: &R,
     input: impl Elements<R, Item = X>,
     transform: Fft<X, Y>,
@@ -78,7 +77,7 @@ pub fn fft_map<'a, X: Sample, Y: Sample<Real = X::Real>, U: Element, R: Recorder
     here(|| run((r, "fft_map"), &input, transform, &finish))
 }
 
-fn run<'a, X: Sample, Y: Sample<Real = X::Real>, U: Element, R: Recorder>(
+fn run<'a, X: FftElement, Y: FftElement<Real = X::Real>, U: Element, R: Recorder>(
     (r, operation): (&R, &'static str),
     input: &impl Elements<R, Item = X>,
     transform: Fft<X, Y>,

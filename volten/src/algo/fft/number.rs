@@ -8,16 +8,16 @@ use crate::Element;
 ///
 /// Only volten implements it.
 #[expect(private_bounds, reason = "this seals the trait")]
-pub trait Sample: Element + Parts<<Self as Sample>::Real> {
+pub trait FftElement: Element + Parts<<Self as FftElement>::Real> {
     /// `f32` or `f64`.
-    type Real: Sample<Real = Self::Real> + Float;
+    type Real: FftElement<Real = Self::Real> + Float;
 }
 
 /// A complex number: `[f32; 2]` or `[f64; 2]` with the real part first, or with the feature `num-complex-0_4`
 /// that crate's `Complex32` or `Complex64`.
 ///
 /// Only volten implements it.
-pub trait Complex: Sample {}
+pub trait Complex: FftElement {}
 
 #[crate::function]
 pub(super) trait Float:
@@ -55,7 +55,7 @@ macro_rules! floats {
             }
         }
 
-        impl Sample for $ty {
+        impl FftElement for $ty {
             type Real = Self;
         }
 
@@ -70,14 +70,14 @@ macro_rules! floats {
             }
         }
 
-        impl Sample for [$ty; 2] {
+        impl FftElement for [$ty; 2] {
             type Real = $ty;
         }
 
         impl Complex for [$ty; 2] {}
 
         #[cfg(feature = "num-complex-0_4")]
-        impl Sample for num_complex::Complex<$ty> {
+        impl FftElement for num_complex::Complex<$ty> {
             type Real = $ty;
         }
 

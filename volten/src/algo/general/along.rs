@@ -1,14 +1,13 @@
 //! Reduces and scans along an axis of a shape.
 
 use super::super::check::wrong_size;
-use super::super::location::here;
 use super::super::spans::Rows;
 use super::columns::{Extent, reduce_columns, scan_columns};
 use super::fit::length_of;
 use super::keys::scan_equal;
 use super::rows::{normalize_rows, reduce_rows};
 use super::scan::Scan;
-use crate::algo_support::Length;
+use crate::algo_support::{Length, here};
 use crate::rust::support::templates::{Items, borrowed, mapped};
 use crate::rust::{Closure, Elements, Row, Thread};
 use crate::{Recorder, Result, Shape, closure};

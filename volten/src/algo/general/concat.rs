@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::super::location::here;
 use super::gather::{THREADS, moves, threads};
-use crate::algo_support::Length;
+use crate::algo_support::{Length, here};
 use crate::rust::support::templates::Items;
 use crate::rust::{Elements, Row, Thread};
 use crate::{Buffer, Recorder, Result};

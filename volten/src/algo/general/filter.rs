@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::super::location::here;
 use super::compact::{Place, Stripe, compact};
 use super::fit::{Fit, fitted, length_of, threads};
 use super::look_back::{Settings, Tile, cover};
 use super::rank::is_same;
-use crate::algo_support::Length;
+use crate::algo_support::{Length, here};
 use crate::rust::support::templates::Items;
 use crate::rust::{Atomic, Closure, Elements, Row, Thread, Threads};
 use crate::{Buffer, Recorder, Result};

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::super::location::here;
 use super::quads::each;
-use crate::algo_support::Length;
+use crate::algo_support::{Length, here};
 use crate::rust::support::templates::{Items, borrowed};
 use crate::rust::{Elements, Row, Thread};
 use crate::{Buffer, Recorder, Result, closure};

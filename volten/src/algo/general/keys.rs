@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use super::super::location::here;
 use super::fit::{fitted, length_of, threads};
 use super::look_back::{Settings, Tile, cover};
 use super::quads::{as_bits, load};
 use super::rank::is_same;
 use super::runs::{Run, fit_runs, reduce_runs, scan_runs};
 use super::scan::Scan;
-use crate::algo_support::Length;
+use crate::algo_support::{Length, here};
 use crate::rust::support::templates::{Items, borrowed};
 use crate::rust::{Atomic, Closure, Elements, Row, Thread};
 use crate::{Recorder, Result};

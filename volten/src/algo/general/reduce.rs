@@ -1,9 +1,9 @@
 //! Reduces all the elements.
 
-use super::super::location::here;
 use super::super::spans::Rows;
 use super::fit::divisible_length;
 use super::rows::reduce_rows;
+use crate::algo_support::here;
 use crate::rust::{Closure, Elements, Row};
 use crate::{Recorder, Result};
 

@@ -2,11 +2,10 @@
 
 use super::super::chain::Chain;
 use super::super::check::parts;
-use super::super::location::here;
 use super::fit::{Fit, divisible_length, fitted, threads};
 use super::look_back::{Settings, Tile};
 use super::quads::{each, join, load, store};
-use crate::algo_support::Length;
+use crate::algo_support::{Length, here};
 use crate::rust::support::templates::{
     Items, borrowed, borrowed_mut, round_exactly, widest_in, widest_of, words_in,
 };

@@ -1,9 +1,8 @@
 //! Binary search, for many needles at once.
 
-use super::super::location::here;
 use super::super::number::Number;
 use super::rank::rank;
-use crate::algo_support::Length;
+use crate::algo_support::{Length, here};
 use crate::rust::support::templates::Items;
 use crate::rust::{Elements, Thread};
 use crate::{Recorder, Result};

@@ -4,14 +4,13 @@
 //! No search leaves the offsets, whatever they hold.
 
 use super::super::check::{countable, wrong_size};
-use super::super::location::here;
 use super::fit::{fitted, length_of, threads};
 use super::look_back::{Settings, Tile, cover};
 use super::ranges::reduce_ranges;
 use super::runs::{Run, fit_runs, scan_runs};
 use super::scan::Scan;
 use super::search::partition_point;
-use crate::algo_support::Length;
+use crate::algo_support::{Length, here};
 use crate::rust::support::templates::Items;
 use crate::rust::{Atomic, Closure, Elements, Row, Thread};
 use crate::{Buffer, Recorder, Result, Slice};

@@ -5,7 +5,6 @@
 use std::ops::Range;
 
 use super::super::check::{countable, width_of, wrong_size};
-use super::super::location::here;
 use super::super::number::Number;
 use super::super::sort::{Order, Sort};
 use super::fit::length_of;
@@ -13,7 +12,7 @@ use super::gather::{copy_items, gathered, stored, threads};
 use super::rank::{Rank, flip_for, rank};
 use super::search::partition_point;
 use super::segments::check_offsets;
-use crate::algo_support::{Length, SourceMut};
+use crate::algo_support::{Length, SourceMut, here};
 use crate::rust::support::templates::{borrowed, mapped};
 use crate::rust::{Closure, Elements};
 use crate::{Buffer, Element, Gpu, Recorder, Result, Slice, SliceMut, closure};

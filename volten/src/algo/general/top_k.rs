@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use super::super::location::here;
 use super::super::number::Number;
 use super::super::sort::{Order, Sort};
 use super::bins;
@@ -13,7 +12,7 @@ use super::fit::{Fit, fitted, length_of, threads};
 use super::look_back::{Settings, Tile, cover};
 use super::quads::{as_bits, each, load};
 use super::rank::{Rank, flip_for, is_before, is_same, rank};
-use crate::algo_support::Length;
+use crate::algo_support::{Length, here};
 use crate::rust::support::templates::{Items, borrowed, mapped};
 use crate::rust::{Atomic, Elements, Row, Thread, workgroup};
 use crate::{Buffer, Recorder, Result, closure};

@@ -1,11 +1,11 @@
 //! Products with the user's function in place of their stores.
 
 use super::super::check::{within_range, wrong_size};
-use super::super::location::here;
-use super::factor::Operand;
+use super::factor::GemmFactor;
 use super::product::Factors;
 use super::run::multiply;
 use super::view::{Layout, MatrixView};
+use crate::algo_support::here;
 use crate::rust::support::{Argument, Call, Value};
 use crate::rust::{Closure, Thread};
 use crate::{Buffer, Element, Recorder, Result, Shape, Slice, SliceMut};
@@ -30,7 +30,7 @@ use crate::{Buffer, Element, Recorder, Result, Shape, Slice, SliceMut};
 /// If the shapes do not fit each other, a factor, the sums or the result is over the device's storage range,
 /// the device lacks a type, or memory runs out.
 #[track_caller]
-pub fn gemm_map<'a, A: Operand, B: Operand<Sum = A::Sum>, U: Element, R: Recorder>(
+pub fn gemm_map<'a, A: GemmFactor, B: GemmFactor<Sum = A::Sum>, U: Element, R: Recorder>(
     r: &R,
     a: impl Into<MatrixView<Slice<'a, A, R>>>,
     b: impl Into<MatrixView<Slice<'a, B, R>>>,
@@ -75,7 +75,7 @@ pub fn gemm_map<'a, A: Operand, B: Operand<Sum = A::Sum>, U: Element, R: Recorde
 /// If the shapes do not fit each other, the rows or the matrices of `c` overlap or interleave, a buffer is
 /// over the device's storage range, the device lacks a type, or memory runs out.
 #[track_caller]
-pub fn gemm_update<'a, A: Operand, B: Operand<Sum = A::Sum>, U: Element, R: Recorder>(
+pub fn gemm_update<'a, A: GemmFactor, B: GemmFactor<Sum = A::Sum>, U: Element, R: Recorder>(
     r: &R,
     a: impl Into<MatrixView<Slice<'a, A, R>>>,
     b: impl Into<MatrixView<Slice<'a, B, R>>>,

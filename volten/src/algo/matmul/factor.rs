@@ -9,7 +9,7 @@ use volten_shaders::product as spirv;
 use crate::{Element, MatrixElement};
 
 /// A number that [`matmul`](super::matmul) takes: `f32`, or with the feature `half-2` an `f16` or a `bf16`.
-pub trait Factor: Operand<Sum = f32> {}
+pub trait Factor: GemmFactor<Sum = f32> {}
 
 /// A number that [`gemm`](super::gemm) takes. The two factors of a product need only have the same `Sum`.
 ///
@@ -21,7 +21,7 @@ pub trait Factor: Operand<Sum = f32> {}
 ///
 /// Only volten implements it.
 #[expect(private_bounds, reason = "this seals the trait")]
-pub trait Operand: Pod + Formatted {
+pub trait GemmFactor: Pod + Formatted {
     /// The type in which their products are accumulated.
     type Sum: Element;
 }
@@ -71,7 +71,7 @@ impl Hash for Format {
 macro_rules! operands {
     ($($sum:ty: $element:ident, $direct:ident, $tiled:ident, $add:ident { $($(#[$cfg:meta])? $ty:ty, $cooperative:expr;)* })*) => {$($(
         $(#[$cfg])?
-        impl Operand for $ty {
+        impl GemmFactor for $ty {
             type Sum = $sum;
         }
 

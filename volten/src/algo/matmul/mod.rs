@@ -15,13 +15,13 @@ mod view;
 
 #[cfg(feature = "rust")]
 pub use epilogue::{gemm_map, gemm_update};
-pub use factor::{Factor, Operand};
+pub use factor::{Factor, GemmFactor};
 pub use tune::tune_gemm;
 pub use view::MatrixView;
 
 use self::product::Factors;
 use self::view::Layout;
-use super::location::here;
+use crate::algo_support::here;
 use crate::{Buffer, Element, Recorder, Result, Slice};
 
 /// Which factors of a product are stored transposed.
@@ -96,7 +96,7 @@ pub fn matmul_transposed<'a, T: Factor, R: Recorder>(
     here(|| sums(r, Factors::of((r, "matmul"), a, b)?))
 }
 
-/// As [`matmul`], for [views](MatrixView) and for any two [types](Operand) that have the same sum type. A
+/// As [`matmul`], for [views](MatrixView) and for any two [types](GemmFactor) that have the same sum type. A
 /// narrow type is widened as it is read.
 ///
 /// ```
@@ -111,7 +111,7 @@ pub fn matmul_transposed<'a, T: Factor, R: Recorder>(
 /// If the shapes do not fit each other, a factor or the result is over the device's storage range, the device
 /// lacks `f64` and the factors have it, or memory runs out.
 #[track_caller]
-pub fn gemm<'a, A: Operand, B: Operand<Sum = A::Sum>, R: Recorder>(
+pub fn gemm<'a, A: GemmFactor, B: GemmFactor<Sum = A::Sum>, R: Recorder>(
     r: &R,
     a: impl Into<MatrixView<Slice<'a, A, R>>>,
     b: impl Into<MatrixView<Slice<'a, B, R>>>,

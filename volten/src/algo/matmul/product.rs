@@ -1,7 +1,7 @@
 //! A product whose arguments have been checked, in the terms of its kernels.
 
 use super::super::check::{countable, within_range, wrong_size};
-use super::factor::{Format, Operand};
+use super::factor::{Format, GemmFactor};
 use super::view::{Layout, MatrixView};
 use crate::{Recorder, Result, Shape, Slice};
 
@@ -48,7 +48,7 @@ pub(super) struct Product<'a, R: Recorder> {
 }
 
 impl<'a, R: Recorder> Factors<'a, R> {
-    pub(super) fn of<A: Operand, B: Operand>(
+    pub(super) fn of<A: GemmFactor, B: GemmFactor>(
         (r, operation): (&R, &str),
         a: MatrixView<Slice<'a, A, R>>,
         b: MatrixView<Slice<'a, B, R>>,

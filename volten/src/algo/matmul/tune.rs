@@ -2,14 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use super::super::location::here;
 use super::choice::{Choice, class};
 use super::device::Device;
-use super::factor::Operand;
+use super::factor::GemmFactor;
 use super::product::{Factors, Product};
 use super::run::multiply_by;
 use super::view::{Layout, MatrixView};
-use crate::algo_support::{recall, remember};
+use crate::algo_support::{here, recall, remember};
 use crate::{Element, Gpu, Result, Slice};
 
 /// How many kernels are measured: those that the model expects to be fastest.
@@ -45,7 +44,7 @@ const SAMPLE: Duration = Duration::from_millis(2);
 /// If the shapes do not fit each other, a factor or the result is over the device's storage range, the device
 /// lacks `f64` and the factors have it, or memory runs out.
 #[track_caller]
-pub fn tune_gemm<'a, A: Operand, B: Operand<Sum = A::Sum>>(
+pub fn tune_gemm<'a, A: GemmFactor, B: GemmFactor<Sum = A::Sum>>(
     gpu: &Gpu,
     a: impl Into<MatrixView<Slice<'a, A>>>,
     b: impl Into<MatrixView<Slice<'a, B>>>,

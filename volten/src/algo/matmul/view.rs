@@ -5,7 +5,7 @@ use std::ops::{Bound, RangeBounds};
 use bytemuck::Pod;
 
 use super::super::check::wrong_size;
-use super::super::location::here;
+use crate::algo_support::here;
 use crate::{Buffer, Recorder, Result, Shape, Slice, SliceMut};
 
 /// A batch of matrices in `S`, which is a [`Slice`] or a [`SliceMut`], for [`gemm`](super::gemm) and its like.

@@ -25,6 +25,10 @@ impl<R: Recorder> Call<'_, R> {
         args.list_mut().push_named(hooked, RustType::of::<T>(Some(T::LAYOUT)), result(true));
         self.push::<T>(Some(T::LAYOUT), result(false));
         let (own, own_args) = rest(self).finish()?;
-        run_with_epilogue(r, [(kernel, args.list()), (&own, own_args.list())], Caller::here())
+        run_with_epilogue(
+            r,
+            [(kernel, args.list()), (&own, own_args.list())],
+            Caller::of_dispatch(),
+        )
     }
 }
