@@ -35,6 +35,8 @@ impl Window {
     pub(crate) fn new(size: [u32; 2]) -> Self {
         let mut command = Command::new("Xvfb");
         command.args(["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "320x240x24"]);
+        // A test that crashes must not leave it running, with the test's output still open.
+        command.arg("-terminate");
         let mut server = Server(command.stdout(Stdio::piped()).spawn().expect("Xvfb starts"));
         let display =
             BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
