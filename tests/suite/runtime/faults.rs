@@ -106,8 +106,9 @@ fn a_call_on_an_unaligned_slice_is_queued_whole_or_not_at_all() {
             gpu.copy(&gpu.zeros::<u32>(1)?, data.slice_mut(..1)).and_then(|()| gpu.flush())
         })
         .unwrap();
-    // Enough threads to fill a batch, so that the dispatch itself reaches the bound.
-    let mut run = || gpu.run(&add, args! { data: data.slice_mut(1..), k: 1u32 }.threads(2_500_000));
+    // Enough work to fill a batch, so that the dispatch itself reaches the bound.
+    let work = gpu.device().limits.max_submission_work;
+    let mut run = || gpu.run(&add, args! { data: data.slice_mut(1..), k: 1u32 }.work(work));
     run().unwrap();
     assert!(matches!(run(), Err(Error::Timeout { .. })));
     gpu.faults().stall_fences(false);
