@@ -146,6 +146,9 @@ fn a_chain_of_small_steps_on_a_wrapped_buffer_needs_no_address() {
 
 #[test]
 fn a_wrapped_buffer_is_never_asked_for_its_address() {
+    if !gpu().supports(crate::runtime::large::ADDRESSES) {
+        return;
+    }
     with_client(|client, gpu| {
         let len = super::runtime::large::over_the_range(gpu, 4);
         let theirs = client.buffer(4 * len as u64);

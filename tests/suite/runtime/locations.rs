@@ -54,7 +54,8 @@ fn a_wait_names_itself_and_a_future_where_it_was_made() -> Result<()> {
     assert_at(pollster::block_on(read), line);
     assert_at(pollster::block_on(done), line);
     gpu.faults().stall_fences(false);
-    Ok(())
+    // The drop would wait only 5 ms, and a software driver that is still compiling crashes at exit.
+    gpu.wait_later()?.wait_timeout(Duration::MAX)
 }
 
 #[test]

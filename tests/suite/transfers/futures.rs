@@ -90,6 +90,8 @@ fn a_future_ends_at_the_gpus_timeout_and_at_a_lost_device() -> Result<()> {
     impatient.faults().stall_fences(true);
     let read = impatient.zeros::<u32>(1)?.read_later()?;
     assert!(matches!(pollster::block_on(read), Err(Error::Timeout { .. })));
+    impatient.faults().stall_fences(false);
+    impatient.wait_later()?.wait_timeout(PATIENCE)?;
 
     let gpu = gpu();
     gpu.faults().stall_fences(true);

@@ -74,6 +74,7 @@ pub(super) const ALL: [Profile; 8] = [
             "images::",
             "shaders::limits",
             "rust::floats",
+            "rust::glam",
         ],
     },
     Profile { name: "subgroups-4", device: Device::Subgroups(4), part: SUBGROUP_ALGORITHMS },

@@ -43,7 +43,7 @@ impl Float for f64 {
 impl FloatMethods for f32 {}
 impl FloatMethods for f64 {}
 
-/// A constant of either type.
+/// A constant of either type. Any other `value` would make code on `f32` need a device with `f64`.
 #[twin]
 pub(super) fn real<T>(value: f64) -> T {
     cast(value)

@@ -102,7 +102,7 @@ pub trait FloatVectorMethods: VectorMethods<Lane: Real> + Signed {
     }
 
     fn step(self, other: Self) -> Self {
-        zip(self, other, |edge, it| real::<Self::Lane>(if it < edge { 0.0 } else { 1.0 }))
+        zip(self, other, |edge, it| if it < edge { real::<Self::Lane>(0.0) } else { real(1.0) })
     }
 
     fn smoothstep(self, low: Self, high: Self) -> Self {

@@ -82,8 +82,10 @@ fn resized<A: Matrix, B: Matrix<Lane = A::Lane>>(matrix: A) -> B {
     tabulate(|column, row| {
         if column < side::<A>() && row < side::<A>() {
             entry(&matrix, column, row)
+        } else if column == row {
+            real(1.0)
         } else {
-            real(if column == row { 1.0 } else { 0.0 })
+            real(0.0)
         }
     })
 }

@@ -36,13 +36,13 @@ fn scalar<Q: Lanes>(quaternion: Q) -> Q::Lane {
 /// `end`, or the same rotation with the other sign, whichever is nearer to `start`.
 #[twin]
 fn nearer<Q: QuaternionMethods>(start: Q, end: Q) -> Vector4<Q> {
-    vector(end) * real::<Q::Lane>(if start.dot(end) < real(0.0) { -1.0 } else { 1.0 })
+    vector(end) * if start.dot(end) < real(0.0) { real::<Q::Lane>(-1.0) } else { real(1.0) }
 }
 
 /// A rotation about x, y or z.
 #[twin]
 fn about<Q: QuaternionMethods>(axis: usize, angle: Q::Lane) -> Q {
-    Q::from_axis_angle(from_fn(|at| real(if at == axis { 1.0 } else { 0.0 })), angle)
+    Q::from_axis_angle(from_fn(|at| if at == axis { real(1.0) } else { real(0.0) }), angle)
 }
 
 #[twin]
