@@ -42,9 +42,7 @@ const BARS: f64 = 150.0;
 const ROW: usize = 22;
 
 pub(super) fn draw(results: &Value) -> Result<String> {
-    let panels: Vec<_> =
-        PANELS.into_iter().filter(|(_, peer, _)| !peer.is_unmeasured(results)).collect();
-    let (width, height) = (PANEL * panels.len(), 80 + ROW * 9);
+    let (width, height) = (PANEL * PANELS.len(), 80 + ROW * 9);
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' font-family='sans-serif' font-size='13'>\n\
          <rect width='{width}' height='{height}' fill='white'/>\n\
@@ -52,7 +50,7 @@ pub(super) fn draw(results: &Value) -> Result<String> {
         height - 12,
         text(&results["device"]),
     );
-    for (panel, (title, peer, names)) in panels.into_iter().enumerate() {
+    for (panel, (title, peer, names)) in PANELS.into_iter().enumerate() {
         let speeds = names.iter().map(|name| {
             let workload = list(&results["workloads"]).iter().find(|it| it["name"] == *name);
             workload

@@ -44,10 +44,6 @@ pub(super) fn table(results: &Value) -> Result<String> {
         text(&results["device"])
     );
     for (work, peer, kind, families) in ROWS {
-        if kind.is_unmeasured(results) {
-            table += &format!("| {work} | {peer} | Not measured yet | |\n");
-            continue;
-        }
         let (mut logarithms, mut all) = (Vec::new(), Vec::new());
         for family in families {
             let is_of = |it: &&Value| {

@@ -12,7 +12,6 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use self::peer::{Peer, TUNED, TUNED_WORKLOADS};
 use crate::workspace::Workspace;
 
 const RESULTS: &str = "benches/results.json";
@@ -72,13 +71,6 @@ fn number(value: &Value) -> f64 {
 fn table(results: &Value) -> Result<String> {
     let mut table =
         format!("\n{}, driver {}.\n\n", text(&results["device"]), text(&results["driver"]));
-    if Peer::TunedWgpu.is_unmeasured(results) {
-        table += &format!(
-            "**`{TUNED}` has no figure yet** in any of its workloads: `{}`. \
-             There, `wgpu` below is the plain peer, which a user would write first.\n\n",
-            TUNED_WORKLOADS.join("`, `")
-        );
-    }
     table += "| Workload | Work | Medians | Result | Target | |\n|---|---|---|---|---|---|\n";
     for workload in list(&results["workloads"]) {
         let name = text(&workload["name"]);

@@ -33,11 +33,4 @@ impl Peer {
         let peers = others.iter().filter(|it| self.includes(text(&it["name"])));
         Some(peers.map(|it| number(&it["seconds"])).reduce(f64::min)? / number(&own["seconds"]))
     }
-
-    /// Whether the results have no figure for it, and may do without. Results that have the
-    /// hand-tuned peer in one workload must have it in all, or a mean could leave out the worst.
-    pub(super) fn is_unmeasured(self, results: &Value) -> bool {
-        matches!(self, Self::TunedWgpu)
-            && list(&results["workloads"]).iter().all(|it| self.speed(it).is_none())
-    }
 }

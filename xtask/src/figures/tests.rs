@@ -1,4 +1,4 @@
-//! The figures of results with and without the hand-tuned wgpu peer.
+//! The figures keep the hand-tuned wgpu peer apart from the plain one.
 
 use serde_json::{Value, json};
 
@@ -24,19 +24,10 @@ fn with_every_tuned_peer() -> Value {
 }
 
 #[test]
-fn an_unmeasured_peer_is_named_and_gets_no_number() {
-    let results = results(&[]);
-    assert!(table(&results).unwrap().contains("`wgpu, tuned` has no figure yet"));
-    assert!(headlines::table(&results).unwrap().contains("by hand | Not measured yet | |"));
-    assert!(!chart::draw(&results).unwrap().contains("hand-tuned"));
-}
-
-#[test]
 fn a_measured_peer_is_in_every_figure() {
     let results = with_every_tuned_peer();
     let table = table(&results).unwrap();
     assert_eq!(table.matches("<br>wgpu, tuned: ").count(), TUNED_WORKLOADS.len());
-    assert!(!table.contains("no figure yet"));
     let headlines = headlines::table(&results).unwrap();
     assert!(headlines.contains("by hand | 1.00× | 0.25×, for `branches` |"), "{headlines}");
     let chart = chart::draw(&results).unwrap();
@@ -45,15 +36,16 @@ fn a_measured_peer_is_in_every_figure() {
 
 #[test]
 fn the_tuned_peer_does_not_count_as_a_plain_one() {
-    let (without, with) = (results(&[]), with_every_tuned_peer());
+    let slow = results(&Vec::from_iter(TUNED_WORKLOADS.iter().map(|&name| (name, 1000.0))));
+    let fast = with_every_tuned_peer();
     let row = |results| {
         let table = headlines::table(results).unwrap();
         table.lines().find(|row| row.contains("would first write")).unwrap().to_owned()
     };
-    assert_eq!(row(&without), row(&with));
-    let [without, with] = [without, with].map(|it| chart::draw(&it).unwrap());
-    let panel = without.split_once("Beside plainly").unwrap().1.trim_end_matches("</svg>\n");
-    assert!(with.contains(panel));
+    assert_eq!(row(&slow), row(&fast));
+    let [slow, fast] = [slow, fast].map(|it| chart::draw(&it).unwrap());
+    let panel = slow.split_once("Beside plainly").unwrap().1.split_once("Beside hand").unwrap().0;
+    assert!(fast.contains(panel));
 }
 
 #[test]
