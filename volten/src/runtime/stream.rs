@@ -26,7 +26,7 @@ use crate::ir::{FirstWriter, MemoryId, Operation, Region, ResourceDesc};
 const FIRST_BATCH: u64 = 128;
 const LAST_BATCH: u64 = 1024;
 const BATCH_GROWTH: u64 = 4;
-/// The same for work. An H100 idles for about 5 µs between two submissions, so each batch may hold
+/// The same for work. An H200 idles for about 5 µs between two submissions, so each batch may hold
 /// many times the work of the last, up to the device's limit. The first holds a share of that limit.
 const FIRST_WORK: u64 = 1 << 33;
 const FIRST_SHARE: u64 = 64;
