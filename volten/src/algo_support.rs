@@ -13,5 +13,5 @@ pub use crate::resource::source::{Source, SourceMut, is_same_slice};
 #[track_caller]
 pub fn here<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     let caller = Caller::here();
-    caller.during(body).map_err(|error| error.or_at(caller))
+    crate::error::here(|| caller.during(body))
 }

@@ -20,10 +20,10 @@ fn gpu_kernel_and_buffer_drop_in_any_order_with_work_pending() {
     for order in [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
         let ((gpu, _messages), kernel) = (gpu().split(), add_in_place());
         let mut buffer = gpu.zeros::<u32>(1 << 16).unwrap();
-        // Some is submitted and some is not.
-        let mut run = || gpu.run(&kernel, args! { data: &mut buffer, k: 1u32 });
-        (0..15).try_for_each(|_| run()).and_then(|()| gpu.flush()).unwrap();
-        run().unwrap();
+        // Enough that some is submitted and some is not.
+        for _ in 0..40 {
+            gpu.run(&kernel, args! { data: &mut buffer, k: 1u32 }).unwrap();
+        }
         assert!(gpu.stats().submissions > 0);
         let mut owned: [Option<Box<dyn Any>>; 3] =
             [Some(Box::new(gpu)), Some(Box::new(kernel)), Some(Box::new(buffer))];

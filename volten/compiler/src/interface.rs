@@ -270,6 +270,13 @@ pub enum Grid {
     },
 }
 
+impl Grid {
+    /// Whether it is that of a map whose only loop runs over a batch of threads.
+    pub fn is_batched(self) -> bool {
+        matches!(self, Self::Linear { batch: 2.. })
+    }
+}
+
 /// What a device or a call changes in a kernel's code. Each variant is a pipeline of its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]

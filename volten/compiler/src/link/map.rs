@@ -58,7 +58,7 @@ pub(super) fn link(name: &str, signature: Signature, nodes: &[Node<'_>]) -> Resu
         })
     };
     let buffers: Vec<_> = signature.buffers.iter().enumerate().map(complete).collect();
-    let is_batched = matches!(grid, Grid::Linear { batch: 2.. });
+    let is_batched = grid.is_batched();
     let mut sources = vec![Source::Threads, Source::FirstGroup];
     // Several nodes need it to hand their results on.
     sources.extend((is_batched || nodes.len() > 1).then_some(Source::Batch));

@@ -6,7 +6,7 @@
 use rspirv::spirv::{Op, StorageClass};
 use volten_types::Feature;
 
-use crate::interface::{BlockKind, Grid};
+use crate::interface::BlockKind;
 use crate::program::Program;
 use crate::spirv::{ADDRESS_ALIGNMENT, Editor, InstructionExt, parse};
 
@@ -40,7 +40,7 @@ impl Traits {
             && !interface.has_images()
             && !program.probes().errors;
         // A batched map has only the loop over its batch.
-        let is_batched = matches!(interface.grid, Grid::Linear { batch: 2.. });
+        let is_batched = interface.grid.is_batched();
         can_be_part.then(|| Self {
             is_collective: editor.is_collective()
                 || !editor.variables(StorageClass::Workgroup).is_empty()

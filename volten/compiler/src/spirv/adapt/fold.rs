@@ -8,15 +8,13 @@ use volten_types::Feature;
 
 use super::{load_axes, set, shadow};
 use crate::error::Result;
-use crate::interface::Grid;
 use crate::program::Program;
 use crate::spirv::{Code, Editor, InstructionExt, is_access_chain, parse, split_words};
 
 impl Program {
     /// Its instructions, if each thread runs them once through: it has no loop, and waits for no other.
     pub fn straight_len(&self) -> Option<u64> {
-        // A batched map has only the loop over its batch of threads.
-        let is_batched = matches!(self.interface.grid, Grid::Linear { batch: 2.. });
+        let is_batched = self.interface.grid.is_batched();
         let ops = [Op::LoopMerge, Op::ControlBarrier].map(|op| op as u32);
         let count = |inst: &[u32]| (is_batched || !ops.contains(&(inst[0] & 0xffff))).then_some(1);
         let len: Option<u64> = split_words(&self.spirv).1.map(count).sum();

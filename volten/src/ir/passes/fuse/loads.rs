@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use volten_compiler::Hook;
-use volten_compiler::interface::{Grid, Probes, Role};
+use volten_compiler::interface::{Probes, Role};
 use volten_types::sort::sort_by;
 
 use super::flow::{Flow, Node, is_probed};
@@ -114,7 +114,7 @@ fn producer(
 /// About how many operations a node takes, if it has no loop, and a narrow element for each thread.
 pub(super) fn work(node: Node<'_>) -> Option<usize> {
     let threads = node.call.launch.shape().count();
-    let is_light = matches!(node.kernel.interface().grid, Grid::Linear { batch: 2.., .. })
+    let is_light = node.kernel.interface().grid.is_batched()
         && node.inputs().all(|(view, role)| role == Role::Whole || view.shape.count() >= threads);
     is_light.then(|| node.kernel.function().ok()?.work())?
 }
