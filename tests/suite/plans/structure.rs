@@ -110,15 +110,19 @@ fn chains_issued_one_after_another_share_their_barriers() {
 #[test]
 fn an_explanation_shows_levels_barriers_fusions_and_memory() {
     let gpu = gpu();
+    let lines = [4, 5, 6, 7].map(|below| format!("{}:{}", file!(), line!() + below));
+    let [first, second, third, last] = lines;
     let plan = Plan::new(|p, x: Words| {
         add(p, &x, 0)?;
-        let mut y = add(p, &add(p, &x, 1)?, 2)?;
+        let y = p.call::<u32>(&ADD, args! { x: &x, k: 1u32 })?;
+        let mut y = p.call::<u32>(&ADD, args! { x: &y, k: 2u32 })?;
         p.run(&APPEND, args! { x: &mut y, k: 3u32 })?;
-        add(p, &y, 4)
+        p.call::<u32>(&ADD, args! { x: &y, k: 4u32 })
     });
     let explanation =
         plan.named("say \"hi\"").job(&gpu).explain(&gpu.zeros::<u32>(8).unwrap()).unwrap();
-    let expected = "plan `say \"hi\"`
+    let expected = format!(
+        "plan `say \"hi\"`
   dispatches: 3, levels: 3, barriers: 2
   pruned: 1, fused: 2 kernels into 1
   temporaries: 32 bytes, constants: 0 bytes
@@ -126,17 +130,16 @@ fn an_explanation_shows_levels_barriers_fusions_and_memory() {
 `add` is not fused with `append`: the second is no value kernel, and has no load hook for the result
 `append` is not fused with `add`: the first is no value kernel with a known thread count
 level 0
-  add + add on 8 threads: [input 0] -> [block 0]
-barrier {Compute} -> {Compute}
+  add + add on 8 threads: [input 0] -> [block 0] (at {first}, {second})
+barrier {{Compute}} -> {{Compute}}
 level 1
-  append on 8 threads: [] -> [block 0]
-barrier {Compute} -> {Compute}
+  append on 8 threads: [] -> [block 0] (at {third})
+barrier {{Compute}} -> {{Compute}}
 level 2
-  add on 8 threads: [block 0] -> [output 0]
-";
-    let text = explanation.to_string();
-    let without_callers = text.lines().flat_map(|line| line.split(" (at ").next());
-    assert!(without_callers.eq(expected.lines()), "{text}");
+  add on 8 threads: [block 0] -> [output 0] (at {last})
+"
+    );
+    assert_eq!(explanation.to_string(), expected);
     let dot = explanation.to_dot();
     for part in [
         r#"digraph "say \"hi\"" {"#,

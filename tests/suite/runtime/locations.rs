@@ -123,6 +123,8 @@ fn the_dispatches_of_an_algorithm_name_its_call() -> Result<()> {
     for line in [line, line + 2, line + 3] {
         assert!(text.contains(&format!("locations.rs:{line}")), "{line}: {text}");
     }
+    let map = format!("locations.rs:{}", line + 3);
+    assert!(text.lines().all(|it| it.matches(&map).count() <= 1), "its name says it: {text}");
     Ok(())
 }
 
