@@ -25,8 +25,6 @@ use identity::Identity;
 pub(crate) use identity::KernelId;
 pub(crate) use params::{Extent, Param, Params, Target, name_key};
 pub use shader::{Shader, ShaderConstant, ShaderDefine};
-#[cfg(feature = "rust")]
-pub(crate) use unnamed::name_at_caller;
 use volten_compiler::interface::{Interface, Probes};
 use volten_compiler::sequence::Traits;
 use volten_compiler::{Coverage, Digest, Function, Hook, Program};

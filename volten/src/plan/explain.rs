@@ -5,7 +5,6 @@ use std::fmt::{self, Write};
 use std::sync::Arc;
 
 use crate::ir::{Groups, Kind, Level, Obstacle, Operation, RangeMap, Region, Script, Stretch};
-use crate::kernel::name_at_caller;
 use crate::report::{Caller, one_line};
 
 /// What a [`Job`](super::Job) does for one set of input shapes. Displaying it lists the levels,
@@ -210,8 +209,7 @@ fn callers(operation: &Operation<'_>) -> String {
     for origin in call.origins(kernel) {
         let Some(at) = origin.location else { continue };
         let line = format!("{}:{}", at.file(), at.line());
-        if !origin.kernel.ends_with(&name_at_caller("", Caller(Some(at)))) && !lines.contains(&line)
-        {
+        if !origin.kernel.ends_with(&Caller(Some(at)).name("")) && !lines.contains(&line) {
             lines.push(line);
         }
     }

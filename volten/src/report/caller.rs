@@ -45,6 +45,15 @@ impl Caller {
         let own = Path::new(file!()).ancestors().nth(2)?;
         self.0.filter(|location| !Path::new(location.file()).starts_with(own))
     }
+
+    /// `plain`, followed by its file and line. A name may be saved, so it holds no absolute path.
+    pub(crate) fn name(self, plain: &str) -> String {
+        self.outside().map_or(plain.to_owned(), |location| {
+            let path = Path::new(location.file());
+            let file = path.file_name().filter(|_| path.is_absolute()).map_or(path, Path::new);
+            format!("{plain} ({}:{})", file.display(), location.line())
+        })
+    }
 }
 
 impl PartialEq for Caller {

@@ -9,7 +9,6 @@ use super::parameters::returns;
 use super::threads::Threads;
 use crate::element::Element;
 use crate::error::{Result, here};
-use crate::kernel::name_at_caller;
 use crate::language::slots::Slot;
 use crate::resource::buffer::Buffer;
 use crate::resource::length::Length;
@@ -60,13 +59,7 @@ fn start<'a, S, A, O, R: Recorder>(
     let caller = crate::report::Caller::here();
     let kernel = || {
         let (parameter, returns) = signature();
-        Kernel::new(
-            name_at_caller(name, caller),
-            closure_parameter(closure),
-            vec![parameter],
-            returns,
-            None,
-        )
+        Kernel::new(caller.name(name), closure_parameter(closure), vec![parameter], returns, None)
     };
     Ok(Call::new(compiled((Slot::<S>::new(), closure), kernel)?).closure(closure))
 }
