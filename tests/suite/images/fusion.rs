@@ -70,6 +70,28 @@ fn an_image_that_is_never_stored_still_has_its_formats_precision() -> Result<()>
 }
 
 #[test]
+fn floats_beyond_a_format_saturate_whether_they_are_stored_or_not() -> Result<()> {
+    let (gpu, most, infinity) = (gpu(), 65_504.0, f32::INFINITY);
+    let channels = [1e5, -f32::MAX, infinity, -infinity, f32::NAN, 65_520.0, 0.0, 1.0];
+    let input = gpu.upload_image(Format::Rgba32F, [2, 1], &channels)?;
+    let in_bytes = [1.0, 0.0, 1.0, 0.0, 0.0, 1.0, 0.0, 1.0];
+    for (format, right) in [
+        (Format::Rgba16F, [most, -most, infinity, -infinity, f32::NAN, most, 0.0, 1.0]),
+        (Format::Rgba8, in_bytes),
+    ] {
+        let narrow = of_pixel(format).wgsl("return p;")?;
+        let widen = of_pixel(Format::Rgba32F).wgsl("return p;")?;
+        let (eager, planned) = both!(&gpu, &input, in 1, |r, x| {
+            r.call_image(&widen, args! { p: &r.call_image(&narrow, args! { p: x })? })
+        });
+        for found in [eager.read::<f32>()?, planned.read()?] {
+            assert_eq!(format!("{found:?}"), format!("{right:?}"), "{format}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn integers_that_are_never_stored_still_saturate_and_lose_channels() -> Result<()> {
     let gpu = gpu();
     let pixels = [[-70_000, -200, 5, 70_000], [300, -3, i32::MIN, i32::MAX]];

@@ -222,17 +222,16 @@ impl Chain<'_> {
                 if let Port::Image(index) = port
                     && node.images[index].role == Role::Result
                 {
-                    let (pixel, mut wire) = (load(code, variable), Wire::Node(place));
+                    let (pixel, kind) = (load(code, variable), node.images[index].kind);
+                    let (pixel, mut wire) =
+                        (images::in_range(code, pixel, kind), Wire::Node(place));
                     if let Wire::Image(image) = node.image_wire(index) {
                         images::write(code, self.handles[image], thread, pixel);
                         wire = Wire::Image(image);
                     }
                     if self.nodes[place + 1..].iter().any(|later| later.wires.contains(&wire)) {
                         let zero = self.unknown_zero(code);
-                        pixels.insert(
-                            wire,
-                            images::as_stored(code, pixel, node.images[index].kind, zero),
-                        );
+                        pixels.insert(wire, images::as_stored(code, pixel, kind, zero));
                     }
                 }
             }

@@ -16,6 +16,8 @@ use crate::program::Port;
 use crate::spirv::images::storage_format;
 use crate::spirv::{self, Code, Editor, InstructionExt, id_operands, load};
 
+const MAX_HALF: f32 = 65_504.0;
+
 /// Binds a variable for each image and then for each sampler, and gives them in that order.
 pub(super) fn bind(
     editor: &mut Editor,
@@ -80,8 +82,26 @@ pub(super) fn write(code: &mut Code<'_>, variable: Word, thread: &Thread, pixel:
     code.effect(Op::ImageWrite, &operands);
 }
 
-/// The channels that a read would give, once `pixel` has been written to an image of this kind. `zero` is as
-/// for [`conceal`].
+/// Brings a pixel of floats into the range of an image of this kind. Vulkan leaves to the device what a store
+/// makes of a NaN in a byte, and of a finite number that is too large for 16 bits.
+pub(super) fn in_range(code: &mut Code<'_>, pixel: Word, kind: ImageKind) -> Word {
+    let mut colours = Colours { ty: code.type_of(pixel), code };
+    match kind {
+        ImageKind::Storage(Some(format)) if !format.is_integer() => match format.stored_type() {
+            Scalar::U8 => colours.function(GlslStd450Op::NClamp, pixel, &[0.0, 1.0]),
+            Scalar::F16 => {
+                let size = colours.function(GlslStd450Op::FAbs, pixel, &[]);
+                let finite = colours.function(GlslStd450Op::NClamp, pixel, &[-MAX_HALF, MAX_HALF]);
+                colours.choose(size, f32::MAX, [finite, pixel])
+            }
+            _ => pixel,
+        },
+        _ => pixel,
+    }
+}
+
+/// The channels that a read would give, once `pixel`, which is [`in_range`], has been written to an image of
+/// this kind. `zero` is as for [`conceal`].
 pub(super) fn as_stored(
     code: &mut Code<'_>,
     pixel: Word,
@@ -176,9 +196,8 @@ impl Colours<'_, '_> {
     }
 
     fn in_bytes(&mut self, pixel: Word, zero: Word) -> Word {
-        let (clamped, word) =
-            (self.function(GlslStd450Op::NClamp, pixel, &[0.0, 1.0]), self.code.uint_type(32));
-        let bytes = self.code.glsl(GlslStd450Op::PackUnorm4x8, word, &[clamped]);
+        let word = self.code.uint_type(32);
+        let bytes = self.code.glsl(GlslStd450Op::PackUnorm4x8, word, &[pixel]);
         let bytes = self.code.emit(Op::BitwiseOr, word, &[bytes, zero]);
         self.function(GlslStd450Op::UnpackUnorm4x8, bytes, &[])
     }
