@@ -1,5 +1,6 @@
 //! Mip levels.
 
+use half::f16;
 use volten::algo::generate_mipmaps;
 use volten::rust::{Texture, Texture3d, Thread};
 use volten::{
@@ -199,6 +200,23 @@ fn generated_levels_are_means_of_areas_eagerly_and_in_plans() -> Result<()> {
     generate_mipmaps(&*gpu, &mut image)?;
     let [grey, _, _, alpha] = image.level(1)?.read::<[u8; 4]>()?[0];
     assert!((187..=188).contains(&grey) && (127..=128).contains(&alpha), "{grey}, {alpha}");
+    Ok(())
+}
+
+#[test]
+fn an_even_colour_is_the_same_in_every_level() -> Result<()> {
+    let (gpu, colour) = (gpu(), [0.75, -3.0, f32::INFINITY, 1.0]);
+    let desc = |format| ImageDesc::volume(format, [63, 47, 7]).with_all_levels();
+    let mut halves =
+        Image::upload(&*gpu, desc(Format::Rgba16F), &vec![colour.map(f16::from_f32); 63 * 47 * 7])?;
+    let mut floats = Image::upload(&*gpu, desc(Format::Rgba32F), &vec![colour; 63 * 47 * 7])?;
+    generate_mipmaps(&*gpu, &mut halves)?;
+    generate_mipmaps(&*gpu, &mut floats)?;
+    for level in 1..floats.desc().levels() {
+        let mut found = floats.level(level)?.read::<[f32; 4]>()?;
+        found.extend(halves.level(level)?.read::<[f16; 4]>()?.iter().map(|it| it.map(f32::from)));
+        assert_eq!(found.iter().find(|&&it| it != colour), None, "level {level}");
+    }
     Ok(())
 }
 

@@ -79,7 +79,7 @@ fn halve_volume(thread: Thread, #[constant] format: Format, from: &Texture3d) ->
 fn mean(thread: Thread, size: [usize; 3], load: impl Fn([usize; 3]) -> [f32; 4]) -> [f32; 4] {
     let [(left, across), (top, down), (front, deep)] =
         [0, 1, 2].map(|axis| footprint(thread.id()[axis], thread.count()[axis], size[axis]));
-    let mut sum = [0.0; 4];
+    let (mut sum, mut least, mut most) = ([0.0; 4], [f32::INFINITY; 4], [f32::NEG_INFINITY; 4]);
     for (z, deep) in deep.into_iter().enumerate() {
         for (y, down) in down.into_iter().enumerate() {
             for (x, across) in across.into_iter().enumerate() {
@@ -87,11 +87,18 @@ fn mean(thread: Thread, size: [usize; 3], load: impl Fn([usize; 3]) -> [f32; 4])
                 if weight > 0.0 {
                     let pixel = load([left + x, top + y, front + z]);
                     sum = [0, 1, 2, 3].map(|channel| sum[channel] + weight * pixel[channel]);
+                    least = [0, 1, 2, 3].map(|channel| least[channel].min(pixel[channel]));
+                    most = [0, 1, 2, 3].map(|channel| most[channel].max(pixel[channel]));
                 }
             }
         }
     }
-    sum
+    // The rounded weights may not add up to 1, and a store may round down, so an even area would darken.
+    [0, 1, 2, 3].map(|channel| match sum[channel] {
+        sum if sum < least[channel] => least[channel],
+        sum if sum > most[channel] => most[channel],
+        sum => sum,
+    })
 }
 
 /// The first of `before` pixels that the one `at` of `len` covers, and its share of three from there on.
