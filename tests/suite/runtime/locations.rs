@@ -129,6 +129,16 @@ fn the_dispatches_of_an_algorithm_name_its_call() -> Result<()> {
 }
 
 #[test]
+fn a_kernel_that_its_constant_makes_wrong_names_its_call() {
+    #[volten::kernel(format = format)]
+    fn white(_thread: volten::rust::Thread, #[constant] format: Format) -> [f32; 4] {
+        let _ = format;
+        [1.0; 4]
+    }
+    assert_at(white::call(&*gpu(), [1, 1], Format::R32U), line!());
+}
+
+#[test]
 fn a_function_of_the_users_can_pass_the_blame_on() -> Result<()> {
     #[track_caller]
     fn too_large(gpu: &Gpu) -> Result<()> {

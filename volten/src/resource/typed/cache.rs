@@ -75,10 +75,10 @@ pub fn compiled_with<K>(
     constants: Vec<Constant>,
     describe: impl FnOnce() -> rust::Kernel,
 ) -> Result<Compiled> {
-    let id = typeid::of::<K>();
+    let (id, caller) = (typeid::of::<K>(), Caller::here());
     let known = LATEST.lock().get(&(id, Variation::of_constants(constants))).cloned();
     known
-        .map_or_else(|| add(&LISTS[0], id, describe(), Caller::here()), |it| Ok(Kept::ForNow(it)))
+        .map_or_else(|| add(&LISTS[0], id, describe(), caller), |it| Ok(Kept::ForNow(it)))
         .map(Compiled)
 }
 
