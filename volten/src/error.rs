@@ -507,7 +507,7 @@ impl Error {
     #[cold]
     pub(crate) fn buffer_too_large(bytes: u64, most: u64) -> Self {
         let reason = format!(
-            "{bytes} bytes were asked for, and `max_buffer_bytes` is {most}; use smaller buffers"
+            "{bytes} bytes were asked for, and `max_buffer_bytes` is {most}; use smaller buffers or images"
         );
         Self::OutOfMemory { reason, at: Caller::default() }
     }

@@ -1,5 +1,6 @@
 //! Wrong sizes, types and arguments.
 
+use half::bf16;
 use volten::{
     ArgumentProblem as Problem, Dimension, Edge, Error, Format, Image, ImageDesc, Kernel, Result,
     Sampler, args,
@@ -57,6 +58,10 @@ fn a_wrong_pixel_type_or_count_changes_nothing() -> Result<()> {
         assert!(matches!(result, Err(Error::Length { .. })), "{result:?}");
     }
     assert_eq!(image.read::<u32>()?, [1, 2]);
+    let mut halves = gpu.image(Format::Rgba16F, [1, 1])?;
+    for result in [halves.write(&[bf16::ONE; 4]), halves.read::<[bf16; 4]>().map(drop)] {
+        assert_mentions(&result.unwrap_err().to_string(), &["[f16; 4]", "bf16"]);
+    }
     Ok(())
 }
 
@@ -157,6 +162,32 @@ fn an_image_of_another_dimension_or_type_is_blamed() -> Result<()> {
 }
 
 #[test]
+fn a_sampler_need_suit_only_the_images_that_it_meets() -> Result<()> {
+    let gpu = gpu();
+    let builder =
+        Kernel::builder().input_image("ids").channel_type::<u32>("ids").input_image("photo");
+    let kernels = crate::builder::both(
+        &builder.sampler("blend").sampler("pick").returns::<f32>(),
+        "let at = vec2f(0.5);
+         return textureSampleLevel(photo, blend, at, 0.0).r + f32(textureGather(0, ids, pick, at).r);",
+        "vec2 at = vec2(0.5);
+         return texture(sampler2D(photo, blend), at).r + texture(usampler2D(ids, pick), at).r;",
+    );
+    let ids = gpu.upload_image(Format::R32U, [1, 1], &[7u32])?;
+    let photo = gpu.upload_image(Format::R8, [2, 1], &[0u8, 255])?;
+    for kernel in kernels {
+        let sample = |blend: Sampler, pick: Sampler| {
+            let args = args! { ids: &ids, photo: &photo, blend: blend, pick: pick };
+            gpu.call::<f32>(&kernel, args.threads(1))
+        };
+        let found = sample(Sampler::LINEAR.edge(Edge::Zero), Sampler::NEAREST)?.read()?[0];
+        assert!((found - 7.5).abs() < 0.01, "{found}");
+        blames(sample(Sampler::NEAREST, Sampler::LINEAR), "ids", Problem::Type);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_wrong_declaration_of_an_image_is_named() {
     #[volten::kernel(format = R32U)]
     fn floats(#[each_pixel] p: [f32; 4]) -> [f32; 4] {
@@ -172,6 +203,7 @@ fn a_wrong_declaration_of_an_image_is_named() {
         (compile(builder.clone().dimension("result", Dimension::D3)), ["`dimension`", "`result`"]),
         (compile(builder.clone().channel_type::<u64>("p")), ["`p`", "u64"]),
         (compile(builder.clone().channel_type::<i32>("to")), ["Rgba8U", "`i32`"]),
+        (builder.wgsl("textureAtomicAdd(to, gid.xy, 1u);"), ["atomics", "R32U"]),
         (builder.glsl(atomic), ["imageAtomicAdd", "r32ui"]),
         (floats::kernel(), ["R32U", "`f32`"]),
     ] {

@@ -47,6 +47,7 @@ struct Shared {
     straight_len: OnceLock<Option<u64>>,
     overwritten: OnceLock<u64>,
     traits: OnceLock<Option<Traits>>,
+    samplers_of_images: OnceLock<Vec<u64>>,
 }
 
 impl Kernel {
@@ -69,6 +70,7 @@ impl Kernel {
             straight_len: OnceLock::new(),
             overwritten: OnceLock::new(),
             traits: OnceLock::new(),
+            samplers_of_images: OnceLock::new(),
         }))
     }
 
@@ -80,6 +82,12 @@ impl Kernel {
     /// As [`Program::overwritten_buffers`].
     pub(crate) fn overwritten_buffers(&self) -> u64 {
         *self.0.overwritten.get_or_init(|| self.program().overwritten_buffers())
+    }
+
+    /// Whether the code may sample this image with this sampler.
+    pub(crate) fn combines(&self, image: usize, sampler: usize) -> bool {
+        let sets = self.0.samplers_of_images.get_or_init(|| self.program().samplers_of_images());
+        sets[image] >> sampler & 1 == 1
     }
 
     /// As [`Traits::of`].

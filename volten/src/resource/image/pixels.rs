@@ -1,5 +1,7 @@
 //! The host's types and values for pixels.
 
+use std::any::TypeId;
+
 use bytemuck::Pod;
 use volten_compiler::Type;
 use volten_types::{Format, ImageDesc, Scalar};
@@ -17,6 +19,7 @@ pub(super) fn count<T: Pod>(desc: ImageDesc) -> Result<usize> {
     let scalar = known_layout::<T>().and_then(|layout| scalar_of(&layout.into()));
     if format.pixel_bytes().checked_rem(size_of::<T>()) != Some(0)
         || scalar.is_some_and(is_other_float)
+        || channel == Scalar::F16 && is_bfloat::<T>()
     {
         return Err(Error::image(format!(
             "a pixel of {format} is `[{channel}; {channels}]`, and not made of `{name}`"
@@ -32,6 +35,19 @@ pub(super) fn check_len<T: Pod>(
     len: usize,
 ) -> Result<()> {
     crate::resource::buffer::check_length(operation, count::<T>(desc)?, len)
+}
+
+/// Whether `T` is a pixel of `bf16`s, which are as large as `f16`s and have a `u16`'s layout.
+fn is_bfloat<T: Pod>() -> bool {
+    let pixels: &[TypeId] = &[
+        #[cfg(feature = "half-2")]
+        TypeId::of::<half::bf16>(),
+        #[cfg(feature = "half-2")]
+        TypeId::of::<[half::bf16; 2]>(),
+        #[cfg(feature = "half-2")]
+        TypeId::of::<[half::bf16; 4]>(),
+    ];
+    pixels.contains(&TypeId::of::<T>())
 }
 
 fn scalar_of(ty: &Type) -> Option<Scalar> {

@@ -128,6 +128,7 @@ impl Dialect for Wgsl {
                 "WGSL has no 8-bit numbers; hold four in a `u32` and use `unpack4xU8`, or use GLSL",
             ));
         }
+        texts.iter().try_for_each(|text| check_image_atomics(shader, text))?;
         let last = texts.len() - 1;
         let directives: Vec<_> = texts.iter_mut().map(lift_directives).collect();
         let twins = atomics::redirect(self, shader, texts)?;
@@ -198,6 +199,24 @@ impl Wgsl {
     }
 }
 
+fn takes_atomics(image: &ImageSlot) -> bool {
+    matches!(image.kind, ImageKind::Storage(Some(Format::R32U | Format::R32I)))
+}
+
+/// naga would blame the image's access mode, which the user did not write.
+fn check_image_atomics(shader: &Shader<'_>, text: &Text) -> Result<()> {
+    for (at, _) in text.words().filter(|&(at, _)| {
+        text.before(at, 1) == "(" && text.before(at, 2).starts_with("textureAtomic")
+    }) {
+        let mut images = shader.whole_images().map(|(.., image)| image);
+        if images.any(|image| image.names[0] == text.word(at) && !takes_atomics(image)) {
+            let message = "atomics need an `output_image` of the format R32U or R32I";
+            return Err(text.error_at_token(at, message));
+        }
+    }
+    Ok(())
+}
+
 fn texture_type(image: &ImageSlot, has_atomics: bool) -> String {
     let dimension = match image.dimension {
         Dimension::D3 => "3d",
@@ -214,7 +233,7 @@ fn texture_type(image: &ImageSlot, has_atomics: bool) -> String {
         (_, Scalar::U8) => "unorm",
         _ => "float",
     };
-    let is_atomic = has_atomics && matches!(format, Format::R32U | Format::R32I);
+    let is_atomic = has_atomics && takes_atomics(image);
     let (bits, access) =
         (8 * format.stored_type().size(), if is_atomic { "atomic" } else { "read_write" });
     format!("texture_storage_{dimension}<{channels}{bits}{kind}, {access}>")

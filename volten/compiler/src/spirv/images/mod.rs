@@ -6,6 +6,7 @@
 
 mod calls;
 mod formats;
+mod pairs;
 mod reflect;
 
 use rspirv::dr::{Instruction, Operand};
