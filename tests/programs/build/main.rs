@@ -11,7 +11,6 @@ mod patterns;
 mod statements;
 mod types;
 
-use std::ops::Range;
 use std::path::Path;
 use std::{env, fs, io};
 
@@ -35,12 +34,13 @@ fn main() -> io::Result<()> {
     fs::write(Path::new(&folder).join("programs.rs"), indent(&text))
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(setting) = env::var(SEEDS) else { return 0..48 };
+fn seeds() -> Vec<u64> {
+    // The last swaps the bytes of a `u16` beside a 64-bit division, which NVIDIA's driver gets wrong by itself.
+    let Ok(setting) = env::var(SEEDS) else { return (0..48).chain([2635]).collect() };
     let parse = |(first, count): (&str, &str)| first.parse().ok().zip(count.parse().ok());
     let (first, count): (u64, u64) =
         setting.split_once(',').and_then(parse).expect("VOLTEN_TEST_PROGRAMS is FIRST,COUNT");
-    first..first + count
+    (first..first + count).collect()
 }
 
 fn indent(text: &str) -> String {

@@ -5,6 +5,8 @@
 //!   miscounted.
 //! - It joins a 64-bit comparison with the sum or difference of the same numbers, as in
 //!   `if a < b { 0 } else { a - b }`, and the result can hold another register's bits.
+//! - It joins shifts that move the bytes of a widened integer, as in `u16::swap_bytes`. If the kernel also
+//!   calls the routine for a 64-bit division, the result can be another register's bits too.
 //!
 //! An XOR with a zero that only the dispatch shows to be one keeps each pattern from being seen.
 
@@ -21,6 +23,12 @@ enum Hidden {
 }
 
 pub(super) fn hide_patterns(editor: &mut Editor) {
+    let loses_bytes = editor.code().any(|inst| widens(editor, inst))
+        && editor.code().any(|inst| is_long_division(editor, inst));
+    let to_hide = |editor: &Editor, inst: &Instruction| match inst.op() {
+        Op::ShiftLeftLogical if loses_bytes => Some(Hidden::Result),
+        _ => to_hide(editor, inst),
+    };
     if editor.code().all(|inst| to_hide(editor, inst).is_none()) {
         return;
     }
@@ -41,22 +49,33 @@ pub(super) fn hide_patterns(editor: &mut Editor) {
     });
 }
 
+fn is_narrow(editor: &Editor, ty: Word) -> bool {
+    editor.width(ty).is_some_and(|bits| bits < 32)
+}
+
+fn widens(editor: &Editor, inst: &Instruction) -> bool {
+    matches!(inst.op(), Op::UConvert | Op::SConvert)
+        && !is_narrow(editor, inst.ty())
+        && is_narrow(editor, editor.type_of(inst.word(0)))
+}
+
+fn is_long_division(editor: &Editor, inst: &Instruction) -> bool {
+    inst.is_among(&[(Op::UDiv, Op::FMod)]) && editor.width(inst.ty()) == Some(64)
+}
+
 fn to_hide(editor: &Editor, inst: &Instruction) -> Option<Hidden> {
-    let is_narrow = |ty| editor.width(ty).is_some_and(|bits| bits < 32);
     let is_long = |at| editor.width(editor.type_of(inst.word(at))) == Some(64);
     let calls = |op| inst.operands.get(1) == Some(&Operand::LiteralExtInstInteger(op as u32));
     match inst.op() {
         Op::SNegate | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::ShiftLeftLogical => {
-            is_narrow(inst.ty()).then_some(Hidden::Result)
+            is_narrow(editor, inst.ty()).then_some(Hidden::Result)
         }
         // A kernel that only stores and converts narrow numbers may lack the feature to XOR them.
-        Op::UConvert | Op::SConvert if !is_narrow(inst.ty()) => {
-            is_narrow(editor.type_of(inst.word(0))).then_some(Hidden::Result)
-        }
+        _ if widens(editor, inst) => Some(Hidden::Result),
         _ if inst.is_among(&[(Op::UGreaterThan, Op::SLessThanEqual)]) => {
             is_long(0).then_some(Hidden::Operands(0))
         }
-        Op::ExtInst if calls(SAbs) => is_narrow(inst.ty()).then_some(Hidden::Result),
+        Op::ExtInst if calls(SAbs) => is_narrow(editor, inst.ty()).then_some(Hidden::Result),
         Op::ExtInst if [UMin, UMax, SMin, SMax].into_iter().any(calls) => {
             is_long(2).then_some(Hidden::Operands(2))
         }
