@@ -1,6 +1,6 @@
 //! Inputs that do not fit a transform.
 
-use volten::algo::{Fft, fft, filter};
+use volten::algo::{Axis, Fft, fft, filter};
 use volten::{ArgumentProblem, Error, Result, closure};
 use volten_tests::gpu;
 
@@ -28,6 +28,11 @@ fn shapes_that_do_not_fit_are_errors_that_name_the_call() -> Result<()> {
     let whole = gpu.zeros::<[f32; 2]>(8)?;
     let error = fft(&*gpu, &whole, Fft::real_inverse(8)).unwrap_err();
     assert!(error.to_string().contains("a transform of 8 takes 5"), "{error}");
+    let cube = gpu.zeros::<[f32; 2]>(8)?.with_shape([2, 2, 2])?;
+    for transform in [Fft::forward(2).along(Axis::Y), Fft::forward([2, 2]).along(Axis::Z)] {
+        let error = fft(&*gpu, &cube, transform).unwrap_err();
+        assert!(error.to_string().contains("has no axis"), "{error}");
+    }
     let counted = filter(&*gpu, &whole, closure!(|z: [f32; 2]| z[0] > 0.0))?;
     let error = fft(&*gpu, &counted, Fft::forward(8)).unwrap_err();
     assert!(error.to_string().contains("`Counted`"), "{error}");

@@ -37,7 +37,8 @@ impl<C: Complex> Fft<C, C> {
         Self::new(size.into(), true, false)
     }
 
-    /// Transforms along this axis only.
+    /// Transforms along this axis only, whatever an earlier call chose. The size must reach that axis: the
+    /// columns of a matrix take `Fft::forward([columns, rows]).along(Axis::Y)`.
     pub fn along(self, axis: Axis) -> Self {
         Self { only: Some(axis), ..self }
     }
@@ -69,6 +70,7 @@ impl<X, Y> Fft<X, Y> {
         let narrow = if self.is_real { x / 2 + 1 } else { x };
         let held = if self.is_inverse { [narrow, x] } else { [x, narrow] };
         let batch = self.batch(operation, [held[0], y, z], input)?;
+        self.check_axis(operation, input)?;
         let mut axes = vec![
             (Axis::X, Lines { len: x, inner: 1, outer: y * z * batch, held }),
             (Axis::Y, Lines { len: y, inner: narrow, outer: z * batch, held: [y; 2] }),
@@ -88,6 +90,23 @@ impl<X, Y> Fft<X, Y> {
         }));
         let [width, rows, planes] = input.dims();
         Ok((axes, [width / held[0] * held[1], rows, planes].into()))
+    }
+
+    /// Refuses an axis that the input has and the size lacks, since nothing would be transformed.
+    fn check_axis(&self, operation: &str, input: Shape) -> Result<()> {
+        let (index, axis) = match self.only {
+            Some(axis @ Axis::Y) => (1, axis),
+            Some(axis @ Axis::Z) => (2, axis),
+            _ => return Ok(()),
+        };
+        if input.dims()[index] == 1 || self.size.dims()[index..].iter().any(|&len| len > 1) {
+            return Ok(());
+        }
+        let reason = format!(
+            "its size, {}, has no axis {axis:?}; give the length of each axis, as in {input}",
+            self.size
+        );
+        Err(wrong_size(operation, "transform", reason))
     }
 
     /// How many blocks of `expected` an input of this shape is.
