@@ -121,7 +121,8 @@ fn divide_integers(first: i64, last: i64, bins: u32) -> Option<Bins> {
 impl Binnable for f32 {}
 
 impl Divide for f32 {
-    const EXPECTED: &str = "a rising range whose width, and its bins' widths, an `f32` can hold";
+    const EXPECTED: &str =
+        "a rising range whose width an `f32` can hold, in bins that are 3e-39 to 8e37 wide";
 
     fn divide(start: Bound<&Self>, end: Bound<&Self>, bins: u32) -> Option<Bins> {
         // The kernel tells the two zeros apart, so an end that is zero must include both.

@@ -101,7 +101,7 @@ pub(in super::super) fn softmax(bench: &Bench) -> Result<Race<'_>> {
     });
     let peer = ("peer_softmax", matrix.host.len());
     matrix.race(("the softmax of each row of", 0.9, check), peer, None, |gpu, x, shares| {
-        let alone = closure!(|x: f32| (x, 1.0f32));
+        let alone = closure!(|x: f32| (x.max(f32::MIN), 1.0f32));
         let join = closure!(|(a, x): (f32, f32), (b, y): (f32, f32)| {
             let most = a.max(b);
             (most, x * (a - most).exp() + y * (b - most).exp())

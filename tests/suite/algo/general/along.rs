@@ -94,14 +94,15 @@ fn each_element_meets_its_lines_total() -> Result<()> {
 #[test]
 fn a_softmax_is_one_dispatch() -> Result<()> {
     let gpu = &*gpu();
-    let logits: Vec<_> = fractions(301 * 7, 1).into_iter().map(|it| 200.0 * it).collect();
+    let mut logits: Vec<_> = fractions(301 * 7, 1).into_iter().map(|it| 200.0 * it).collect();
+    logits[2..400].fill(f32::NEG_INFINITY);
     let x = gpu.upload(&logits)?.with_shape([301, 7])?;
     let join = closure!(|(a, x): (f32, f32), (b, y): (f32, f32)| {
         let most = a.max(b);
         (most, x * (a - most).exp() + y * (b - most).exp())
     });
     let (alone, share) = (
-        closure!(|x: f32| (x, 1.0f32)),
+        closure!(|x: f32| (x.max(f32::MIN), 1.0f32)),
         closure!(|x: f32, (most, sum): (f32, f32)| (x - most).exp() / sum),
     );
     let shares =
