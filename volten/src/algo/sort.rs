@@ -3,8 +3,6 @@
 //! Each pass moves everything between the caller's buffers and spares of the same size. A whole key takes
 //! an even number of passes, so it ends in the caller's.
 
-use std::sync::Arc;
-
 use bytemuck::Pod;
 
 use super::built_in::{Loaded, built_in};
@@ -66,7 +64,8 @@ pub fn sort<'a, K: Number, R: Recorder>(
 }
 
 /// As [`sort`], and moves each of `values` with its key. Those with equal keys keep their order,
-/// in a descending sort too.
+/// in a descending sort too. If both are `Counted`, it sorts the pairs below the lesser count.
+/// That takes one more copy of both, unless the same call returned them.
 ///
 /// ```
 /// use volten::algo::{self, Order};
@@ -80,7 +79,7 @@ pub fn sort<'a, K: Number, R: Recorder>(
 ///
 /// # Errors
 ///
-/// If the lengths differ, either is `Counted` and the other does not share its count, the size of `V` is
+/// If the lengths differ, one is `Counted` and the other is not, the size of `V` is
 /// not a multiple of 4 bytes or is over 1,024, either is over the [limit](super#limits), or there is no
 /// memory for a copy of both.
 #[track_caller]
@@ -92,18 +91,56 @@ pub fn sort_pairs<'a, 'b, K: Number, V: Pod, R: Recorder>(
     order: Order,
 ) -> Result<()> {
     here(|| {
-        // SAFETY: the two share one count. Only the pairs below it are moved, and they stay below it.
+        // SAFETY: only the pairs below both counts are moved, and nothing unwritten gets below either.
         let ((keys, len), (values, other)) = unsafe { (keys.with_length(), values.with_length()) };
         same_len("sort_pairs", ("keys", keys.len()), ("values", values.len()))?;
-        if len.count().map(Arc::as_ptr) != other.count().map(Arc::as_ptr) {
-            let reason = "if either is `Counted`, both must share one count, as the columns that one \
-                          call returns do, and the maps of those";
+        if len.count().is_some() != other.count().is_some() {
+            let reason = "if either is `Counted`, both must be; use `Counted::new`";
             return Err(wrong_size("sort_pairs", "values", reason.into()));
         }
         width_of::<V>("sort_pairs", "values")?;
         checked_len::<V>(r, "sort_pairs", "values", values.len())?;
         checked_len::<K>(r, "sort_pairs", "keys", keys.len())?;
-        Sort::of::<K>(r, &len, order).pairs::<K::Bits>(keys.cast()?, values.cast()?, None)
+        let columns = [keys.cast()?, values.cast()?];
+        #[cfg(feature = "rust")]
+        if let Some((a, b)) = len.count().zip(other.count())
+            && !std::sync::Arc::ptr_eq(a, b)
+        {
+            return below_both::<K, R>(r, columns, [a, b], len.capacity(), order);
+        }
+        let [keys, values] = columns;
+        Sort::of::<K>(r, &len, order).pairs::<K::Bits>(keys, values, None)
+    })
+}
+
+/// Sorts pairs whose counts may differ, as those of a plan's inputs may. A sort overwrites what follows its count,
+/// so that is put back.
+#[cfg(feature = "rust")]
+fn below_both<K: Number, R: Recorder>(
+    r: &R,
+    mut columns: [SliceMut<'_, u32, R>; 2],
+    [a, b]: [&Buffer<u32, R>; 2],
+    capacity: usize,
+    order: Order,
+) -> Result<()> {
+    use crate::closure;
+    let count = std::sync::Arc::new(r.map((a, b), closure!(|(a, b): (u32, u32)| a.min(b)))?);
+    let (len, count) = (Length::new(capacity, Some(count.clone())), &*count);
+    let [keys, values] = &mut columns;
+    let saved = [keys.as_slice().to_buffer()?, values.as_slice().to_buffer()?];
+    Sort::of::<K>(r, &len, order).pairs::<K::Bits>(
+        keys.as_mut_slice(),
+        values.as_mut_slice(),
+        None,
+    )?;
+    columns.into_iter().zip(&saved).try_for_each(|(words, saved)| {
+        let (all, width) = (0..words.len() as u32, (words.len() / capacity.max(1)) as u32);
+        let restore = closure!(|(word, saved, at): (&mut u32, u32, u32)| {
+            if at >= count[0] * width {
+                *word = saved;
+            }
+        });
+        r.update((words, saved, all), restore)
     })
 }
 

@@ -181,7 +181,7 @@ fn plans_take_and_return_counts_that_change_from_run_to_run() -> Result<()> {
 fn counts_that_do_not_fit_are_cut_or_refused() -> Result<()> {
     let gpu = &*gpu();
     let new = |count: &[u32]| Counted::new(gpu.upload(&[3u32, 1, 2])?, &gpu.upload(count)?);
-    let (mut all, mut two, mut plain) = (new(&[99])?, new(&[2])?, gpu.zeros::<u32>(3)?);
+    let (all, mut two, mut plain) = (new(&[99])?, new(&[2])?, gpu.zeros::<u32>(3)?);
     assert_eq!(
         (all.count().read()?, format!("{all:?}")),
         (vec![3], "Counted<u32>[at most 3]".into())
@@ -191,7 +191,11 @@ fn counts_that_do_not_fit_are_cut_or_refused() -> Result<()> {
         (gpu.map((&plain, &two), closure!(|(a, b)| a + b)).map(drop), "inputs"),
         (gpu.map((&two, 0..4), closure!(|(a, b)| a + b)).map(drop), "inputs"),
         (algo::sort_pairs(gpu, &mut two, &mut plain, Order::Ascending), "values"),
-        (algo::sort_pairs(gpu, &mut two, &mut all, Order::Ascending), "values"),
+        (
+            algo::scan_by_key(gpu, &two, &plain, Scan::Inclusive, 0, closure!(|a, b| a + b))
+                .map(drop),
+            "input",
+        ),
     ] {
         let error = result.unwrap_err();
         assert!(
@@ -201,6 +205,49 @@ fn counts_that_do_not_fit_are_cut_or_refused() -> Result<()> {
         assert_eq!(error.location().map(|it| it.file()), Some(file!()), "{error}");
     }
     assert_eq!((all.read()?, two.read()?), (vec![3, 1, 2], vec![3, 1]));
+    let error = algo::concat(gpu, &two, &all, usize::MAX).unwrap_err();
+    assert!(
+        matches!(error, Error::Limit { .. }) && error.to_string().contains("concat"),
+        "{error}"
+    );
+    Ok(())
+}
+
+#[test]
+fn pairs_with_two_counts_are_sorted_below_the_lesser_eagerly_and_in_plans() -> Result<()> {
+    let plan = Plan::new(|p, mut pairs: (Counted<u32, Planner>, Counted<[u32; 3], Planner>)| {
+        algo::sort_pairs(p, &mut pairs.0, &mut pairs.1, Order::Ascending)
+    });
+    for_each_count(|gpu, items, _| {
+        let places = Vec::from_iter(0..5000);
+        let new = || -> Result<_> {
+            Ok((counted(gpu, &items)?, gpu.map(&counted(gpu, &places)?, closure!(|at| [at; 3]))?))
+        };
+        let (mut eager, mut planned) = (new()?, new()?);
+        algo::sort_pairs(gpu, &mut eager.0, &mut eager.1, Order::Ascending)?;
+        plan.job(gpu).run((&mut planned.0, &mut planned.1))?;
+
+        let (mut sorted, mut order) = (items.clone(), places.clone());
+        let len = items.len().min(places.len());
+        sorted[..len].sort_unstable();
+        order[..len].sort_by_key(|&at| items[at as usize]);
+        for (keys, values) in [eager, planned] {
+            assert_same(&keys.read()?, &sorted, "keys");
+            assert!(values.read()?.into_iter().eq(order.iter().map(|&at| [at; 3])));
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn keys_and_indices_may_be_the_only_counted_argument() -> Result<()> {
+    let gpu = &*gpu();
+    let (keys, places) = (counted(gpu, &[2, 2, 1])?, 10..10 + CAPACITY as u32);
+    let sums = algo::reduce_by_key(gpu, &keys, places.clone(), 0, closure!(|a, b| a + b))?;
+    assert_eq!(gpu.read(&sums)?, (vec![2, 1], vec![21, 12]));
+    let mut target = gpu.zeros::<u32>(4)?;
+    algo::scatter(gpu, places, &counted(gpu, &[3, 1])?, &mut target)?;
+    assert_eq!(target.read()?, [0, 11, 0, 10]);
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::super::check::countable;
 use super::gather::{THREADS, moves, threads};
 use crate::algo_support::{Length, here};
 use crate::rust::support::templates::Items;
@@ -26,8 +27,8 @@ use crate::{Buffer, Recorder, Result};
 ///
 /// # Errors
 ///
-/// If the columns of an input differ in shape, an input or `capacity` is over `u32::MAX`, a closure does what
-/// the device cannot, or memory runs out.
+/// If the columns of an input differ in shape, an input or `capacity` is over the [limit](crate::algo#limits),
+/// a closure does what the device cannot, or memory runs out.
 #[doc(alias("append", "extend", "chain"))]
 #[track_caller]
 pub fn concat<T: Row, R: Recorder>(
@@ -39,6 +40,11 @@ pub fn concat<T: Row, R: Recorder>(
     here(|| {
         let start = Length::of(r, ["concat", "first"], &first)?;
         let more = Length::of(r, ["concat", "second"], &second)?;
+        for (name, len) in
+            [("first", start.capacity()), ("second", more.capacity()), ("capacity", capacity)]
+        {
+            countable(["concat", name], len)?;
+        }
         let mut left_out = r.zeros(1)?;
         let count = Arc::new(count_fitting::call(r, &start, &more, capacity, &mut left_out)?);
         let len = Length::new(capacity, Some(count.clone()));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::quads::each;
 use crate::algo_support::{Length, here};
-use crate::rust::support::templates::{Items, borrowed};
+use crate::rust::support::templates::Items;
 use crate::rust::{Elements, Row, Thread};
 use crate::{Buffer, Recorder, Result, closure};
 
@@ -79,8 +79,7 @@ pub fn scatter<T: Row, R: Recorder>(
     mut target: impl Elements<R, Item = T::Mut>,
 ) -> Result<()> {
     here(|| {
-        let both = (borrowed(&values, None), borrowed(&indices, None));
-        let count = Length::of(r, ["scatter", "values and indices"], &both)?;
+        let count = Length::of_both(r, ["scatter", "values and indices"], &values, &indices)?;
         let len = Length::of(r, ["scatter", "target"], &target)?;
         scatter_items::<T>::run(r, threads(&count), &values, &indices, &count, &len, &mut target)
     })

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::fit::{fitted, length_of, threads};
+use super::super::check::{countable, wrong_size};
+use super::fit::{fitted, threads};
 use super::look_back::{Settings, Tile, cover};
 use super::quads::{as_bits, load};
 use super::rank::is_same;
 use super::runs::{Run, fit_runs, reduce_runs, scan_runs};
 use super::scan::Scan;
 use crate::algo_support::{Length, here};
-use crate::rust::support::templates::{Items, borrowed};
+use crate::rust::support::templates::Items;
 use crate::rust::{Atomic, Closure, Elements, Row, Thread};
 use crate::{Recorder, Result};
 
@@ -72,8 +73,8 @@ pub fn reduce_by_key<'a, K: Row, T: Row, R: Recorder>(
 ///
 /// # Errors
 ///
-/// If `keys` and `input` differ in shape or are over the [limit](crate::algo#limits), a closure does what
-/// the device cannot, or memory runs out.
+/// If `keys` and `input` differ in shape or are over the [limit](crate::algo#limits), only `keys` is `Counted`, a
+/// closure does what the device cannot, or memory runs out.
 #[track_caller]
 pub fn scan_by_key<'a, I: Elements<R, Item = T>, T: Row, R: Recorder>(
     r: &R,
@@ -85,6 +86,11 @@ pub fn scan_by_key<'a, I: Elements<R, Item = T>, T: Row, R: Recorder>(
 ) -> Result<I::Output<T>> {
     here(|| {
         let len = shared_length(r, "scan_by_key", &keys, &input)?;
+        if len.count().is_some() && !Length::is_counted(&input) {
+            let reason =
+                "the keys are `Counted`, so it must be too; use `Counted::new` with their count";
+            return Err(wrong_size("scan_by_key", "input", reason.into()));
+        }
         let totals = scan_equal(r, &keys, (&input, &len), kind, identity, &op)?;
         Ok(input.output::<T>(totals, &len))
     })
@@ -96,7 +102,9 @@ fn shared_length<R: Recorder>(
     keys: &impl Elements<R, Item: Row>,
     input: &impl Elements<R, Item: Row>,
 ) -> Result<Length<R>> {
-    length_of(r, [operation, "input and keys"], &(borrowed(input, None), borrowed(keys, None)))
+    let names = [operation, "input and keys"];
+    let length = Length::of_both(r, names, input, keys)?;
+    countable(names, length.capacity()).map(|_| length)
 }
 
 pub(super) fn scan_equal<'a, K: Row, T: Row, R: Recorder>(

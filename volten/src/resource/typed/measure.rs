@@ -19,6 +19,28 @@ impl<R: Recorder> Length<R> {
         Self::shared_by(r, names, &sizes)
     }
 
+    /// The same for two arguments, either of which may be the `Counted` one. A result must not take its
+    /// type from one that is not.
+    pub fn of_both(
+        r: &R,
+        names: [&str; 2],
+        a: &impl Elements<R>,
+        b: &impl Elements<R>,
+    ) -> Result<Self> {
+        let mut sizes = Vec::new();
+        a.measure(&mut sizes);
+        b.measure(&mut sizes);
+        sizes.sort_by_key(|size| !matches!(size, Size::Counted(..)));
+        Self::shared_by(r, names, &sizes)
+    }
+
+    /// Whether a result that takes its type from `elements` is `Counted`.
+    pub fn is_counted(elements: &impl Elements<R>) -> bool {
+        let mut sizes = Vec::new();
+        elements.measure(&mut sizes);
+        matches!(sizes[0], Size::Counted(..))
+    }
+
     fn shared_by(r: &R, [operation, argument]: [&str; 2], sizes: &[Size<'_, R>]) -> Result<Self> {
         let error = |reason| Error::argument(operation, argument, ArgumentProblem::Size, reason);
         let shape_of = |size: &Size<'_, R>| match *size {
