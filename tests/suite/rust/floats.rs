@@ -60,11 +60,21 @@ macro_rules! floats {
             });
             check(&rests, |&found, &right| is_near(found.into(), right.into(), $ty::EPSILON.into(), 24.0));
 
+            let steps = [[1.0, 0.1], [1.0, 0.2], [7.0, 0.1], [-7.05, 0.1], [6.0, -3.0], [-49.0, 7.0], [1.0, 0.0], [-49.0, $ty::INFINITY]];
+            check(&outcomes!(gpu, steps, |[a, b]: [$ty; 2]| -> $ty { a.div_euclid(b); }), PartialEq::eq);
+            let far = pairs(&[0.1, 0.5, 7.0, -6.3, 1e8, -4e9, 1e30, $ty::MAX]);
+            let in_range = outcomes!(gpu, far, |[a, b]: [$ty; 2]| -> u32 {
+                ((a % b).abs() < b.abs()).into(); (a % b * a.signum() >= 0.0).into();
+                (0.0..=b.abs()).contains(&a.rem_euclid(b)).into();
+            });
+            check(&in_range, PartialEq::eq);
+
             let special = pairs(&[0.0, -0.0, 1.0, -2.0, $ty::INFINITY, $ty::NEG_INFINITY, $ty::NAN]);
             let tests = outcomes!(gpu, special, |[a, b]: [$ty; 2]| -> u32 {
                 a.is_nan().into(); a.is_finite().into(); a.is_infinite().into(); (a != b).into();
                 (a == b).into(); (a < b).into(); (a >= b).into(); a.partial_cmp(&b).is_none().into();
                 a as u32; a as i32 as u32; a.max(b).is_nan().into(); a.min(b).is_nan().into();
+                (a % b).is_nan().into(); a.powf(b).is_nan().into();
             });
             check(&tests, PartialEq::eq);
         }
@@ -112,7 +122,7 @@ fn functions_of_f64_are_right_to_a_few_last_places_over_their_range() {
     });
     check(&all, |&found, &right| is_near(found, right, 8.0 * f64::EPSILON, 0.0));
 
-    let special = [0.0, -1.0, 1000.0, -1000.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+    let special = [0.0, -1.0, 710.0, 1000.0, -1000.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
     let all = outcomes!(gpu, special, |x: f64| -> f64 {
         x.exp();
         x.ln();
@@ -121,6 +131,7 @@ fn functions_of_f64_are_right_to_a_few_last_places_over_their_range() {
         x.atan();
         x.tanh();
         x.sinh();
+        x.cosh();
         x.cbrt();
         x.hypot(1.0);
         x.powf(0.0);
@@ -128,6 +139,59 @@ fn functions_of_f64_are_right_to_a_few_last_places_over_their_range() {
         0.5f64.powf(x);
     });
     check(&all, |&found, &right| is_near(found, right, 1e-12, 0.0));
+}
+
+#[test]
+fn a_compensated_sum_keeps_what_a_plain_one_loses() {
+    #[volten::function]
+    fn kahan(terms: &[f32]) -> f32 {
+        let (mut sum, mut lost) = (0.0, 0.0);
+        for &term in terms {
+            let term = term - lost;
+            let next = sum + term;
+            (sum, lost) = (next, (next - sum) - term);
+        }
+        sum
+    }
+
+    let gpu = gpu();
+    let terms = &gpu.upload(&[&[1e8], &[1.0; 1000][..]].concat()).unwrap();
+    assert_eq!(
+        gpu.generate(1, closure!(|_| kahan(terms))).unwrap().read().unwrap(),
+        [100_001_000.0]
+    );
+    check(
+        &outcomes!(gpu, [3.0, 17.0], |x: f32| -> f32 {
+            (x + 1e8) - 1e8;
+        }),
+        PartialEq::eq,
+    );
+}
+
+#[test]
+fn a_number_that_is_narrowed_and_widened_stays_rounded() {
+    let gpu = gpu();
+    // Each rounds down, as a device may always do.
+    let all = outcomes!(gpu, [16_777_217, 33_554_433], |x: u32| -> u32 {
+        x as f32 as u32;
+        x as i32 as f32 as i32 as u32;
+        (x as f32 == (x - 1) as f32).into();
+    });
+    check(&all, PartialEq::eq);
+    if gpu.supports(&[Feature::F16]) {
+        let all = outcomes!(gpu, [0.1, 2048.5], |x: f32| -> f32 {
+            f16::from_f32(x).to_f32();
+            x - f16::from_f32(x).to_f32();
+        });
+        check(&all, PartialEq::eq);
+    }
+    if gpu.supports(&[Feature::F64]) {
+        let all = outcomes!(gpu, [0.7, 16_777_216.5], |x: f64| -> f64 {
+            f64::from(x as f32);
+            x - f64::from(x as f32);
+        });
+        check(&all, PartialEq::eq);
+    }
 }
 
 #[test]

@@ -219,7 +219,7 @@ pub(crate) fn store(code: &mut Code<'_>, pointer: Word, numbers: &[Word]) {
 /// `number` with its bits as they are, but of an origin that the driver cannot see, given a `zero`
 /// that it cannot see either. So the number is rounded to its type, and no operation after it is
 /// merged with one before it, just as if it had been through memory.
-pub(super) fn conceal(code: &mut Code<'_>, number: Word, zero: Word) -> Word {
+pub(crate) fn conceal(code: &mut Code<'_>, number: Word, zero: Word) -> Word {
     let ty = code.type_of(number);
     if code.def(ty).op() != Op::TypeFloat {
         return number;

@@ -55,6 +55,12 @@ pub(super) fn nearest<T>(value: T) -> T {
     intrinsic!(Math(Math::RoundEven), value)
 }
 
+/// `value.exp() / 2`, where that alone is finite.
+#[twin]
+fn half_exp<T: FloatMethods>(value: T) -> T {
+    (value - real(1.0)).exp() * real(const { consts::E / 2.0 })
+}
+
 #[twin]
 pub trait FloatMethods: Float {
     fn abs(self) -> Self {
@@ -120,7 +126,11 @@ pub trait FloatMethods: Float {
     }
 
     fn div_euclid(self, other: Self) -> Self {
-        nearest((self - self.rem_euclid(other)) / other)
+        // A device's quotient can fall just short of a whole number that the CPU's reaches.
+        let rough = self / other;
+        let fine = (-rough).mul_add(other, self).mul_add(other.recip(), rough);
+        let whole = Self::trunc(if fine.is_finite() { fine } else { rough });
+        if self % other < real(0.0) { whole - other.signum() } else { whole }
     }
 
     fn to_bits(self) -> Self::Bits {
@@ -205,8 +215,9 @@ pub trait FloatMethods: Float {
             intrinsic!(Math(Math::Pow), base, exponent)
         };
         let of_zero = if exponent < zero { real(f64::INFINITY) } else { zero };
-        let size = if (base == zero) & !exponent.is_nan() { of_zero } else { size };
-        let size = if (base == one) & !exponent.is_nan() { one } else { size };
+        let size = if base == zero { of_zero } else { size };
+        let size = if base == one { one } else { size };
+        let size = if base.is_nan() | exponent.is_nan() { real(f64::NAN) } else { size };
         let (is_whole, half) = (exponent == exponent.trunc(), exponent * real(0.5));
         let signed = if is_whole & (half != half.trunc()) { size.copysign(self) } else { size };
         let signed =
@@ -325,12 +336,17 @@ pub trait FloatMethods: Float {
 
     fn sinh(self) -> Self {
         let grown = self.abs().exp_m1();
-        let share = if grown.is_infinite() { real(1.0) } else { grown / (grown + real(1.0)) };
-        ((grown + share) * real(0.5)).copysign(self)
+        let size = if grown.is_infinite() {
+            half_exp(self.abs())
+        } else {
+            (grown + grown / (grown + real(1.0))) * real(0.5)
+        };
+        size.copysign(self)
     }
 
     fn cosh(self) -> Self {
-        (self.exp() + (-self).exp()) * real(0.5)
+        let sum = self.exp() + (-self).exp();
+        if sum.is_infinite() { half_exp(self.abs()) } else { sum * real(0.5) }
     }
 
     fn tanh(self) -> Self {

@@ -64,12 +64,31 @@ impl Lowerer<'_, '_> {
     pub(super) fn emit(&mut self, op: Op, kind: Kind, operands: &[Number]) -> Number {
         let (ty, ids) = (self.type_id(kind), operands.iter().map(|it| it.id).collect::<Vec<_>>());
         let id = self.code.emit(op, ty, &ids);
-        // The library's functions of `f64` rely on each rounding.
-        let is_exact = kind == Some(Scalar::F64) && self.frame.function.tree.file.is_none();
-        if is_exact && matches!(op, Op::FAdd | Op::FSub | Op::FMul) {
+        if self.must_round(op, kind, operands) {
             self.code.decorate(id, Decoration::NoContraction, None);
         }
         Number { id, kind }
+    }
+
+    /// Whether a driver must not merge this operation with others. Vulkan lets it regroup any, which undoes a
+    /// compensated sum. The one way to forbid that also forbids a fused multiply-add, so those stay free.
+    fn must_round(&self, op: Op, kind: Kind, operands: &[Number]) -> bool {
+        // The library's functions of `f64` rely on each rounding.
+        let is_exact = kind == Some(Scalar::F64) && self.frame.function.tree.file.is_none();
+        match op {
+            Op::FAdd | Op::FSub => is_exact || !operands.iter().any(|it| self.is_product(it.id)),
+            Op::FMul => is_exact,
+            Op::ConvertSToF | Op::ConvertUToF => width(kind) <= width(operands[0].kind),
+            Op::FConvert => {
+                width(kind) < width(operands[0].kind) && self.known(operands[0]).is_none()
+            }
+            _ => false,
+        }
+    }
+
+    fn is_product(&self, id: Word) -> bool {
+        let def = self.code.def(id);
+        def.op() == Op::FMul || def.op() == Op::FNegate && self.is_product(def.word(0))
     }
 
     fn glsl(&mut self, op: Glsl, operands: &[Number]) -> Number {
@@ -253,17 +272,32 @@ impl Lowerer<'_, '_> {
         self.select(is_negative, negated, size)
     }
 
-    /// A device's quotient can be one off where it is nearly whole, which `OpFRem` does not mend.
+    /// A device's quotient can be one off where it is nearly whole, which `OpFRem` does not mend. A large one
+    /// is further off, so what is left is divided again.
     fn float_remainder(&mut self, a: Number, b: Number) -> Number {
         let [x, y] = [a, b].map(|it| self.glsl(Glsl::FAbs, &[it]));
-        let (quotient, zero) = (self.arithmetic(Binary::Div, x, y), self.constant(a.kind, 0));
-        let quotient = self.glsl(Glsl::Trunc, &[quotient]);
-        let quotient = self.unary(Unary::Neg, quotient);
-        let mut size = self.glsl(Glsl::Fma, &[quotient, y, x]);
+        let [zero, infinity, nan] = [0.0, f64::INFINITY, f64::NAN].map(|it| self.float(a.kind, it));
+        let mut size = x;
+        for _ in 0..2 {
+            let quotient = self.arithmetic(Binary::Div, size, y);
+            let quotient = self.glsl(Glsl::Trunc, &[quotient]);
+            let quotient = self.unary(Unary::Neg, quotient);
+            size = self.glsl(Glsl::Fma, &[quotient, y, size]);
+        }
         for (test, limit, mend) in [(Binary::Lt, zero, Binary::Add), (Binary::Ge, y, Binary::Sub)] {
             let (is_off, mended) =
                 (self.arithmetic(test, size, limit), self.arithmetic(mend, size, y));
             size = self.select(is_off, mended, size);
+        }
+        // What is still out of range is lost in the dividend's rounding.
+        for (test, value, limit, otherwise) in [
+            (Binary::Ge, size, zero, zero),
+            (Binary::Lt, size, y, zero),
+            (Binary::Lt, x, infinity, nan),
+            (Binary::Gt, y, zero, nan),
+        ] {
+            let holds = self.arithmetic(test, value, limit);
+            size = self.select(holds, size, otherwise);
         }
         let (is_negative, negated) =
             (self.arithmetic(Binary::Lt, a, zero), self.unary(Unary::Neg, size));

@@ -124,6 +124,7 @@ impl Program {
             let table = self.interface.first_extra_binding() + before;
             addresses::apply(&mut editor, variant.addressed, table)?;
         }
+        opaque::keep_rounding(&mut editor);
         opaque::hide_patterns(&mut editor);
         editor.rewrite(start_chain_at_variable);
         Ok(editor)

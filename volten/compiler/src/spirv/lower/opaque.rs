@@ -1,4 +1,5 @@
-//! Hides from a driver the integer patterns that NVIDIA's driver 580 compiles wrongly.
+//! Hides from a driver the patterns that it would get wrong: a float that is narrowed and widened again, and
+//! those of integers that NVIDIA's driver 580 compiles wrongly.
 //!
 //! - It keeps an integer of 8 or 16 bits in a wider register, and forgets the spare bits in some
 //!   operations that it has combined. `-i16::MIN` then compares as 32768, and a product's bits are
@@ -12,9 +13,11 @@
 
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::GlslStd450Op::{SAbs, SMax, SMin, UMax, UMin};
-use rspirv::spirv::{BuiltIn, Op, Word};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, Word};
+use rustc_hash::FxHashSet;
 
 use super::super::{Code, Editor, InstructionExt};
+use crate::link::conceal;
 
 enum Hidden {
     Result,
@@ -83,9 +86,38 @@ fn to_hide(editor: &Editor, inst: &Instruction) -> Option<Hidden> {
     }
 }
 
-/// A copy of `value` that a driver cannot know to be one. No dispatch has 2³¹ layers of workgroups.
-fn hide(code: &mut Code<'_>, value: Word) -> Word {
-    let (ty, uint, top) = (code.type_of(value), code.uint_type(32), code.uint(31));
+/// Conceals each narrowed float that has `NoContraction`, if the code also widens that type. Drivers drop
+/// such a pair of conversions, whatever its decorations.
+pub(super) fn keep_rounding(editor: &mut Editor) {
+    let conversions = || editor.code().filter(|inst| inst.op() == Op::FConvert);
+    let sources: Vec<_> = conversions().map(|inst| editor.type_of(inst.word(0))).collect();
+    let has_halves =
+        editor.module.capabilities.iter().any(|it| it.operands == [Capability::Float16.into()]);
+    let is_kept = |inst: &&Instruction| {
+        editor.decoration(inst.id(), Decoration::NoContraction).is_some()
+            && sources.contains(&inst.ty())
+            && (has_halves || !is_narrow(editor, inst.ty()))
+    };
+    let kept: FxHashSet<_> = conversions().filter(is_kept).map(|inst| inst.result_id).collect();
+    if kept.is_empty() {
+        return;
+    }
+    editor.rewrite(|code, inst| {
+        if !kept.contains(&inst.result_id) {
+            return code.push(inst);
+        }
+        let (result, plain) = (inst.id(), code.fresh_id());
+        code.undecorate(result, Decoration::NoContraction);
+        code.push(Instruction { result_id: Some(plain), ..inst });
+        let zero = unknown_zero(code);
+        let concealed = conceal(code, plain, zero);
+        code.alias(result, concealed);
+    });
+}
+
+/// A `u32` that a driver cannot know to be zero. No dispatch has 2³¹ layers of workgroups.
+fn unknown_zero(code: &mut Code<'_>) -> Word {
+    let (uint, top) = (code.uint_type(32), code.uint(31));
     let axes = code.vector_type(uint, 3);
     let groups = code.load_built_in(BuiltIn::NumWorkgroups, axes);
     let [columns, layers] = [0, 2].map(|axis| {
@@ -98,7 +130,12 @@ fn hide(code: &mut Code<'_>, value: Word) -> Word {
     let salt = code.fresh_id();
     let salt = code.uint(salt);
     let bits = code.emit(Op::IAdd, uint, &[columns, salt]);
-    let zero = code.emit(Op::BitwiseAnd, uint, &[bits, mask]);
+    code.emit(Op::BitwiseAnd, uint, &[bits, mask])
+}
+
+/// A copy of the integer `value` that a driver cannot know to be one.
+fn hide(code: &mut Code<'_>, value: Word) -> Word {
+    let (ty, zero) = (code.type_of(value), unknown_zero(code));
     let convert = if code.width(ty) == Some(32) { Op::Bitcast } else { Op::SConvert };
     let mut zero = code.emit(convert, code.scalar_type(ty), &[zero]);
     if code.def(ty).op() == Op::TypeVector {
