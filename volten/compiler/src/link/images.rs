@@ -9,10 +9,11 @@ use volten_types::{Dimension, Scalar};
 
 use super::function::Signature;
 use super::import::Imported;
-use super::memory::{conceal, scalar_type, take_apart};
+use super::memory::{scalar_type, take_apart};
 use super::threads::Thread;
 use crate::interface::{ImageKind, ImageSlot, Role};
 use crate::program::Port;
+use crate::spirv::conceal::conceal;
 use crate::spirv::images::storage_format;
 use crate::spirv::{self, Code, Editor, InstructionExt, id_operands, load};
 

@@ -7,12 +7,13 @@ use super::chain::{Chain, Elements};
 use super::function::Signature;
 use super::hook::{Coverage, Hook};
 use super::hooked::{Guests, Run, runs};
-use super::memory::{conceal, put_together};
+use super::memory::put_together;
 use super::threads;
 use super::wires::{Node, Wire};
 use crate::error::Result;
 use crate::interface::{Access, Role};
 use crate::program::Program;
+use crate::spirv::conceal::conceal;
 use crate::spirv::{self, Code, Editor, InstructionExt};
 
 /// The functions that stand in for one view of a hooked buffer.

@@ -10,7 +10,7 @@ use volten_types::Scalar;
 use volten_types::sort::sort_by;
 
 use crate::interface::{Access, Member, Role, Source, Storage};
-use crate::spirv::{self, Code, Editor, InstructionExt, id_operands, instruction};
+use crate::spirv::{self, Code, Editor, id_operands, instruction};
 use crate::types::Type;
 
 /// The offset and the type of each number in `ty`.
@@ -214,32 +214,4 @@ pub(crate) fn store(code: &mut Code<'_>, pointer: Word, numbers: &[Word]) {
     let ty = code.pointee(pointer);
     let value = put_together(code, ty, &mut numbers.iter().copied());
     code.effect(Op::Store, &[pointer, value]);
-}
-
-/// `number` with its bits as they are, but of an origin that the driver cannot see, given a `zero`
-/// that it cannot see either. So the number is rounded to its type, and no operation after it is
-/// merged with one before it, just as if it had been through memory.
-pub(crate) fn conceal(code: &mut Code<'_>, number: Word, zero: Word) -> Word {
-    let ty = code.type_of(number);
-    if code.def(ty).op() != Op::TypeFloat {
-        return number;
-    }
-    let uint = code.uint_type(32);
-    let (value, bits, zero) = match code.width(ty) {
-        Some(16) => {
-            let pair = code.vector_type(ty, 2);
-            (code.emit(Op::CompositeConstruct, pair, &[number; 2]), uint, zero)
-        }
-        Some(64) => {
-            let pair = code.vector_type(uint, 2);
-            (number, pair, code.emit(Op::CompositeConstruct, pair, &[zero; 2]))
-        }
-        _ => (number, uint, zero),
-    };
-    let float = code.type_of(value);
-    let value = code.emit(Op::Bitcast, bits, &[value]);
-    // Two exclusive ors would cancel, where a function only passes a number on.
-    let value = code.emit(Op::BitwiseOr, bits, &[value, zero]);
-    let value = code.emit(Op::Bitcast, float, &[value]);
-    take_apart(code, value)[0]
 }

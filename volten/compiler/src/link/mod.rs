@@ -27,7 +27,6 @@ pub(crate) use function::{MAX_VALUE_BYTES, Signature};
 pub use hook::{Coverage, Hook};
 #[cfg(feature = "rust")]
 pub(crate) use images::declare as declare_handle;
-pub(crate) use memory::conceal;
 #[cfg(any(feature = "rust", feature = "wgsl", feature = "glsl"))]
 pub(crate) use memory::numbers;
 #[cfg(any(feature = "wgsl", feature = "glsl"))]

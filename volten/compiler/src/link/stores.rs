@@ -8,12 +8,13 @@ use super::chain::STORED;
 use super::function::Signature;
 use super::hook::Hook;
 use super::hooked::{Guests, Run, runs};
-use super::memory::{conceal, take_apart};
+use super::memory::take_apart;
 use super::threads;
 use super::wires::Node;
 use crate::error::Result;
 use crate::interface::Role;
 use crate::program::Program;
+use crate::spirv::conceal::conceal;
 use crate::spirv::{self, Editor, InstructionExt, when};
 
 pub(super) fn link(

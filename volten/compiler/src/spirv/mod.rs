@@ -9,6 +9,7 @@
 mod adapt;
 mod bindings;
 mod code;
+pub(crate) mod conceal;
 mod constants;
 pub mod debug_buffer;
 mod editor;

@@ -16,8 +16,8 @@ use rspirv::spirv::GlslStd450Op::{SAbs, SMax, SMin, UMax, UMin};
 use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, Word};
 use rustc_hash::FxHashSet;
 
+use super::super::conceal::conceal;
 use super::super::{Code, Editor, InstructionExt};
-use crate::link::conceal;
 
 enum Hidden {
     Result,
