@@ -93,7 +93,8 @@ impl TestGpu {
         is_supported
     }
 
-    fn skip(&self, lacking: &dyn std::fmt::Display) {
+    /// Notes for the summary that this test leaves out what needs `lacking`.
+    pub fn skip(&self, lacking: &dyn std::fmt::Display) {
         let line =
             format!("{}: skipped, as {} lacks {lacking}\n", test_name(), self.gpu.device().name);
         match env::var_os("VOLTEN_TEST_SKIPS") {

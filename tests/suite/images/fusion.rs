@@ -7,7 +7,7 @@ use volten::{
 use volten_tests::{gpu, gpu_with};
 
 use super::formats::storable;
-use super::{STEP, STEP_IN_PLACE, step};
+use super::{STEP, STEP_IN_PLACE, step, storable_infinity};
 
 /// No multiple of a tile.
 const SIZE: [usize; 2] = [37, 19];
@@ -71,7 +71,8 @@ fn an_image_that_is_never_stored_still_has_its_formats_precision() -> Result<()>
 
 #[test]
 fn floats_beyond_a_format_saturate_whether_they_are_stored_or_not() -> Result<()> {
-    let (gpu, most, infinity) = (gpu(), 65_504.0, f32::INFINITY);
+    let gpu = gpu();
+    let (most, infinity) = (65_504.0, storable_infinity(&gpu)?);
     let channels = [1e5, -f32::MAX, infinity, -infinity, f32::NAN, 65_520.0, 0.0, 1.0];
     let input = gpu.upload_image(Format::Rgba32F, [2, 1], &channels)?;
     let in_bytes = [1.0, 0.0, 1.0, 0.0, 0.0, 1.0, 0.0, 1.0];

@@ -10,7 +10,7 @@ use volten::{
 use volten_tests::gpu;
 
 use super::volumes::{halves, ramp};
-use super::{STEP, STEP_IN_PLACE, noise, three};
+use super::{STEP, STEP_IN_PLACE, noise, storable_infinity, three};
 
 #[test]
 fn each_level_is_written_read_and_copied_alone() -> Result<()> {
@@ -205,7 +205,8 @@ fn generated_levels_are_means_of_areas_eagerly_and_in_plans() -> Result<()> {
 
 #[test]
 fn an_even_colour_is_the_same_in_every_level() -> Result<()> {
-    let (gpu, colour) = (gpu(), [0.75, -3.0, f32::INFINITY, 1.0]);
+    let gpu = gpu();
+    let colour = [0.75, -3.0, storable_infinity(&gpu)?, 1.0];
     let desc = |format| ImageDesc::volume(format, [63, 47, 7]).with_all_levels();
     let mut halves =
         Image::upload(&*gpu, desc(Format::Rgba16F), &vec![colour.map(f16::from_f32); 63 * 47 * 7])?;

@@ -13,6 +13,7 @@ mod volumes;
 use std::sync::LazyLock;
 
 use volten::{Format, Image, Kernel, KernelBuilder, Recorder, Result, args};
+use volten_tests::TestGpu;
 
 /// `p * 2 + k` in the red channel, which shows the order of its calls.
 static STEP: LazyLock<Kernel> = LazyLock::new(|| {
@@ -41,6 +42,19 @@ fn three(builder: &KernelBuilder, wgsl: &str, glsl: &str, rust: Result<Kernel>) 
         volten_tests::spirv_val(&program).unwrap();
         kernel
     })
+}
+
+/// Infinity, or 1 on a device whose own store makes a NaN of it in a 16-bit float, as SwiftShader's does.
+fn storable_infinity(gpu: &TestGpu) -> Result<f32> {
+    let builder = Kernel::builder().scalar::<f32>("x").output_image("to", Format::Rgba16F);
+    let store = builder.wgsl("textureStore(to, gid.xy, vec4f(x));")?;
+    let mut image = gpu.image(Format::Rgba16F, [1, 1])?;
+    gpu.run(&store, args! { x: f32::INFINITY, to: &mut image }.threads(1))?;
+    if image.read::<half::f16>()?[0].is_nan() {
+        gpu.skip(&"infinities in images of 16-bit floats");
+        return Ok(1.0);
+    }
+    Ok(f32::INFINITY)
 }
 
 /// Bytes with no short period, and below 64 so that they make no NaN.
