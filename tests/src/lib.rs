@@ -94,6 +94,10 @@ impl TestGpu {
     }
 
     /// Notes for the summary that this test leaves out what needs `lacking`.
+    ///
+    /// # Panics
+    ///
+    /// If the list of skipped tests cannot be written.
     pub fn skip(&self, lacking: &dyn std::fmt::Display) {
         let line =
             format!("{}: skipped, as {} lacks {lacking}\n", test_name(), self.gpu.device().name);
