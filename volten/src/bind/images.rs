@@ -119,42 +119,24 @@ impl Call {
         let images = self.images.iter().zip(&kernel.interface().images).enumerate();
         for (index, (image, slot)) in images.filter(|(_, (_, slot))| slot.is_filtered) {
             let (Some(image), name) = (image, &slot.names[0]) else { continue };
-            let check = |sampler| check_filter(kernel, name, image.format, sampler, device);
-            if let Some(sampler) = image.sampler {
-                check(sampler)?;
-                continue;
-            }
-            for (at, sampler) in self.samplers.iter().enumerate() {
-                // Most calls suit every pair, and then the code need not be read.
-                if let Some(Err(error)) = sampler.map(check)
-                    && kernel.combines(index, at)
-                {
-                    return Err(error);
+            let meets = |&at: &usize| image.sampler.is_none() && kernel.combines(index, at);
+            let others = (0..self.samplers.len()).filter(meets).flat_map(|at| &self.samplers[at]);
+            for sampler in image.sampler.iter().chain(others) {
+                if sampler.is_linear() {
+                    check_use(kernel, name, image.format, ImageUse::Linear, device)?;
+                }
+                if image.format.is_integer() && sampler.address_mode() == Edge::Zero {
+                    let reason = format!(
+                        "an image of {} cannot be sampled with `Edge::Zero`; load its pixels, which are \
+                         zero outside it",
+                        image.format
+                    );
+                    return Err(Error::argument(kernel.name(), name, Problem::Type, reason));
                 }
             }
         }
         Ok(())
     }
-}
-
-fn check_filter(
-    kernel: &Kernel,
-    name: &str,
-    format: Format,
-    sampler: SamplerDesc,
-    device: &DeviceInfo,
-) -> Result<()> {
-    if sampler.is_linear() {
-        check_use(kernel, name, format, ImageUse::Linear, device)?;
-    }
-    if format.is_integer() && sampler.address_mode() == Edge::Zero {
-        let reason = format!(
-            "an image of {format} cannot be sampled with `Edge::Zero`; load its pixels, which are zero \
-             outside it"
-        );
-        return Err(Error::argument(kernel.name(), name, Problem::Type, reason));
-    }
-    Ok(())
 }
 
 /// Why the code that declared `slot` cannot take an image of `desc`, if it cannot.

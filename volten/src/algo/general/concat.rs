@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::super::check::countable;
+use super::fit::length_of;
 use super::gather::{THREADS, moves, threads};
 use crate::algo_support::{Length, here};
 use crate::rust::support::templates::Items;
@@ -38,13 +39,9 @@ pub fn concat<T: Row, R: Recorder>(
     capacity: usize,
 ) -> Result<(T::Counted<R>, Buffer<u32, R>)> {
     here(|| {
-        let start = Length::of(r, ["concat", "first"], &first)?;
-        let more = Length::of(r, ["concat", "second"], &second)?;
-        for (name, len) in
-            [("first", start.capacity()), ("second", more.capacity()), ("capacity", capacity)]
-        {
-            countable(["concat", name], len)?;
-        }
+        let start = length_of(r, ["concat", "first"], &first)?;
+        let more = length_of(r, ["concat", "second"], &second)?;
+        countable(["concat", "capacity"], capacity)?;
         let mut left_out = r.zeros(1)?;
         let count = Arc::new(count_fitting::call(r, &start, &more, capacity, &mut left_out)?);
         let len = Length::new(capacity, Some(count.clone()));

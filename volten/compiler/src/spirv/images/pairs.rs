@@ -11,15 +11,14 @@ impl Program {
         let (first, images) = (self.interface.first_image_binding(), self.interface.images.len());
         let Ok(module) = parse(&self.spirv) else { return vec![!0; images] };
         let (editor, mut sets) = (Editor::new(module, &self.name), vec![0; images]);
-        let index = |handle, first: usize| {
-            let binding = editor.decoration(editor.origin(handle)?, Decoration::Binding)?;
-            (binding as usize).checked_sub(first).filter(|&index| index < u64::BITS as usize)
-        };
+        let binding =
+            |handle| Some(editor.decoration(editor.origin(handle)?, Decoration::Binding)? as usize);
         for inst in editor.code().filter(|inst| inst.op() == Op::SampledImage) {
             // A handle that cannot be followed may be any.
-            let samplers = index(inst.word(1), first + images).map_or(!0, |index| 1 << index);
-            match index(inst.word(0), first).and_then(|index| sets.get_mut(index)) {
-                Some(set) => *set |= samplers,
+            let sampler = binding(inst.word(1)).and_then(|it| it.checked_sub(first + images));
+            let samplers = sampler.and_then(|it| 1u64.checked_shl(it as u32)).unwrap_or(!0);
+            match binding(inst.word(0)).and_then(|it| self.interface.image_at(it)) {
+                Some(image) => sets[image] |= samplers,
                 None => sets.iter_mut().for_each(|set| *set |= samplers),
             }
         }

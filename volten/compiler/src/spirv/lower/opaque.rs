@@ -17,7 +17,7 @@ use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, Word};
 use rustc_hash::FxHashSet;
 
 use super::super::conceal::conceal;
-use super::super::{Code, Editor, InstructionExt};
+use super::super::{Code, Editor, InstructionExt, features};
 
 enum Hidden {
     Result,
@@ -28,14 +28,10 @@ enum Hidden {
 pub(super) fn hide_patterns(editor: &mut Editor) {
     let loses_bytes = editor.code().any(|inst| widens(editor, inst))
         && editor.code().any(|inst| is_long_division(editor, inst));
-    let to_hide = |editor: &Editor, inst: &Instruction| match inst.op() {
-        Op::ShiftLeftLogical if loses_bytes => Some(Hidden::Result),
-        _ => to_hide(editor, inst),
-    };
-    if editor.code().all(|inst| to_hide(editor, inst).is_none()) {
+    if editor.code().all(|inst| to_hide(editor, inst, loses_bytes).is_none()) {
         return;
     }
-    editor.rewrite(|code, mut inst| match to_hide(code, &inst) {
+    editor.rewrite(|code, mut inst| match to_hide(code, &inst, loses_bytes) {
         None => code.push(inst),
         Some(Hidden::Result) => {
             let (result, plain) = (inst.id(), code.fresh_id());
@@ -66,10 +62,11 @@ fn is_long_division(editor: &Editor, inst: &Instruction) -> bool {
     inst.is_among(&[(Op::UDiv, Op::FMod)]) && editor.width(inst.ty()) == Some(64)
 }
 
-fn to_hide(editor: &Editor, inst: &Instruction) -> Option<Hidden> {
+fn to_hide(editor: &Editor, inst: &Instruction, loses_bytes: bool) -> Option<Hidden> {
     let is_long = |at| editor.width(editor.type_of(inst.word(at))) == Some(64);
     let calls = |op| inst.operands.get(1) == Some(&Operand::LiteralExtInstInteger(op as u32));
     match inst.op() {
+        Op::ShiftLeftLogical if loses_bytes => Some(Hidden::Result),
         Op::SNegate | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::ShiftLeftLogical => {
             is_narrow(editor, inst.ty()).then_some(Hidden::Result)
         }
@@ -87,12 +84,11 @@ fn to_hide(editor: &Editor, inst: &Instruction) -> Option<Hidden> {
 }
 
 /// Conceals each narrowed float that has `NoContraction`, if the code also widens that type. Drivers drop
-/// such a pair of conversions, whatever its decorations.
+/// such a pair of conversions, and this does not rely on the decoration to stop them.
 pub(super) fn keep_rounding(editor: &mut Editor) {
     let conversions = || editor.code().filter(|inst| inst.op() == Op::FConvert);
     let sources: Vec<_> = conversions().map(|inst| editor.type_of(inst.word(0))).collect();
-    let has_halves =
-        editor.module.capabilities.iter().any(|it| it.operands == [Capability::Float16.into()]);
+    let has_halves = features::declared(editor).contains(&Capability::Float16);
     let is_kept = |inst: &&Instruction| {
         editor.decoration(inst.id(), Decoration::NoContraction).is_some()
             && sources.contains(&inst.ty())
