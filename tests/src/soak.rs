@@ -31,32 +31,33 @@ fn main() -> Result<()> {
     let world = World::new(&gpu)?;
     let programs = (0..threads).map(|thread| world.program(seed.wrapping_add(thread)));
     let mut programs = programs.collect::<Result<Vec<_>>>()?;
-    println!(
-        "{}\noperations  seconds  device KiB  staging and pinned KiB  resident KiB",
-        gpu.device()
-    );
+    println!("{}\nMemory is in KiB.", gpu.device());
+    println!("operations  seconds   device  staging  heap in use  heap kept free  resident");
 
-    let (steps, mut rows) = (operations.div_ceil(threads * ROUNDS), Vec::new());
+    let (steps, mut samples) = (operations.div_ceil(threads * ROUNDS), Vec::new());
     for round in 1..=ROUNDS {
         run_together(&mut programs, steps)?;
-        let stats = gpu.stats();
-        ensure!(stats.validation_errors == 0, "the validation layer complained");
-        let row = [
-            stats.bytes_reserved >> 10,
-            (stats.bytes_staging + stats.bytes_pinned) >> 10,
-            resident(),
-        ];
+        ensure!(gpu.stats().validation_errors == 0, "the validation layer complained");
+        let sample @ Sample { device, staging, heap: Heap { used, free }, resident } =
+            Sample::of(&gpu);
         let (done, seconds) = (round * steps * threads, start.elapsed().as_secs_f64());
-        println!("{done:>10}  {seconds:>7.1}  {:>10}  {:>22}  {:>12}", row[0], row[1], row[2]);
-        rows.push(row);
+        println!(
+            "{done:>10}  {seconds:>7.1}  {device:>7}  {staging:>7}  {used:>11}  {free:>14}  {resident:>8}"
+        );
+        samples.push(sample);
     }
     // What a program holds varies by some long buffers.
     let slack = threads * (4 << 10) + (16 << 10);
-    for (column, name) in ["device", "staging", "resident"].into_iter().enumerate() {
-        let most = |rows: &[[u64; 3]]| rows.iter().map(|row| row[column]).max().unwrap_or(0);
-        let (early, late) = (most(&rows[..5]), most(&rows[5..]));
+    let (early, late) = samples.split_at(samples.len() / 2);
+    let check = |name: &str, figure: fn(&Sample) -> u64| {
+        let [early, late] = [early, late].map(|half| half.iter().map(figure).max().unwrap_or(0));
         ensure!(late <= early + slack, "{name} memory grew from {early} to {late} KiB");
-    }
+        Ok(())
+    };
+    check("device", |it| it.device)?;
+    check("staging", |it| it.staging)?;
+    check("heap", |it| it.heap.used)?;
+    check("resident", |it| it.resident)?;
 
     drop(programs);
     drop(world);
@@ -66,6 +67,52 @@ fn main() -> Result<()> {
     ensure!(left == 0, "something is left when all has been dropped: {stats:?}");
     println!("every result was right, and memory stayed flat");
     Ok(())
+}
+
+/// Memory at one moment, in KiB.
+#[derive(Clone, Copy)]
+struct Sample {
+    device: u64,
+    /// With pinned memory.
+    staging: u64,
+    heap: Heap,
+    resident: u64,
+}
+
+impl Sample {
+    fn of(gpu: &Gpu) -> Self {
+        let stats = gpu.stats();
+        Self {
+            device: stats.bytes_reserved >> 10,
+            staging: (stats.bytes_staging + stats.bytes_pinned) >> 10,
+            heap: Heap::now(),
+            resident: resident(),
+        }
+    }
+}
+
+/// What `malloc` holds for Rust and for the driver, or zeros where the C library does not say.
+#[derive(Clone, Copy, Default)]
+struct Heap {
+    used: u64,
+    /// Freed, but not given back to the system.
+    free: u64,
+}
+
+impl Heap {
+    fn now() -> Self {
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        {
+            // SAFETY: it takes nothing, and locks each arena while it counts.
+            let info = unsafe { libc::mallinfo2() };
+            Self {
+                used: (info.uordblks + info.hblkhd) as u64 >> 10,
+                free: info.fordblks as u64 >> 10,
+            }
+        }
+        #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+        Self::default()
+    }
 }
 
 /// The process's resident memory in KiB, or 0 where the system does not say.
